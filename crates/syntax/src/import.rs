@@ -1,0 +1,218 @@
+//! Finds what an `import` names: a snippet, a file or the matches of a pattern.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::token::tokenize;
+use crate::{
+    Braces, Diagnostic, Dialect, Entry, Expanded, Host, Lookup, Need, SourceId, Span, Text, Token, path, repair,
+};
+
+/// CoreDNS's own totals for one load, where it guards against cycles.
+const MOST_SNIPPET_IMPORTS: usize = 10_000;
+const MOST_FILE_IMPORTS: usize = 100_000;
+/// Our limits, since imports can multiply a small input.
+const MOST_IMPORTED_TOKENS: usize = 1_000_000;
+const MOST_IMPORTED_BYTES: usize = 64 << 20;
+const DEEPEST_IMPORT: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ImportId(u32);
+
+impl ImportId {
+    /// Its position in [`Expanded::imports`].
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One use of an `import` line.
+#[derive(Clone, Debug)]
+pub struct Import {
+    pub span: Span,
+    /// The snippet's name, or the absolute path or pattern.
+    pub target: String,
+    pub is_snippet: bool,
+    /// The import that brought this line.
+    pub via: Option<ImportId>,
+}
+
+pub(crate) struct Importer<'a> {
+    pub out: Expanded,
+    host: &'a dyn Host,
+    dialect: Dialect,
+    braces: Braces,
+    snippets: HashMap<String, (Span, Rc<[Token]>)>,
+    files: HashMap<String, Rc<[Token]>>,
+    snippet_imports: usize,
+    imported_tokens: usize,
+    imported_bytes: usize,
+    exhausted: bool,
+}
+
+impl<'a> Importer<'a> {
+    pub fn new(host: &'a dyn Host, dialect: Dialect, braces: Braces) -> Self {
+        Self {
+            out: Expanded::default(),
+            host,
+            dialect,
+            braces,
+            snippets: HashMap::new(),
+            files: HashMap::new(),
+            snippet_imports: 0,
+            imported_tokens: 0,
+            imported_bytes: 0,
+            exhausted: false,
+        }
+    }
+
+    pub fn root(&mut self, path: &str, text: &Text) -> Vec<Token> {
+        let source = self.out.sources.add(path.into(), text.clone());
+        self.tokens(source, text)
+    }
+
+    fn tokens(&mut self, source: SourceId, text: &Text) -> Vec<Token> {
+        let tokens = tokenize(source, text);
+        if self.braces == Braces::AsWritten {
+            return tokens;
+        }
+        let (tokens, slips) = repair::braces(tokens, &text.content);
+        self.out.repairs += slips.len();
+        self.out.diagnostics.extend(slips);
+        tokens
+    }
+
+    fn fail(&mut self, span: Span, message: String) {
+        self.out.diagnostics.push(Diagnostic::fatal("bad-import", span, message));
+    }
+
+    pub fn define(&mut self, name: &str, key: Span, tokens: Vec<Token>) {
+        let imports_itself = (1..tokens.len()).find(|&at| {
+            let starts_line = at == 1 || !tokens[at - 1].shares_line_with(&tokens[at - 2]);
+            tokens[at - 1].is("import") && tokens[at].is(name) && starts_line
+        });
+        if let Some(at) = imports_itself.filter(|_| self.dialect.guards_import_cycles) {
+            self.fail(tokens[at].span, format!("the snippet `{name}` imports itself"));
+            self.snippets.insert(name.into(), (key, Rc::default()));
+        } else if let Some((first, _)) = self.snippets.insert(name.into(), (key, tokens.into())) {
+            let twice = Diagnostic::fatal("bad-import", key, format!("the snippet `{name}` is defined twice"));
+            self.out.diagnostics.push(twice.label(first, "first defined here"));
+        }
+    }
+
+    /// The tokens to splice in; none after an error. Fails if they depend on something that was not supplied.
+    pub fn import(&mut self, keyword: &Token, target: &Token) -> Result<Vec<Token>, Need> {
+        if let Some(need) = &target.unknown {
+            return Err(need.clone());
+        }
+        if target.text.is_empty() {
+            self.fail(target.span, "`import` is given an empty name".into());
+            return Ok(Vec::new());
+        }
+        let snippet = self.snippets.get(&target.text).map(|(_, tokens)| tokens.clone());
+        let directory = path::parent(&self.out.sources[target.span.source].path);
+        let import = Import {
+            span: keyword.span.to(target.span),
+            target: if snippet.is_some() { target.text.clone() } else { path::join(directory, &target.text) },
+            is_snippet: snippet.is_some(),
+            via: keyword.via,
+        };
+        if !self.admits(&import) {
+            return Ok(Vec::new());
+        }
+        let (pattern, via) = (import.target.clone(), Some(ImportId(self.out.imports.len() as u32)));
+        self.out.imports.push(import);
+        let parts = match snippet {
+            Some(tokens) => vec![tokens],
+            None => self.files(&pattern, target)?,
+        };
+        let tokens = || parts.iter().flat_map(|part| part.iter());
+        self.imported_tokens += tokens().count();
+        self.imported_bytes += tokens().map(|token| token.text.len()).sum::<usize>();
+        if self.imported_tokens > MOST_IMPORTED_TOKENS || self.imported_bytes > MOST_IMPORTED_BYTES {
+            let size = MOST_IMPORTED_BYTES >> 20;
+            self.give_up(target.span, format!("imports bring more than {MOST_IMPORTED_TOKENS} words or {size} MiB"));
+            return Ok(Vec::new());
+        }
+        Ok(tokens().map(|token| Token { via, ..token.clone() }).collect())
+    }
+
+    fn give_up(&mut self, span: Span, message: String) {
+        self.exhausted = true;
+        self.out.diagnostics.push(Diagnostic::too_large(span, message));
+    }
+
+    /// Refuses cycles and what is past a limit.
+    fn admits(&mut self, import: &Import) -> bool {
+        if self.exhausted {
+            return false;
+        }
+        let outer = |inner: &&Import| inner.via.map(|id| &self.out.imports[id.index()]);
+        let chain: Vec<&Import> = std::iter::successors(outer(&import), outer).collect();
+        let depth = chain.len();
+        if chain.iter().any(|outer| outer.span == import.span) {
+            let effect = if self.dialect.guards_import_cycles { "gives up" } else { "never finishes loading" };
+            self.fail(import.span, format!("this import leads back to itself, so CoreDNS {effect}"));
+            self.exhausted = true;
+            return false;
+        }
+        self.snippet_imports += usize::from(import.is_snippet);
+        if self.dialect.guards_import_cycles && self.snippet_imports > MOST_SNIPPET_IMPORTS {
+            self.fail(import.span, format!("CoreDNS expands at most {MOST_SNIPPET_IMPORTS} snippet imports"));
+            self.exhausted = true;
+        } else if self.out.imports.len() >= MOST_FILE_IMPORTS {
+            self.give_up(import.span, format!("there are more than {MOST_FILE_IMPORTS} imports"));
+        } else if depth >= DEEPEST_IMPORT {
+            self.give_up(import.span, format!("imports are nested more than {DEEPEST_IMPORT} deep"));
+        }
+        !self.exhausted
+    }
+
+    fn files(&mut self, pattern: &str, target: &Token) -> Result<Vec<Rc<[Token]>>, Need> {
+        if !path::is_glob(pattern) {
+            return Ok(self.file(pattern, target)?.into_iter().collect());
+        }
+        let count = |wildcard| pattern.matches(wildcard).count();
+        if self.dialect.limits_wildcards && (count('*') > 1 || count('?') > 1 || count('[').min(count(']')) > 0) {
+            self.fail(target.span, format!("`{pattern}` may hold one `*` and one `?` at most, and no `[…]`"));
+            return Ok(Vec::new());
+        }
+        if path::file_name(pattern).contains('[') && !pattern.contains(']') {
+            self.fail(target.span, format!("`{pattern}` is not a valid pattern: its `[` is never closed"));
+            return Ok(Vec::new());
+        }
+        match self.host.glob(pattern) {
+            Lookup::Known(paths) => paths.iter().filter_map(|path| self.file(path, target).transpose()).collect(),
+            Lookup::Absent => Ok(Vec::new()),
+            Lookup::Unknown(need) => {
+                let flag = need.flag().map(|flag| format!(" ({flag})")).unwrap_or_default();
+                self.out.assumptions.push(format!("`import {target}` matches no file{flag}"));
+                Ok(Vec::new())
+            }
+        }
+    }
+
+    fn file(&mut self, path: &str, target: &Token) -> Result<Option<Rc<[Token]>>, Need> {
+        if let Some(tokens) = self.files.get(path) {
+            return Ok(Some(tokens.clone()));
+        }
+        match self.host.read(path) {
+            Lookup::Known(Entry::File(text)) if text.content.is_empty() && !self.dialect.imports_empty_files => {
+                self.fail(target.span, format!("{path} is empty, and this release cannot import an empty file"));
+            }
+            Lookup::Known(Entry::File(text)) => {
+                let source = self.out.sources.add(path.into(), text.clone());
+                let tokens: Rc<[Token]> = self.tokens(source, &text).into();
+                self.files.insert(path.into(), tokens.clone());
+                return Ok(Some(tokens));
+            }
+            Lookup::Known(Entry::Directory) => self.fail(target.span, format!("cannot import {path}: it is a folder")),
+            Lookup::Absent => {
+                let missing = format!("there is no file {path}, and no snippet `{target}` is defined above this line");
+                self.out.diagnostics.push(Diagnostic::fatal("file-not-mounted", target.span, missing));
+            }
+            Lookup::Unknown(need) => return Err(need),
+        }
+        Ok(None)
+    }
+}
