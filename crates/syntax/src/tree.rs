@@ -154,9 +154,9 @@ impl<Words: Iterator<Item = Word>> Reader<'_, Words> {
 }
 
 fn node(words: Vec<Word>, body: Option<Body>) -> Node {
-    let inner = body.iter().flat_map(|body| {
-        body.open.iter().chain(body.nodes.last().map(|last| &last.range)).chain(body.close.iter())
-    });
+    let inner = body
+        .iter()
+        .flat_map(|body| body.open.iter().chain(body.nodes.last().map(|last| &last.range)).chain(body.close.iter()));
     let mut parts = words.iter().map(|word| &word.range).chain(inner);
     let first = parts.next().cloned().unwrap_or_default();
     let range = first.start..parts.last().map_or(first.end, |last| last.end);

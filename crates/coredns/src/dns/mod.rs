@@ -1,0 +1,10 @@
+//! DNS data as CoreDNS's library reads and writes it, over hickory's types.
+
+pub mod codes;
+pub mod name;
+pub mod record;
+pub mod wire;
+pub mod zonefile;
+
+pub use hickory_proto::op::{Edns, Message, ResponseCode};
+pub use hickory_proto::rr::{DNSClass, Name, RData, Record, RecordType, rdata};

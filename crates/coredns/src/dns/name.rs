@@ -1,0 +1,149 @@
+//! Domain names as text. CoreDNS matches and rewrites names as strings, so the model does too.
+
+use std::fmt::Write;
+use std::net::{IpAddr, Ipv6Addr};
+
+use hickory_proto::rr::Name;
+
+use crate::Release;
+use crate::zones::LEADING_DOT_REFUSED;
+
+/// Whether the byte at `at` follows an odd number of backslashes.
+fn is_escaped(text: &str, at: usize) -> bool {
+    text.as_bytes()[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1
+}
+
+pub fn is_fqdn(text: &str) -> bool {
+    text.ends_with('.') && !is_escaped(text, text.len() - 1)
+}
+
+pub fn fqdn(text: &str) -> String {
+    if is_fqdn(text) { text.into() } else { format!("{text}.") }
+}
+
+/// Lower-case, with a final dot.
+pub fn normalize(text: &str) -> String {
+    fqdn(text).to_lowercase()
+}
+
+/// Whether `name` is `zone` or lies below it. Both must be normalised.
+pub fn is_in(name: &str, zone: &str) -> bool {
+    let at_label = |above: &str| above.is_empty() || is_fqdn(above);
+    zone == "." || !zone.is_empty() && name.strip_suffix(zone).is_some_and(at_label)
+}
+
+/// The name without its first label. The root has no parent.
+pub fn parent(name: &str) -> Option<&str> {
+    let (dot, _) = name.match_indices('.').find(|(at, _)| !is_escaped(name, *at)).filter(|_| name != ".")?;
+    Some(if dot + 1 == name.len() { "." } else { &name[dot + 1..] })
+}
+
+/// The name, its parent, and so on to the root.
+pub fn ancestors(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |name| parent(name))
+}
+
+/// `label` put in front of `zone`, which may be the root.
+pub fn join(label: &str, zone: &str) -> String {
+    format!("{label}.{}", if zone == "." { "" } else { zone })
+}
+
+/// The bytes of each label, with escapes resolved. `None` after a dangling backslash.
+fn labels(text: &str) -> Option<Vec<Vec<u8>>> {
+    let mut labels = vec![Vec::new()];
+    let mut rest = text.as_bytes();
+    while !rest.is_empty() {
+        let (byte, length) = match rest {
+            [b'\\', a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', ..] => {
+                (Some([a, b, c].iter().fold(0_u8, |sum, digit| sum.wrapping_mul(10).wrapping_add(**digit - b'0'))), 4)
+            }
+            [b'\\'] => return None,
+            [b'\\', escaped, ..] => (Some(*escaped), 2),
+            [b'.', ..] => (None, 1),
+            _ => (Some(rest[0]), 1),
+        };
+        match byte {
+            Some(byte) => labels.last_mut()?.push(byte),
+            None => labels.push(Vec::new()),
+        }
+        rest = &rest[length..];
+    }
+    labels.pop_if(|last| last.is_empty());
+    Some(labels)
+}
+
+/// The lenient test that CoreDNS applies: any bytes will do, within the limits of length.
+pub fn validate(text: &str, release: Release) -> Result<(), &'static str> {
+    let labels = labels(text).ok_or("it ends in a backslash")?;
+    let tolerated = usize::from(text == "." || !release.has(&LEADING_DOT_REFUSED));
+    if text.is_empty() {
+        Err("it is empty")
+    } else if labels.iter().skip(tolerated).any(Vec::is_empty) {
+        Err("it has an empty label")
+    } else if labels.iter().any(|label| label.len() > 63) {
+        Err("it has a label of more than 63 bytes")
+    } else if labels.iter().map(|label| label.len() + 1).sum::<usize>() > 256 {
+        Err("it is too long")
+    } else {
+        Ok(())
+    }
+}
+
+/// The absolute name that `text` spells, letter case kept, if it fits in a message.
+pub fn parse(text: &str) -> Option<Name> {
+    if text == "." {
+        return Some(Name::root());
+    }
+    let mut name = Name::root();
+    if text.contains('\\') {
+        name = Name::from_labels(labels(text)?.iter().map(Vec::as_slice)).ok()?;
+    } else {
+        for label in text.strip_suffix('.').unwrap_or(text).split('.') {
+            name = name.append_label(label.as_bytes()).ok()?;
+        }
+    }
+    name.set_fqdn(true);
+    Some(name)
+}
+
+/// Zone-file spelling, letter case kept.
+pub fn text(name: &Name) -> String {
+    let mut text = String::with_capacity(name.len() + 1);
+    for label in name.iter() {
+        for &byte in label {
+            match byte {
+                b'.' | b' ' | b'\'' | b'@' | b';' | b'(' | b')' | b'"' | b'\\' => text.extend(['\\', byte as char]),
+                b'!'..=b'~' => text.push(byte as char),
+                _ => drop(write!(text, "\\{byte:03}")),
+            }
+        }
+        text.push('.');
+    }
+    if text.is_empty() { ".".into() } else { text }
+}
+
+/// Zone-file spelling in lower case.
+pub fn key(name: &Name) -> String {
+    let mut text = text(name);
+    text.make_ascii_lowercase();
+    text
+}
+
+pub fn reverse(address: IpAddr) -> String {
+    text(&Name::from(address))
+}
+
+/// Whether `name` lies strictly below `in-addr.arpa` or `ip6.arpa`.
+pub fn is_reverse(name: &str) -> bool {
+    name.ends_with(".in-addr.arpa.") || name.ends_with(".ip6.arpa.")
+}
+
+/// The address that a complete reverse name stands for.
+pub fn address_of(name: &str) -> Option<IpAddr> {
+    if let Some(octets) = name.strip_suffix(".in-addr.arpa.") {
+        return octets.rsplit('.').collect::<Vec<_>>().join(".").parse().ok().map(IpAddr::V4);
+    }
+    let nibbles: Vec<&str> = name.strip_suffix(".ip6.arpa.")?.rsplit('.').collect();
+    let groups: Vec<String> = nibbles.chunks_exact(4).map(<[&str]>::concat).collect();
+    groups.join(":").parse::<Ipv6Addr>().ok().map(|address| address.to_canonical())
+}

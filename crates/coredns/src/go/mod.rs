@@ -1,0 +1,18 @@
+//! Go's dialects, as CoreDNS inherits them.
+
+mod duration;
+mod net;
+pub mod regex;
+
+pub use duration::{MILLISECOND, MINUTE, SECOND, duration};
+pub use net::{CHANGES, cidr, ip, join_host_port, split_host_port};
+
+/// `strconv.Atoi`: decimal, with an optional sign.
+pub fn int(text: &str) -> Option<i64> {
+    text.parse().ok()
+}
+
+/// `strconv.ParseUint` in base 10, which takes no sign.
+pub fn uint(text: &str) -> Option<u64> {
+    text.parse().ok().filter(|_| !text.starts_with('+'))
+}

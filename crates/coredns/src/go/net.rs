@@ -1,0 +1,46 @@
+//! Addresses as Go's `net` package reads them.
+
+use std::net::{IpAddr, Ipv4Addr};
+
+use ipnet::IpNet;
+
+use crate::release::{Release, since};
+
+changes! {
+    STRICT_OCTETS: since("1.8.5") => "An IPv4 address may not have leading zeros.";
+}
+
+/// `net.ParseIP`. An IPv4-mapped address counts as IPv4, as it does wherever Go calls `To4`.
+pub fn ip(text: &str, release: Release) -> Option<IpAddr> {
+    let padded = || {
+        let octets: Option<Vec<u8>> = text.split('.').map(|octet| super::uint(octet)?.try_into().ok()).collect();
+        Some(Ipv4Addr::from(<[u8; 4]>::try_from(octets?).ok()?).into())
+    };
+    match text.parse::<IpAddr>() {
+        Ok(address) => Some(address.to_canonical()),
+        Err(_) if release.has(&STRICT_OCTETS) => None,
+        Err(_) => padded(),
+    }
+}
+
+/// `net.ParseCIDR`. The host bits are kept.
+pub fn cidr(text: &str, release: Release) -> Option<IpNet> {
+    let (address, length) = text.split_once('/')?;
+    let address = address.parse().ok().or_else(|| ip(address, release))?;
+    IpNet::new(address, super::uint(length)?.try_into().ok()?).ok()
+}
+
+/// `net.SplitHostPort`. Either part may be empty, and the port is any text.
+pub fn split_host_port(text: &str) -> Option<(&str, &str)> {
+    let (host, port) = text.rsplit_once(':')?;
+    let host = match host.strip_prefix('[') {
+        Some(bracketed) => bracketed.strip_suffix(']')?,
+        None if host.contains(':') => return None,
+        None => host,
+    };
+    (!host.contains(['[', ']']) && !port.contains(['[', ']'])).then_some((host, port))
+}
+
+pub fn join_host_port(host: &str, port: &str) -> String {
+    if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+}

@@ -1,0 +1,82 @@
+//! A plugin once it is set up.
+
+use std::any::Any;
+use std::fmt::Debug;
+
+use coreplan_syntax::{Diagnostic, Span};
+use hickory_proto::rr::{DNSClass, RecordType};
+use ipnet::IpNet;
+
+use crate::server::{Block, Exchange, Halt, Next, Request, Served, Servers};
+
+/// The typed settings of one plugin in one server block. Rules reach them through [`Block::plugin`].
+pub trait Plugin: Any + Debug + Send + Sync {
+    fn role(&self) -> Role;
+
+    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+        next.serve(exchange, request)
+    }
+
+    /// What goes wrong once every block is set up, as in CoreDNS's start-up hooks.
+    fn start(&self, _block: &Block, _servers: &Servers) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
+    /// Whether the block takes this query. Only `view` ever declines.
+    fn admits<'a>(&'a self, _block: &'a Block, _exchange: &mut Exchange<'a>, _request: &Request) -> Result<bool, Halt> {
+        Ok(true)
+    }
+
+    /// The value that it publishes under a metadata label.
+    fn metadata(&self, _label: &str, _exchange: &Exchange, _request: &Request) -> Result<Option<String>, Halt> {
+        Ok(None)
+    }
+
+    /// Every distinction that it draws between queries. Two queries that agree on all of them must be treated alike.
+    fn matchers(&self, _servers: &Servers, _found: &mut dyn FnMut(Matcher, Span)) {}
+
+    /// Names that it would turn into `name` before passing the query on.
+    fn preimages(&self, _name: &str) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Not in the chain, like `health`. A block with nothing else refuses every query.
+    Setting,
+    /// In the chain, but changes no reply, like `log`.
+    Observer,
+    /// Changes or stops queries and replies on their way, like `rewrite`.
+    Filter,
+    /// Has answers of its own, like `hosts`.
+    Backend,
+}
+
+/// A plugin whose settings nothing else needs to read.
+#[derive(Debug)]
+pub struct Plain(pub Role);
+
+impl Plugin for Plain {
+    fn role(&self) -> Role {
+        self.0
+    }
+}
+
+/// Names are lower-case and end in a dot.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Matcher {
+    Name(String),
+    /// A name and all below it.
+    Zone(String),
+    Prefix(String),
+    Suffix(String),
+    Substring(String),
+    /// On the whole name, unanchored, in the syntax of the `regex` crate.
+    Regex(String),
+    Type(RecordType),
+    Class(DNSClass),
+    Client(IpNet),
+    /// A test that cannot be put as any of the above, described as a noun phrase.
+    Opaque(String),
+}

@@ -1,0 +1,16 @@
+//! `debug`: not modelled yet.
+
+use coreplan_syntax::Need;
+
+use crate::plugin::{Plain, Plugin, Role};
+use crate::setup::Setup;
+use crate::spec::PluginSpec;
+
+pub const SPEC: PluginSpec = PluginSpec::new("debug", setup);
+
+fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
+    let (span, need) = (setup.span(), Need::remote("what `debug` does"));
+    setup.unchecked(span, &need);
+    setup.blind(span, need);
+    Box::new(Plain(Role::Setting))
+}

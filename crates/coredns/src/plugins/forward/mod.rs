@@ -1,0 +1,139 @@
+//! `forward`: sends queries to upstream resolvers.
+
+pub mod serve;
+mod setup;
+pub mod upstream;
+
+use coreplan_syntax::Span;
+
+pub use upstream::Upstream;
+
+use crate::dns::{ResponseCode, name};
+use crate::plugin::{Matcher, Plugin, Role};
+use crate::release::{between, since, until};
+use crate::server::{Exchange, Next, Request, Served, Servers};
+use crate::setup::Kind;
+use crate::spec::{MANY, Merge, OptionSpec, PluginSpec, Repeat, option};
+use crate::zones::Zones;
+
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Sends queries to upstream resolvers. The first `forward` whose zone matches takes the query.",
+    usage: "FROM TO…",
+    repeat: Repeat::Each(|args, _| args.first().map(|zone| name::normalize(zone)).unwrap_or_default()),
+    repeat_before: Some((&SEVERAL, Repeat::Once)),
+    options: OPTIONS,
+    changes: CHANGES,
+    ..PluginSpec::new("forward", setup::setup)
+};
+
+const MAX_FAILS: OptionSpec =
+    option("max_fails", "COUNT", "Failed health checks before an upstream is down; 2 by default.");
+const POLICY: OptionSpec =
+    option("policy", "random|round_robin|sequential", "How to choose an upstream; random by default.");
+
+#[rustfmt::skip]
+const OPTIONS: &[OptionSpec] = &[
+    option("except", "ZONE…", "Leave these zones to the next `forward` or plugin.")
+        .line(1..=MANY, &[Kind::Zone]).merge(Merge::Keyed(MANY)),
+    option("force_tcp", "", "Always use TCP."),
+    option("prefer_udp", "", "Try UDP first, even for a query that came over TCP.").life(since("1.2.0")),
+    POLICY.take(&[Kind::OneOf(&["random", "round_robin"])]).life(until("1.1.1")),
+    POLICY.take(&[Kind::OneOf(&["random", "round_robin", "sequential"])]).life(since("1.1.2")),
+    MAX_FAILS.take(&[Kind::COUNT]).life(until("1.8.7")),
+    MAX_FAILS.take(&[Kind::UINT32]).life(since("1.9.0")),
+    option("health_check", "DURATION [no_rec] [domain NAME]", "How often, and how, to probe a failing upstream.")
+        .take(&[Kind::DURATION]),
+    option("expire", "DURATION", "Close idle connections after this long; 10s by default.").take(&[Kind::DURATION]),
+    option("tls", "[CERT KEY] [CA]", "The client certificate and the authority for TLS upstreams.")
+        .line(0..=3, &[Kind::Path]),
+    option("tls_servername", "NAME", "The name that TLS upstreams must prove.").take(&[Kind::Word]),
+    option("max_concurrent", "COUNT", "Refuse queries beyond this many in flight.")
+        .take(&[Kind::COUNT]).life(since("1.6.8")),
+    option("next", "RCODE…", "On these codes, drop the reply and try the next `forward`.")
+        .line(1..=MANY, &[Kind::Rcode]).life(since("1.11.4")),
+    option("failfast_all_unhealthy_upstreams", "", "Answer SERVFAIL at once when every upstream is down.")
+        .life(since("1.12.1")),
+    option("failover", "RCODE…", "On these codes, try another of this line's upstreams.")
+        .line(1..=MANY, &[Kind::Rcode]).life(since("1.13.0")),
+    option("max_connect_attempts", "COUNT", "Give up after this many network errors for one query.")
+        .take(&[Kind::UINT32]).life(since("1.13.2")),
+    option("max_idle_conns", "COUNT", "The most idle connections to keep for each upstream.")
+        .take(&[Kind::COUNT]).life(since("1.14.1")),
+    option("max_age", "DURATION", "Close connections after this long, idle or not. Not below `expire`.")
+        .take(&[Kind::DURATION]).life(since("1.14.3")),
+    option("next_on_nodata", "", "On an empty answer, drop the reply and try the next `forward`.")
+        .life(since("1.14.4")),
+    option("resolver", "ADDRESS…", "The resolvers that look up the upstreams' host names at start-up.")
+        .line(1..=MANY, &[Kind::Word]).life(since("1.14.4")),
+    option("read_timeout", "DURATION", "How long to wait for an upstream's reply; 2s by default.")
+        .take(&[Kind::POSITIVE_DURATION]).life(since("1.14.5")),
+    option("doh_method", "GET|POST", "The HTTP method for `https://` upstreams.")
+        .take(&[Kind::OneOf(&["GET", "POST"])]).life(since("1.14.5")),
+    option("source_address", "ADDRESS", "The local address to send from.").take(&[Kind::Ip]).life(since("1.14.6")),
+];
+
+changes! {
+    SEVERAL: since("1.9.4") => "A server block may have several `forward` lines.";
+    SCOPED_ADDRESSES: since("1.6.7") => "An upstream's address may end in `%` and a scope.";
+    NEEDS_AN_UPSTREAM: since("1.6.8") => "Files that name no nameserver at all are an error.";
+    NO_REC: since("1.6.8"), with ["no_rec"] => "`health_check` takes `no_rec`.";
+    SCHEMES_CHECKED: since("1.7.0") => "An upstream with a scheme that `forward` cannot speak is an error.";
+    EXCEPT_ADDS_UP: since("1.8.4"), with ["except"] => "Several `except` lines add up; before, the last one won.";
+    PROBE_DOMAIN: since("1.9.2"), with ["domain"] => "`health_check` takes `domain NAME`.";
+    PROBE_DOMAIN_CHECKED: since("1.9.4"), with ["domain"] => "The `domain` of `health_check` must be a valid name.";
+    TLS_UNDER_ROOT: since("1.11.3"), with ["tls"] => "Relative paths in `tls` start at the block's `root`.";
+    FAILOVER_SPINS: between("1.13.0", "1.14.6"), with ["failover"]
+        => "When every upstream gives a `failover` code, they are asked again for 5 seconds, and then it is SERVFAIL.";
+    NO_FAILOVER_ON_SUCCESS: since("1.13.2"), with ["failover"] => "`failover NOERROR` is an error.";
+    SERVER_NAME_SUFFIX: since("1.13.2") => "`tls://ADDRESS%NAME` sets the TLS name, and excludes `tls_servername`.";
+    BARE_BRACKETS: since("1.14.2") => "An IPv6 upstream may stand in brackets without a port.";
+    HOST_NAMES: since("1.14.4")
+        => "An upstream may be a host name, which is looked up at start-up. Duplicates are merged.";
+    EMPTY_FILE_IS_FATAL: between("1.14.4", "1.14.4") => "Any one file that names no nameserver is an error.";
+    HTTPS_UPSTREAMS: since("1.14.5") => "An upstream may be `https://ADDRESS`.";
+    HTTPS_HOST_NAMES: since("1.14.7") => "An `https://` upstream may be a host name.";
+}
+
+#[derive(Debug, Default)]
+pub struct Forward {
+    /// In file order.
+    pub routes: Vec<Route>,
+}
+
+/// One `forward` directive.
+#[derive(Clone, Debug, Default)]
+pub struct Route {
+    pub span: Span,
+    pub from: String,
+    pub except: Zones,
+    pub upstreams: Vec<Upstream>,
+    pub is_sequential: bool,
+    pub forces_tcp: bool,
+    pub next: Vec<ResponseCode>,
+    pub next_on_nodata: bool,
+    pub failover: Vec<ResponseCode>,
+}
+
+impl Route {
+    /// `except` never excludes the zone's own name.
+    pub fn takes(&self, name: &str) -> bool {
+        name == self.from || name::is_in(name, &self.from) && !self.except.covers(name)
+    }
+}
+
+impl Plugin for Forward {
+    fn role(&self) -> Role {
+        Role::Backend
+    }
+
+    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+        serve::serve(&self.routes, exchange, request, next)
+    }
+
+    fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
+        for route in self.routes.iter().filter(|route| !route.from.is_empty()) {
+            found(Matcher::Zone(route.from.clone()), route.span);
+            route.except.matchers(found);
+        }
+    }
+}

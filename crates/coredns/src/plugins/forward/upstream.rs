@@ -1,0 +1,185 @@
+//! The upstreams that a list of words names: addresses, resolv.conf files and, lately, host names.
+
+use std::net::{IpAddr, SocketAddr};
+
+use coreplan_syntax::{Lookup, Span, Token};
+
+use super::{BARE_BRACKETS, EMPTY_FILE_IS_FATAL, HOST_NAMES, HTTPS_HOST_NAMES, HTTPS_UPSTREAMS};
+use super::{NEEDS_AN_UPSTREAM, SCOPED_ADDRESSES};
+use crate::dns::name;
+use crate::go;
+use crate::setup::{File, Result, Setup};
+use crate::world::ResolvConf;
+use crate::zones::Transport;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Upstream {
+    pub transport: Transport,
+    pub target: Target,
+    /// The word that gave it.
+    pub span: Span,
+    /// The host name that it was looked up under.
+    pub host_name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Address(SocketAddr),
+    /// A file, variable or host name whose addresses were not supplied.
+    Unknown(String),
+    /// It loads, but nothing can be sent there, as with a port that is no number.
+    Unusable(String),
+}
+
+impl Upstream {
+    pub fn address(&self) -> Option<SocketAddr> {
+        if let Target::Address(address) = self.target { Some(address) } else { None }
+    }
+
+    /// `ADDRESS:PORT` where it is known.
+    pub fn label(&self) -> String {
+        match &self.target {
+            Target::Address(address) => address.to_string(),
+            Target::Unknown(text) | Target::Unusable(text) => text.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Targets<'a> {
+    /// Addresses and files, as every plugin but `forward` takes them.
+    Plain,
+    /// Host names too, where the release allows. They are looked up at `resolvers`, if there are any.
+    Forward { resolvers: &'a [SocketAddr] },
+}
+
+/// Reports each word that names nothing, and returns the upstreams of the rest.
+pub fn read(setup: &mut Setup, words: &[&Token], targets: Targets) -> Vec<Upstream> {
+    let takes_names = matches!(targets, Targets::Forward { .. }) && setup.has(&HOST_NAMES);
+    let (mut upstreams, mut is_sound) = (Vec::<Upstream>::new(), true);
+    for word in words {
+        match read_word(setup, word, targets) {
+            Ok(found) if found.is_empty() && takes_names && setup.has(&EMPTY_FILE_IS_FATAL) => {
+                is_sound = false;
+                setup.report(setup.error(word, format!("{word} names no nameserver")));
+            }
+            Ok(mut found) => {
+                found.retain(|new| !takes_names || upstreams.iter().all(|known| known.target != new.target));
+                upstreams.extend(found);
+            }
+            Err(error) => {
+                is_sound = false;
+                setup.report(error);
+            }
+        }
+    }
+    if let [word, ..] = words
+        && is_sound
+        && upstreams.is_empty()
+        && setup.has(&NEEDS_AN_UPSTREAM)
+    {
+        setup.report(setup.error(word, format!("{word} has no `nameserver` line, so there is no upstream")));
+    }
+    upstreams
+}
+
+fn read_word(setup: &mut Setup, word: &Token, targets: Targets) -> Result<Vec<Upstream>> {
+    let (transport, rest) = Transport::split(&word.text, setup.release);
+    let one = |target| Ok(vec![Upstream { transport, target, span: word.span, host_name: None }]);
+    if word.unknown.is_some() {
+        setup.handles_unknown(word);
+        return one(Target::Unknown(rest.into()));
+    }
+    if rest.is_empty() {
+        return Err(setup.error(word, "this upstream is empty"));
+    }
+    if transport == Transport::Unix {
+        return one(Target::Unknown(rest.into()));
+    }
+    if transport == Transport::Https && rest.contains('/') && setup.has(&HTTPS_UPSTREAMS) {
+        return Err(setup.error(word, "an `https://` upstream may not have a path: it is always /dns-query"));
+    }
+    let default_port = transport.default_port().to_string();
+    let unbracketed = if setup.has(&BARE_BRACKETS) { rest.trim_matches(['[', ']']) } else { rest };
+    let (host, port) = go::split_host_port(rest).unwrap_or((unbracketed, &default_port));
+    let host = host.rsplit_once('%').filter(|_| setup.has(&SCOPED_ADDRESSES)).map_or(host, |(host, _)| host);
+    if let Some(address) = go::ip(host, setup.release) {
+        return one(target(address, port));
+    }
+    let path = setup.absolute(rest);
+    let is_path = rest.contains('/') || rest.ends_with(".conf");
+    match setup.read(&path, word.span) {
+        Lookup::Known(File::Text(_, text)) => return Ok(nameservers(setup, &text.content, word.span)),
+        Lookup::Known(File::Directory) => return Ok(Vec::new()),
+        // Every pod has this file.
+        Lookup::Unknown(_) if path == ResolvConf::PATH => return one(Target::Unknown(path)),
+        Lookup::Unknown(need) if is_path => {
+            setup.unchecked(word.span, &need);
+            return one(Target::Unknown(path));
+        }
+        _ if is_path => return Err(setup.error(word, format!("there is no file {path}")).rule("file-not-mounted")),
+        _ => drop(setup.stanza().files.pop()),
+    }
+    let addresses = match look_up(setup, word, (transport, host), targets)? {
+        Some(addresses) => addresses.into_iter().map(|address| target(address, port)).collect(),
+        None => vec![Target::Unknown(go::join_host_port(host, port))],
+    };
+    let upstream = |target| Upstream { transport, target, span: word.span, host_name: Some(host.into()) };
+    Ok(addresses.into_iter().map(upstream).collect())
+}
+
+fn target(address: IpAddr, port: &str) -> Target {
+    match if port == "domain" { Ok(53) } else { port.parse() } {
+        Ok(port) => Target::Address(SocketAddr::new(address, port)),
+        Err(_) => Target::Unusable(go::join_host_port(&address.to_string(), port)),
+    }
+}
+
+fn nameservers(setup: &Setup, text: &str, span: Span) -> Vec<Upstream> {
+    let upstream = |server: String| {
+        let address = server.split('%').next().and_then(|address| go::ip(address, setup.release));
+        let target = address.map_or(Target::Unknown(server), |address| target(address, "53"));
+        Upstream { transport: Transport::Dns, target, span, host_name: None }
+    };
+    ResolvConf::parse(text).nameservers.into_iter().map(upstream).collect()
+}
+
+/// The addresses of a word that is neither address nor file; `None` if they were not supplied.
+fn look_up(
+    setup: &mut Setup,
+    word: &Token,
+    (transport, host): (Transport, &str),
+    targets: Targets,
+) -> Result<Option<Vec<IpAddr>>> {
+    let is_name = host.contains(|c: char| c.is_ascii_alphabetic()) && !host.contains([':', ',', ' ', '{', '}']);
+    let neither = setup.error(word, format!("`{word}` is neither an IP address nor a file"));
+    let neither =
+        if host.contains([',', ' ']) { neither.help("separate upstreams with spaces, unquoted") } else { neither };
+    let Targets::Forward { resolvers } = targets else { return Err(neither) };
+    let change = match transport {
+        _ if !is_name && !setup.has(&HOST_NAMES) || name::validate(host, setup.release).is_err() => {
+            return Err(neither);
+        }
+        Transport::Dns | Transport::Tls => &HOST_NAMES,
+        Transport::Https => &HTTPS_HOST_NAMES,
+        _ => return Err(neither),
+    };
+    let refused = setup.require(change, word, "a host name as upstream");
+    refused.map_err(|error| error.rule("forward-hostname").help(format!("give the IP address of {host}")))?;
+    let found = match resolvers {
+        [] => setup.world.lookup_host(host),
+        _ => setup.world.lookup_host_at(host, resolvers),
+    };
+    match found {
+        Lookup::Known(addresses) => Ok(Some(addresses)),
+        _ if !is_name => Err(neither),
+        Lookup::Absent => {
+            let message = format!("CoreDNS looks up `{host}` as it starts, and finds no address");
+            Err(setup.error(word, message).rule("forward-hostname"))
+        }
+        Lookup::Unknown(need) => {
+            setup.unchecked(word.span, &need);
+            Ok(None)
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The entries of one hosts file, or of one sub-block.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+
+use coreplan_syntax::{Need, SourceId, Span, Text};
+
+use super::WILDCARDS;
+use crate::dns::{RecordType, name};
+use crate::world::hosts_lines;
+use crate::zones::Zones;
+use crate::{Release, go};
+
+/// One name on one line.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub name: String,
+    pub address: Result<IpAddr, Need>,
+    pub span: Span,
+    /// False for a `*` that the release takes literally.
+    pub is_wildcard: bool,
+    /// False outside the plugin's zones, where CoreDNS drops it.
+    pub is_served: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Table {
+    pub entries: Vec<Entry>,
+    by_name: HashMap<String, Vec<usize>>,
+    by_address: HashMap<IpAddr, Vec<usize>>,
+    has_wildcards: bool,
+}
+
+impl Table {
+    pub(super) fn add_file(&mut self, source: SourceId, text: &Text, zones: &Zones, release: Release) {
+        for (range, words) in hosts_lines(&text.content) {
+            match text.hole_in(&range).filter(|hole| hole.range.start == range.start) {
+                Some(hole) => self.add(Err(hole.need.clone()), words.skip(1), Span::new(source, range), zones, release),
+                None => self.add_line(words, Span::new(source, range), zones, release),
+            }
+        }
+    }
+
+    /// A line that does not start with an address is dropped in silence.
+    pub(super) fn add_line<'a>(
+        &mut self,
+        mut words: impl Iterator<Item = &'a str>,
+        span: Span,
+        zones: &Zones,
+        release: Release,
+    ) {
+        if let Some(address) = words.next().and_then(|word| go::ip(word.split('%').next()?, release)) {
+            self.add(Ok(address), words, span, zones, release);
+        }
+    }
+
+    pub(super) fn add<'a>(
+        &mut self,
+        address: Result<IpAddr, Need>,
+        names: impl Iterator<Item = &'a str>,
+        span: Span,
+        zones: &Zones,
+        release: Release,
+    ) {
+        for name in names.map(name::normalize) {
+            let is_wildcard = release.has(&WILDCARDS) && name.starts_with("*.");
+            let is_served = zones.covers(&name);
+            if is_served {
+                self.has_wildcards |= is_wildcard;
+                self.by_name.entry(name.clone()).or_default().push(self.entries.len());
+                if let (Ok(address), false) = (&address, is_wildcard) {
+                    self.by_address.entry(*address).or_default().push(self.entries.len());
+                }
+            }
+            self.entries.push(Entry { name, address: address.clone(), span, is_wildcard, is_served });
+        }
+    }
+
+    /// The entries that answer an A or AAAA query: those for the very name, or else those of a wildcard.
+    pub(super) fn find<'a>(&'a self, name: &str, kind: RecordType) -> impl Iterator<Item = &'a Entry> + use<'a> {
+        let fits = move |entry: &&Entry| match entry.address {
+            Ok(address) => kind == if address.is_ipv4() { RecordType::A } else { RecordType::AAAA },
+            Err(_) => kind.is_ip_addr(),
+        };
+        let entries = move |positions: Option<&'a Vec<usize>>| self.at(positions).filter(fits);
+        let mut positions = self.by_name.get(name);
+        if self.has_wildcards && entries(positions).next().is_none() {
+            positions = name::parent(name).and_then(|parent| self.by_name.get(&name::join("*", parent)));
+        }
+        entries(positions)
+    }
+
+    pub(super) fn reverse(&self, address: IpAddr) -> impl Iterator<Item = &Entry> {
+        self.at(self.by_address.get(&address))
+    }
+
+    fn at<'a>(&'a self, positions: Option<&'a Vec<usize>>) -> impl Iterator<Item = &'a Entry> {
+        positions.into_iter().flatten().map(|position| &self.entries[*position])
+    }
+}

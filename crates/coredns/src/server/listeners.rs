@@ -1,0 +1,126 @@
+//! Groups blocks by where they listen, and finds the zones that are served twice.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+
+use coreplan_syntax::{Diagnostic, Span};
+
+use super::changes::{LATER_KEYS_UNBOUND, VIEWS_IN_ANY_ORDER};
+use super::{Block, Key};
+use crate::Release;
+use crate::zones::{HTTPS_NEEDS_TLS, Transport};
+
+/// An address given to `bind`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bind {
+    /// CoreDNS compares these, not the addresses, when it looks for duplicates.
+    pub text: String,
+    /// `None` for a placeholder, or an interface that is not known.
+    pub address: Option<IpAddr>,
+    pub span: Span,
+}
+
+/// One socket, with a table of zones to itself.
+#[derive(Debug)]
+pub struct Listener {
+    pub transport: Transport,
+    /// `None` means every address.
+    pub bind: Option<Bind>,
+    pub port: u16,
+    /// For each zone, the positions of a block and of its key, in file order.
+    pub zones: HashMap<String, Vec<(usize, usize)>>,
+    /// The keys whose zone is unknown.
+    pub unknown_keys: Vec<Key>,
+    pub takes_any_class: bool,
+    /// With `debug`, a panic ends the process.
+    pub recovers: bool,
+}
+
+fn binds(block: &Block) -> impl Iterator<Item = Option<&Bind>> {
+    block.binds.iter().map(Some).chain(block.binds.is_empty().then_some(None))
+}
+
+pub(super) fn group(blocks: &[Block]) -> Vec<Listener> {
+    let mut listeners: Vec<Listener> = Vec::new();
+    let mut positions = HashMap::new();
+    for block in blocks {
+        for ((at, key), bind) in block.keys.iter().enumerate().flat_map(|key| binds(block).map(move |bind| (key, bind)))
+        {
+            let address = bind.map(|bind| bind.address.ok_or(&bind.text));
+            let position = *positions.entry((key.transport, key.port, address)).or_insert(listeners.len());
+            if position == listeners.len() {
+                listeners.push(Listener {
+                    transport: key.transport,
+                    bind: bind.cloned(),
+                    port: key.port,
+                    zones: HashMap::new(),
+                    unknown_keys: Vec::new(),
+                    takes_any_class: false,
+                    recovers: true,
+                });
+            }
+            let listener = &mut listeners[position];
+            listener.zones.entry(key.zone.clone()).or_default().push((block.index, at));
+            listener.unknown_keys.extend(key.unknown.is_some().then(|| key.clone()));
+            listener.takes_any_class |= ["chaos", "forward", "proxy"].iter().any(|name| block.instance(name).is_some());
+            listener.recovers &= block.instance("debug").is_none();
+        }
+    }
+    listeners
+}
+
+pub(super) fn check(blocks: &[Block], release: Release) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    let mut served: HashMap<_, Vec<(Option<&str>, &Key)>> = HashMap::new();
+    for block in blocks {
+        for (at, key) in block.keys.iter().enumerate() {
+            errors.extend(certificate_missing(block, key, release));
+            let is_bound = at == 0 || !release.has(&LATER_KEYS_UNBOUND);
+            let addresses = binds(block).map(|bind| bind.filter(|_| is_bound).map(|bind| bind.text.as_str()));
+            let earlier = served.entry((key.transport, key.port, &key.zone)).or_default();
+            for address in addresses.take(if is_bound { usize::MAX } else { 1 }) {
+                let tolerates_repeat = block.view.is_some() && release.has(&VIEWS_IN_ANY_ORDER);
+                let clashes = |other: Option<&str>| match (other, address) {
+                    _ if other == address => !tolerates_repeat,
+                    (None, _) | (_, None) => true,
+                    _ => false,
+                };
+                match earlier.iter().find(|(other, _)| clashes(*other)) {
+                    // An unknown line in the block may be a `view` or a `bind`.
+                    Some(_) if !block.written.gaps.is_empty() => {}
+                    Some((other, first)) => errors.push(duplicate(block, key, first, *other == address)),
+                    None if block.view.is_none() && block.written.gaps.is_empty() => earlier.push((address, key)),
+                    None => {}
+                }
+            }
+        }
+    }
+    errors.dedup_by_key(|error| error.span);
+    errors
+}
+
+fn duplicate(block: &Block, key: &Key, first: &Key, same_address: bool) -> Diagnostic {
+    let error =
+        |rule, message: String| Diagnostic::fatal(rule, key.span, message).label(first.span, "first served here");
+    if !same_address {
+        let message = format!("{key} is served both on every address and on a bound one");
+        error("duplicate-zone", message).help("give both blocks a `bind`, with different addresses")
+    } else if block.view.is_some() {
+        let message = format!("this view of {key} comes after the block that takes all its queries");
+        error("view-order", message).help("move blocks with a `view` above the plain one")
+    } else {
+        error("duplicate-zone", format!("{key} is served twice")).help("merge the two blocks into one")
+    }
+}
+
+fn certificate_missing(block: &Block, key: &Key, release: Release) -> Option<Diagnostic> {
+    let needs = match key.transport {
+        Transport::Quic | Transport::Https3 => true,
+        Transport::Https => release.has(&HTTPS_NEEDS_TLS),
+        _ => false,
+    };
+    (needs && block.instance("tls").is_none() && block.gaps.is_empty()).then(|| {
+        let message = format!("a `{}://` block needs a certificate", key.transport.scheme());
+        Diagnostic::fatal("server-key", key.span, message).help("add `tls CERT KEY` to the block")
+    })
+}

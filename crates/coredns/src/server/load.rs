@@ -1,0 +1,96 @@
+//! From a Corefile to servers.
+
+use std::collections::HashSet;
+
+use coreplan_syntax::{Braces, Diagnostic, Directive, Gap, Text, expand};
+
+use super::directives::{Stranger, judge};
+use super::{Block, Servers, Starts, changes, keys, listeners};
+use crate::setup::{self, Ledger};
+use crate::{Release, World, plugins};
+
+/// Loads the Corefile `text`, which CoreDNS finds at the absolute `path`.
+pub fn load(path: &str, text: &Text, release: Release, world: &World) -> Servers {
+    let (servers, _) = load_with(path, text, release, world, Braces::AsWritten);
+    if servers.starts() != Starts::No {
+        return servers;
+    }
+    match load_with(path, text, release, world, Braces::AsMeant) {
+        (repaired, repairs) if repairs > 0 => repaired,
+        _ => servers,
+    }
+}
+
+fn load_with(path: &str, text: &Text, release: Release, world: &World, braces: Braces) -> (Servers, usize) {
+    let expanded = expand(path, text, &*world.host, changes::dialect(release), braces);
+    let (sources, diagnostics, assumptions) = (expanded.sources, expanded.diagnostics, expanded.assumptions);
+    let mut ledger = Ledger { sources, diagnostics, assumptions };
+    let is_linked = |name: &&str| world.image.linked.as_ref().is_none_or(|linked| linked.iter().any(|it| it == name));
+    let order: Vec<&str> = release.plugins().filter(is_linked).collect();
+    let mut blocks = Vec::new();
+    for written in expanded.blocks {
+        let mut block = Block { index: blocks.len(), gaps: written.gaps.clone(), ..Block::default() };
+        read_keys(&written, release, &mut block, &mut ledger);
+        let mut known: Vec<(usize, &Directive)> = Vec::new();
+        for directive in &written.directives {
+            let span = directive.name().span;
+            match order.iter().position(|name| directive.name().is(name)) {
+                Some(position) => known.push((position, directive)),
+                None => match judge(directive, &written, release, &world.image) {
+                    Stranger::Refused(error) => ledger.diagnostics.push(error),
+                    Stranger::OutOfTree { need, is_declared } => {
+                        ledger.diagnostics.extend((!is_declared).then(|| Diagnostic::unchecked(span, &need)));
+                        block.gaps.push(Gap { span, need });
+                    }
+                },
+            }
+        }
+        if written.keys.is_empty() {
+            continue;
+        }
+        known.sort_by_key(|(position, _)| *position);
+        for uses in known.chunk_by(|a, b| a.0 == b.0) {
+            let spec = plugins::find(order[uses[0].0]).expect("every release's plugins have tables");
+            let directives: Vec<&Directive> = uses.iter().map(|(_, directive)| *directive).collect();
+            let instance = setup::run(spec, &directives, (release, world), &mut block, &mut ledger);
+            block.plugins.push(instance);
+        }
+        blocks.push(Block { written, ..block });
+    }
+    ledger.diagnostics.extend(listeners::check(&blocks, release));
+    let mut servers = Servers {
+        release,
+        world: world.clone(),
+        sources: ledger.sources,
+        imports: expanded.imports,
+        listeners: listeners::group(&blocks),
+        blocks,
+        gaps: expanded.gaps,
+        diagnostics: ledger.diagnostics,
+        assumptions: ledger.assumptions,
+    };
+    start(&mut servers);
+    (servers, expanded.repairs)
+}
+
+fn read_keys(written: &coreplan_syntax::Block, release: Release, block: &mut Block, ledger: &mut Ledger) {
+    for word in &written.keys {
+        ledger.diagnostics.extend(word.unknown.as_ref().map(|need| Diagnostic::unchecked(word.span, need)));
+        match keys::parse(word, release) {
+            Ok(keys) => block.keys.extend(keys),
+            Err(error) => ledger.diagnostics.push(error),
+        }
+    }
+}
+
+fn start(servers: &mut Servers) {
+    let instances = servers.blocks.iter().flat_map(|block| block.plugins.iter().map(move |instance| (block, instance)));
+    let failures: Vec<Diagnostic> = instances.flat_map(|(block, it)| it.plugin.start(block, servers)).collect();
+    servers.diagnostics.extend(failures);
+    // A snippet that several blocks import would otherwise be reported once for each.
+    let mut seen = HashSet::new();
+    servers.diagnostics.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));
+    servers.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    let mut seen = HashSet::new();
+    servers.assumptions.retain(|assumption| seen.insert(assumption.clone()));
+}

@@ -1,0 +1,136 @@
+//! A loaded configuration, and queries run through it.
+
+pub mod changes;
+mod directives;
+mod exchange;
+mod keys;
+mod listeners;
+mod load;
+mod reply;
+mod request;
+mod route;
+
+use std::any::Any;
+
+use coreplan_syntax::{Diagnostic, Gap, Grade, Import, Sources, Span};
+
+pub use exchange::{Exchange, Halt, Next, Response, Served};
+pub use keys::Key;
+pub use listeners::{Bind, Listener};
+pub use load::load;
+pub use reply::{Act, Hop, Outcome, Reply, Step};
+pub use request::{Protocol, Query, Request};
+
+use crate::plugin::{Matcher, Plugin, Role};
+use crate::setup::Stanza;
+use crate::spec::PluginSpec;
+use crate::{Release, World};
+
+/// What one CoreDNS process would run. After an error it holds all that was sound.
+pub struct Servers {
+    pub release: Release,
+    pub world: World,
+    pub sources: Sources,
+    pub imports: Vec<Import>,
+    pub blocks: Vec<Block>,
+    pub listeners: Vec<Listener>,
+    /// Unknown text between blocks, which may hold further blocks.
+    pub gaps: Vec<Gap>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub assumptions: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Starts {
+    Yes,
+    No,
+    Unknown,
+}
+
+impl Servers {
+    /// Whether the configuration loads.
+    pub fn starts(&self) -> Starts {
+        let any = |grade| self.diagnostics.iter().any(|diagnostic| diagnostic.grade == grade);
+        if any(Grade::Fatal) {
+            Starts::No
+        } else if any(Grade::Unchecked) || any(Grade::TooLarge) {
+            Starts::Unknown
+        } else {
+            Starts::Yes
+        }
+    }
+
+    /// Every distinction that the configuration draws between queries, with the block that draws it.
+    pub fn matchers(&self, found: &mut dyn FnMut(&Block, Matcher, Span)) {
+        for block in &self.blocks {
+            block.keys.iter().for_each(|key| found(block, Matcher::Zone(key.zone.to_lowercase()), key.span));
+            for instance in &block.plugins {
+                instance.plugin.matchers(self, &mut |matcher, span| found(block, matcher, span));
+            }
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Block {
+    /// Its position in [`Servers::blocks`].
+    pub index: usize,
+    pub keys: Vec<Key>,
+    /// The text and tokens that it was made from.
+    pub written: coreplan_syntax::Block,
+    /// In execution order.
+    pub plugins: Vec<Instance>,
+    /// Unknown lines and out-of-tree plugins, either of which could take any query.
+    pub gaps: Vec<Gap>,
+    /// Set by `bind`; none means every address.
+    pub binds: Vec<Bind>,
+    /// Set by `root`.
+    pub root: Option<String>,
+    /// Set by `view`.
+    pub view: Option<String>,
+}
+
+impl Block {
+    pub fn instance(&self, name: &str) -> Option<&Instance> {
+        self.plugins.iter().find(|instance| instance.spec.name == name)
+    }
+
+    /// The typed settings of one plugin.
+    pub fn plugin<P: Plugin>(&self) -> Option<&P> {
+        self.plugins.iter().find_map(|instance| (&*instance.plugin as &dyn Any).downcast_ref())
+    }
+
+    /// The plugins that see queries.
+    pub fn chain(&self) -> impl Iterator<Item = &Instance> {
+        self.plugins.iter().filter(|instance| instance.plugin.role() != Role::Setting)
+    }
+
+    /// The keys as written.
+    pub fn title(&self) -> String {
+        let keys: Vec<&str> = self.written.keys.iter().map(|key| key.text.as_str()).collect();
+        keys.join(" ") + &self.view.as_ref().map(|view| format!(" (view {view})")).unwrap_or_default()
+    }
+
+    /// The place of the keys.
+    pub fn head(&self) -> Span {
+        self.written.keys.iter().map(|key| key.span).reduce(Span::to).unwrap_or(self.written.span)
+    }
+}
+
+/// One plugin in one block.
+#[derive(Debug)]
+pub struct Instance {
+    pub spec: &'static PluginSpec,
+    pub plugin: Box<dyn Plugin>,
+    /// Never empty.
+    pub stanzas: Vec<Stanza>,
+    /// Set when its answers depend on something that was not supplied.
+    pub gap: Option<Gap>,
+}
+
+impl Instance {
+    /// The line of its first use.
+    pub fn head(&self) -> Span {
+        self.stanzas.first().map(Stanza::head).unwrap_or_default()
+    }
+}

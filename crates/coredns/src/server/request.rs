@@ -1,0 +1,141 @@
+//! A query, as the client sends it and as it travels down the chain.
+
+use std::net::{IpAddr, Ipv4Addr};
+
+use hickory_proto::op::{self, MessageType, OpCode};
+
+use crate::dns::{DNSClass, Edns, Message, Name, RecordType, ResponseCode, name};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Protocol {
+    #[default]
+    Udp,
+    Tcp,
+}
+
+/// One question put to the servers, with a cold cache.
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub request: Request,
+    pub client: IpAddr,
+    pub protocol: Protocol,
+    /// Where it is sent. By default, CoreDNS's own address.
+    pub address: Option<IpAddr>,
+    /// By default 53 or, if nothing listens there and the world is open, the first port that is served.
+    pub port: Option<u16>,
+    /// Whether a search suffix made the name. Only a name that someone wrote in full is assumed to exist.
+    pub from_search: bool,
+    /// Whether the trace has words and every rule tried. Without, it is cheaper, and has only places and acts.
+    pub explain: bool,
+}
+
+impl Query {
+    /// Stands for some pod, where the user names no client.
+    pub const DEFAULT_CLIENT: IpAddr = IpAddr::V4(Ipv4Addr::new(10, 244, 1, 10));
+
+    pub fn new(name: Name, record_type: RecordType) -> Self {
+        Self {
+            request: Request::new(name, record_type),
+            client: Self::DEFAULT_CLIENT,
+            protocol: Protocol::Udp,
+            address: None,
+            port: None,
+            from_search: false,
+            explain: true,
+        }
+    }
+}
+
+/// Plugins change it in place, as they do in CoreDNS: those ahead of them see the change once they return.
+#[derive(Clone, Debug)]
+pub struct Request {
+    question: op::Query,
+    /// The question's name in lower case, which is what plugins match on.
+    name: String,
+    pub metadata: op::Metadata,
+    pub edns: Option<Edns>,
+}
+
+impl Request {
+    /// Asks as dig does: class IN, recursion desired, EDNS with 1232 bytes.
+    pub fn new(name: Name, record_type: RecordType) -> Self {
+        let mut metadata = op::Metadata::new(0, MessageType::Query, OpCode::Query);
+        metadata.recursion_desired = true;
+        let mut edns = Edns::new();
+        edns.set_max_payload(1232);
+        Self { name: name::key(&name), question: op::Query::query(name, record_type), metadata, edns: Some(edns) }
+    }
+
+    pub fn question(&self) -> &op::Query {
+        &self.question
+    }
+
+    /// Lower-case, with a final dot.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// In the letter case that it was asked in.
+    pub fn qname(&self) -> &Name {
+        &self.question.name
+    }
+
+    pub fn record_type(&self) -> RecordType {
+        self.question.query_type
+    }
+
+    pub fn class(&self) -> DNSClass {
+        self.question.query_class
+    }
+
+    pub fn set_question(&mut self, question: op::Query) {
+        self.name = name::key(&question.name);
+        self.question = question;
+    }
+
+    pub fn set_name(&mut self, name: Name) {
+        self.name = name::key(&name);
+        self.question.name = name;
+    }
+
+    pub fn set_record_type(&mut self, record_type: RecordType) {
+        self.question.query_type = record_type;
+    }
+
+    pub fn set_class(&mut self, class: DNSClass) {
+        self.question.query_class = class;
+    }
+
+    pub fn dnssec_ok(&self) -> bool {
+        self.edns.as_ref().is_some_and(|edns| edns.flags().dnssec_ok)
+    }
+
+    /// The largest reply that the client takes.
+    pub fn size(&self, protocol: Protocol) -> u16 {
+        match protocol {
+            Protocol::Udp => self.edns.as_ref().map_or(512, |edns| edns.max_payload().max(512)),
+            Protocol::Tcp => u16::MAX,
+        }
+    }
+
+    /// An empty NOERROR reply to the question as it now stands.
+    pub fn reply(&self) -> Message {
+        let mut reply = Message::response(self.metadata.id, OpCode::Query);
+        reply.metadata.recursion_desired = self.metadata.recursion_desired;
+        reply.metadata.checking_disabled = self.metadata.checking_disabled;
+        reply.queries.push(self.question.clone());
+        reply
+    }
+
+    pub fn reply_with(&self, rcode: ResponseCode) -> Message {
+        let mut reply = self.reply();
+        reply.metadata.response_code = rcode;
+        reply
+    }
+
+    pub fn authoritative_reply(&self) -> Message {
+        let mut reply = self.reply();
+        reply.metadata.authoritative = true;
+        reply
+    }
+}

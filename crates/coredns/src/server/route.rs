@@ -1,0 +1,219 @@
+//! Finds the listener and the block for a query, on its first entry and on each re-entry.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+
+use super::changes::{EMPTY_BLOCKS_REFUSE, LOOKUPS_COPY_QUERY, LOOKUPS_KEEP_EDNS};
+use super::{Act, Block, Exchange, Halt, Key, Listener, Next, Outcome, Query, Reply, Request, Servers};
+use crate::dns::{DNSClass, Message, Name, RecordType, ResponseCode, name, wire};
+use crate::zones::Transport;
+
+/// Far above any chain that ends: CoreDNS's own limits on aliases are about ten.
+const DEEPEST_REENTRY: usize = 48;
+const MOST_ENTRIES: usize = 4_096;
+
+impl Servers {
+    /// The listener that a packet reaches. A socket bound to the very address wins over a wildcard.
+    pub fn listener(&self, transport: Transport, address: Option<IpAddr>, port: u16) -> Option<&Listener> {
+        let rank = |listener: &Listener| match (listener.bind.as_ref().map(|bind| bind.address), address) {
+            (Some(Some(bound)), Some(address)) if bound == address => Some(0),
+            (None, _) => Some(1),
+            (Some(Some(bound)), _) if bound.is_unspecified() => Some(1),
+            (Some(Some(_)), Some(_)) => None,
+            (Some(None), Some(address)) if address.is_loopback() => None,
+            (Some(bound), _) => Some(2 + u8::from(bound.is_some_and(|bound| bound.is_loopback()))),
+        };
+        let candidates = self.listeners.iter().filter(|it| it.transport == transport && it.port == port);
+        candidates.filter_map(|it| Some((rank(it)?, it))).min_by_key(|(rank, _)| *rank).map(|(_, listener)| listener)
+    }
+
+    fn listener_for(&self, query: &Query) -> Option<&Listener> {
+        let address = query.address.or(self.world.address);
+        let plain = self.listener(Transport::Dns, address, query.port.unwrap_or(53));
+        if plain.is_some() || self.world.closed && query.port.is_none() {
+            return plain;
+        }
+        let others = self.listeners.iter().filter(|it| query.port.is_none_or(|port| port == it.port));
+        others.filter_map(|it| self.listener(it.transport, address, it.port)).min_by_key(|it| it.transport)
+    }
+
+    pub fn ask(&self, query: &Query) -> Reply {
+        let Some(listener) = self.listener_for(query) else {
+            let (outcome, reason) = match self.gaps.first() {
+                Some(gap) => (Outcome::Unknown, gap.need.to_string()),
+                None => (Outcome::Dropped, format!("nothing listens on port {} there", query.port.unwrap_or(53))),
+            };
+            let (hops, trace, assumptions) = Default::default();
+            return Reply { outcome, message: None, hops, trace, assumptions, reason: Some(reason), block: None };
+        };
+        let address = query.address.or(self.world.address).or(listener.bind.as_ref().and_then(|bind| bind.address));
+        let mut exchange = Exchange {
+            servers: self,
+            release: self.release,
+            listener,
+            block: None,
+            client: query.client,
+            local: SocketAddr::new(address.unwrap_or(Ipv4Addr::UNSPECIFIED.into()), listener.port),
+            protocol: query.protocol,
+            from_search: query.from_search,
+            has_stand_in: false,
+            hops: Vec::new(),
+            explain: query.explain,
+            plugin: "server",
+            depth: 0,
+            entries: 0,
+            trace: Vec::new(),
+            assumptions: Vec::new(),
+            state: Vec::new(),
+        };
+        for gap in &self.gaps {
+            exchange.assume(format_args!("{} holds no server block for this name", gap.need.what()));
+        }
+        let (outcome, message, reason) = match exchange.serve(&mut query.request.clone()) {
+            Ok(Some(message)) if exchange.has_stand_in => (Outcome::Forwarded, Some(message), None),
+            Ok(Some(message)) => (Outcome::Answered, Some(message), None),
+            Ok(None) => (Outcome::Dropped, None, Some("CoreDNS sends no reply".into())),
+            Err(Halt::Unknown(reason)) => (Outcome::Unknown, None, Some(reason)),
+            Err(Halt::Endless) => (Outcome::Dropped, None, Some("the query goes round in a loop".into())),
+            Err(Halt::Panic) => (Outcome::Dropped, None, Some("CoreDNS panics and, with `debug`, exits".into())),
+        };
+        let Exchange { hops, trace, assumptions, .. } = exchange;
+        let block = trace.iter().find(|step| step.act == Act::Entered).and_then(|step| step.block);
+        Reply { outcome, message, hops, trace, assumptions, reason, block }
+    }
+}
+
+impl<'a> Exchange<'a> {
+    /// Asks the same listener another question as the same client, as CoreDNS does to chase a name.
+    pub fn lookup(&mut self, request: &Request, name: Name, kind: RecordType) -> Result<Option<Message>, Halt> {
+        let mut inner = Request::new(name, kind);
+        if self.has(&LOOKUPS_COPY_QUERY) {
+            (inner.metadata, inner.edns) = (request.metadata, request.edns.clone());
+        } else if !self.has(&LOOKUPS_KEEP_EDNS) {
+            inner.edns = None;
+        } else if let Some(edns) = &mut inner.edns {
+            edns.set_max_payload(request.size(self.protocol)).set_dnssec_ok(request.dnssec_ok());
+        }
+        let from_search = std::mem::replace(&mut self.from_search, false);
+        let reply = self.reenter(&mut inner);
+        self.from_search = from_search;
+        reply
+    }
+
+    /// Sends `request` over the network to one of this process's own listeners, at `address`.
+    pub fn send_to(
+        &mut self,
+        listener: &'a Listener,
+        address: IpAddr,
+        request: &Request,
+    ) -> Result<Option<Message>, Halt> {
+        let outer = (self.listener, self.client, self.local);
+        (self.listener, self.client, self.local) = (listener, address, SocketAddr::new(address, listener.port));
+        let reply = self.reenter(&mut request.clone());
+        (self.listener, self.client, self.local) = outer;
+        reply
+    }
+
+    fn reenter(&mut self, request: &mut Request) -> Result<Option<Message>, Halt> {
+        if self.depth >= DEEPEST_REENTRY || self.entries >= MOST_ENTRIES {
+            self.step(Act::Failed, None, "the query keeps coming back, without end");
+            return Err(Halt::Endless);
+        }
+        let outer = (std::mem::replace(&mut self.plugin, "server"), self.block.take());
+        (self.depth, self.entries) = (self.depth + 1, self.entries + 1);
+        let reply = self.serve(request);
+        self.depth -= 1;
+        (self.plugin, self.block) = outer;
+        reply
+    }
+
+    fn serve(&mut self, request: &mut Request) -> Result<Option<Message>, Halt> {
+        let mut reply = match self.serve_block(request) {
+            Err(Halt::Panic) if self.listener.recovers => Some(request.reply_with(ResponseCode::ServFail)),
+            other => other?,
+        };
+        if let Some(reply) = &mut reply {
+            reply.edns = reply.edns.take().or_else(|| request.edns.clone());
+            wire::truncate(reply, request.size(self.protocol).into());
+        }
+        Ok(reply)
+    }
+
+    fn serve_block(&mut self, request: &mut Request) -> Result<Option<Message>, Halt> {
+        let refusal = if request.class() == DNSClass::IN || self.listener.takes_any_class {
+            match self.choose_block(request)? {
+                Some(block) => return self.enter(block, request),
+                None => "no server block takes this name",
+            }
+        } else {
+            "only class IN is served here"
+        };
+        self.block = None;
+        self.step(Act::Failed, None, format_args!("{refusal}, so REFUSED"));
+        Ok(Some(request.reply_with(ResponseCode::Refused)))
+    }
+
+    fn enter(&mut self, block: &'a Block, request: &mut Request) -> Result<Option<Message>, Halt> {
+        self.block = Some(block);
+        let title = if self.explain { block.title() } else { String::new() };
+        self.step(Act::Entered, block.head(), format_args!("{} goes to server block {title}", request.name()));
+        if let Some(gap) = block.gaps.first() {
+            return Err(self.unknown(gap.span, &gap.need));
+        }
+        if block.chain().next().is_none() {
+            let refuses = self.has(&EMPTY_BLOCKS_REFUSE) || block.keys.iter().any(|key| key.zone == ".");
+            self.step(Act::Failed, block.head(), "no plugin in this block sees queries");
+            return if refuses { Ok(Some(request.reply_with(ResponseCode::Refused))) } else { Err(Halt::Panic) };
+        }
+        let response = Next::first(block).serve(self, request)?;
+        let from_server = response.leaves_reply_to_server().then_some(response.code);
+        Ok(response.written.or_else(|| from_server.map(|code| request.reply_with(code))))
+    }
+
+    /// The longest zone wins, then file order. A DS query goes on to the shortest zone but the root.
+    fn choose_block(&mut self, request: &Request) -> Result<Option<&'a Block>, Halt> {
+        let (servers, listener) = (self.servers, self.listener);
+        for need in listener.unknown_keys.iter().filter_map(|key| key.unknown.as_ref()) {
+            self.assume(format_args!("the zone that depends on {} does not hold this name", need.what()));
+        }
+        let mut for_ds = None;
+        for zone in name::ancestors(request.name()) {
+            let is_last_resort = zone == "." && request.name() != ".";
+            if is_last_resort && for_ds.is_some() {
+                break;
+            }
+            for &(block, key) in listener.zones.get(zone).into_iter().flatten() {
+                let block = &servers.blocks[block];
+                if block.chain().next().is_none() && block.gaps.is_empty() && !is_last_resort {
+                    return Ok(Some(block));
+                }
+                if !self.admits(block, &block.keys[key], request)? {
+                    continue;
+                }
+                if request.record_type() != RecordType::DS || is_last_resort {
+                    return Ok(Some(block));
+                }
+                for_ds = Some(block);
+            }
+        }
+        match listener.unknown_keys.iter().find_map(|key| Some((key.span, key.unknown.as_ref()?))) {
+            Some((span, need)) if for_ds.is_none() => Err(self.unknown(span, need)),
+            _ => Ok(for_ds),
+        }
+    }
+
+    fn admits(&mut self, block: &'a Block, key: &Key, request: &Request) -> Result<bool, Halt> {
+        let is_outside =
+            |network: ipnet::IpNet| name::address_of(request.name()).is_some_and(|it| !network.contains(&it));
+        if key.filter.is_some_and(is_outside) {
+            return Ok(false);
+        }
+        let Some(view) = block.view.as_ref().and_then(|_| block.instance("view")) else { return Ok(true) };
+        (self.plugin, self.block) = (view.spec.name, Some(block));
+        let admitted = match &view.gap {
+            Some(gap) => Err(self.unknown(gap.span, &gap.need)),
+            None => view.plugin.admits(block, self, request),
+        };
+        self.plugin = "server";
+        admitted
+    }
+}

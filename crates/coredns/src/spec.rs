@@ -1,0 +1,165 @@
+//! What a plugin accepts, as tables. Setup, `explain`, `merge` and `migrate` all read them.
+
+use std::ops::RangeInclusive;
+
+use crate::plugin::Plugin;
+use crate::release::{ALWAYS, Change, Release, Releases};
+use crate::setup::{Kind, Setup};
+
+#[derive(Debug)]
+pub struct PluginSpec {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// The arguments on the directive's own line, such as `FROM TO…`.
+    pub usage: &'static str,
+    pub repeat: Repeat,
+    /// Takes the place of `repeat` in the releases that lack the change.
+    pub repeat_before: Option<(&'static Change, Repeat)>,
+    /// An option whose arguments changed has a row for each run of releases.
+    pub options: &'static [OptionSpec],
+    pub changes: &'static [&'static Change],
+    /// Reads all of one block's uses of the plugin. It reports errors through [`Setup`], and keeps what was sound.
+    pub setup: fn(&mut Setup) -> Box<dyn Plugin>,
+}
+
+impl PluginSpec {
+    /// A plugin with no options or history, allowed once in a block.
+    pub const fn new(name: &'static str, setup: fn(&mut Setup) -> Box<dyn Plugin>) -> Self {
+        Self {
+            name,
+            summary: "",
+            usage: "",
+            repeat: Repeat::Once,
+            repeat_before: None,
+            options: &[],
+            changes: &[],
+            setup,
+        }
+    }
+
+    pub fn life(&self) -> Releases {
+        Releases::spanning(|release| release.has_plugin(self.name)).unwrap_or(ALWAYS)
+    }
+
+    pub fn repeat_in(&self, release: Release) -> Repeat {
+        match self.repeat_before {
+            Some((change, earlier)) if !release.has(change) => earlier,
+            _ => self.repeat,
+        }
+    }
+
+    pub fn options_in(&self, release: Release) -> impl Iterator<Item = &'static OptionSpec> + use<> {
+        self.options.iter().filter(move |option| option.life.contains(release))
+    }
+
+    /// The row that reads a sub-block line which starts with `word`.
+    pub fn option(&self, word: &str, release: Release) -> Option<&'static OptionSpec> {
+        let named = self.options_in(release).find(|option| option.name == word);
+        named.or_else(|| self.options_in(release).find(|option| option.name == OTHER))
+    }
+}
+
+/// What a second use in one block does.
+#[derive(Clone, Copy, Debug)]
+pub enum Repeat {
+    /// It is an error.
+    Once,
+    /// Each use stands on its own. An overlay's use matches the one with the same identity.
+    Each(Identity),
+    /// It is not even read.
+    FirstOnly,
+    /// All are read into one set of settings.
+    Merged,
+}
+
+/// Takes the arguments on a directive's own line, then the words of its sub-block.
+pub type Identity = fn(&[&str], &[&str]) -> String;
+
+/// The name of the row that takes every line which no other row names.
+pub const OTHER: &str = "*";
+pub const MANY: usize = usize::MAX;
+
+#[derive(Debug)]
+pub struct OptionSpec {
+    pub name: &'static str,
+    /// Its arguments, such as `DURATION [no_rec]`.
+    pub usage: &'static str,
+    pub summary: &'static str,
+    pub life: Releases,
+    pub args: Args,
+    pub merge: Merge,
+    pub status: Status,
+}
+
+/// How the words after an option's name are consumed. This decides what `{ option value }` on one line does.
+#[derive(Debug)]
+pub enum Args {
+    /// One word for each kind, even a brace. Words left on the line are read as the next option.
+    Take(&'static [Kind]),
+    /// The rest of the line, a closing brace included. The last kind serves for all further words.
+    Line(RangeInclusive<usize>, &'static [Kind]),
+    /// The plugin moves the cursor itself.
+    Custom,
+}
+
+/// Which of the base's lines an overlay's line replaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Merge {
+    /// The line with the same name and the same first so many arguments.
+    Keyed(usize),
+    /// Every `List` line of the directive, whatever its name, since their order matters.
+    List,
+    /// The hosts entry for the same name and address family.
+    HostsEntry,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Active,
+    /// It works, but is on its way out. Says what to use instead.
+    Deprecated(&'static str),
+    /// It loads and does nothing.
+    Ignored,
+}
+
+/// An option that takes no arguments, in every release. Its methods say otherwise.
+pub const fn option(name: &'static str, usage: &'static str, summary: &'static str) -> OptionSpec {
+    let args = Args::Line(0..=0, &[]);
+    OptionSpec { name, usage, summary, life: ALWAYS, args, merge: Merge::Keyed(0), status: Status::Active }
+}
+
+impl OptionSpec {
+    pub const fn take(self, kinds: &'static [Kind]) -> Self {
+        Self { args: Args::Take(kinds), ..self }
+    }
+
+    pub const fn line(self, count: RangeInclusive<usize>, kinds: &'static [Kind]) -> Self {
+        Self { args: Args::Line(count, kinds), ..self }
+    }
+
+    pub const fn custom(self) -> Self {
+        Self { args: Args::Custom, ..self }
+    }
+
+    pub const fn life(self, life: Releases) -> Self {
+        Self { life, ..self }
+    }
+
+    pub const fn merge(self, merge: Merge) -> Self {
+        Self { merge, ..self }
+    }
+
+    pub const fn status(self, status: Status) -> Self {
+        Self { status, ..self }
+    }
+
+    /// The option as a manual would show it.
+    pub fn synopsis(&self) -> String {
+        let name = if self.name == OTHER { "" } else { self.name };
+        format!("{name} {}", self.usage).trim().into()
+    }
+}
+
+pub const FALLTHROUGH: OptionSpec =
+    option("fallthrough", "[ZONE…]", "Pass names that are not found here, in these zones, to the next plugin.")
+        .line(0..=MANY, &[Kind::Zone]);

@@ -1,0 +1,63 @@
+//! Everything outside the Corefile that CoreDNS's behaviour depends on.
+
+pub mod cluster;
+mod lookup;
+mod resolv_conf;
+mod resolver;
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use coreplan_syntax::Host;
+
+pub use cluster::Cluster;
+pub use lookup::hosts_lines;
+pub use resolv_conf::ResolvConf;
+pub use resolver::Resolver;
+
+#[derive(Clone)]
+pub struct World {
+    pub host: Arc<dyn Host>,
+    /// `None` when no objects were supplied, which is not the same as an empty cluster.
+    pub cluster: Option<Arc<Cluster>>,
+    pub upstreams: BTreeMap<SocketAddr, Arc<Resolver>>,
+    /// CoreDNS's own address, on `eth0`.
+    pub address: Option<IpAddr>,
+    /// Other addresses that lead to this CoreDNS, such as its Service's.
+    pub service_addresses: Vec<IpAddr>,
+    /// Whether what was not supplied does not exist.
+    pub closed: bool,
+    pub image: Image,
+}
+
+/// How the binary's plugins differ from the release's.
+#[derive(Clone, Debug, Default)]
+pub struct Image {
+    /// Out-of-tree plugins that it is known to hold.
+    pub extra_plugins: Vec<String>,
+    /// Whether it may hold still others.
+    pub custom: bool,
+    /// The only in-tree plugins that it links, where it leaves some out.
+    pub linked: Option<Vec<String>>,
+}
+
+impl World {
+    pub fn new(host: Arc<dyn Host>) -> Self {
+        Self {
+            host,
+            cluster: None,
+            upstreams: BTreeMap::new(),
+            address: None,
+            service_addresses: Vec::new(),
+            closed: false,
+            image: Image::default(),
+        }
+    }
+
+    /// Whether a packet that CoreDNS sends to `address` comes back to its own pod.
+    pub fn is_own(&self, address: IpAddr) -> bool {
+        let is_local = address.is_loopback() || address.is_unspecified();
+        is_local || self.address == Some(address) || self.service_addresses.contains(&address)
+    }
+}
