@@ -2,6 +2,8 @@
 //!
 //! [`load`] turns text and a [`Release`] into [`Servers`]; [`Servers::ask`] runs one query through them.
 
+use critical_section as _;
+
 #[macro_use]
 pub mod release;
 
