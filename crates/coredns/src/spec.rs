@@ -2,9 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use coreplan_syntax::Token;
+
 use crate::plugin::Plugin;
 use crate::release::{ALWAYS, Change, Release, Releases};
 use crate::setup::{Kind, Setup};
+use crate::suggest::nearest;
 
 #[derive(Debug)]
 pub struct PluginSpec {
@@ -17,6 +20,8 @@ pub struct PluginSpec {
     pub repeat_before: Option<(&'static Change, Repeat)>,
     /// An option whose arguments changed has a row for each run of releases.
     pub options: &'static [OptionSpec],
+    /// Whether options may be named in any letter case.
+    pub ignores_case: bool,
     pub changes: &'static [&'static Change],
     /// Reads all of one block's uses of the plugin. It reports errors through [`Setup`], and keeps what was sound.
     pub setup: fn(&mut Setup) -> Box<dyn Plugin>,
@@ -32,6 +37,7 @@ impl PluginSpec {
             repeat: Repeat::Once,
             repeat_before: None,
             options: &[],
+            ignores_case: false,
             changes: &[],
             setup,
         }
@@ -54,8 +60,33 @@ impl PluginSpec {
 
     /// The row that reads a sub-block line which starts with `word`.
     pub fn option(&self, word: &str, release: Release) -> Option<&'static OptionSpec> {
-        let named = self.options_in(release).find(|option| option.name == word);
+        let named = self.options_in(release).find(|option| self.names(option, word));
         named.or_else(|| self.options_in(release).find(|option| option.name == OTHER))
+    }
+
+    fn names(&self, option: &OptionSpec, word: &str) -> bool {
+        option.name == word || self.ignores_case && option.name.eq_ignore_ascii_case(word)
+    }
+
+    /// The words of a directive that reports must mask. Lines that are wrong count too, since those get shown.
+    pub fn secrets<'t>(&self, tokens: impl IntoIterator<Item = &'t Token>) -> Vec<&'t Token> {
+        if self.options.iter().all(|option| option.first_secret.is_none()) {
+            return Vec::new();
+        }
+        let tokens: Vec<&Token> = tokens.into_iter().collect();
+        let lines = tokens.chunk_by(|word, next| next.shares_line_with(word) && !word.is("{") && !next.is("}"));
+        lines.flat_map(|line| self.secrets_on(line)).copied().filter(|word| word.unknown.is_none()).collect()
+    }
+
+    fn secrets_on<'l, 't>(&self, line: &'l [&'t Token]) -> &'l [&'t Token] {
+        let misspelt = nearest(&line[0].text, self.options.iter().map(|option| option.name));
+        let start = line.iter().enumerate().find_map(|(at, word)| {
+            let name = misspelt.filter(|_| at == 0).unwrap_or(&word.text);
+            let first = self.options.iter().find(|option| self.names(option, name))?.first_secret?;
+            // With too few arguments, the last may be the secret.
+            Some(at + 1 + first.min(line.len().saturating_sub(at + 2)))
+        });
+        &line[start.unwrap_or(line.len())..]
     }
 }
 
@@ -89,6 +120,8 @@ pub struct OptionSpec {
     pub args: Args,
     pub merge: Merge,
     pub status: Status,
+    /// The arguments from this position on are secrets.
+    pub first_secret: Option<usize>,
 }
 
 /// How the words after an option's name are consumed. This decides what `{ option value }` on one line does.
@@ -125,7 +158,16 @@ pub enum Status {
 /// An option that takes no arguments, in every release. Its methods say otherwise.
 pub const fn option(name: &'static str, usage: &'static str, summary: &'static str) -> OptionSpec {
     let args = Args::Line(0..=0, &[]);
-    OptionSpec { name, usage, summary, life: ALWAYS, args, merge: Merge::Keyed(0), status: Status::Active }
+    OptionSpec {
+        name,
+        usage,
+        summary,
+        life: ALWAYS,
+        args,
+        merge: Merge::Keyed(0),
+        status: Status::Active,
+        first_secret: None,
+    }
 }
 
 impl OptionSpec {
@@ -151,6 +193,10 @@ impl OptionSpec {
 
     pub const fn status(self, status: Status) -> Self {
         Self { status, ..self }
+    }
+
+    pub const fn secret_from(self, position: usize) -> Self {
+        Self { first_secret: Some(position), ..self }
     }
 
     /// The option as a manual would show it.

@@ -58,7 +58,7 @@ impl<'a> Cursor<'a> {
         self.in_block && self.taken == self.tokens.len()
     }
 
-    pub(super) fn position(&self) -> usize {
+    pub fn position(&self) -> usize {
         self.taken
     }
 

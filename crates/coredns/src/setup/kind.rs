@@ -20,7 +20,12 @@ pub enum Kind {
     Uint(u64),
     /// Within these bounds, in nanoseconds.
     Duration(i64, i64),
+    /// A duration within these bounds, where a bare number means seconds.
+    Seconds(i64, i64),
     OneOf(&'static [&'static str]),
+    /// One of these words, in any letter case.
+    AnyCase(&'static [&'static str]),
+    Cidr,
     Ip,
     /// In any letter case.
     Rcode,
@@ -40,7 +45,13 @@ impl Kind {
             Self::Int(least, most) => go::int(word).is_some_and(|value| (least..=most).contains(&value)),
             Self::Uint(most) => go::uint(word).is_some_and(|value| value <= most),
             Self::Duration(least, most) => go::duration(word).is_some_and(|value| (least..=most).contains(&value)),
+            Self::Seconds(least, most) => {
+                let unit = if go::int(word).is_some() { "s" } else { "" };
+                Self::Duration(least, most).accepts(&format!("{word}{unit}"), release)
+            }
             Self::OneOf(words) => words.contains(&word),
+            Self::AnyCase(words) => words.iter().any(|known| known.eq_ignore_ascii_case(word)),
+            Self::Cidr => go::cidr(word, release).is_some(),
             Self::Ip => go::ip(word, release).is_some(),
             Self::Rcode => codes::rcode(&word.to_uppercase()).is_some(),
         }
@@ -49,7 +60,7 @@ impl Kind {
     /// The words that it accepts, where they can be listed.
     pub fn words(self) -> Vec<&'static str> {
         match self {
-            Self::OneOf(words) => words.to_vec(),
+            Self::OneOf(words) | Self::AnyCase(words) => words.to_vec(),
             Self::Rcode => codes::RCODES.iter().map(|(name, _)| *name).collect(),
             _ => Vec::new(),
         }
@@ -71,7 +82,9 @@ impl Kind {
             Self::POSITIVE_DURATION => "a duration with a unit, such as `5s`, and above zero".into(),
             Self::Duration(least, i64::MAX) => format!("a duration of at least {}", time(least)),
             Self::Duration(least, most) => format!("a duration from {} to {}", time(least), time(most)),
-            Self::OneOf(words) => one_of(words.iter().copied()),
+            Self::Seconds(least, most) => format!("{}, or that many seconds", Self::Duration(least, most).describe()),
+            Self::OneOf(words) | Self::AnyCase(words) => one_of(words.iter().copied()),
+            Self::Cidr => "a network, such as `10.0.0.0/8`".into(),
             Self::Ip => "an IP address".into(),
             Self::Rcode => "a response code, such as `NXDOMAIN`".into(),
         }

@@ -171,7 +171,12 @@ impl<'a> Setup<'a> {
     }
 
     /// Records a problem without stopping.
-    pub fn report(&mut self, problem: Diagnostic) {
+    pub fn report(&mut self, mut problem: Diagnostic) {
+        for secret in self.spec.secrets(self.cursor.line_around(problem.span).iter().copied()) {
+            if secret.span == problem.span {
+                problem.message = problem.message.replace(&format!("`{secret}`"), "this word");
+            }
+        }
         let unknown = self.cursor.line_around(problem.span).iter().find(|token| token.unknown.is_some());
         match (problem.grade, unknown) {
             // The unknown word gets its own note, and may stand for any number of words.
