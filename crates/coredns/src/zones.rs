@@ -6,7 +6,7 @@ use coreplan_syntax::Span;
 use ipnet::IpNet;
 
 use crate::dns::name;
-use crate::release::{Release, between, since};
+use crate::release::{Release, since};
 use crate::{go, plugin::Matcher};
 
 changes! {
@@ -17,7 +17,6 @@ changes! {
     LEADING_DOT_REFUSED: since("1.9.4") => "A zone name may not start with a dot.";
     QUIC_SCHEME: since("1.11.0") => "`quic://` and `unix://` are schemes, not part of a name.";
     HTTPS3_SCHEME: since("1.13.2") => "`https3://` is a scheme, not part of a name.";
-    HTTPS_NEEDS_TLS: between("1.8.0", "1.8.6") => "An `https://` block needs the `tls` plugin.";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,16 +1,111 @@
-//! `health`: not modelled yet.
+//! `health`: the liveness endpoint.
 
-use coreplan_syntax::Need;
+use coreplan_syntax::{Diagnostic, Lookup, Span};
 
-use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use super::ready::Ready;
+use crate::plugin::{Plugin, Role};
+use crate::release::since;
+use crate::server::{Block, Endpoint, Servers};
+use crate::setup::{Kind, Result, Setup, Value};
+use crate::spec::{PluginSpec, Repeat, option};
+use crate::{go, zones::Transport};
 
-pub const SPEC: PluginSpec = PluginSpec::new("health", setup);
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Answers `/health` over HTTP while the process is up, on :8080 by default.",
+    usage: "[[HOST]:PORT]",
+    repeat: Repeat::Merged,
+    options: &[option("lameduck", "DURATION", "Keep serving for this long after being told to stop.")
+        .line(1..=1, &[Kind::ANY_DURATION])],
+    changes: CHANGES,
+    ..PluginSpec::new("health", setup)
+};
+
+changes! {
+    SHARES_PORT: since("1.6.6") => "Several blocks, or a block with several zones, may have `health` on one port.";
+    NO_LAMEDUCK_ON_RELOAD: since("1.9.4"), with ["lameduck"] => "`lameduck` delays a shutdown, but not a reload.";
+    NUMERIC_PORT: since("1.11.0") => "The port of `health` must be a number, not a service's name.";
+}
+
+#[derive(Debug)]
+pub struct Health {
+    pub listen: Endpoint,
+    pub lameduck: Option<Lameduck>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Lameduck {
+    /// `None` for a placeholder.
+    pub nanoseconds: Option<i64>,
+    pub span: Span,
+}
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `health` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Setting))
+    let (mut listen, mut lameduck) = (None, None);
+    setup.stanzas(|setup| {
+        listen = Endpoint::read(setup)?.or(listen.take());
+        setup.options(|_, option| {
+            lameduck = Some(Lameduck { nanoseconds: option.args[0].duration(), span: option.span() });
+            Ok(())
+        });
+        Ok(())
+    });
+    if let Some(Err(error)) = listen.as_ref().filter(|it| it.is_known).map(|it| can_listen(setup, it)) {
+        setup.report(error);
+    }
+    let listen = listen.unwrap_or_else(|| Endpoint::new("", 8080, setup.stanza().name.span));
+    Box::new(Health { listen, lameduck })
+}
+
+/// Unlike `ready` and `prometheus`, `health` stops the start when it cannot listen.
+fn can_listen(setup: &mut Setup, listen: &Endpoint) -> Result<()> {
+    let fatal =
+        |why: String| Diagnostic::fatal("plugin-arguments", listen.span, format!("`health` cannot listen: {why}"));
+    if listen.port.is_none() || setup.has(&NUMERIC_PORT) && !listen.port_text.bytes().all(|it| it.is_ascii_digit()) {
+        return Err(fatal(format!("`{}` is not a port from 0 to 65535", listen.port_text)));
+    }
+    if listen.is_wildcard() || listen.is_loopback() {
+        return Ok(());
+    }
+    let host = &listen.host;
+    let found = go::ip(host, setup.release).map_or_else(|| setup.world.lookup_host(host), |it| Lookup::Known(vec![it]));
+    match found {
+        Lookup::Known(addresses) if addresses.iter().any(|address| super::bind::is_local(*address, setup.world)) => {}
+        Lookup::Known(_) => return Err(fatal(format!("{host} is not an address of the pod"))),
+        Lookup::Absent => return Err(fatal(format!("`{host}` has no address"))),
+        Lookup::Unknown(need) => setup.unchecked(listen.span, &need),
+    }
+    Ok(())
+}
+
+impl Health {
+    /// What else has the port. Every `ready` listens first, and every zone of a block has a `health` to itself.
+    fn rival(&self, block: &Block, servers: &Servers) -> Option<Span> {
+        let healths = servers.blocks[..block.index].iter().filter_map(|it| Some(&it.plugin::<Self>()?.listen));
+        let readies = servers.blocks.iter().filter_map(|it| Some(&it.plugin::<Ready>()?.listen));
+        let own = block.keys.get(1).filter(|_| self.listen.overlaps(&self.listen)).map(|key| key.span);
+        let dns = || {
+            let mut keys = servers.blocks.iter().filter(|it| it.binds.is_empty()).flat_map(|it| &it.keys);
+            keys.find(|key| Some(key.port) == self.listen.port && key.transport == Transport::Dns).map(|key| key.span)
+        };
+        own.or_else(|| healths.chain(readies).find(|it| it.overlaps(&self.listen)).map(|it| it.span)).or_else(dns)
+    }
+}
+
+impl Plugin for Health {
+    fn role(&self) -> Role {
+        Role::Setting
+    }
+
+    fn start(&self, block: &Block, servers: &Servers) -> Vec<Diagnostic> {
+        if servers.release.has(&SHARES_PORT) {
+            return Vec::new();
+        }
+        let error = |rival| {
+            let message = format!("port {} is taken, so `health` cannot listen", self.listen.port_text);
+            Diagnostic::fatal("once-only", self.listen.span, message)
+                .label(rival, "this takes it too")
+                .help(format!("keep `health` in one block with one zone; it shares its port {}", SHARES_PORT.releases))
+        };
+        self.rival(block, servers).map(error).into_iter().collect()
+    }
 }

@@ -1,16 +1,26 @@
-//! `root`: not modelled yet.
+//! `root`: the folder in which other plugins look for files.
 
-use coreplan_syntax::Need;
+use coreplan_syntax::{Entry, Lookup};
 
 use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use crate::setup::{Kind, Setup};
+use crate::spec::{PluginSpec, Repeat};
 
-pub const SPEC: PluginSpec = PluginSpec::new("root", setup);
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Sets the folder at which other plugins' relative paths start.",
+    usage: "PATH",
+    repeat: Repeat::Merged,
+    ..PluginSpec::new("root", setup)
+};
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `root` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
+    if let Some(folder) = setup.stanzas(|setup| setup.arg("root", Kind::Path)).pop() {
+        setup.block.root = Some(folder.text.clone());
+        // A path that is merely missing is tolerated.
+        let mut parents = folder.text.match_indices('/').map(|(slash, _)| setup.absolute(&folder.text[..=slash]));
+        if let Some(file) = parents.find(|path| matches!(setup.world.host.read(path), Lookup::Known(Entry::File(_)))) {
+            setup.report(setup.error(folder, format!("`root` cannot reach `{folder}`, since {file} is a file")));
+        }
+    }
     Box::new(Plain(Role::Setting))
 }

@@ -18,6 +18,7 @@ changes! {
         => "The check for duplicate zones ignores `bind` for all but a block's first key.";
     VIEWS_IN_ANY_ORDER: since("1.14.3"), with ["view"]
         => "A block with a `view` may follow the plain block for its zone, though it is then never chosen.";
+    HTTPS_NEEDS_TLS: between("1.8.0", "1.8.6") => "An `https://` block needs the `tls` plugin.";
     LOOKUPS_KEEP_EDNS: since("1.7.1") => "Chased names are asked with the client's buffer size and DO bit.";
     LOOKUPS_COPY_QUERY: since("1.8.5") => "Chased names are asked with all the client's flags and EDNS options.";
 }

@@ -74,7 +74,11 @@ impl<'a> Next<'a> {
 
     pub fn serve(self, exchange: &mut Exchange<'a>, request: &mut Request) -> Served {
         let mut rest = self.block.plugins.iter().enumerate().skip(self.position);
-        let found = rest.find(|(_, instance)| matches!(instance.plugin.role(), Role::Filter | Role::Backend));
+        let found = rest.find(|(_, instance)| match instance.plugin.role() {
+            Role::Setting => false,
+            Role::Observer => exchange.is_observed && instance.gap.is_none(),
+            Role::Filter | Role::Backend => true,
+        });
         let caller = std::mem::replace(&mut exchange.plugin, found.map_or("server", |(_, it)| it.spec.name));
         let served = match found {
             Some((at, instance)) => match &instance.gap {
@@ -106,6 +110,8 @@ pub struct Exchange<'a> {
     pub has_stand_in: bool,
     pub hops: Vec<Hop>,
     pub(super) explain: bool,
+    /// Whether plugins that change no reply see the query.
+    pub(super) is_observed: bool,
     /// The name under which steps are recorded.
     pub(super) plugin: &'static str,
     pub(super) depth: usize,

@@ -5,10 +5,10 @@ use std::net::IpAddr;
 
 use coreplan_syntax::{Diagnostic, Span};
 
-use super::changes::{LATER_KEYS_UNBOUND, VIEWS_IN_ANY_ORDER};
+use super::changes::{HTTPS_NEEDS_TLS, LATER_KEYS_UNBOUND, VIEWS_IN_ANY_ORDER};
 use super::{Block, Key};
 use crate::Release;
-use crate::zones::{HTTPS_NEEDS_TLS, Transport};
+use crate::zones::Transport;
 
 /// An address given to `bind`.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,7 +37,7 @@ pub struct Listener {
 }
 
 fn binds(block: &Block) -> impl Iterator<Item = Option<&Bind>> {
-    block.binds.iter().map(Some).chain(block.binds.is_empty().then_some(None))
+    block.binds.iter().map(Some).chain((block.binds.is_empty() && !block.is_unreachable).then_some(None))
 }
 
 pub(super) fn group(blocks: &[Block]) -> Vec<Listener> {

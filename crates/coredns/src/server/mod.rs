@@ -2,6 +2,7 @@
 
 pub mod changes;
 mod directives;
+mod endpoint;
 mod exchange;
 mod keys;
 mod listeners;
@@ -14,6 +15,7 @@ use std::any::Any;
 
 use coreplan_syntax::{Diagnostic, Gap, Grade, Import, Sources, Span};
 
+pub use endpoint::Endpoint;
 pub use exchange::{Exchange, Halt, Next, Response, Served};
 pub use keys::Key;
 pub use listeners::{Bind, Listener};
@@ -84,6 +86,8 @@ pub struct Block {
     pub gaps: Vec<Gap>,
     /// Set by `bind`; none means every address.
     pub binds: Vec<Bind>,
+    /// Set by a `bind` that excepts all its addresses.
+    pub is_unreachable: bool,
     /// Set by `root`.
     pub root: Option<String>,
     /// Set by `view`.

@@ -37,6 +37,15 @@ impl Servers {
     }
 
     pub fn ask(&self, query: &Query) -> Reply {
+        self.exchange(query, false)
+    }
+
+    /// Like [`Self::ask`], but observers such as `loop` see the query too.
+    pub(crate) fn ask_observed(&self, query: &Query) -> Reply {
+        self.exchange(query, true)
+    }
+
+    fn exchange(&self, query: &Query, is_observed: bool) -> Reply {
         let Some(listener) = self.listener_for(query) else {
             let (outcome, reason) = match self.gaps.first() {
                 Some(gap) => (Outcome::Unknown, gap.need.to_string()),
@@ -58,6 +67,7 @@ impl Servers {
             has_stand_in: false,
             hops: Vec::new(),
             explain: query.explain,
+            is_observed,
             plugin: "server",
             depth: 0,
             entries: 0,

@@ -42,13 +42,10 @@ fn peer<'a>(upstream: &Upstream, exchange: &Exchange<'a>) -> Option<Peer<'a>> {
         Target::Unknown(_) => return Some(Peer::NotSupplied),
         Target::Unusable(_) => return None,
     };
-    let own = servers.listener(upstream.transport, Some(address.ip()), address.port()).filter(|listener| {
-        world.is_own(address.ip()) || listener.bind.as_ref().is_some_and(|bind| bind.address == Some(address.ip()))
-    });
     // A supplied upstream on port 53 speaks plain DNS only.
     let resolver =
         world.upstreams.get(&address).filter(|_| upstream.transport == Transport::Dns || address.port() != 53);
-    match (resolver, own) {
+    match (resolver, upstream.own_listener(servers)) {
         (Some(resolver), _) => Some(Peer::Resolver(resolver)),
         (None, Some(listener)) => Some(Peer::Own(listener, address.ip())),
         (None, None) => (!world.closed).then_some(Peer::NotSupplied),

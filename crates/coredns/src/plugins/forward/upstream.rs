@@ -8,6 +8,7 @@ use super::{BARE_BRACKETS, EMPTY_FILE_IS_FATAL, HOST_NAMES, HTTPS_HOST_NAMES, HT
 use super::{NEEDS_AN_UPSTREAM, SCOPED_ADDRESSES};
 use crate::dns::name;
 use crate::go;
+use crate::server::{Listener, Servers};
 use crate::setup::{File, Result, Setup};
 use crate::world::ResolvConf;
 use crate::zones::Transport;
@@ -34,6 +35,14 @@ pub enum Target {
 impl Upstream {
     pub fn address(&self) -> Option<SocketAddr> {
         if let Target::Address(address) = self.target { Some(address) } else { None }
+    }
+
+    /// The listener of this very CoreDNS that it leads to.
+    pub fn own_listener<'a>(&self, servers: &'a Servers) -> Option<&'a Listener> {
+        let (address, port) = self.address().map(|it| (it.ip(), it.port()))?;
+        servers.listener(self.transport, Some(address), port).filter(|listener| {
+            servers.world.is_own(address) || listener.bind.as_ref().is_some_and(|bind| bind.address == Some(address))
+        })
     }
 
     /// `ADDRESS:PORT` where it is known.
