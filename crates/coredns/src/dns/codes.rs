@@ -31,11 +31,31 @@ pub const RCODES: Table = &[
     ("BADTRUNC", 22), ("BADCOOKIE", 23),
 ];
 
-fn number(table: Table, name: &str) -> Option<u16> {
+#[rustfmt::skip]
+pub const ALGORITHMS: Table = &[
+    ("RSAMD5", 1), ("DH", 2), ("DSA", 3), ("RSASHA1", 5), ("DSA-NSEC3-SHA1", 6), ("RSASHA1-NSEC3-SHA1", 7),
+    ("RSASHA256", 8), ("RSASHA512", 10), ("ECC-GOST", 12), ("ECDSAP256SHA256", 13), ("ECDSAP384SHA384", 14),
+    ("ED25519", 15), ("ED448", 16), ("INDIRECT", 252), ("PRIVATEDNS", 253), ("PRIVATEOID", 254),
+];
+
+#[rustfmt::skip]
+pub const CERTIFICATE_KINDS: Table = &[
+    ("PKIX", 1), ("SPKI", 2), ("PGP", 3), ("IPKIX", 4), ("ISPKI", 5), ("IPGP", 6), ("ACPKIX", 7), ("IACPKIX", 8),
+    ("URI", 253), ("OID", 254),
+];
+
+/// The keys of SVCB and HTTPS parameters.
+#[rustfmt::skip]
+pub const PARAMETERS: Table = &[
+    ("mandatory", 0), ("alpn", 1), ("no-default-alpn", 2), ("port", 3), ("ipv4hint", 4), ("ech", 5), ("ipv6hint", 6),
+    ("dohpath", 7), ("ohttp", 8),
+];
+
+pub(super) fn number(table: Table, name: &str) -> Option<u16> {
     table.iter().find(|(known, _)| *known == name).map(|(_, number)| *number)
 }
 
-fn mnemonic(table: Table, number: u16, prefix: &str) -> String {
+pub(super) fn mnemonic(table: Table, number: u16, prefix: &str) -> String {
     let known = table.iter().find(|(_, known)| *known == number);
     known.map_or_else(|| format!("{prefix}{number}"), |(name, _)| name.to_string())
 }
@@ -51,6 +71,11 @@ pub fn class(name: &str) -> Option<DNSClass> {
 
 pub fn rcode(name: &str) -> Option<ResponseCode> {
     number(RCODES, name).map(Into::into)
+}
+
+pub(super) fn known_type(record_type: RecordType) -> Option<&'static str> {
+    let at = TYPES.binary_search_by_key(&record_type.into(), |(_, number)| *number).ok()?;
+    Some(TYPES[at].0)
 }
 
 pub fn type_text(record_type: RecordType) -> String {

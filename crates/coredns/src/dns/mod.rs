@@ -1,6 +1,7 @@
 //! DNS data as CoreDNS's library reads and writes it, over hickory's types.
 
 pub mod codes;
+mod layout;
 pub mod name;
 pub mod record;
 pub mod wire;
