@@ -1,0 +1,107 @@
+//! Go's `text/template`, over the few kinds of value that CoreDNS hands to it.
+
+mod builtins;
+mod lex;
+mod parse;
+mod printf;
+mod run;
+mod value;
+
+use std::collections::{HashMap, HashSet};
+
+pub use value::Value;
+
+use crate::release::{Release, since};
+
+// These follow the version of Go that each published image was built with.
+changes! {
+    SLICE: since("1.6.4"), with ["slice"] => "Templates have the function `slice`.";
+    ACTIONS_SPAN_LINES: since("1.8.3"), with ["answer", "additional", "authority"]
+        => "A template's `{{ … }}` may span several lines.";
+    LOOP_EXITS: since("1.9.2"), with ["break", "continue"] => "Templates have `break` and `continue`.";
+    SHORT_CIRCUITS: since("1.9.2"), with ["and", "or"]
+        => "In templates, `and` and `or` stop at the first argument that decides the result.";
+    PARSE_INT: since("1.10.0"), with ["parseInt"] => "Templates have the function `parseInt`.";
+    ELSE_WITH: since("1.11.4"), with ["with"] => "Templates have `else with`.";
+    RANGE_OVER_NUMBERS: since("1.12.1"), with ["range"] => "A template can `range` over a whole number.";
+}
+
+/// Of controls and parentheses in the text, and of those and `template` calls together at run time.
+const DEEPEST_NESTING: usize = 100;
+const MOST_STEPS: usize = 200_000;
+/// Of the output, and of any one string. A whole DNS message is a quarter of this.
+const LONGEST_TEXT: usize = 256 * 1024;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// Go gives an error too. Says why.
+    Error(String),
+    /// Go would go on, but the model does not. Holds a noun phrase for what it met.
+    Unmodelled(String),
+}
+
+pub type Result<T> = std::result::Result<T, Fault>;
+
+fn fail<T>(message: impl Into<String>) -> Result<T> {
+    Err(Fault::Error(message.into()))
+}
+
+fn unmodelled<T>(what: impl Into<String>) -> Result<T> {
+    Err(Fault::Unmodelled(what.into()))
+}
+
+/// Supplies the fields and methods of each [`Value::Object`].
+pub trait Objects {
+    fn member(&mut self, object: &'static str, name: &str, args: &[Value]) -> Result<Value>;
+}
+
+#[derive(Debug, Default)]
+pub struct Template {
+    name: String,
+    bodies: HashMap<String, Vec<Node>>,
+    /// Every field that it names, on any value.
+    pub fields: HashSet<String>,
+    /// Whether it has an `if`, `with` or `range`, or calls a function that can choose or fail by a value.
+    pub decides: bool,
+}
+
+#[derive(Debug)]
+enum Node {
+    Text(String),
+    Print(Pipeline),
+    Control { kind: Control, test: Pipeline, body: Vec<Node>, otherwise: Vec<Node> },
+    Call(String, Option<Pipeline>),
+    Break,
+    Continue,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Control {
+    If,
+    With,
+    Range,
+}
+
+#[derive(Debug, Default)]
+struct Pipeline {
+    variables: Vec<String>,
+    /// `=` rather than `:=`.
+    assigns: bool,
+    commands: Vec<Vec<Operand>>,
+}
+
+#[derive(Debug)]
+struct Operand {
+    term: Term,
+    fields: Vec<String>,
+}
+
+#[derive(Debug)]
+enum Term {
+    Dot,
+    Nil,
+    Constant(Result<Value>),
+    Variable(String),
+    Function(&'static str),
+    Group(Pipeline),
+}

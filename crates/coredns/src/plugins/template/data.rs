@@ -1,0 +1,121 @@
+//! What a template can read about the query.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use regex::Regex;
+
+use super::{META, REMOTE, Template};
+use crate::dns::{DNSClass, RecordType, codes, name};
+use crate::go::template::{Fault, Objects, Result, Value};
+use crate::plugins::metadata;
+use crate::server::{Block, Exchange, Halt, Request};
+
+pub const ROOT: &str = "query";
+const QUESTION: &str = "question";
+const MESSAGE: &str = "message";
+
+/// Fields and methods of a message that exist, but whose values are not modelled.
+#[rustfmt::skip]
+const OTHER_MESSAGE_MEMBERS: &[&str] = &[
+    "Id", "Extra", "Compress", "Copy", "CopyTo", "Len", "Pack", "PackBuffer", "Unpack", "String", "Truncate", "Insert",
+    "NameUsed", "NameNotUsed", "Used", "RRsetUsed", "RRsetNotUsed",
+];
+
+pub struct Data<'e, 'a> {
+    pub template: &'a Template,
+    pub zone: &'a str,
+    /// The pattern that matched, as written and compiled.
+    pub pattern: Option<(&'a str, &'a Regex)>,
+    pub block: &'a Block,
+    pub exchange: &'e mut Exchange<'a>,
+    pub request: &'e Request,
+    /// Set when a metadata value cannot be known.
+    pub halt: Option<Halt>,
+}
+
+impl Objects for Data<'_, '_> {
+    fn member(&mut self, object: &'static str, name: &str, args: &[Value]) -> Result<Value> {
+        let is_unmodelled = OTHER_MESSAGE_MEMBERS.contains(&name) || ["Is", "Set", "Remove"].iter().any(|it| name.starts_with(it));
+        let value = match (object, name, args) {
+            (ROOT, "Meta", [Value::Text(label)]) if self.exchange.has(&META) => {
+                match metadata::value(label, self.block, self.exchange, self.request) {
+                    Ok(value) => Some(value.unwrap_or_default().into()),
+                    Err(halt) => {
+                        self.halt = Some(halt);
+                        None
+                    }
+                }
+            }
+            (MESSAGE, _, _) if is_unmodelled => return Err(Fault::Unmodelled(format!("`.Message.{name}`"))),
+            (ROOT, _, []) => self.field(name),
+            (QUESTION, _, []) => self.question_field(name),
+            (MESSAGE, _, []) => self.message_field(name),
+            _ => None,
+        };
+        let called = if args.is_empty() { "field" } else { "method that takes these arguments, named" };
+        value.ok_or_else(|| Fault::Error(format!("the {object} has no {called} `.{name}`")))
+    }
+}
+
+impl Data<'_, '_> {
+    /// The whole match and each group, with its name if it has one.
+    fn groups(&self) -> Vec<(Option<&str>, Value)> {
+        let name = self.request.name();
+        let Some((regex, found)) = self.pattern.and_then(|(_, regex)| Some((regex, regex.captures(name)?))) else {
+            return vec![(None, name.into())];
+        };
+        regex.capture_names().zip(found.iter().map(|group| group.map_or("", |it| it.as_str()).into())).collect()
+    }
+
+    fn field(&self, name: &str) -> Option<Value> {
+        let (class, kind) = (self.request.class(), self.request.record_type());
+        let class = u16::from(if class == DNSClass::ANY { self.template.class } else { class });
+        let kind = u16::from(if kind == RecordType::ANY { self.template.record_type } else { kind });
+        let mnemonic = |table: &[(&str, u16)], code| table.iter().find(|it| it.1 == code).map_or("", |it| it.0).into();
+        Some(match name {
+            "Name" => self.request.name().into(),
+            "Zone" => self.zone.into(),
+            "Regex" => self.pattern.map_or(".*", |(text, _)| text).into(),
+            "Class" => mnemonic(codes::CLASSES, class),
+            "Type" => mnemonic(codes::TYPES, kind),
+            "Match" => Value::List(self.groups().into_iter().map(|(_, text)| text).collect()),
+            "Group" => {
+                let groups = self.groups();
+                let numbered = groups.iter().enumerate().map(|(at, (_, text))| (at.to_string(), text.clone()));
+                let named = groups.iter().filter_map(|(name, text)| Some(((*name)?.to_string(), text.clone())));
+                Value::Map(Arc::new(numbered.chain(named).collect::<BTreeMap<_, _>>()))
+            }
+            "Remote" if self.exchange.has(&REMOTE) => self.exchange.client.to_string().into(),
+            "Question" => Value::Object(QUESTION),
+            "Message" => Value::Object(MESSAGE),
+            _ => return None,
+        })
+    }
+
+    fn question_field(&self, field: &str) -> Option<Value> {
+        let (name, class, kind) = (name::text(self.request.qname()), self.request.class(), self.request.record_type());
+        Some(match field {
+            "Name" => name.into(),
+            "Qtype" => Value::Uint(u16::from(kind).into(), "uint16"),
+            "Qclass" => Value::Uint(u16::from(class).into(), "uint16"),
+            "String" => format!(";{name}\t{}\t {}", codes::class_text(class), codes::type_text(kind)).into(),
+            _ => return None,
+        })
+    }
+
+    fn message_field(&self, name: &str) -> Option<Value> {
+        let header = &self.request.metadata;
+        Some(match name {
+            "MsgHdr" => Value::Object(MESSAGE),
+            "Question" => Value::List([Value::Object(QUESTION)].into()),
+            "Answer" | "Ns" => Value::List([].into()),
+            "Opcode" | "Rcode" => Value::Int(0),
+            "RecursionDesired" => Value::Bool(header.recursion_desired),
+            "CheckingDisabled" => Value::Bool(header.checking_disabled),
+            "AuthenticatedData" => Value::Bool(header.authentic_data),
+            "Response" | "Authoritative" | "Truncated" | "RecursionAvailable" | "Zero" => Value::Bool(false),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! Chooses the template for a query, and makes its reply.
+
+use coreplan_syntax::{Need, Span};
+use hickory_proto::rr::rdata::opt::EdnsOption;
+
+use super::data::{Data, ROOT};
+use super::{END_OF_CHAIN_FAILS, MISSES_FAIL, OFFERS_RECURSION, SILENT_TARGETS_SKIPPED};
+use super::{Pattern, RecordTemplate, Template, Templates};
+use crate::dns::{DNSClass, Edns, RData, Record, RecordType, ResponseCode, codes, zonefile};
+use crate::go::template::{Fault, Value};
+use crate::plugin::{Matcher, Plugin, Role};
+use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
+
+const EXTENDED_ERROR_OPTION: u16 = 15;
+
+impl Plugin for Templates {
+    fn role(&self) -> Role {
+        Role::Backend
+    }
+
+    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+        let mut is_in_zones = false;
+        for template in &self.templates {
+            let Some(zone) = template.zones.longest(request.name()) else {
+                exchange.step(Act::Skipped, template.span, "not in its zones");
+                continue;
+            };
+            is_in_zones = true;
+            if !template.takes(request.class(), request.record_type()) {
+                exchange.step(Act::Skipped, template.span, "for another type or class");
+                continue;
+            }
+            let pattern = template.pattern_for(request.name(), exchange)?;
+            if pattern.is_some() || template.patterns.is_empty() {
+                let pattern = pattern.and_then(|it| Some((it.word.text.as_str(), it.regex.as_ref().ok()?)));
+                let (zone, block) = (&zone.name, next.block);
+                return Data { template, zone, pattern, block, exchange, request, halt: None }.reply();
+            }
+            if !template.fallthrough.covers(request.name()) {
+                exchange.step(Act::Failed, template.span, "no pattern matches, and no `fallthrough` for this name");
+                let fails = exchange.has(&MISSES_FAIL);
+                return Ok(Response::code(if fails { ResponseCode::ServFail } else { ResponseCode::NXDomain }));
+            }
+            exchange.step(Act::Passed, template.span, "no pattern matches, falls through");
+        }
+        if is_in_zones && next.is_end() && !exchange.has(&END_OF_CHAIN_FAILS) {
+            exchange.step(Act::Failed, next.block.head(), "no plugin is left to answer, so CoreDNS panics");
+            return Err(Halt::Panic);
+        }
+        next.serve(exchange, request)
+    }
+
+    fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
+        for template in &self.templates {
+            template.zones.matchers(found);
+            template.fallthrough.matchers(found);
+            found(Matcher::Class(template.class), template.span);
+            for kind in [template.record_type, RecordType::ANY] {
+                found(Matcher::Type(kind), template.span);
+            }
+            if template.record_type == RecordType::ANY && !template.answer.is_empty() {
+                found(Matcher::Type(RecordType::A), template.span);
+                found(Matcher::Type(RecordType::AAAA), template.span);
+            }
+            for pattern in &template.patterns {
+                match &pattern.regex {
+                    Ok(regex) => found(Matcher::Regex(regex.as_str().into()), pattern.word.span),
+                    Err(need) => found(Matcher::Opaque(need.what().into()), pattern.word.span),
+                }
+            }
+            for record in template.records().filter(|record| record.draws_distinctions()) {
+                found(Matcher::Opaque("a template that decides by the query or its client".into()), record.word.span);
+            }
+        }
+    }
+}
+
+impl Template {
+    /// ANY matches everything, whether the template or the query says it.
+    pub fn takes(&self, class: DNSClass, kind: RecordType) -> bool {
+        (self.class == class || [self.class, class].contains(&DNSClass::ANY))
+            && (self.record_type == kind || [self.record_type, kind].contains(&RecordType::ANY))
+    }
+
+    fn pattern_for(&self, name: &str, exchange: &mut Exchange) -> Result<Option<&Pattern>, Halt> {
+        for pattern in &self.patterns {
+            if pattern.regex.as_ref().map_err(|need| exchange.unknown(pattern.word.span, need))?.is_match(name) {
+                return Ok(Some(pattern));
+            }
+            exchange.step(Act::Skipped, pattern.word.span, "the name does not match");
+        }
+        Ok(None)
+    }
+}
+
+impl RecordTemplate {
+    fn draws_distinctions(&self) -> bool {
+        let reads_client = |fields: &std::collections::HashSet<String>| fields.contains("Remote") || fields.contains("Meta");
+        self.compiled.as_ref().is_ok_and(|compiled| compiled.decides || reads_client(&compiled.fields))
+    }
+}
+
+impl Data<'_, '_> {
+    fn reply(mut self) -> Served {
+        let (template, kind) = (self.template, self.request.record_type());
+        let rcode_span = template.rcode_span.unwrap_or(template.span);
+        if template.rcode == ResponseCode::ServFail {
+            self.exchange.step(Act::Answered, rcode_span, "matches, and says SERVFAIL");
+            return Ok(Response::code(template.rcode));
+        }
+        let mut reply = self.request.authoritative_reply();
+        reply.metadata.response_code = template.rcode;
+        reply.metadata.recursion_available = self.exchange.has(&OFFERS_RECURSION);
+        let mut blank = None;
+        let sections = [
+            ("answer", &template.answer, &mut reply.answers),
+            ("additional", &template.additional, &mut reply.additionals),
+            ("authority", &template.authority, &mut reply.authorities),
+        ];
+        for (section, sources, records) in sections {
+            let chases = section == "answer" && template.chases_aliases && kind.is_ip_addr();
+            for source in sources {
+                let record = match self.record(source)? {
+                    Ok(Some(record)) => record,
+                    Ok(None) if chases || section == "additional" => return self.panic(source, "makes no record"),
+                    Ok(None) => {
+                        blank = Some(source);
+                        continue;
+                    }
+                    Err(reason) => {
+                        self.exchange.step(Act::Failed, source.word.span, format_args!("{reason}, so SERVFAIL"));
+                        return Ok(Response::error(ResponseCode::ServFail));
+                    }
+                };
+                let made = codes::type_text(record.record_type());
+                self.exchange.step(Act::Answered, source.word.span, format_args!("matches: {section} of type {made}"));
+                let target = if let RData::CNAME(target) = &record.data { Some(target.0.clone()) } else { None };
+                records.push(record);
+                let Some(target) = target.filter(|_| chases) else { continue };
+                match self.exchange.lookup(self.request, target, kind)? {
+                    Some(found) => {
+                        reply.metadata.truncation = found.metadata.truncation && self.exchange.has(&SILENT_TARGETS_SKIPPED);
+                        records.extend(found.answers);
+                    }
+                    None if self.exchange.has(&SILENT_TARGETS_SKIPPED) => {}
+                    None => return self.panic(source, "gets no reply for the target"),
+                }
+            }
+        }
+        if let Some(source) = blank {
+            return self.unsendable(source);
+        }
+        if template.records().next().is_none() {
+            let rcode = codes::rcode_text(template.rcode);
+            self.exchange.step(Act::Answered, rcode_span, format_args!("matches: {rcode} with no records"));
+        }
+        if let Some((code, reason)) = &template.extended_error {
+            let edns = reply.edns.insert(Edns::new()).set_max_payload(4096).set_dnssec_ok(true);
+            let body = [&code.to_be_bytes(), reason.as_bytes()].concat();
+            edns.options_mut().insert(EdnsOption::Unknown(EXTENDED_ERROR_OPTION, body));
+        }
+        Ok(Response { code: template.rcode, ..Response::write(reply) })
+    }
+
+    /// The record that `source` makes, which is none for blank text, or why CoreDNS fails to make it.
+    fn record(&mut self, source: &RecordTemplate) -> Result<Result<Option<Record>, String>, Halt> {
+        let (span, release) = (source.word.span, self.exchange.release);
+        let compiled = source.compiled.as_ref().map_err(|need| self.exchange.unknown(span, need))?;
+        let text = compiled.run(Value::Object(ROOT), self, release);
+        match (self.halt.take(), text) {
+            (Some(halt), _) => Err(halt),
+            (_, Err(Fault::Unmodelled(what))) => {
+                Err(self.exchange.unknown(span, &Need::remote(format!("the result of {what}"))))
+            }
+            (_, Err(Fault::Error(reason))) => Ok(Err(format!("the template fails: {reason}"))),
+            (_, Ok(text)) => Ok(zonefile::record(&text).map_err(|it| format!("`{text}` is not a record: {}", it.message))),
+        }
+    }
+
+    fn panic(&mut self, source: &RecordTemplate, reason: &str) -> Served {
+        self.exchange.step(Act::Failed, source.word.span, format_args!("{reason}, so CoreDNS panics"));
+        Err(Halt::Panic)
+    }
+
+    /// A reply with a hole where a record should be cannot be sent, and trips up plugins that read it on its way back.
+    fn unsendable(&mut self, source: &RecordTemplate) -> Served {
+        let has = |name| self.block.instance(name).is_some();
+        if self.template.rcode == ResponseCode::NoError && (has("cache") || has("loadbalance")) {
+            return self.panic(source, "makes no record");
+        }
+        if ["cache", "rewrite", "autopath", "dns64", "dnssec", "minimal"].into_iter().any(has) {
+            return Err(self.exchange.unknown(source.word.span, &Need::remote("what becomes of a blank record")));
+        }
+        self.exchange.step(Act::Failed, source.word.span, "makes no record, so the reply cannot be sent");
+        Ok(Response::code(self.template.rcode))
+    }
+}
