@@ -1,0 +1,3 @@
+# Cases that nobody has seen before, on a running CoreDNS. SEED=N repeats a run.
+PATH=$(scripts/setup python cluster)
+tests/conformance/live ${SEED:+--seed "$SEED"}
