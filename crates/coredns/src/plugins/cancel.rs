@@ -1,16 +1,20 @@
-//! `cancel`: not modelled yet.
-
-use coreplan_syntax::Need;
+//! `cancel`: gives each query a deadline.
 
 use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use crate::setup::{Kind, Setup};
+use crate::spec::{PluginSpec, Repeat};
 
-pub const SPEC: PluginSpec = PluginSpec::new("cancel", setup);
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Tells later plugins to give up on a query after this long; 5001ms by default.",
+    usage: "[DURATION]",
+    repeat: Repeat::Merged,
+    ..PluginSpec::new("cancel", setup)
+};
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `cancel` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
+    setup.stanzas(|setup| match setup.args(0..=1)?[..] {
+        [timeout] => setup.check("cancel", timeout, Kind::POSITIVE_DURATION),
+        _ => Ok(()),
+    });
+    Box::new(Plain(Role::Observer))
 }

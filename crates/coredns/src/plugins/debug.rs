@@ -1,19 +1,22 @@
 //! `debug`: more logging, and no recovery from panics.
 
 use crate::plugin::{Plain, Plugin, Role};
+use crate::release::between;
 use crate::setup::Setup;
 use crate::spec::{PluginSpec, Repeat};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Turns on debug logging, and lets a plugin's panic end the process.",
     repeat: Repeat::Merged,
+    changes: CHANGES,
     ..PluginSpec::new("debug", setup)
 };
 
+changes! {
+    LAST_BLOCK_DECIDES: between("1.6.5", "1.7.0") => "`debug` counts only in the last server block of a listener.";
+}
+
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    setup.stanzas(|setup| match setup.args(0..=0).map(|_| setup.cursor.peek_arg())? {
-        Some(brace) => Err(setup.error(brace, "`debug` takes no sub-block")),
-        None => Ok(()),
-    });
+    setup.stanzas(Setup::bare);
     Box::new(Plain(Role::Setting))
 }

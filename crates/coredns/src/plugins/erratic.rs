@@ -1,16 +1,107 @@
-//! `erratic`: not modelled yet.
+//! `erratic`: a test backend that drops, delays or truncates some of its replies.
 
-use coreplan_syntax::Need;
+use std::net::{Ipv4Addr, Ipv6Addr};
 
-use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use coreplan_syntax::{Need, Span};
 
-pub const SPEC: PluginSpec = PluginSpec::new("erratic", setup);
+use crate::dns::{RData, Record, RecordType, ResponseCode};
+use crate::plugin::{Matcher, Plugin, Role};
+use crate::release::since;
+use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
+use crate::setup::{Kind, Setup, Value};
+use crate::spec::{OptionSpec, PluginSpec, Repeat, option};
+
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "For testing clients: gives fixed addresses, and by default drops every second query.",
+    repeat: Repeat::Merged,
+    options: OPTIONS,
+    changes: CHANGES,
+    ..PluginSpec::new("erratic", setup)
+};
+
+const PERIOD: Kind = Kind::Int(0, i32::MAX as i64);
+
+#[rustfmt::skip]
+const OPTIONS: &[OptionSpec] = &[
+    option("drop", "[N]", "Drop one query in N; 2 by default, and 0 for none.").line(0..=1, &[PERIOD]),
+    option("delay", "[N [DURATION]]", "Delay one reply in N; by default one in 2, for 100ms.")
+        .line(0..=2, &[PERIOD, Kind::ANY_DURATION]),
+    option("truncate", "[N]", "Mark some replies as truncated.").line(0..=1, &[PERIOD]),
+    option("large", "", "Repeat the A record 30 times.").take(&[]).life(since("1.2.5")),
+];
+
+changes! {
+    BARE_TRUNCATE: since("1.14.5"), with ["truncate"] => "`truncate` alone means `truncate 2`; before, it did nothing.";
+}
+
+const DEFAULT_PERIOD: i64 = 2;
+const LARGE_ANSWER: usize = 30;
+
+#[derive(Debug)]
+pub struct Erratic {
+    pub span: Span,
+    /// One query in so many is dropped; 0 for none.
+    pub drop: i64,
+    pub truncates: bool,
+    pub is_large: bool,
+}
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `erratic` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
+    let (mut drop, mut delay, mut truncate, mut is_large) = (None, 0, 0, false);
+    setup.stanzas(|setup| {
+        // CoreDNS skips whatever stands before the sub-block.
+        setup.cursor.args();
+        setup.options(|setup, option| {
+            let period = option.args.first().and_then(|word| word.int());
+            match option.name {
+                "drop" => drop = period.or(drop),
+                "delay" => delay = period.unwrap_or(DEFAULT_PERIOD),
+                "truncate" if setup.has(&BARE_TRUNCATE) => truncate = period.unwrap_or(DEFAULT_PERIOD),
+                "truncate" => truncate = period.unwrap_or(truncate),
+                _ => is_large = true,
+            }
+            Ok(())
+        });
+        Ok(())
+    });
+    let drop = drop.unwrap_or(if delay > 0 || truncate > 0 { 0 } else { DEFAULT_PERIOD });
+    Box::new(Erratic { span: setup.stanza().head(), drop, truncates: truncate > 0, is_large })
+}
+
+impl Plugin for Erratic {
+    fn role(&self) -> Role {
+        Role::Backend
+    }
+
+    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, _: Next<'a>) -> Served {
+        if self.drop == 1 {
+            exchange.step(Act::Failed, self.span, "drops every query");
+            return Ok(Response::code(ResponseCode::NoError));
+        }
+        if self.drop > 1 {
+            let need = Need::remote(format!("whether this is the one query in {} that `erratic` drops", self.drop));
+            return Err(exchange.unknown(self.span, &need));
+        }
+        let (data, count): (RData, _) = match request.record_type() {
+            RecordType::A => (Ipv4Addr::new(192, 0, 2, 53).into(), if self.is_large { LARGE_ANSWER } else { 1 }),
+            RecordType::AAAA => (Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 0x53).into(), 1),
+            RecordType::AXFR => return Err(exchange.unknown(self.span, &Need::remote("a zone transfer"))),
+            _ => {
+                exchange.step(Act::Failed, self.span, "has only A and AAAA records, so SERVFAIL");
+                return Ok(Response::code(ResponseCode::ServFail));
+            }
+        };
+        if self.truncates {
+            exchange.assume("this is not one of the replies that `erratic` marks as truncated");
+        }
+        exchange.step(Act::Answered, self.span, "gives its fixed address");
+        let mut reply = request.authoritative_reply();
+        reply.answers = vec![Record::from_rdata(request.qname().clone(), 0, data); count];
+        Ok(Response::write(reply))
+    }
+
+    fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
+        found(Matcher::Type(RecordType::A), self.span);
+        found(Matcher::Type(RecordType::AAAA), self.span);
+    }
 }

@@ -1,16 +1,16 @@
-//! `nsid`: not modelled yet.
-
-use coreplan_syntax::Need;
+//! `nsid`: names the server in the OPT record, which is all that it changes.
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::setup::Setup;
 use crate::spec::PluginSpec;
 
-pub const SPEC: PluginSpec = PluginSpec::new("nsid", setup);
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Names the server to clients that ask with the NSID option; by its host name, by default.",
+    usage: "[TEXT…]",
+    ..PluginSpec::new("nsid", setup)
+};
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `nsid` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
+    setup.stanzas(|setup| Ok(setup.cursor.args()));
+    Box::new(Plain(Role::Observer))
 }

@@ -1,16 +1,46 @@
-//! `whoami`: not modelled yet.
+//! `whoami`: tells the client its own address.
 
-use coreplan_syntax::Need;
+use coreplan_syntax::Span;
 
-use crate::plugin::{Plain, Plugin, Role};
+use crate::dns::{Name, RData, Record, ResponseCode, rdata, record};
+use crate::plugin::{Plugin, Role};
+use crate::server::{Act, Exchange, Next, Protocol, Request, Response, Served};
 use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use crate::spec::{PluginSpec, Repeat};
 
-pub const SPEC: PluginSpec = PluginSpec::new("whoami", setup);
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Answers every query with the client's address and port, in the additional section.",
+    repeat: Repeat::FirstOnly,
+    ..PluginSpec::new("whoami", setup)
+};
+
+#[derive(Debug)]
+pub struct Whoami {
+    pub span: Span,
+}
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `whoami` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
+    setup.stanzas(Setup::bare);
+    Box::new(Whoami { span: setup.stanza().head() })
+}
+
+impl Plugin for Whoami {
+    fn role(&self) -> Role {
+        Role::Backend
+    }
+
+    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, _: Next<'a>) -> Served {
+        let label = if exchange.protocol == Protocol::Udp { "_udp" } else { "_tcp" };
+        let Ok(service) = request.qname().prepend_label(label.as_bytes()) else {
+            exchange.step(Act::Failed, self.span, format_args!("with `{label}` in front, the name is too long to send"));
+            return Ok(Response::code(ResponseCode::NoError));
+        };
+        exchange.step(Act::Answered, self.span, "gives the client's address and port");
+        exchange.assume("the client's port, which `whoami` gives in its SRV record, is 0");
+        let mut reply = request.authoritative_reply();
+        reply.additionals.push(record::address(request.qname().clone(), 0, exchange.client));
+        reply.additionals.push(Record::from_rdata(service, 0, RData::SRV(rdata::SRV::new(0, 0, 0, Name::root()))));
+        reply.additionals.iter_mut().for_each(|record| record.dns_class = request.class());
+        Ok(Response::write(reply))
+    }
 }

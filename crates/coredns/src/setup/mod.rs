@@ -221,6 +221,13 @@ impl<'a> Setup<'a> {
         Ok(args)
     }
 
+    /// For a directive that takes neither arguments nor a sub-block.
+    pub fn bare(&mut self) -> Result<()> {
+        self.args(0..=0)?;
+        let refuse = |brace| Err(self.error(brace, format!("`{}` takes no sub-block", self.spec.name)));
+        self.cursor.peek_arg().map_or(Ok(()), refuse)
+    }
+
     /// The next word on the line, which `owner` cannot do without.
     pub fn arg(&mut self, owner: &str, kind: Kind) -> Result<&'a Token> {
         let Some(word) = self.cursor.arg() else {

@@ -4,6 +4,8 @@ pub mod serve;
 mod setup;
 pub mod upstream;
 
+use std::fmt::Display;
+
 use coreplan_syntax::Span;
 
 pub use upstream::Upstream;
@@ -94,6 +96,8 @@ changes! {
     HTTPS_HOST_NAMES: since("1.14.7") => "An `https://` upstream may be a host name.";
 }
 
+pub const MOST_UPSTREAMS: usize = 15;
+
 #[derive(Debug, Default)]
 pub struct Forward {
     /// In file order.
@@ -119,6 +123,14 @@ impl Route {
     pub fn takes(&self, name: &str) -> bool {
         name == self.from || name::is_in(name, &self.from) && !self.except.covers(name)
     }
+
+    /// Why it does not take `name`, for the trace.
+    pub fn refusal(&self, name: &str) -> impl Display {
+        std::fmt::from_fn(move |out| {
+            let why = if name::is_in(name, &self.from) { "excepted from" } else { "not in" };
+            write!(out, "{why} zone {}", self.from)
+        })
+    }
 }
 
 impl Plugin for Forward {
@@ -131,9 +143,13 @@ impl Plugin for Forward {
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
-        for route in self.routes.iter().filter(|route| !route.from.is_empty()) {
-            found(Matcher::Zone(route.from.clone()), route.span);
-            route.except.matchers(found);
-        }
+        matchers(&self.routes, found);
+    }
+}
+
+pub(super) fn matchers(routes: &[Route], found: &mut dyn FnMut(Matcher, Span)) {
+    for route in routes.iter().filter(|route| !route.from.is_empty()) {
+        found(Matcher::Zone(route.from.clone()), route.span);
+        route.except.matchers(found);
     }
 }

@@ -10,8 +10,7 @@ use crate::zones::Transport;
 pub fn serve<'a>(routes: &'a [Route], exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
     for (at, route) in routes.iter().enumerate() {
         if !route.takes(request.name()) {
-            let why = if name::is_in(request.name(), &route.from) { "excepted from" } else { "not in" };
-            exchange.step(Act::Skipped, route.span, format_args!("{why} zone {}", route.from));
+            exchange.step(Act::Skipped, route.span, route.refusal(request.name()));
             continue;
         }
         let Some(reply) = route.ask(exchange, request)? else {

@@ -12,7 +12,6 @@ use crate::setup::{Opt, Result, Setup, Value};
 use crate::zones::Transport;
 use crate::{go, zones};
 
-const MOST_UPSTREAMS: usize = 15;
 const DEFAULT_EXPIRE: i64 = 10 * go::SECOND;
 
 pub(super) fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
