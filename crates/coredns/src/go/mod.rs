@@ -1,8 +1,10 @@
 //! Go's dialects, as CoreDNS inherits them.
 
 mod duration;
+pub mod literal;
 mod net;
 pub mod regex;
+pub mod template;
 
 pub use duration::{MILLISECOND, MINUTE, SECOND, duration};
 pub use net::{CHANGES, cidr, ip, join_host_port, split_host_port};

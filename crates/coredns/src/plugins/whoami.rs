@@ -32,7 +32,11 @@ impl Plugin for Whoami {
     fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, _: Next<'a>) -> Served {
         let label = if exchange.protocol == Protocol::Udp { "_udp" } else { "_tcp" };
         let Ok(service) = request.qname().prepend_label(label.as_bytes()) else {
-            exchange.step(Act::Failed, self.span, format_args!("with `{label}` in front, the name is too long to send"));
+            exchange.step(
+                Act::Failed,
+                self.span,
+                format_args!("with `{label}` in front, the name is too long to send"),
+            );
             return Ok(Response::code(ResponseCode::NoError));
         };
         exchange.step(Act::Answered, self.span, "gives the client's address and port");
