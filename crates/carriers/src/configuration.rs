@@ -1,0 +1,95 @@
+//! All that one CoreDNS process starts with.
+
+use std::sync::Arc;
+
+use coreplan_coredns::{Servers, World, load};
+
+use crate::release::Choice;
+use crate::{Container, Located, Node, Place, Platform, Settings};
+
+/// The kind of file that holds the Corefile, as `list` names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Carrier {
+    Plain,
+    ConfigMap,
+    /// A `coredns-custom` ConfigMap, over a platform's stock Corefile.
+    Custom,
+    /// A platform's stock Corefile alone.
+    Stock,
+}
+
+impl Carrier {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plain => "corefile",
+            Self::ConfigMap => "configmap",
+            Self::Custom => "coredns-custom",
+            Self::Stock => "stock",
+        }
+    }
+}
+
+/// The Deployment, DaemonSet, StatefulSet or Pod that runs CoreDNS.
+#[derive(Clone, Debug)]
+pub struct Workload {
+    pub object: Node,
+    /// The pod's `metadata` and `spec`.
+    pub pod: Node,
+    pub container: Node,
+}
+
+/// Something found while reading the user's files, which `check` reports under `rule`.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub rule: &'static str,
+    pub place: Place,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Configuration {
+    pub name: String,
+    pub carrier: Carrier,
+    /// Where the user's part of it starts.
+    pub home: Place,
+    pub container: Container,
+    /// The Corefile's path in the container.
+    pub corefile: String,
+    pub release: Choice,
+    pub platform: Option<Platform>,
+    /// Its `host` is replaced by `container` at each load.
+    pub world: World,
+    /// The port of `--server`.
+    pub port: Option<u16>,
+    pub workload: Option<Workload>,
+    /// The ConfigMap that holds the Corefile.
+    pub config_map: Option<Node>,
+    /// The `coredns-custom` ConfigMap.
+    pub custom: Option<Node>,
+    /// Every Kubernetes object that is applied with it.
+    pub objects: Arc<[Node]>,
+    pub remarks: Vec<Remark>,
+    pub assumptions: Vec<String>,
+    /// The same files on the other platforms that they could be meant for, where the user named none.
+    pub alternatives: Vec<Configuration>,
+    /// Those of the command line, over those of `coreplan.toml`.
+    pub settings: Arc<Settings>,
+}
+
+impl Configuration {
+    /// The Corefile as CoreDNS reads it.
+    pub fn text(&self) -> Located {
+        self.container.located(&self.corefile).unwrap_or_else(|| Located::preset("missing Corefile", ""))
+    }
+
+    pub fn load(&self) -> Servers {
+        let world = World { host: Arc::new(self.container.clone()), ..self.world.clone() };
+        load(&self.corefile, self.text().text(), self.release.release, &world)
+    }
+
+    /// A copy in which the files at these container paths have other text.
+    pub fn with_files(&self, replaced: impl IntoIterator<Item = (String, Located)>) -> Self {
+        Self { container: self.container.with_files(replaced), alternatives: Vec::new(), ..self.clone() }
+    }
+}
