@@ -1,6 +1,7 @@
 //! DNS data as CoreDNS's library reads and writes it, over hickory's types.
 
 pub mod codes;
+pub mod extended_error;
 mod layout;
 pub mod name;
 pub mod record;

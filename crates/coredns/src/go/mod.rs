@@ -1,6 +1,7 @@
 //! Go's dialects, as CoreDNS inherits them.
 
 mod duration;
+pub mod expr;
 pub mod literal;
 mod net;
 pub mod regex;

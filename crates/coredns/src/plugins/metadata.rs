@@ -38,12 +38,7 @@ fn read(setup: &mut Setup) -> setup::Result<Metadata> {
 }
 
 /// The value under `label`, for a plugin in the chain of `block`. `None` if nothing publishes it for this query.
-pub fn value(
-    label: &str,
-    block: &Block,
-    exchange: &mut Exchange,
-    request: &Request,
-) -> Result<Option<String>, Halt> {
+pub fn value(label: &str, block: &Block, exchange: &mut Exchange, request: &Request) -> Result<Option<String>, Halt> {
     match exchange.state::<Collected>().0.clone() {
         Some((collector, asked)) if collector == block.index => published(label, block, exchange, &asked),
         _ => value_on_arrival(label, block, exchange, request),
@@ -69,12 +64,7 @@ pub(super) fn value_on_arrival(
     }
 }
 
-fn published(
-    label: &str,
-    block: &Block,
-    exchange: &mut Exchange,
-    request: &Request,
-) -> Result<Option<String>, Halt> {
+fn published(label: &str, block: &Block, exchange: &mut Exchange, request: &Request) -> Result<Option<String>, Halt> {
     if let Some(gap) = block.instance(SPEC.name).and_then(|instance| instance.gap.as_ref()).or(block.gaps.first()) {
         return Err(exchange.unknown(gap.span, &gap.need));
     }

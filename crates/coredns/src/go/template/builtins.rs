@@ -18,7 +18,9 @@ pub fn call(name: &str, args: &[Value], release: Release) -> Result<Value> {
         Ok(print(&shown.collect::<Vec<_>>())?.chars().map(escape).collect::<String>().into())
     };
     match (name, args) {
-        ("and" | "or", [.., last]) => Ok(args.iter().find(|arg| arg.is_true() == (name == "or")).unwrap_or(last).clone()),
+        ("and" | "or", [.., last]) => {
+            Ok(args.iter().find(|arg| arg.is_true() == (name == "or")).unwrap_or(last).clone())
+        }
         ("not", [value]) => Ok(Value::Bool(!value.is_true())),
         ("len", [value]) if let Some(length) = value.length() => Ok(Value::Int(length as i64)),
         ("index", [item, keys @ ..]) if *item != Value::Nothing => keys.iter().try_fold(item.clone(), index),

@@ -62,7 +62,9 @@ impl<'a> Parser<'a> {
     fn require(&self, change: &Change, what: &str) -> Result<()> {
         match self.release.has(change) {
             true => Ok(()),
-            false => fail(format!("`{what}` {}; this is CoreDNS {}", change.releases.absence(self.release), self.release)),
+            false => {
+                fail(format!("`{what}` {}; this is CoreDNS {}", change.releases.absence(self.release), self.release))
+            }
         }
     }
 

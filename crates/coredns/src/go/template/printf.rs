@@ -108,7 +108,9 @@ impl Verb<'_> {
                 let sign = self.sign(number.is_sign_negative());
                 Ok(self.pad(&format!("{sign}{}", self.zero_filled(digits, sign))))
             }
-            (Value::Float(_), _, 'v') if self.flags.is_empty() && self.precision.is_none() => Ok(self.pad(&value.text()?)),
+            (Value::Float(_), _, 'v') if self.flags.is_empty() && self.precision.is_none() => {
+                Ok(self.pad(&value.text()?))
+            }
             (Value::Bool(_), _, 'v' | 't') | (Value::Nothing, _, 'v') => Ok(self.pad(&value.text()?)),
             (Value::Float(_), _, 'v' | 'b' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G' | 'x' | 'X')
             | (Value::Text(_), _, 'x' | 'X')

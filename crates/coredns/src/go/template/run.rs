@@ -139,7 +139,13 @@ impl<'a> Run<'a> {
     }
 
     /// The value of `operand`, called with `args` and then `piped` if it ends in a function or method.
-    fn operand(&mut self, operand: &'a Operand, args: &'a [Operand], piped: Option<Value>, dot: &Value) -> Result<Value> {
+    fn operand(
+        &mut self,
+        operand: &'a Operand,
+        args: &'a [Operand],
+        piped: Option<Value>,
+        dot: &Value,
+    ) -> Result<Value> {
         let has_args = !args.is_empty() || piped.is_some();
         let mut value = match &operand.term {
             Term::Function(name) if operand.fields.is_empty() => return self.function(name, args, piped, dot),

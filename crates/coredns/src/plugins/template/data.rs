@@ -36,7 +36,8 @@ pub struct Data<'e, 'a> {
 
 impl Objects for Data<'_, '_> {
     fn member(&mut self, object: &'static str, name: &str, args: &[Value]) -> Result<Value> {
-        let is_unmodelled = OTHER_MESSAGE_MEMBERS.contains(&name) || ["Is", "Set", "Remove"].iter().any(|it| name.starts_with(it));
+        let is_unmodelled =
+            OTHER_MESSAGE_MEMBERS.contains(&name) || ["Is", "Set", "Remove"].iter().any(|it| name.starts_with(it));
         let value = match (object, name, args) {
             (ROOT, "Meta", [Value::Text(label)]) if self.exchange.has(&META) => {
                 match metadata::value(label, self.block, self.exchange, self.request) {

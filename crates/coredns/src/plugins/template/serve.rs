@@ -1,17 +1,14 @@
 //! Chooses the template for a query, and makes its reply.
 
 use coreplan_syntax::{Need, Span};
-use hickory_proto::rr::rdata::opt::EdnsOption;
 
 use super::data::{Data, ROOT};
 use super::{END_OF_CHAIN_FAILS, MISSES_FAIL, OFFERS_RECURSION, SILENT_TARGETS_SKIPPED};
 use super::{Pattern, RecordTemplate, Template, Templates};
-use crate::dns::{DNSClass, Edns, RData, Record, RecordType, ResponseCode, codes, zonefile};
+use crate::dns::{DNSClass, RData, Record, RecordType, ResponseCode, codes, extended_error, zonefile};
 use crate::go::template::{Fault, Value};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
-
-const EXTENDED_ERROR_OPTION: u16 = 15;
 
 impl Plugin for Templates {
     fn role(&self) -> Role {
@@ -95,7 +92,8 @@ impl Template {
 
 impl RecordTemplate {
     fn draws_distinctions(&self) -> bool {
-        let reads_client = |fields: &std::collections::HashSet<String>| fields.contains("Remote") || fields.contains("Meta");
+        let reads_client =
+            |fields: &std::collections::HashSet<String>| fields.contains("Remote") || fields.contains("Meta");
         self.compiled.as_ref().is_ok_and(|compiled| compiled.decides || reads_client(&compiled.fields))
     }
 }
@@ -139,7 +137,8 @@ impl Data<'_, '_> {
                 let Some(target) = target.filter(|_| chases) else { continue };
                 match self.exchange.lookup(self.request, target, kind)? {
                     Some(found) => {
-                        reply.metadata.truncation = found.metadata.truncation && self.exchange.has(&SILENT_TARGETS_SKIPPED);
+                        reply.metadata.truncation =
+                            found.metadata.truncation && self.exchange.has(&SILENT_TARGETS_SKIPPED);
                         records.extend(found.answers);
                     }
                     None if self.exchange.has(&SILENT_TARGETS_SKIPPED) => {}
@@ -155,9 +154,7 @@ impl Data<'_, '_> {
             self.exchange.step(Act::Answered, rcode_span, format_args!("matches: {rcode} with no records"));
         }
         if let Some((code, reason)) = &template.extended_error {
-            let edns = reply.edns.insert(Edns::new()).set_max_payload(4096).set_dnssec_ok(true);
-            let body = [&code.to_be_bytes(), reason.as_bytes()].concat();
-            edns.options_mut().insert(EdnsOption::Unknown(EXTENDED_ERROR_OPTION, body));
+            extended_error::attach(&mut reply, *code, reason);
         }
         Ok(Response { code: template.rcode, ..Response::write(reply) })
     }
@@ -173,7 +170,9 @@ impl Data<'_, '_> {
                 Err(self.exchange.unknown(span, &Need::remote(format!("the result of {what}"))))
             }
             (_, Err(Fault::Error(reason))) => Ok(Err(format!("the template fails: {reason}"))),
-            (_, Ok(text)) => Ok(zonefile::record(&text).map_err(|it| format!("`{text}` is not a record: {}", it.message))),
+            (_, Ok(text)) => {
+                Ok(zonefile::record(&text).map_err(|it| format!("`{text}` is not a record: {}", it.message)))
+            }
         }
     }
 
