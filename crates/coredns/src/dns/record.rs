@@ -46,6 +46,26 @@ pub fn dname_target(data: &RData) -> Option<Name> {
     Name::from_bytes(opaque_bytes(data).filter(|_| data.record_type() == RecordType::DNAME)?).ok()
 }
 
+/// The type that an RRSIG record signs.
+pub fn covered_type(data: &RData) -> Option<RecordType> {
+    let bytes = opaque_bytes(data).filter(|_| data.record_type() == RecordType::RRSIG)?;
+    Some(u16::from_be_bytes(*bytes.first_chunk()?).into())
+}
+
+/// The target of an SVCB or HTTPS record.
+pub fn service_target(data: &RData) -> Option<Name> {
+    let bytes = opaque_bytes(data).filter(|_| matches!(data.record_type(), RecordType::SVCB | RecordType::HTTPS))?;
+    Name::from_bytes(bytes.get(2..)?).ok()
+}
+
+/// The flags, algorithm and public key of a DNSKEY record.
+pub fn key_fields(data: &RData) -> Option<(u16, u8, &[u8])> {
+    match opaque_bytes(data).filter(|_| data.record_type() == RecordType::DNSKEY)? {
+        [high, low, _protocol, algorithm, key @ ..] => Some((u16::from_be_bytes([*high, *low]), *algorithm, key)),
+        _ => None,
+    }
+}
+
 /// One line, as dig prints it but with single spaces.
 pub fn text(record: &Record) -> String {
     let (class, kind) = (codes::class_text(record.dns_class), codes::type_text(record.record_type()));
@@ -141,7 +161,8 @@ fn quoted(bytes: &[u8]) -> String {
     format!("\"{}\"", escaped(bytes, b"\"\\", b' '))
 }
 
-fn name_text(name: &Name) -> String {
+/// As dig spells it, which differs from CoreDNS in a few escapes.
+pub fn name_text(name: &Name) -> String {
     join(name.iter().map(|label| escaped(label, b"\"().;\\@$", b'!')), ".") + "."
 }
 

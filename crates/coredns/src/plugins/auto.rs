@@ -1,16 +1,261 @@
-//! `auto`: not modelled yet.
+//! `auto`: a zone for each matching file in a folder.
 
-use coreplan_syntax::Need;
+use std::collections::HashSet;
 
-use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use coreplan_syntax::{Diagnostic, Entry, Lookup, Need, Span, Token, path};
+use regex::Regex;
 
-pub const SPEC: PluginSpec = PluginSpec::new("auto", setup);
+use super::file::{self, Content, Loader, Shelf, Zone, answers};
+use super::transfer::{self, Peer};
+use crate::dns::{ResponseCode, name};
+use crate::go;
+use crate::plugin::{Matcher, Plugin, Role};
+use crate::release::{between, since, until};
+use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
+use crate::setup::{Kind, Result, Setup, Value};
+use crate::spec::{MANY, OptionSpec, PluginSpec, Repeat, option};
+use crate::zones::Zones;
+
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Serves every zone file in a folder, taking each zone's name from the file's name.",
+    usage: "[ZONE…]",
+    repeat: Repeat::Merged,
+    options: OPTIONS,
+    changes: &answers::with::<{ answers::CHANGES.len() + CHANGES.len() }>(CHANGES),
+    ..PluginSpec::new("auto", setup)
+};
+
+#[rustfmt::skip]
+const OPTIONS: &[OptionSpec] = &[
+    option("directory", "FOLDER [REGEX TEMPLATE]", "Where to look, and how a file's name gives its zone; `db.ZONE` by default.")
+        .custom(),
+    option("reload", "DURATION", RELOAD).line(1..=MANY, &[Kind::ANY_DURATION, Kind::Word]).life(between("1.2.3", "1.8.6")),
+    option("reload", "DURATION", RELOAD).line(1..=MANY, &[Kind::DURATION, Kind::Word]).life(since("1.8.7")),
+    file::NO_RELOAD,
+    transfer::TO_OPTION,
+    file::UPSTREAM.line(1..=MANY, &[Kind::Word]),
+    file::IGNORED_UPSTREAM,
+];
+
+changes! {
+    RELOAD_OPTION: since("1.2.3"), with ["reload"], migrate file::migrate::reload
+        => "`reload` sets how often zone files are read again.";
+    NO_RELOAD_OPTION: until("1.4.0"), with ["no_reload"], migrate file::migrate::no_reload
+        => "`no_reload` stops zone files from being read again.";
+    DIRECTORY_TIMEOUT: until("1.4.0") => "`directory` takes a fourth argument: the seconds between scans.";
+    TEMPLATE_REQUIRED: since("1.5.1") => "A regular expression after `directory` needs a template.";
+    ZERO_RELOAD_PANICS: between("1.5.0", "1.8.6"), with ["reload"] => "`reload 0` makes CoreDNS panic as it starts.";
+    MISSES_GO_ON: since("1.8.0") => "A name with no zone file goes to the next plugin, instead of getting SERVFAIL.";
+    PATTERNS_BOUNDED: since("1.13.2") => "The regular expression after `directory` may have at most 10,000 bytes.";
+    SCANS_WORKING_DIRECTORY: since("1.14.3") => "Without `directory`, the working directory is scanned.";
+    FIRST_FILE_WINS: since("1.14.6") => "Of several files for one zone only the first is tried, even if it does not load.";
+}
+
+const RELOAD: &str = "How often to look for new and changed files; 1m by default.";
+const DEFAULT_PATTERN: &str = r"db\.(.*)";
+const LONGEST_PATTERN: usize = 10_000;
+/// The most files and folders scanned.
+const MOST_PATHS: usize = 100_000;
+/// The interval by which CoreDNS marks `reload` as not given.
+const UNSET: i64 = -go::SECOND;
+
+#[derive(Debug, Default)]
+pub struct Auto {
+    /// The names that it looks at.
+    pub zones: Zones,
+    pub shelf: Shelf,
+    /// Why each file that CoreDNS skips, with only a line in its log, does not load.
+    pub skipped: Vec<Diagnostic>,
+    /// Set when the folder may hold further zones.
+    unlisted: Option<(Span, Need)>,
+}
+
+#[derive(Default)]
+struct Settings<'a> {
+    folder: Option<&'a Token>,
+    pattern: Option<Regex>,
+    template: Option<String>,
+    reload: Option<&'a Token>,
+    transfer_to: Vec<Peer>,
+    upstream: Option<(Span, usize)>,
+}
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `auto` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
+    let (mut auto, mut settings) = (Auto::default(), Settings::default());
+    setup.stanzas(|setup| {
+        let zones = setup.cursor.args();
+        (auto.zones, auto.shelf.span) = (setup.zones_or_block(&zones), setup.span());
+        setup.options(|setup, option| {
+            match option.name {
+                "directory" => settings.read_directory(setup)?,
+                "transfer" => settings.transfer_to.extend(transfer::read_option(setup, false)?.to),
+                "upstream" => settings.upstream = Some((option.span(), option.args.len())),
+                "reload" => settings.reload = Some(option.args[0]),
+                _ => {}
+            }
+            option.args.iter().for_each(|word| setup.handles_unknown(word));
+            Ok(())
+        });
+        Ok(())
+    });
+    let panics = |word: &&Token| word.duration().is_some_and(|interval| interval <= 0 && interval != UNSET);
+    if let Some(word) = settings.reload.filter(panics).filter(|_| setup.has(&ZERO_RELOAD_PANICS)) {
+        let message = format!("`reload {word}` makes this release panic as it starts");
+        setup.report(
+            Diagnostic::crash("plugin-arguments", word.span, message).help("use a long interval, such as `24h`"),
+        );
+    }
+    auto.shelf.disowns_referrals = true;
+    auto.scan(setup, &settings);
+    Box::new(auto)
+}
+
+impl<'a> Settings<'a> {
+    fn read_directory(&mut self, setup: &mut Setup<'a>) -> Result<()> {
+        let folder = setup.arg("directory", Kind::Path)?;
+        self.folder = Some(folder);
+        setup.handles_unknown(folder);
+        let path = setup.rooted(&folder.text);
+        let mut parents = path.match_indices('/').skip(1).map(|(slash, _)| &path[..slash]);
+        if let Some(file) = parents.find(|path| matches!(setup.world.host.read(path), Lookup::Known(Entry::File(_)))) {
+            return Err(setup.error(folder, format!("`directory` cannot reach `{folder}`, since {file} is a file")));
+        }
+        let Some(pattern) = setup.cursor.arg() else { return Ok(()) };
+        let refuse = |setup: &Setup, why: &str| setup.error(pattern, format!("this regular expression {why}"));
+        if pattern.text.len() > LONGEST_PATTERN && setup.has(&PATTERNS_BOUNDED) {
+            return Err(refuse(setup, "is longer than 10,000 bytes"));
+        }
+        let compiled = go::regex::compile(&pattern.text, setup.release);
+        let compiled = compiled.map_err(|why| refuse(setup, &format!("is not valid: {why}")))?;
+        if compiled.captures_len() == 1 {
+            return Err(refuse(setup, "needs a group in parentheses, to pick out the zone"));
+        }
+        self.pattern = Some(compiled);
+        match setup.cursor.arg() {
+            Some(template) => self.template = Some(template.text.replace('{', "${")),
+            None if setup.has(&TEMPLATE_REQUIRED) => {
+                return Err(refuse(setup, "needs a template after it, such as `{1}`"));
+            }
+            None => {}
+        }
+        match setup.cursor.arg() {
+            Some(seconds) if setup.has(&DIRECTORY_TIMEOUT) => setup.check("directory", seconds, Kind::ANY_INT),
+            Some(extra) if extra.int().is_some() => {
+                let refused = setup.require(&DIRECTORY_TIMEOUT, extra, "the interval after `directory`");
+                refused.map_err(|error| error.help(format!("write `reload {extra}s` on a line of its own")))
+            }
+            Some(extra) => {
+                Err(setup.error(extra, format!("`directory` takes three arguments, so `{extra}` is one too many")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl Auto {
+    fn scan(&mut self, setup: &mut Setup, settings: &Settings) {
+        let span = settings.folder.map_or(self.shelf.span, |word| word.span);
+        if let Some(need) = settings.folder.and_then(|word| word.unknown.clone()) {
+            return self.unlisted = Some((span, need));
+        }
+        let folder = match settings.folder {
+            Some(word) if !word.is("") || setup.block.root.is_some() => setup.rooted(&word.text),
+            _ if setup.has(&SCANS_WORKING_DIRECTORY) => setup.absolute("."),
+            _ => return,
+        };
+        let pattern = settings.pattern.clone().unwrap_or_else(|| Regex::new(DEFAULT_PATTERN).expect("it is valid"));
+        let (mut loader, mut tried) = (Loader::default(), HashSet::new());
+        for path in self.files_under(setup, folder, span) {
+            let mut origin = String::new();
+            if let Some(groups) = pattern.captures(path::file_name(&path)) {
+                groups.expand(settings.template.as_deref().unwrap_or("${1}"), &mut origin);
+            }
+            if name::validate(&origin, setup.release).is_err() {
+                continue;
+            }
+            let (origin, key) = (name::fqdn(&origin), name::normalize(&origin));
+            if self.shelf.zones.contains_key(&key) || !tried.insert(origin.clone()) && setup.has(&FIRST_FILE_WINS) {
+                continue;
+            }
+            let content = match setup.read(&path, span) {
+                Lookup::Known(file) => loader.load(setup, &file, &origin, span),
+                Lookup::Unknown(need) => Ok(Content::Unknown(need)),
+                Lookup::Absent => continue,
+            };
+            match content {
+                Ok(content) => {
+                    let (transfer_to, upstream) = (settings.transfer_to.clone(), settings.upstream);
+                    self.shelf.zones.insert(key, Zone { transfer_to, upstream, ..Zone::new(&origin, span, content) });
+                }
+                Err(error) => self.skipped.push(error),
+            }
+        }
+    }
+
+    /// Depth first and in order of name, as CoreDNS walks.
+    fn files_under(&mut self, setup: &Setup, folder: String, span: Span) -> Vec<String> {
+        let (mut pending, mut files, mut seen) = (vec![folder.clone()], Vec::new(), 0);
+        while let Some(path) = pending.pop() {
+            seen += 1;
+            let listing = match setup.world.host.read(&path) {
+                _ if seen > MOST_PATHS => Lookup::Unknown(Need::remote(format!("a folder of over {MOST_PATHS} files"))),
+                Lookup::Known(Entry::Directory) => setup.world.host.glob(&path::join(&literal(&path), "*")),
+                Lookup::Unknown(need) if path == folder => Lookup::Unknown(need),
+                Lookup::Absent => Lookup::Absent,
+                _ => {
+                    files.push(path);
+                    continue;
+                }
+            };
+            match listing {
+                Lookup::Known(children) => pending.extend(children.into_iter().rev()),
+                Lookup::Absent => {}
+                Lookup::Unknown(need) => {
+                    self.unlisted = Some((span, need));
+                    break;
+                }
+            }
+        }
+        files
+    }
+}
+
+/// A glob that matches only `path`.
+fn literal(path: &str) -> String {
+    path.chars().map(|it| if "*?[]".contains(it) { format!("[{it}]") } else { it.into() }).collect()
+}
+
+impl Plugin for Auto {
+    fn role(&self) -> Role {
+        Role::Backend
+    }
+
+    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+        if !self.zones.covers(request.name()) {
+            exchange.step(Act::Skipped, self.shelf.span, "not in its zones");
+            return next.serve(exchange, request);
+        }
+        if let Some((span, need)) = &self.unlisted {
+            return Err(exchange.unknown(*span, need));
+        }
+        if self.shelf.zone_of(request.name()).is_none() {
+            if exchange.explains() {
+                self.skipped.iter().for_each(|error| exchange.step(Act::Skipped, error.span, &error.message));
+            }
+            if !exchange.has(&MISSES_GO_ON) {
+                exchange.step(Act::Failed, self.shelf.span, "no zone file holds this name, so SERVFAIL");
+                return Ok(Response::code(ResponseCode::ServFail));
+            }
+        }
+        self.shelf.serve(exchange, request, next)
+    }
+
+    fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
+        self.zones.matchers(found);
+        self.shelf.matchers(found);
+    }
+
+    fn preimages(&self, name: &str) -> Vec<String> {
+        self.shelf.preimages(name)
+    }
 }

@@ -1,16 +1,89 @@
-//! `sign`: not modelled yet.
+//! `sign`: writes signed copies of zone files, for `file` or `auto` to serve.
 
-use coreplan_syntax::Need;
+use coreplan_syntax::{Diagnostic, Span, path};
 
-use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use super::dnssec::keys;
+use super::transfer;
+use crate::dns::record;
+use crate::plugin::{Plugin, Role};
+use crate::release::since;
+use crate::setup::{Kind, Result, Setup};
+use crate::spec::{Merge, OptionSpec, PluginSpec, Repeat, option};
 
-pub const SPEC: PluginSpec = PluginSpec::new("sign", setup);
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Signs a zone file and writes the result to disk, for `file` or `auto` to serve.",
+    usage: "FILE [ZONE…]",
+    repeat: Repeat::Each(|args, _| transfer::zones_identity(args.get(1..).unwrap_or_default())),
+    options: OPTIONS,
+    changes: CHANGES,
+    ..PluginSpec::new("sign", setup)
+};
+
+#[rustfmt::skip]
+const OPTIONS: &[OptionSpec] = &[
+    option("key", "file KEY…", "The key-signing keys. A name stands for its `.key` and `.private` pair.")
+        .custom().merge(Merge::Keyed(2)),
+    option("directory", "FOLDER", "Where `db.ZONE.signed` is written; /var/lib/coredns by default.")
+        .line(1..=1, &[Kind::Path]),
+];
+
+changes! {
+    ED25519_KEYS: since("1.6.5"), with ["key"] => "Ed25519 keys can be used.";
+    GARBLED_NAMES_REFUSED: since("1.13.1") => "The zone file's name must be valid UTF-8.";
+}
+
+/// The zone-key and secure-entry-point flags.
+const KEY_SIGNING: u16 = 0x101;
+
+#[derive(Debug)]
+pub struct Sign {
+    /// The files that it writes once CoreDNS runs, each with the line responsible.
+    pub outputs: Vec<(String, Span)>,
+}
+
+impl Plugin for Sign {
+    fn role(&self) -> Role {
+        Role::Setting
+    }
+}
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `sign` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
+    Box::new(Sign { outputs: setup.stanzas(read).concat() })
+}
+
+fn read(setup: &mut Setup) -> Result<Vec<(String, Span)>> {
+    let file = setup.arg("sign", Kind::Path)?;
+    if file.text.contains(char::REPLACEMENT_CHARACTER) && setup.has(&GARBLED_NAMES_REFUSED) {
+        return Err(setup.error(file, "this name holds a character that is not valid UTF-8"));
+    }
+    let zones = setup.cursor.args();
+    let (zones, span, mut folder) = (setup.zones_or_block(&zones), setup.span(), "/var/lib/coredns".to_string());
+    setup.options(|setup, option| match option.name {
+        "key" => check_keys(setup),
+        _ => {
+            folder = setup.rooted(&option.args[0].text);
+            Ok(())
+        }
+    });
+    Ok(zones.names().map(|zone| (path::join(&folder, &format!("db.{zone}signed")), span)).collect())
+}
+
+fn check_keys(setup: &mut Setup) -> Result<()> {
+    let store = setup.arg("key", Kind::Word)?;
+    let keys = match store.text.as_str() {
+        "file" => keys::read_files(setup, &ED25519_KEYS)?,
+        "directory" => {
+            return Err(setup.error(store, "CoreDNS does not implement `key directory`").help("use `key file`"));
+        }
+        // Any other word is skipped.
+        _ => Vec::new(),
+    };
+    for key in keys {
+        let flags = key.public.ok().and_then(|public| Some(record::key_fields(&public.data)?.0));
+        if let Some(flags) = flags.filter(|flags| flags & KEY_SIGNING != KEY_SIGNING) {
+            let message = format!("`sign` needs a key-signing key, with flags 257, and this one has {flags}");
+            return Err(Diagnostic::fatal("plugin-arguments", key.span, message));
+        }
+    }
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Directives, and the owner, TTL, class and type that start a record.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use hickory_proto::rr::{DNSClass, Name, Record, RecordType};
 
@@ -22,6 +23,7 @@ pub struct Scope {
     ttl_is_fixed: bool,
     /// `None` if the name is too long to be sent.
     owner: Option<Name>,
+    spelling: Rc<str>,
     depth: usize,
     is_generated: bool,
 }
@@ -76,7 +78,10 @@ impl<'a> Reader<'a> {
             fields.blank()?;
             match first.text.to_ascii_uppercase().as_str() {
                 "$TTL" | "$ORIGIN" | "$INCLUDE" | "$GENERATE" => return self.directive(&first, fields, file, scope),
-                _ => scope.owner = name::parse(&fields.absolute(&first, "an owner name")?),
+                _ => {
+                    scope.spelling = fields.absolute(&first, "an owner name")?.into();
+                    scope.owner = name::parse(&scope.spelling);
+                }
             }
         }
         let Some((class, record_type, ttl)) = self.header(&mut fields, scope, has_owner)? else { return Ok(()) };
@@ -90,7 +95,7 @@ impl<'a> Reader<'a> {
             None => Record::from_rdata(Name::root(), ttl, record::unsendable(record_type)),
         };
         record.dns_class = class;
-        self.entries.push(Entry { record, file, range });
+        self.entries.push(Entry { record, owner: scope.spelling.clone(), file, range });
         Ok(())
     }
 
@@ -173,7 +178,13 @@ impl<'a> Reader<'a> {
     }
 
     fn include(&mut self, path: &Token, mut fields: Fields, file: usize, scope: &Scope) -> Result<(), ZoneError> {
-        let mut inner = Scope { owner: None, depth: scope.depth + 1, is_generated: false, ..scope.clone() };
+        let mut inner = Scope {
+            owner: None,
+            spelling: Rc::default(),
+            depth: scope.depth + 1,
+            is_generated: false,
+            ..scope.clone()
+        };
         if !fields.lexer.peek().ends_line() {
             fields.blank()?;
             let origin = fields.lexer.take();

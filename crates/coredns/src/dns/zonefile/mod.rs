@@ -7,6 +7,7 @@ mod lines;
 mod rare;
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use hickory_proto::rr::Record;
 
@@ -57,6 +58,8 @@ impl ZoneError {
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub record: Record,
+    /// The absolute owner as it was spelt, escapes and all.
+    pub owner: Rc<str>,
     /// 0 for the text given, then 1, 2… for each file that [`Include`] returned.
     pub file: usize,
     pub range: Range<usize>,
