@@ -67,7 +67,7 @@ fn reply_difference(real: &Value, ours: &Reply) -> Option<String> {
     }
     let message = ours.message.as_ref().filter(|_| ours.outcome == Outcome::Answered)?;
     let question =
-        message.queries.iter().map(|it| format!("{} {}", name::key(&it.name), codes::type_text(it.query_type)));
+        message.queries.iter().map(|it| format!("{} {}", record::name_text(&it.name), codes::type_text(it.query_type)));
     let recorded = |field: &str| sorted(list(&real[field]).iter().map(|line| text(line).to_string()));
     let section = |records: &[Record]| sorted(records.iter().map(record::text));
     let real_hops: BTreeSet<_> = list(&real["forwarded"])
