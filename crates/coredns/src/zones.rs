@@ -6,7 +6,7 @@ use coreplan_syntax::Span;
 use ipnet::IpNet;
 
 use crate::dns::name;
-use crate::release::{Release, since};
+use crate::release::{Release, since, until};
 use crate::{go, plugin::Matcher};
 
 changes! {
@@ -14,10 +14,14 @@ changes! {
         => "A CIDR zone off an octet boundary stands for each of its subnets, not for one rounded zone.";
     CIDR_NIBBLES: since("1.8.5") => "IPv6 CIDR zones split at nibbles, and none may start with `:` or `0`.";
     INVALID_ZONES_DROPPED: since("1.8.4") => "A zone argument that is not a valid name is dropped in silence.";
+    INVALID_ZONES_ARE_ROOT: until("1.6.4") => "A zone argument that is not a valid name stands for the root zone.";
+    FINAL_BACKSLASH_REFUSED: since("1.11.4") => "A zone name may not end in a backslash.";
     LEADING_DOT_REFUSED: since("1.9.4") => "A zone name may not start with a dot.";
     QUIC_SCHEME: since("1.11.0") => "`quic://` and `unix://` are schemes, not part of a name.";
     HTTPS3_SCHEME: since("1.13.2") => "`https3://` is a scheme, not part of a name.";
 }
+
+pub const LONGEST: usize = 255;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Transport {
@@ -85,10 +89,11 @@ pub fn parse(word: &str, release: Release) -> Result<Written, &'static str> {
         Some((host, port)) => go::int(port).map_or((text, None), |port| (host, Some(port))),
         None => (text, None),
     };
-    if host.len() > 255 {
+    if host.len() > LONGEST {
         return Err("it is longer than 255 bytes");
     }
-    name::validate(host, release)?;
+    let is_tolerated = host.ends_with('\\') && !release.has(&FINAL_BACKSLASH_REFUSED);
+    name::validate(&if is_tolerated { name::fqdn(host) } else { host.into() }, release)?;
     let Some(network) = go::cidr(host, release) else {
         return Ok(Written { transport, names: vec![name::fqdn(host)], port, network: None });
     };
@@ -103,6 +108,7 @@ pub fn normalize(word: &str, release: Release) -> Vec<String> {
     match parse(word, release) {
         Ok(written) => written.names.iter().map(|name| name.to_lowercase()).collect(),
         Err(_) if release.has(&INVALID_ZONES_DROPPED) => Vec::new(),
+        Err(_) if release.has(&INVALID_ZONES_ARE_ROOT) => vec![".".into()],
         Err(_) => vec![String::new()],
     }
 }

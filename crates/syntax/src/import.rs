@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use crate::token::tokenize;
+use crate::variables::substitute;
 use crate::{
     Braces, Diagnostic, Dialect, Entry, Expanded, Host, Lookup, Need, SourceId, Span, Text, Token, path, repair,
 };
@@ -89,7 +90,10 @@ impl<'a> Importer<'a> {
     pub fn define(&mut self, name: &str, key: Span, tokens: Vec<Token>) {
         let imports_itself = (1..tokens.len()).find(|&at| {
             let starts_line = at == 1 || !tokens[at - 1].shares_line_with(&tokens[at - 2]);
-            tokens[at - 1].is("import") && tokens[at].is(name) && starts_line
+            tokens[at - 1].is("import") && starts_line && {
+                let mut target = tokens[at].clone();
+                substitute(&mut target, self.host).is_ok() && target.is(name)
+            }
         });
         if let Some(at) = imports_itself.filter(|_| self.dialect.guards_import_cycles) {
             self.fail(tokens[at].span, format!("the snippet `{name}` imports itself"));
@@ -169,15 +173,26 @@ impl<'a> Importer<'a> {
     }
 
     fn files(&mut self, pattern: &str, target: &Token) -> Result<Vec<Rc<[Token]>>, Need> {
+        let (Some(plain), Some(active)) =
+            (path::unescape(pattern, str::to_string), path::unescape(pattern, |_| "_".into()))
+        else {
+            self.fail(target.span, format!("`{pattern}` is not a valid pattern: it ends in a backslash"));
+            return Ok(Vec::new());
+        };
         if !path::is_glob(pattern) {
-            return Ok(self.file(pattern, target)?.into_iter().collect());
+            // CoreDNS cleans a relative path, but opens an absolute one as it is written.
+            if target.text.starts_with('/') && path::obstacle(&target.text, self.host).is_some() {
+                self.missing(&target.text, target);
+                return Ok(Vec::new());
+            }
+            return Ok(self.file(&plain, target)?.into_iter().collect());
         }
         let count = |wildcard| pattern.matches(wildcard).count();
         if self.dialect.limits_wildcards && (count('*') > 1 || count('?') > 1 || count('[').min(count(']')) > 0) {
             self.fail(target.span, format!("`{pattern}` may hold one `*` and one `?` at most, and no `[…]`"));
             return Ok(Vec::new());
         }
-        if path::file_name(pattern).contains('[') && !pattern.contains(']') {
+        if active.contains('[') && !active.contains(']') {
             self.fail(target.span, format!("`{pattern}` is not a valid pattern: its `[` is never closed"));
             return Ok(Vec::new());
         }
@@ -190,6 +205,11 @@ impl<'a> Importer<'a> {
                 Ok(Vec::new())
             }
         }
+    }
+
+    fn missing(&mut self, path: &str, target: &Token) {
+        let message = format!("there is no file {path}, and no snippet `{target}` is defined above this line");
+        self.out.diagnostics.push(Diagnostic::fatal("file-not-mounted", target.span, message));
     }
 
     fn file(&mut self, path: &str, target: &Token) -> Result<Option<Rc<[Token]>>, Need> {
@@ -207,10 +227,7 @@ impl<'a> Importer<'a> {
                 return Ok(Some(tokens));
             }
             Lookup::Known(Entry::Directory) => self.fail(target.span, format!("cannot import {path}: it is a folder")),
-            Lookup::Absent => {
-                let missing = format!("there is no file {path}, and no snippet `{target}` is defined above this line");
-                self.out.diagnostics.push(Diagnostic::fatal("file-not-mounted", target.span, missing));
-            }
+            Lookup::Absent => self.missing(path, target),
             Lookup::Unknown(need) => return Err(need),
         }
         Ok(None)

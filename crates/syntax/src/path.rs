@@ -1,5 +1,40 @@
 //! Slash-separated paths, handled as text so that results are the same on every platform.
 
+use crate::{Entry, Host, Lookup};
+
+const LONGEST_NAME: usize = 255;
+const LONGEST_PATH: usize = 4095;
+
+/// Why the kernel cannot follow a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// It goes through a folder that does not exist, and out again by `..`.
+    Missing,
+    /// An error other than "no such file", as a clause.
+    Refused(String),
+}
+
+/// Follows the absolute `path` name by name, as written. [`clean`] would hide what stands in its way.
+pub fn obstacle(path: &str, host: &dyn Host) -> Option<Obstacle> {
+    if path.len() > LONGEST_PATH {
+        return Some(Obstacle::Refused(format!("it is longer than {LONGEST_PATH} bytes")));
+    }
+    let mut folder = String::from("/");
+    for name in path.split('/').skip(1) {
+        match host.read(&folder) {
+            Lookup::Known(Entry::File(_)) => return Some(Obstacle::Refused(format!("{folder} is a file"))),
+            Lookup::Absent if name == ".." => return Some(Obstacle::Missing),
+            Lookup::Absent => {}
+            _ if name.len() > LONGEST_NAME => {
+                return Some(Obstacle::Refused(format!("a name in it is longer than {LONGEST_NAME} bytes")));
+            }
+            _ => {}
+        }
+        folder = join(&folder, name);
+    }
+    None
+}
+
 /// Removes `.`, `..` and repeated slashes without looking at any disk, as Go's `filepath.Clean` does.
 pub fn clean(path: &str) -> String {
     let absolute = path.starts_with('/');
@@ -54,13 +89,26 @@ pub fn is_glob(pattern: &str) -> bool {
     pattern.contains(['*', '?', '[', ']'])
 }
 
+/// Replaces each character that follows a backslash with `literal` of it. `None` after a dangling backslash.
+pub(crate) fn unescape(pattern: &str, literal: impl Fn(&str) -> String) -> Option<String> {
+    let (mut plain, mut characters) = (String::new(), pattern.chars());
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => plain += &literal(&characters.next()?.to_string()),
+            _ => plain.push(character),
+        }
+    }
+    Some(plain)
+}
+
 /// The paths that match an absolute `pattern`, given a way to `list` a directory. `*` matches dot-files too.
 pub fn glob(pattern: &str, list: &dyn Fn(&str) -> Vec<String>) -> Vec<String> {
-    let Some(wildcard) = pattern.find(['*', '?', '[', ']']) else { return Vec::new() };
+    let Some(wildcard) = pattern.find(['*', '?', '[', ']', '\\']) else { return Vec::new() };
     let fixed = parent(&pattern[..=wildcard]);
     let mut found = vec![fixed.to_string()];
     for part in pattern[fixed.len()..].split('/').filter(|part| !part.is_empty()) {
-        let Ok(part) = glob::Pattern::new(part) else { return Vec::new() };
+        let part = unescape(part, glob::Pattern::escape).and_then(|part| glob::Pattern::new(&part).ok());
+        let Some(part) = part else { return Vec::new() };
         let matches = |directory: &String| {
             let mut names = list(directory);
             names.retain(|name| part.matches(name));

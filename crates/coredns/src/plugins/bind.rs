@@ -31,7 +31,8 @@ const LONGEST_INTERFACE_NAME: usize = 15;
 
 /// Whether a socket can be bound to `address`. In an open world, any may be the pod's.
 pub fn is_local(address: IpAddr, world: &World) -> bool {
-    !world.closed || address.is_loopback() || address.is_unspecified() || world.address == Some(address)
+    let is_everywhere = address.is_loopback() || address.is_unspecified() || address.is_multicast();
+    !world.closed || is_everywhere || world.address == Some(address)
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {

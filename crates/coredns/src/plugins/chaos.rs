@@ -86,7 +86,8 @@ impl Plugin for Chaos {
         };
         let mut reply = request.reply();
         for text in self.texts(fact, exchange).map_err(|need| exchange.unknown(self.span, &need))? {
-            let data = rdata::TXT::from_bytes(vec![&text.as_bytes()[..text.len().min(LONGEST_STRING)]]);
+            let data = rdata::TXT::try_new([&text.as_bytes()[..text.len().min(LONGEST_STRING)]].into_iter());
+            let data = data.expect("the string was cut to fit");
             let mut record = Record::from_rdata(request.qname().clone(), 0, RData::TXT(data));
             record.dns_class = DNSClass::CH;
             reply.answers.push(record);

@@ -1,6 +1,6 @@
 //! `root`: the folder in which other plugins look for files.
 
-use coreplan_syntax::{Entry, Lookup};
+use coreplan_syntax::path::Obstacle;
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::setup::{Kind, Setup};
@@ -17,9 +17,8 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     if let Some(folder) = setup.stanzas(|setup| setup.arg("root", Kind::Path)).pop() {
         setup.block.root = Some(folder.text.clone());
         // A path that is merely missing is tolerated.
-        let mut parents = folder.text.match_indices('/').map(|(slash, _)| setup.absolute(&folder.text[..=slash]));
-        if let Some(file) = parents.find(|path| matches!(setup.world.host.read(path), Lookup::Known(Entry::File(_)))) {
-            setup.report(setup.error(folder, format!("`root` cannot reach `{folder}`, since {file} is a file")));
+        if let Some(Obstacle::Refused(why)) = setup.obstacle(&folder.text) {
+            setup.report(setup.error(folder, format!("`root` cannot reach `{folder}`, since {why}")));
         }
     }
     Box::new(Plain(Role::Setting))

@@ -14,6 +14,9 @@ changes! {
     SUB_BLOCKS_END: since("1.13.0") => "A sub-block whose `}` was swallowed ends with the plugin's last word.";
     LOWER_CASE_KEYS: since("1.14.7") => "Server block zones match queries whatever letter case they are written in.";
     EMPTY_BLOCKS_REFUSE: since("1.8.0") => "A block in which no plugin sees queries answers REFUSED, not SERVFAIL.";
+    FINAL_DOT_COUNTS: since("1.8.4") => "A server block's zone must fit in 255 bytes with its final dot.";
+    FIRST_BLOCK_WINS: since("1.10.0"), with ["bind"]
+        => "Of two blocks for one zone, bound to two spellings of an address, the first answers instead of the last.";
     LATER_KEYS_UNBOUND: between("1.8.5", "1.9.4"), with ["bind"]
         => "The check for duplicate zones ignores `bind` for all but a block's first key.";
     VIEWS_IN_ANY_ORDER: since("1.14.3"), with ["view"]

@@ -5,7 +5,7 @@ use std::fmt;
 use coreplan_syntax::{Diagnostic, Need, Span, Token};
 use ipnet::IpNet;
 
-use super::changes::LOWER_CASE_KEYS;
+use super::changes::{FINAL_DOT_COUNTS, LOWER_CASE_KEYS};
 use crate::Release;
 use crate::zones::{self, CIDR_SPLITS, Transport};
 
@@ -48,6 +48,9 @@ pub(super) fn parse(word: &Token, release: Release) -> Result<Vec<Key>, Diagnost
         }
         Err(why) => return Err(invalid(why)),
     };
+    if release.has(&FINAL_DOT_COUNTS) && written.names.iter().any(|zone| zone.len() > zones::LONGEST) {
+        return Err(invalid("with its final dot, it is longer than 255 bytes"));
+    }
     let port = written.port.unwrap_or(written.transport.default_port().into());
     let port = u16::try_from(port).map_err(|_| invalid("its port is not between 0 and 65535"))?;
     let filter = written.network.filter(|network| !release.has(&CIDR_SPLITS) && network.prefix_len() % 8 != 0);

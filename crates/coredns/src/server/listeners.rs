@@ -5,9 +5,10 @@ use std::net::IpAddr;
 
 use coreplan_syntax::{Diagnostic, Span};
 
-use super::changes::{HTTPS_NEEDS_TLS, LATER_KEYS_UNBOUND, VIEWS_IN_ANY_ORDER};
-use super::{Block, Key};
+use super::changes::{FIRST_BLOCK_WINS, HTTPS_NEEDS_TLS, LATER_KEYS_UNBOUND, VIEWS_IN_ANY_ORDER};
+use super::{Block, Key, Servers};
 use crate::Release;
+use crate::plugins::debug;
 use crate::zones::Transport;
 
 /// An address given to `bind`.
@@ -40,7 +41,7 @@ fn binds(block: &Block) -> impl Iterator<Item = Option<&Bind>> {
     block.binds.iter().map(Some).chain((block.binds.is_empty() && !block.is_unreachable).then_some(None))
 }
 
-pub(super) fn group(blocks: &[Block]) -> Vec<Listener> {
+pub(super) fn group(blocks: &[Block], release: Release) -> Vec<Listener> {
     let mut listeners: Vec<Listener> = Vec::new();
     let mut positions = HashMap::new();
     for block in blocks {
@@ -60,10 +61,15 @@ pub(super) fn group(blocks: &[Block]) -> Vec<Listener> {
                 });
             }
             let listener = &mut listeners[position];
-            listener.zones.entry(key.zone.clone()).or_default().push((block.index, at));
+            let rivals = listener.zones.entry(key.zone.clone()).or_default();
+            if !release.has(&FIRST_BLOCK_WINS) {
+                rivals.clear();
+            }
+            rivals.push((block.index, at));
             listener.unknown_keys.extend(key.unknown.is_some().then(|| key.clone()));
             listener.takes_any_class |= ["chaos", "forward", "proxy"].iter().any(|name| block.instance(name).is_some());
-            listener.recovers &= block.instance("debug").is_none();
+            let recovered = listener.recovers || release.has(&debug::LAST_BLOCK_DECIDES);
+            listener.recovers = recovered && block.instance("debug").is_none();
         }
     }
     listeners
@@ -97,6 +103,16 @@ pub(super) fn check(blocks: &[Block], release: Release) -> Vec<Diagnostic> {
     }
     errors.dedup_by_key(|error| error.span);
     errors
+}
+
+/// With blocks but no socket, the process has nothing to wait for.
+pub(super) fn silence(servers: &Servers) -> Option<Diagnostic> {
+    let is_silent = |block: &Block| {
+        let has_no_socket = block.is_unreachable || block.keys.iter().all(|key| key.transport == Transport::Unix);
+        has_no_socket && !block.keys.is_empty() && block.gaps.is_empty()
+    };
+    let first = servers.blocks.first().filter(|_| servers.gaps.is_empty() && servers.blocks.iter().all(is_silent))?;
+    Some(Diagnostic::crash("server-key", first.head(), "no server block has an address to listen on, so CoreDNS exits"))
 }
 
 fn duplicate(block: &Block, key: &Key, first: &Key, same_address: bool) -> Diagnostic {

@@ -63,7 +63,7 @@ fn load_with(path: &str, text: &Text, release: Release, world: &World, braces: B
         world: world.clone(),
         sources: ledger.sources,
         imports: expanded.imports,
-        listeners: listeners::group(&blocks),
+        listeners: listeners::group(&blocks, release),
         blocks,
         gaps: expanded.gaps,
         diagnostics: ledger.diagnostics,
@@ -87,6 +87,7 @@ fn start(servers: &mut Servers) {
     let instances = servers.blocks.iter().flat_map(|block| block.plugins.iter().map(move |instance| (block, instance)));
     let failures: Vec<Diagnostic> = instances.flat_map(|(block, it)| it.plugin.start(block, servers)).collect();
     servers.diagnostics.extend(failures);
+    servers.diagnostics.extend(listeners::silence(servers));
     // A snippet that several blocks import would otherwise be reported once for each.
     let mut seen = HashSet::new();
     servers.diagnostics.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));

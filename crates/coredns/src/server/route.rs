@@ -3,13 +3,15 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use super::changes::{EMPTY_BLOCKS_REFUSE, LOOKUPS_COPY_QUERY, LOOKUPS_KEEP_EDNS};
-use super::{Act, Block, Exchange, Halt, Key, Listener, Next, Outcome, Query, Reply, Request, Servers};
-use crate::dns::{DNSClass, Message, Name, RecordType, ResponseCode, name, wire};
+use super::{Act, Block, Exchange, Halt, Key, Listener, Next, Outcome, Query, Reply, Request, Servers, load};
+use crate::World;
+use crate::dns::{DNSClass, Message, Name, RecordType, ResponseCode, name, record, wire};
 use crate::zones::Transport;
 
 /// Far above any chain that ends: CoreDNS's own limits on aliases are about ten.
 const DEEPEST_REENTRY: usize = 48;
 const MOST_ENTRIES: usize = 4_096;
+const DEFAULT_COREFILE: &str = ".:53 {\nwhoami\n}";
 
 impl Servers {
     /// The listener that a packet reaches. A socket bound to the very address wins over a wildcard.
@@ -45,7 +47,21 @@ impl Servers {
         self.exchange(query, true)
     }
 
+    /// CoreDNS serves a Corefile of its own in place of one with no server block. Its lines are in no source.
+    fn ask_default(&self, query: &Query) -> Reply {
+        let world = World { image: Default::default(), ..self.world.clone() };
+        let mut reply = load("/Corefile", &DEFAULT_COREFILE.into(), self.release, &world).ask(query);
+        reply.trace.iter_mut().for_each(|step| (step.span, step.block) = (None, None));
+        if let Some(entry) = reply.trace.first_mut().filter(|step| query.explain && step.act == Act::Entered) {
+            entry.text = "the Corefile has no server block, so CoreDNS serves its default, `.:53 { whoami }`".into();
+        }
+        Reply { block: None, ..reply }
+    }
+
     fn exchange(&self, query: &Query, is_observed: bool) -> Reply {
+        if self.blocks.is_empty() && self.gaps.is_empty() {
+            return self.ask_default(query);
+        }
         let Some(listener) = self.listener_for(query) else {
             let (outcome, reason) = match self.gaps.first() {
                 Some(gap) => (Outcome::Unknown, gap.need.to_string()),
@@ -78,7 +94,7 @@ impl Servers {
         for gap in &self.gaps {
             exchange.assume(format_args!("{} holds no server block for this name", gap.need.what()));
         }
-        let (outcome, message, reason) = match exchange.serve(&mut query.request.clone()) {
+        let (outcome, message, reason) = match exchange.serve(&mut query.request.clone()).map(|it| exchange.pack(it)) {
             Ok(Some(message)) if exchange.has_stand_in => (Outcome::Forwarded, Some(message), None),
             Ok(Some(message)) => (Outcome::Answered, Some(message), None),
             Ok(None) => (Outcome::Dropped, None, Some("CoreDNS sends no reply".into())),
@@ -118,9 +134,18 @@ impl<'a> Exchange<'a> {
     ) -> Result<Option<Message>, Halt> {
         let outer = (self.listener, self.client, self.local);
         (self.listener, self.client, self.local) = (listener, address, SocketAddr::new(address, listener.port));
-        let reply = self.reenter(&mut request.clone());
+        let reply = self.reenter(&mut request.clone()).map(|reply| self.pack(reply));
         (self.listener, self.client, self.local) = outer;
         reply
+    }
+
+    /// A reply that cannot be put on the wire is lost.
+    fn pack(&mut self, reply: Option<Message>) -> Option<Message> {
+        let Some(record) = reply.as_ref()?.all_sections().find(|record| record::is_unsendable(record)) else {
+            return reply;
+        };
+        self.step(Act::Failed, None, format_args!("a record of {} is malformed, so no reply is sent", record.name));
+        None
     }
 
     fn reenter(&mut self, request: &mut Request) -> Result<Option<Message>, Halt> {
@@ -170,8 +195,13 @@ impl<'a> Exchange<'a> {
             return Err(self.unknown(gap.span, &gap.need));
         }
         if block.chain().next().is_none() {
-            let refuses = self.has(&EMPTY_BLOCKS_REFUSE) || block.keys.iter().any(|key| key.zone == ".");
             self.step(Act::Failed, block.head(), "no plugin in this block sees queries");
+            // Old releases look for an empty chain only in the root block, as they fall back on it.
+            let is_matched =
+                |key: &Key| request.name() == "." || key.zone != "." && name::is_in(request.name(), &key.zone);
+            let refuses = self.has(&EMPTY_BLOCKS_REFUSE)
+                || request.record_type() == RecordType::DS
+                || !block.keys.iter().any(is_matched);
             return if refuses { Ok(Some(request.reply_with(ResponseCode::Refused))) } else { Err(Halt::Panic) };
         }
         let response = Next::first(block).serve(self, request)?;
@@ -185,7 +215,7 @@ impl<'a> Exchange<'a> {
         for need in listener.unknown_keys.iter().filter_map(|key| key.unknown.as_ref()) {
             self.assume(format_args!("the zone that depends on {} does not hold this name", need.what()));
         }
-        let mut for_ds = None;
+        let (mut for_ds, mut fallback) = (None, None);
         for zone in name::ancestors(request.name()) {
             let is_last_resort = zone == "." && request.name() != ".";
             if is_last_resort && for_ds.is_some() {
@@ -193,7 +223,12 @@ impl<'a> Exchange<'a> {
             }
             for &(block, key) in listener.zones.get(zone).into_iter().flatten() {
                 let block = &servers.blocks[block];
-                if block.chain().next().is_none() && block.gaps.is_empty() && !is_last_resort {
+                let is_empty = block.chain().next().is_none() && block.gaps.is_empty();
+                if is_empty && is_last_resort {
+                    fallback = Some(block);
+                    continue;
+                }
+                if is_empty && self.has(&EMPTY_BLOCKS_REFUSE) {
                     return Ok(Some(block));
                 }
                 if !self.admits(block, &block.keys[key], request)? {
@@ -202,19 +237,19 @@ impl<'a> Exchange<'a> {
                 if request.record_type() != RecordType::DS || is_last_resort {
                     return Ok(Some(block));
                 }
-                for_ds = Some(block);
+                for_ds = (!is_empty).then_some(block);
             }
         }
         match listener.unknown_keys.iter().find_map(|key| Some((key.span, key.unknown.as_ref()?))) {
             Some((span, need)) if for_ds.is_none() => Err(self.unknown(span, need)),
-            _ => Ok(for_ds),
+            _ => Ok(for_ds.or(fallback)),
         }
     }
 
     fn admits(&mut self, block: &'a Block, key: &Key, request: &Request) -> Result<bool, Halt> {
         let is_outside =
             |network: ipnet::IpNet| name::address_of(request.name()).is_some_and(|it| !network.contains(&it));
-        if key.filter.is_some_and(is_outside) {
+        if key.filter.is_some_and(is_outside) && request.record_type() != RecordType::DS {
             return Ok(false);
         }
         let Some(view) = block.view.as_ref().and_then(|_| block.instance("view")) else { return Ok(true) };

@@ -1,5 +1,6 @@
 //! Zones and files that a plugin's arguments name.
 
+use coreplan_syntax::path::Obstacle;
 use coreplan_syntax::{Entry, Lookup, SourceId, Span, Text, Token, path};
 
 use super::{FileUse, Opt, Setup};
@@ -46,6 +47,12 @@ impl Setup<'_> {
     /// `path` made absolute from the block's `root`, if it has one.
     pub fn rooted(&self, path: &str) -> String {
         self.absolute(&path::join(self.block.root.as_deref().unwrap_or_default(), path))
+    }
+
+    /// What keeps the kernel from following `path` as it is written, from the working directory.
+    pub fn obstacle(&self, path: &str) -> Option<Obstacle> {
+        let start = if path.starts_with('/') { "" } else { self.world.host.working_directory() };
+        path::obstacle(&format!("{start}/{path}"), &*self.world.host)
     }
 
     /// Reads the file at the absolute `path`, which the word at `span` names.

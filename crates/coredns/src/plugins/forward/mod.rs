@@ -5,6 +5,7 @@ mod setup;
 pub mod upstream;
 
 use std::fmt::Display;
+use std::net::IpAddr;
 
 use coreplan_syntax::Span;
 
@@ -116,6 +117,9 @@ pub struct Route {
     pub next: Vec<ResponseCode>,
     pub next_on_nodata: bool,
     pub failover: Vec<ResponseCode>,
+    /// How many network errors end a query.
+    pub most_attempts: Option<usize>,
+    pub source: Option<IpAddr>,
 }
 
 impl Route {

@@ -3,6 +3,7 @@
 use super::upstream::Target;
 use super::{FAILOVER_SPINS, Route, Upstream};
 use crate::dns::{Message, ResponseCode, codes, name};
+use crate::plugins::bind;
 use crate::server::{Act, Exchange, Halt, Hop, Listener, Next, Protocol, Reply, Request, Response, Served};
 use crate::world::Resolver;
 use crate::zones::Transport;
@@ -55,6 +56,15 @@ impl Route {
     /// The reply of the first upstream that gives an acceptable one.
     pub fn ask<'a>(&'a self, exchange: &mut Exchange<'a>, request: &Request) -> Result<Option<Message>, Halt> {
         let peers: Vec<_> = self.upstreams.iter().filter_map(|it| Some((it, peer(it, exchange)?))).collect();
+        let dead = self.upstreams.iter().take_while(|it| self.is_sequential && peer(it, exchange).is_none()).count();
+        if self.most_attempts.is_some_and(|most| dead >= most) {
+            exchange.step(Act::Failed, self.span, "dead upstreams use up `max_connect_attempts`, so SERVFAIL at first");
+            return Ok(None);
+        }
+        if let Some(source) = self.source.filter(|source| !bind::is_local(*source, &exchange.servers.world)) {
+            exchange.step(Act::Failed, self.span, format_args!("{source} is not an address of the pod, so SERVFAIL"));
+            return Ok(None);
+        }
         let labels: Vec<String> = peers.iter().map(|(upstream, _)| upstream.label()).collect();
         if peers.is_empty() {
             exchange.step(Act::Failed, self.span, "no upstream can be reached, so SERVFAIL");

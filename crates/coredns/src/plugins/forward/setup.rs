@@ -75,6 +75,8 @@ fn read_option<'a>(
             return Err(setup.error(option.token, "`failover` cannot be set for NOERROR"));
         }
         "failover" => route.failover.extend(rcodes()),
+        "max_connect_attempts" => route.most_attempts = option.args[0].int().filter(|n| *n > 0).map(|n| n as usize),
+        "source_address" => route.source = go::ip(&option.args[0].text, setup.release),
         "health_check" => read_probe(setup)?,
         "expire" => connection.expire = Some(option.args[0]),
         "max_age" => connection.max_age = Some(option.args[0]),
@@ -136,8 +138,9 @@ fn check_upstreams(setup: &mut Setup, route: &Route, words: &[&Token], server_na
             Transport::Https => setup.require(&HTTPS_UPSTREAMS, word, "`https://` in `forward`").err(),
             _ => Some(setup.error(word, format!("`forward` cannot speak `{scheme}://`"))),
         };
-        // A word that gave no upstream has an error already.
-        if let Some(error) = verdict.filter(|_| route.upstreams.iter().any(|upstream| upstream.span == word.span)) {
+        // A word that gave no upstream has an error already, and the scheme on a file means nothing.
+        let is_from_word = |upstream: &Upstream| upstream.span == word.span && upstream.transport == transport;
+        if let Some(error) = verdict.filter(|_| route.upstreams.iter().any(is_from_word)) {
             setup.report(error);
         }
     }

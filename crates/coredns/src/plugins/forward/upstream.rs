@@ -110,21 +110,28 @@ fn read_word(setup: &mut Setup, word: &Token, targets: Targets) -> Result<Vec<Up
     }
     let default_port = transport.default_port().to_string();
     let unbracketed = if setup.has(&BARE_BRACKETS) { rest.trim_matches(['[', ']']) } else { rest };
+    let has_port = go::split_host_port(rest).is_some();
     let (host, port) = go::split_host_port(rest).unwrap_or((unbracketed, &default_port));
+    // The scheme counts only on an address or a host name.
+    let plain = |target| Ok(vec![Upstream { transport: Transport::Dns, target, span: word.span, host_name: None }]);
     let host = host.rsplit_once('%').filter(|_| setup.has(&SCOPED_ADDRESSES)).map_or(host, |(host, _)| host);
     if let Some(address) = go::ip(host, setup.release) {
-        return one(target(address, port));
+        // CoreDNS knows no default port for this scheme, and is left with an empty address.
+        let is_lost = transport == Transport::Https3 && !has_port;
+        return if is_lost { plain(Target::Unusable(word.text.clone())) } else { one(target(address, port)) };
     }
-    let path = setup.absolute(rest);
+    let written = if has_port { rest } else { unbracketed };
+    let path = setup.absolute(written);
     let is_path = rest.contains('/') || rest.ends_with(".conf");
-    match setup.read(&path, word.span) {
+    let found = setup.read(&path, word.span);
+    match if setup.obstacle(written).is_some() { Lookup::Absent } else { found } {
         Lookup::Known(File::Text(_, text)) => return Ok(nameservers(setup, &text.content, word.span)),
         Lookup::Known(File::Directory) => return Ok(Vec::new()),
         // Every pod has this file.
-        Lookup::Unknown(_) if path == ResolvConf::PATH => return one(Target::Unknown(path)),
+        Lookup::Unknown(_) if path == ResolvConf::PATH => return plain(Target::Unknown(path)),
         Lookup::Unknown(need) if is_path => {
             setup.unchecked(word.span, &need);
-            return one(Target::Unknown(path));
+            return plain(Target::Unknown(path));
         }
         _ if is_path => return Err(setup.error(word, format!("there is no file {path}")).rule("file-not-mounted")),
         _ => drop(setup.stanza().files.pop()),

@@ -2,6 +2,7 @@
 
 mod table;
 
+use coreplan_syntax::path::Obstacle;
 use coreplan_syntax::{Lookup, Span, Token};
 
 pub use table::{Entry, Table};
@@ -92,7 +93,16 @@ fn read(setup: &mut Setup) -> Result<Hosts> {
 impl Hosts {
     fn read_file(&mut self, setup: &mut Setup, word: Option<&Token>) {
         let path = word.map_or(SYSTEM_FILE.into(), |word| setup.rooted(&word.text));
+        let obstacle = word.and_then(|word| {
+            let is_joined =
+                setup.block.root.as_ref().is_some_and(|root| !root.is_empty()) && !word.text.starts_with('/');
+            setup.obstacle(if is_joined { &path } else { &word.text })
+        });
+        if let (Some(word), Some(Obstacle::Refused(why))) = (word, &obstacle) {
+            return setup.report(setup.error(word, format!("`hosts` cannot reach `{word}`, since {why}")));
+        }
         match setup.read(&path, word.map_or(self.span, |word| word.span)) {
+            _ if obstacle.is_some() => {}
             Lookup::Known(File::Text(source, text)) => self.file.add_file(source, &text, &self.zones, setup.release),
             Lookup::Known(File::Directory) | Lookup::Absent => {}
             Lookup::Unknown(need) => {
@@ -147,8 +157,11 @@ impl Hosts {
         exchange.step(Act::Answered, first.span, format_args!("entry for {}", first.name));
         let mut reply = request.authoritative_reply();
         let owner = request.qname().to_lowercase();
-        let pointer = |target| Record::from_rdata(owner.clone(), self.ttl, RData::PTR(rdata::PTR(target)));
-        reply.answers.extend(entries().filter_map(|entry| name::parse(&entry.name)).map(pointer));
+        let pointer = |entry: &Entry| match name::parse(&entry.name) {
+            Some(target) => RData::PTR(rdata::PTR(target)),
+            None => record::unsendable(RecordType::PTR),
+        };
+        reply.answers.extend(entries().map(|entry| Record::from_rdata(owner.clone(), self.ttl, pointer(entry))));
         Ok(Response::write(reply))
     }
 

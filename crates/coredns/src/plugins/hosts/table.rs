@@ -11,6 +11,9 @@ use crate::world::hosts_lines;
 use crate::zones::Zones;
 use crate::{Release, go};
 
+/// CoreDNS stops reading a file, in silence, at a longer line.
+const LONGEST_LINE: usize = 65_535;
+
 /// One name on one line.
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -33,7 +36,9 @@ pub struct Table {
 
 impl Table {
     pub(super) fn add_file(&mut self, source: SourceId, text: &Text, zones: &Zones, release: Release) {
-        for (range, words) in hosts_lines(&text.content) {
+        let lines =
+            text.content.split_inclusive('\n').take_while(|line| line.trim_end_matches('\n').len() <= LONGEST_LINE);
+        for (range, words) in hosts_lines(&text.content[..lines.map(str::len).sum()]) {
             match text.hole_in(&range).filter(|hole| hole.range.start == range.start) {
                 Some(hole) => self.add(Err(hole.need.clone()), words.skip(1), Span::new(source, range), zones, release),
                 None => self.add_line(words, Span::new(source, range), zones, release),
@@ -84,8 +89,10 @@ impl Table {
         };
         let entries = move |positions: Option<&'a Vec<usize>>| self.at(positions).filter(fits);
         let mut positions = self.by_name.get(name);
-        if self.has_wildcards && entries(positions).next().is_none() {
-            positions = name::parent(name).and_then(|parent| self.by_name.get(&name::join("*", parent)));
+        // A wildcard needs a parent below the root, so a bare `*` does not even match itself.
+        if self.has_wildcards && (name == "*." || entries(positions).next().is_none()) {
+            let parent = name::parent(name).filter(|parent| *parent != ".");
+            positions = parent.and_then(|parent| self.by_name.get(&name::join("*", parent)));
         }
         entries(positions)
     }
