@@ -41,6 +41,12 @@ fn opaque_bytes(data: &RData) -> Option<&[u8]> {
     if let RData::Unknown { rdata, .. } = data { Some(&rdata.anything) } else { None }
 }
 
+pub fn dname(target: &Name) -> RData {
+    let mut bytes = Vec::new();
+    layout::push_name(&mut bytes, target);
+    layout::opaque(RecordType::DNAME, bytes)
+}
+
 /// The target of a DNAME record, for which hickory has no form.
 pub fn dname_target(data: &RData) -> Option<Name> {
     Name::from_bytes(opaque_bytes(data).filter(|_| data.record_type() == RecordType::DNAME)?).ok()

@@ -39,6 +39,7 @@ impl Resolver {
     pub fn answer(&self, request: &Request) -> Message {
         let mut reply = request.reply();
         reply.metadata.recursion_available = true;
+        reply.edns = request.edns.clone();
         let mut owner = request.name().to_string();
         for _ in 0..LONGEST_ALIAS_CHAIN {
             let before = reply.answers.len();
