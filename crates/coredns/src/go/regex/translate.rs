@@ -1,0 +1,256 @@
+//! Reads Go's syntax, and writes the `regex` crate's.
+
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
+use super::class::{self, next, take};
+use super::{Error, Pattern, SHORT_GROUP_NAMES};
+use crate::Release;
+
+/// Go's limit on a counted repeat, and on the product of nested ones.
+const MOST_REPEATS: usize = 1_000;
+/// coreplan's own limits. Size is in characters, once counted repeats are written out.
+const DEEPEST: usize = 50;
+const LARGEST: usize = 200_000;
+const UNICODE_CLASS_SIZE: usize = 200;
+
+/// Flags never reach the translation as such: each part is written with those that touch it.
+#[derive(Clone, Copy, Default)]
+struct Flags {
+    ignores_case: bool,
+    is_multiline: bool,
+    dot_takes_newline: bool,
+    is_lazy: bool,
+}
+
+#[derive(Default)]
+struct Part {
+    text: String,
+    /// Set if it matches just this character.
+    literal: Option<char>,
+    is_repeat: bool,
+    /// The largest product of counted repeats inside it.
+    repeats: usize,
+    size: usize,
+    depth: usize,
+}
+
+impl Part {
+    fn new(text: impl Into<String>) -> Self {
+        let text = text.into();
+        let size = 1 + UNICODE_CLASS_SIZE * text.matches('=').count();
+        Self { text, repeats: 1, size, ..Self::default() }
+    }
+
+    fn flagged(text: &str, flag: char, is_set: bool) -> Self {
+        if is_set { Self::new(format!("(?{flag}:{text})")) } else { Self::new(text) }
+    }
+
+    fn character(code: u32, flags: Flags) -> Self {
+        let literal = char::from_u32(code);
+        let folds = flags.ignores_case && literal.is_some_and(|it| it.is_ascii_alphabetic() || !it.is_ascii());
+        Self { literal: literal.filter(|_| !folds), ..Self::flagged(&class::spell(code), 'i', folds) }
+    }
+}
+
+struct Reader<'a> {
+    rest: &'a str,
+    release: Release,
+    groups: usize,
+    names: HashSet<&'a str>,
+}
+
+pub fn translate(pattern: &str, release: Release) -> Result<Pattern, Error> {
+    let mut reader = Reader { rest: pattern, release, groups: 0, names: HashSet::new() };
+    let branches = reader.branches(Flags::default(), 0)?;
+    if !reader.rest.is_empty() {
+        return Err(invalid("a `)` has no `(`"));
+    }
+    let sequence = if let [only] = branches.as_slice() { only.as_slice() } else { &[] };
+    let run = sequence.split(|part| part.literal.is_none()).max_by_key(|run| run.len()).unwrap_or_default();
+    let (literal, whole) = (run.iter().filter_map(|part| part.literal).collect(), join(&branches));
+    if whole.size > LARGEST {
+        return Err(Error::TooLarge(format!("it stands for more than {LARGEST} characters")));
+    }
+    Ok(Pattern { translated: whole.text, groups: reader.groups, literal, compiled: OnceLock::new() })
+}
+
+fn invalid(why: impl Into<String>) -> Error {
+    Error::Invalid(why.into())
+}
+
+fn check_depth(depth: usize) -> Result<(), Error> {
+    if depth > DEEPEST { Err(Error::TooLarge(format!("it nests more than {DEEPEST} deep"))) } else { Ok(()) }
+}
+
+fn join(branches: &[Vec<Part>]) -> Part {
+    let texts: Vec<String> = branches.iter().map(|it| it.iter().map(|part| part.text.as_str()).collect()).collect();
+    let parts = || branches.iter().flatten();
+    Part {
+        text: texts.join("|"),
+        repeats: parts().map(|part| part.repeats).max().unwrap_or(1),
+        size: parts().fold(branches.len(), |size, part| size.saturating_add(part.size)),
+        depth: parts().map(|part| part.depth).max().unwrap_or(0),
+        ..Part::default()
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Reads up to a `)` or the end.
+    fn branches(&mut self, mut flags: Flags, depth: usize) -> Result<Vec<Vec<Part>>, Error> {
+        check_depth(depth)?;
+        let (mut branches, mut parts, mut follows_repeat) = (Vec::new(), Vec::new(), false);
+        while !self.rest.is_empty() && !self.rest.starts_with(')') {
+            let start = self.rest;
+            let bounds = self.bounds();
+            if let Some(bounds) = bounds {
+                let operator = &start[..start.len() - self.rest.len()];
+                if follows_repeat {
+                    return Err(invalid(format!("`{operator}` follows another repeat")));
+                }
+                let part = parts.pop().ok_or_else(|| invalid(format!("`{operator}` has nothing to repeat")))?;
+                parts.push(repeat(part, operator, bounds, take(&mut self.rest, "?") != flags.is_lazy)?);
+            } else if take(&mut self.rest, "|") {
+                branches.push(std::mem::take(&mut parts));
+            } else if take(&mut self.rest, "(") {
+                parts.extend(self.group(&mut flags, depth)?);
+            } else if take(&mut self.rest, r"\Q") {
+                let quoted;
+                (quoted, self.rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
+                parts.extend(quoted.chars().map(|plain| Part::character(plain.into(), flags)));
+            } else {
+                parts.push(self.atom(flags).map_err(invalid)?);
+            }
+            follows_repeat = bounds.is_some();
+        }
+        branches.push(parts);
+        Ok(branches)
+    }
+
+    /// The least and most times of a repeat operator, if one comes next. Any other `{` is plain text.
+    fn bounds(&mut self) -> Option<(usize, Option<usize>)> {
+        let number = |rest: &mut &str| {
+            let digits;
+            (digits, *rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+            let is_number = digits == "0" || !digits.is_empty() && !digits.starts_with('0');
+            is_number.then(|| digits.parse().unwrap_or(usize::MAX))
+        };
+        let mut rest = self.rest;
+        let bounds = match next(&mut rest)? {
+            '*' => (0, None),
+            '+' => (1, None),
+            '?' => (0, Some(1)),
+            '{' => {
+                let least = number(&mut rest)?;
+                let most = match take(&mut rest, ",") {
+                    true if rest.starts_with('}') => None,
+                    true => Some(number(&mut rest)?),
+                    false => Some(least),
+                };
+                take(&mut rest, "}").then_some((least, most))?
+            }
+            _ => return None,
+        };
+        self.rest = rest;
+        Some(bounds)
+    }
+
+    fn atom(&mut self, flags: Flags) -> Result<Part, String> {
+        let marks = [
+            (".", ".", 's', flags.dot_takes_newline),
+            ("^", "^", 'm', flags.is_multiline),
+            ("$", "$", 'm', flags.is_multiline),
+            (r"\A", "^", 'm', false),
+            (r"\z", "$", 'm', false),
+            (r"\b", r"(?-u:\b)", 'm', false),
+            (r"\B", r"(?-u:\B)", 'm', false),
+        ];
+        if let Some((_, text, flag, is_set)) = marks.into_iter().find(|(mark, ..)| take(&mut self.rest, mark)) {
+            return Ok(Part::flagged(text, flag, is_set));
+        }
+        let class = match take(&mut self.rest, "[") {
+            true => Some(class::bracketed(&mut self.rest, self.release)?),
+            false => class::named(&mut self.rest, self.release)?,
+        };
+        Ok(match class {
+            Some(class) => Part::flagged(&class, 'i', flags.ignores_case),
+            None => Part::character(class::character(&mut self.rest)?, flags),
+        })
+    }
+
+    /// What follows a `(`. A group that only sets flags gives no part.
+    fn group(&mut self, outer: &mut Flags, depth: usize) -> Result<Option<Part>, Error> {
+        if ["?=", "?!", "?<=", "?<!"].iter().any(|opening| self.rest.starts_with(opening)) {
+            return Err(invalid("Go has no look-ahead or look-behind"));
+        }
+        if self.rest.starts_with("?<") && !self.release.has(&SHORT_GROUP_NAMES) {
+            let absence = SHORT_GROUP_NAMES.releases.absence(self.release);
+            return Err(invalid(format!("`(?<name>` {absence}; write `(?P<name>`")));
+        }
+        let (mut flags, mut opening) = (*outer, String::from("("));
+        if take(&mut self.rest, "?P<") || take(&mut self.rest, "?<") {
+            opening += &self.name()?;
+        } else if take(&mut self.rest, "?") {
+            flags = self.flags(flags).ok_or_else(|| invalid("`(?` takes the flags i, m, s and U, then `:` or `)`"))?;
+            if next(&mut self.rest) == Some(')') {
+                *outer = flags;
+                return Ok(None);
+            }
+            opening += "?:";
+        }
+        self.groups += usize::from(opening != "(?:");
+        let inside = join(&self.branches(flags, depth + 1)?);
+        if !take(&mut self.rest, ")") {
+            return Err(invalid("a `(` is never closed"));
+        }
+        Ok(Some(Part { text: format!("{opening}{})", inside.text), depth: inside.depth + 1, ..inside }))
+    }
+
+    /// A name that only Go allows, one that is taken or starts with a digit, is left off its group.
+    fn name(&mut self) -> Result<String, Error> {
+        let is_word = |name: &str| !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+        let name;
+        (name, self.rest) = (self.rest.split_once('>').filter(|(name, _)| is_word(name)))
+            .ok_or_else(|| invalid("a group's name is letters, digits and `_`, then `>`"))?;
+        let is_kept = !name.as_bytes()[0].is_ascii_digit() && self.names.insert(name);
+        Ok(if is_kept { format!("?P<{name}>") } else { String::new() })
+    }
+
+    /// Reads up to the `:` or `)`.
+    fn flags(&mut self, mut flags: Flags) -> Option<Flags> {
+        let letters;
+        (letters, self.rest) = self.rest.split_at(self.rest.find([':', ')'])?);
+        let (set, cleared) = letters.split_once('-').unwrap_or((letters, ""));
+        for (letter, value) in set.chars().map(|it| (it, true)).chain(cleared.chars().map(|it| (it, false))) {
+            match letter {
+                'i' => flags.ignores_case = value,
+                'm' => flags.is_multiline = value,
+                's' => flags.dot_takes_newline = value,
+                'U' => flags.is_lazy = value,
+                _ => return None,
+            }
+        }
+        (!letters.ends_with('-')).then_some(flags)
+    }
+}
+
+fn repeat(part: Part, operator: &str, (least, most): (usize, Option<usize>), is_lazy: bool) -> Result<Part, Error> {
+    let times = most.unwrap_or(least.max(1));
+    let repeats = part.repeats.saturating_mul(times).max(1);
+    if least > times {
+        return Err(invalid(format!("the bounds of `{operator}` are the wrong way round")));
+    }
+    if repeats > MOST_REPEATS {
+        return Err(invalid(format!("with `{operator}` it repeats more than {MOST_REPEATS} times")));
+    }
+    check_depth(part.depth + 1)?;
+    let text = if part.is_repeat { format!("(?:{})", part.text) } else { part.text };
+    Ok(Part {
+        text: text + operator + if is_lazy { "?" } else { "" },
+        literal: None,
+        is_repeat: true,
+        repeats,
+        size: part.size.saturating_mul(times.max(1)),
+        depth: part.depth + 1,
+    })
+}

@@ -1,0 +1,111 @@
+//! How rules match names and make new ones. Names are plain text here, with no regard for labels.
+
+use std::fmt;
+
+use coreplan_syntax::Span;
+
+use crate::go::regex::Pattern;
+use crate::plugin::Matcher;
+
+/// The texts are as CoreDNS holds them: outside `cname` rules, in lower case and with a final dot.
+#[derive(Clone, Debug)]
+pub enum Match {
+    Exact(String),
+    Prefix(String),
+    Suffix(String),
+    Substring(String),
+    /// With the pattern as it was written.
+    Regex(Pattern, String),
+}
+
+impl Match {
+    pub fn matches(&self, name: &str) -> bool {
+        match self {
+            Self::Exact(text) => name == text,
+            Self::Prefix(text) => name.starts_with(text),
+            Self::Suffix(text) => name.ends_with(text),
+            Self::Substring(text) => name.contains(text),
+            Self::Regex(pattern, _) => pattern.is_match(name),
+        }
+    }
+
+    /// Text that every name which it matches contains.
+    pub fn literal(&self) -> &str {
+        match self {
+            Self::Exact(text) | Self::Prefix(text) | Self::Suffix(text) | Self::Substring(text) => text,
+            Self::Regex(pattern, _) => pattern.literal(),
+        }
+    }
+
+    pub fn matcher(&self) -> Matcher {
+        match self {
+            Self::Exact(text) => Matcher::Name(text.clone()),
+            Self::Prefix(text) => Matcher::Prefix(text.clone()),
+            Self::Suffix(text) => Matcher::Suffix(text.clone()),
+            Self::Substring(text) => Matcher::Substring(text.clone()),
+            Self::Regex(pattern, _) => Matcher::Regex(pattern.as_str().into()),
+        }
+    }
+}
+
+/// What a name that fails the match does: "is not …", "does not end in …".
+pub(super) struct Miss<'a>(pub &'a Match);
+
+impl fmt::Display for Miss<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.0 {
+            Match::Exact(text) => write!(out, "is not {text}"),
+            Match::Prefix(text) => write!(out, "does not start with {text}"),
+            Match::Suffix(text) => write!(out, "does not end in {text}"),
+            Match::Substring(text) => write!(out, "does not contain {text}"),
+            Match::Regex(_, written) => write!(out, "does not match {written}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Mapping {
+    pub from: Match,
+    /// Takes the place of what matched or, after a regex, of the whole name, with `{1}` for the first group.
+    pub to: String,
+    pub from_span: Span,
+    pub to_span: Span,
+}
+
+impl Mapping {
+    /// The new name, which need not be a valid one. `None` if `name` does not match.
+    pub fn apply(&self, name: &str) -> Option<String> {
+        let to = &self.to;
+        match &self.from {
+            Match::Exact(text) => (name == text).then(|| to.clone()),
+            Match::Prefix(text) => name.strip_prefix(text).map(|rest| format!("{to}{rest}")),
+            Match::Suffix(text) => name.strip_suffix(text).map(|rest| format!("{rest}{to}")),
+            Match::Substring(text) => name.contains(text).then(|| name.replace(text, to)),
+            Match::Regex(pattern, _) => pattern.captures(name).map(|groups| fill(to, &groups)),
+        }
+    }
+
+    /// Whether the new name is written out in full, and takes nothing from the old one.
+    pub fn is_constant(&self) -> bool {
+        match &self.from {
+            Match::Exact(_) => true,
+            Match::Regex(..) => !self.to.contains('{'),
+            _ => false,
+        }
+    }
+}
+
+/// Far longer than any name, even one written all in escapes.
+const LONGEST_TEXT: usize = 4_096;
+
+/// One group after another, so that a `{2}` which came from the name is filled too.
+fn fill(template: &str, groups: &[&str]) -> String {
+    let mut text = template.to_string();
+    for (number, group) in groups.iter().enumerate() {
+        if text.len() > LONGEST_TEXT || !text.contains('{') {
+            break;
+        }
+        text = text.replace(&format!("{{{number}}}"), group);
+    }
+    text
+}
