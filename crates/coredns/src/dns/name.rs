@@ -43,6 +43,12 @@ pub fn ancestors(name: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(name), |name| parent(name))
 }
 
+/// The labels of `name` that stand in front of `zone`, which holds it.
+pub fn labels_below<'a>(name: &'a str, zone: &str) -> Vec<&'a str> {
+    let first_label = |name: &'a str| Some(&name[..name.match_indices('.').find(|(at, _)| !is_escaped(name, *at))?.0]);
+    ancestors(name).take_while(|name| name.len() > zone.len()).filter_map(first_label).collect()
+}
+
 /// `label` put in front of `zone`, which may be the root.
 pub fn join(label: &str, zone: &str) -> String {
     format!("{label}.{}", if zone == "." { "" } else { zone })

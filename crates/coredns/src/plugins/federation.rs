@@ -1,16 +1,116 @@
-//! `federation`: not modelled yet.
+//! `federation`: names of Kubernetes Federation v1.
 
-use coreplan_syntax::Need;
+use coreplan_syntax::{Need, Span};
 
-use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use super::kubernetes;
+use crate::dns::{ResponseCode, name};
+use crate::plugin::{Matcher, Plugin, Role};
+use crate::release::{between, since};
+use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
+use crate::setup::{Kind, Result, Setup};
+use crate::spec::{MANY, Merge, OTHER, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::zones::Zones;
 
-pub const SPEC: PluginSpec = PluginSpec::new("federation", setup);
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Answers `SERVICE.NAMESPACE.FEDERATION.svc.ZONE` locally, or else with a CNAME into the federation's domain.",
+    usage: "[ZONE…]",
+    repeat: Repeat::FirstOnly,
+    options: OPTIONS,
+    ..PluginSpec::new("federation", setup)
+};
+
+#[rustfmt::skip]
+const OPTIONS: &[OptionSpec] = &[
+    option(OTHER, "NAME DOMAIN", "A federation, and the domain that holds its records.")
+        .line(1..=1, &[Kind::Word]).merge(Merge::Keyed(0)),
+    option("upstream", "[ADDRESS…]", "Follow the CNAME record.").line(0..=MANY, &[Kind::Word]).life(between("1.2.3", "1.5.1")),
+    option("upstream", "", "Does nothing: the CNAME record is always followed.")
+        .line(0..=MANY, &[Kind::Word]).life(since("1.5.2")).status(Status::Ignored),
+];
+
+#[derive(Debug, Default)]
+pub struct Federation {
+    pub span: Span,
+    pub zones: Zones,
+    /// Each federation's label, and its line.
+    pub names: Vec<(String, Span)>,
+}
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `federation` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
+    Box::new(setup.stanzas(read).pop().unwrap_or_default())
+}
+
+fn read(setup: &mut Setup) -> Result<Federation> {
+    let (args, problems) = (setup.cursor.args(), setup.ledger.diagnostics.len());
+    let mut federation = Federation { zones: setup.zones_or_block(&args), span: setup.span(), names: Vec::new() };
+    setup.options(|_, option| {
+        federation.names.extend((option.name == OTHER).then(|| (option.token.text.clone(), option.span())));
+        Ok(())
+    });
+    if federation.names.is_empty() && setup.ledger.diagnostics.len() == problems {
+        let name = setup.stanza().name.clone();
+        return Err(setup.error(&name, "`federation` needs a sub-block with at least one line `NAME DOMAIN`"));
+    }
+    Ok(federation)
+}
+
+impl Federation {
+    /// `name` without its federation's label, and that federation's line.
+    fn local_name(&self, name: &str) -> Option<(String, Span)> {
+        let zone = &self.zones.longest(name)?.name;
+        let mut labels = name::labels_below(name, zone);
+        let label = labels.remove(labels.len().checked_sub(2)?);
+        let (_, span) = self.names.iter().rfind(|(federation, _)| federation == label)?;
+        Some((name::join(&labels.join("."), zone), *span))
+    }
+}
+
+impl Plugin for Federation {
+    fn role(&self) -> Role {
+        Role::Filter
+    }
+
+    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+        let local = self.local_name(request.name()).filter(|_| next.block.instance(kubernetes::SPEC.name).is_some());
+        let Some((local, span)) = local.and_then(|(local, span)| Some((name::parse(&local)?, span))) else {
+            exchange.step(Act::Skipped, self.span, "not a federated name");
+            return next.serve(exchange, request);
+        };
+        let mut inner = request.clone();
+        inner.set_name(local);
+        exchange.step(Act::Rewrote, span, format_args!("tries the local name {}", inner.name()));
+        let response = next.serve(exchange, &mut inner)?;
+        if response.leaves_reply_to_server() {
+            return Ok(Response { written: None, ..response });
+        }
+        let mut reply = response.written.ok_or(Halt::Panic)?;
+        if reply.metadata.response_code != ResponseCode::NXDomain {
+            exchange.step(Act::Altered, span, "owner names restored");
+            reply.queries.iter_mut().for_each(|question| question.name = request.qname().clone());
+            reply.answers.iter_mut().for_each(|record| record.name = request.qname().clone());
+            return Ok(Response::write(reply));
+        }
+        if !exchange.servers.world.closed {
+            return Err(exchange.unknown(span, &Need::remote("the zone and region of CoreDNS's node")));
+        }
+        exchange.step(Act::Failed, span, "CoreDNS's node has no zone and region, so SERVFAIL");
+        Ok(Response::error(ResponseCode::ServFail))
+    }
+
+    fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
+        self.zones.matchers(found);
+        for (zone, (label, span)) in self.zones.names().flat_map(|zone| self.names.iter().map(move |it| (zone, it))) {
+            found(Matcher::Zone(name::join(&format!("{}.svc", label.to_lowercase()), zone)), *span);
+        }
+    }
+
+    fn preimages(&self, name: &str) -> Vec<String> {
+        let Some(zone) = self.zones.longest(name) else { return Vec::new() };
+        let labels = name::labels_below(name, &zone.name);
+        let federated = |(label, _): &(String, Span)| {
+            let (kind, front) = labels.split_last()?;
+            Some(name::join(&[front, &[label, kind]].concat().join("."), &zone.name))
+        };
+        self.names.iter().filter_map(federated).collect()
+    }
 }
