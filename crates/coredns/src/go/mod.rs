@@ -6,9 +6,11 @@ pub mod literal;
 mod net;
 pub mod regex;
 pub mod template;
+mod url;
 
 pub use duration::{MILLISECOND, MINUTE, SECOND, duration};
 pub use net::{CHANGES, cidr, ip, join_host_port, split_host_port};
+pub use url::{Url, url};
 
 /// `strconv.Atoi`: decimal, with an optional sign.
 pub fn int(text: &str) -> Option<i64> {

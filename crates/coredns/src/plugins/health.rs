@@ -1,14 +1,14 @@
 //! `health`: the liveness endpoint.
 
-use coreplan_syntax::{Diagnostic, Lookup, Span};
+use coreplan_syntax::{Diagnostic, Span};
 
 use super::ready::Ready;
 use crate::plugin::{Plugin, Role};
 use crate::release::since;
 use crate::server::{Block, Endpoint, Servers};
-use crate::setup::{Kind, Result, Setup, Value};
+use crate::setup::{Kind, Setup, Value};
 use crate::spec::{PluginSpec, Repeat, option};
-use crate::{go, zones::Transport};
+use crate::zones::Transport;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers `/health` over HTTP while the process is up, on :8080 by default.",
@@ -49,7 +49,7 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
         });
         Ok(())
     });
-    if let Some(Err(error)) = listen.as_ref().filter(|it| it.is_known).map(|it| can_listen(setup, it)) {
+    if let Some(error) = listen.as_ref().and_then(|it| obstacle(setup, it)) {
         setup.report(error);
     }
     let listen = listen.unwrap_or_else(|| Endpoint::new("", 8080, setup.stanza().name.span));
@@ -57,24 +57,10 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 }
 
 /// Unlike `ready` and `prometheus`, `health` stops the start when it cannot listen.
-fn can_listen(setup: &mut Setup, listen: &Endpoint) -> Result<()> {
-    let fatal =
-        |why: String| Diagnostic::fatal("plugin-arguments", listen.span, format!("`health` cannot listen: {why}"));
-    if listen.port.is_none() || setup.has(&NUMERIC_PORT) && !listen.port_text.bytes().all(|it| it.is_ascii_digit()) {
-        return Err(fatal(format!("`{}` is not a port from 0 to 65535", listen.port_text)));
-    }
-    if listen.is_wildcard() || listen.is_loopback() {
-        return Ok(());
-    }
-    let host = &listen.host;
-    let found = go::ip(host, setup.release).map_or_else(|| setup.world.lookup_host(host), |it| Lookup::Known(vec![it]));
-    match found {
-        Lookup::Known(addresses) if addresses.iter().any(|address| super::bind::is_local(*address, setup.world)) => {}
-        Lookup::Known(_) => return Err(fatal(format!("{host} is not an address of the pod"))),
-        Lookup::Absent => return Err(fatal(format!("`{host}` has no address"))),
-        Lookup::Unknown(need) => setup.unchecked(listen.span, &need),
-    }
-    Ok(())
+fn obstacle(setup: &Setup, listen: &Endpoint) -> Option<Diagnostic> {
+    let is_named = setup.has(&NUMERIC_PORT) && !listen.port_text.bytes().all(|it| it.is_ascii_digit());
+    let numeric = Endpoint { port: listen.port.filter(|_| !is_named), ..listen.clone() };
+    numeric.obstacle("health", setup.release, setup.world)
 }
 
 impl Health {

@@ -2,10 +2,11 @@
 
 use std::net::IpAddr;
 
-use coreplan_syntax::{Span, Token};
+use coreplan_syntax::{Diagnostic, Lookup, Span, Token};
 
-use crate::go;
+use crate::plugins::bind;
 use crate::setup::{Result, Setup};
+use crate::{Release, World, go};
 
 /// The TCP services that Go knows without `/etc/services`, which the image lacks.
 #[rustfmt::skip]
@@ -66,6 +67,25 @@ impl Endpoint {
         self.host.is_empty() || self.address().is_some_and(|address| address.is_unspecified())
     }
 
+    /// Why the plugin `owner` cannot listen here, or may not be able to, even with the port free.
+    pub fn obstacle(&self, owner: &str, release: Release, world: &World) -> Option<Diagnostic> {
+        let host = &self.host;
+        let why = match self.port {
+            _ if !self.is_known => return None,
+            None => format!("`{}` is not a port from 0 to 65535", self.port_text),
+            Some(_) if self.is_wildcard() || self.is_loopback() => return None,
+            Some(_) => {
+                match go::ip(host, release).map_or_else(|| world.lookup_host(host), |it| Lookup::Known(vec![it])) {
+                    Lookup::Known(addresses) if addresses.iter().any(|it| bind::is_local(*it, world)) => return None,
+                    Lookup::Known(_) => format!("{host} is not an address of the pod"),
+                    Lookup::Absent => format!("`{host}` has no address"),
+                    Lookup::Unknown(need) => return Some(Diagnostic::unchecked(self.span, &need)),
+                }
+            }
+        };
+        Some(Diagnostic::fatal("plugin-arguments", self.span, format!("`{owner}` cannot listen: {why}")))
+    }
+
     /// Whether the two cannot both listen unless they share the port.
     pub fn overlaps(&self, other: &Self) -> bool {
         let host = |it: &'_ Self| if it.host == "localhost" { "127.0.0.1".into() } else { it.host.clone() };
@@ -74,7 +94,7 @@ impl Endpoint {
     }
 }
 
-fn malformed(setup: &Setup, word: &Token) -> coreplan_syntax::Diagnostic {
+fn malformed(setup: &Setup, word: &Token) -> Diagnostic {
     let error = setup.error(word, format!("expected `[HOST]:PORT` to listen on, not `{word}`"));
     match go::uint(&word.text) {
         Some(port) => error.help(format!("did you mean `:{port}`?")).suggest(format!(":{port}")),

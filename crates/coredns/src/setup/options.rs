@@ -59,6 +59,13 @@ impl<'a> Setup<'a> {
         });
     }
 
+    /// Refuses an option that this use of the plugin has had already.
+    pub fn refuse_repeat(&mut self, option: &Opt) -> Result<()> {
+        let Some(first) = self.stanza().option(option.name).map(OptionUse::span) else { return Ok(()) };
+        let error = self.error(option.token, format!("`{}` may be given only once", option.name));
+        Err(error.rule("once-only").label(first, "the first is here"))
+    }
+
     fn option_args(&mut self, spec: &OptionSpec) -> Result<Vec<&'a Token>> {
         let with_usage = |error: Diagnostic| match (&error.help, error.rule) {
             (Some(_), _) => error,

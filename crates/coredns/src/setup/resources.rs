@@ -1,9 +1,11 @@
 //! Zones and files that a plugin's arguments name.
 
-use coreplan_syntax::path::Obstacle;
-use coreplan_syntax::{Entry, Lookup, SourceId, Span, Text, Token, path};
+use std::sync::Arc;
 
-use super::{FileUse, Opt, Setup};
+use coreplan_syntax::path::Obstacle;
+use coreplan_syntax::{Entry, Lookup, Need, SourceId, Span, Text, Token, path};
+
+use super::{FileUse, Opt, Result, Setup};
 use crate::zones::{self, Zone, Zones};
 
 #[derive(Clone, Debug)]
@@ -53,6 +55,24 @@ impl Setup<'_> {
     pub fn obstacle(&self, path: &str) -> Option<Obstacle> {
         let start = if path.starts_with('/') { "" } else { self.world.host.working_directory() };
         path::obstacle(&format!("{start}/{path}"), &*self.world.host)
+    }
+
+    /// The text of a file that CoreDNS cannot start without, at the absolute `path`. `None` if it is not known.
+    pub fn required_text(&mut self, path: &str, word: &Token) -> Result<Option<Arc<str>>> {
+        if word.unknown.is_some() {
+            return Ok(None);
+        }
+        let need = match self.read(path, word.span) {
+            Lookup::Known(File::Text(_, text)) if text.holes.is_empty() => return Ok(Some(text.content)),
+            Lookup::Known(File::Text(..)) => Need::new(format!("the value of a placeholder in {path}"), "--var K=V"),
+            Lookup::Known(File::Directory) => return Err(self.error(word, format!("{path} is a folder, not a file"))),
+            Lookup::Absent => {
+                return Err(self.error(word, format!("there is no file {path}")).rule("file-not-mounted"));
+            }
+            Lookup::Unknown(need) => need,
+        };
+        self.unchecked(word.span, &need);
+        Ok(None)
     }
 
     /// Reads the file at the absolute `path`, which the word at `span` names.
