@@ -1,16 +1,68 @@
-//! `clouddns`: not modelled yet.
+//! `clouddns`: zones kept in Google Cloud DNS.
 
-use coreplan_syntax::Need;
+use std::collections::HashSet;
 
-use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use coreplan_syntax::Token;
+use serde_json::{Map, Value};
 
-pub const SPEC: PluginSpec = PluginSpec::new("clouddns", setup);
+use super::remote_zones::{self, RemoteZones, Store};
+use crate::plugin::Plugin;
+use crate::release::since;
+use crate::setup::{Kind, Result, Setup};
+use crate::spec::{FALLTHROUGH, MANY, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::suggest::one_of;
+
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Serves zones from Google Cloud DNS.",
+    usage: "ZONE:PROJECT:HOSTED_ZONE…",
+    repeat: Repeat::Each(remote_zones::leading_zones),
+    options: OPTIONS,
+    changes: CHANGES,
+    ..PluginSpec::new("clouddns", setup)
+};
+
+#[rustfmt::skip]
+const OPTIONS: &[OptionSpec] = &[
+    option("credentials", "FILE", "Sign in with this JSON file.").take(&[Kind::Path]),
+    FALLTHROUGH,
+    option("upstream", "[ADDRESS…]", "The resolvers for CNAME targets outside the zones.")
+        .line(0..=MANY, &[Kind::Word]).status(Status::Ignored),
+];
+
+const ACCOUNTS: [&str; 4] = ["service_account", "authorized_user", "impersonated_service_account", "external_account"];
+
+changes! {
+    TYPE_CHECKED: since("1.14.0"), with ["credentials"]
+        => "The `credentials` file must be that of a user, or of a service, impersonated or external account.";
+}
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `clouddns` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
+    Box::new(RemoteZones { stores: setup.stanzas(read) })
+}
+
+fn read(setup: &mut Setup) -> Result<Store> {
+    let zones = remote_zones::read_words(setup, "ZONE:PROJECT:HOSTED_ZONE", &mut HashSet::new(), |it| it.join(":"))?;
+    let mut store = Store::new("Cloud DNS", setup.span(), remote_zones::with_final_dots(zones));
+    store.read_options(setup, |setup, option| match option.name {
+        "credentials" => check_credentials(setup, option.args[0]),
+        _ => Ok(()),
+    });
+    store.needed_at_start(setup);
+    Ok(store)
+}
+
+fn check_credentials(setup: &mut Setup, word: &Token) -> Result<()> {
+    if word.is("") && !setup.has(&TYPE_CHECKED) {
+        return Ok(());
+    }
+    let path = setup.absolute(&word.text);
+    let Some(text) = setup.required_text(&path, word)? else { return Ok(()) };
+    let Ok(fields) = serde_json::from_str::<Map<String, Value>>(&text) else {
+        return Err(setup.error(word, format!("{path} is not a JSON object")));
+    };
+    let account = fields.iter().rfind(|(key, _)| key.eq_ignore_ascii_case("type")).and_then(|(_, it)| it.as_str());
+    if setup.has(&TYPE_CHECKED) && !account.is_some_and(|account| ACCOUNTS.contains(&account)) {
+        return Err(setup.error(word, format!("the `type` in {path} must be {}", one_of(ACCOUNTS))));
+    }
+    Ok(())
 }

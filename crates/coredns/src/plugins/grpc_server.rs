@@ -1,16 +1,18 @@
-//! `grpc_server`: not modelled yet.
+//! `grpc_server`: limits for `grpc://` listeners.
 
-use coreplan_syntax::Need;
+use crate::setup::Kind;
+use crate::spec::{OptionSpec, PluginSpec, Repeat, option};
 
-use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Sets limits for the block's gRPC listeners.",
+    repeat: Repeat::FirstOnly,
+    options: OPTIONS,
+    ..PluginSpec::new("grpc_server", super::listener_limits::setup)
+};
 
-pub const SPEC: PluginSpec = PluginSpec::new("grpc_server", setup);
-
-fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `grpc_server` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
-}
+#[rustfmt::skip]
+const OPTIONS: &[OptionSpec] = &[
+    option("max_streams", "COUNT", "The most streams at once on one connection; 0 lifts the limit.")
+        .line(1..=1, &[Kind::COUNT]),
+    option("max_connections", "COUNT", "The most connections at once; 0 lifts the limit.").line(1..=1, &[Kind::COUNT]),
+];

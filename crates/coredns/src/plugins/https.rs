@@ -1,16 +1,16 @@
-//! `https`: not modelled yet.
+//! `https`: limits for `https://` listeners.
 
-use coreplan_syntax::Need;
+use crate::setup::Kind;
+use crate::spec::{OptionSpec, PluginSpec, Repeat, option};
 
-use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Sets limits for the block's DNS-over-HTTPS listeners.",
+    repeat: Repeat::FirstOnly,
+    options: OPTIONS,
+    ..PluginSpec::new("https", super::listener_limits::setup)
+};
 
-pub const SPEC: PluginSpec = PluginSpec::new("https", setup);
-
-fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `https` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
-}
+#[rustfmt::skip]
+const OPTIONS: &[OptionSpec] = &[
+    option("max_connections", "COUNT", "The most connections at once; 0 lifts the limit.").line(1..=1, &[Kind::COUNT]),
+];

@@ -1,16 +1,19 @@
-//! `https3`: not modelled yet.
+//! `https3`: limits for `https3://` listeners.
 
-use coreplan_syntax::Need;
+use crate::release::since;
+use crate::setup::Kind;
+use crate::spec::{OptionSpec, PluginSpec, Repeat, option};
 
-use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Sets limits for the block's DNS-over-HTTP/3 listeners.",
+    repeat: Repeat::FirstOnly,
+    options: OPTIONS,
+    ..PluginSpec::new("https3", super::listener_limits::setup)
+};
 
-pub const SPEC: PluginSpec = PluginSpec::new("https3", setup);
-
-fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `https3` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
-}
+#[rustfmt::skip]
+const OPTIONS: &[OptionSpec] = &[
+    option("max_streams", "COUNT", "The most streams at once on one connection.").line(1..=1, &[Kind::COUNT]),
+    option("max_connections", "COUNT", "The most connections at once; 0 lifts the limit.")
+        .line(1..=1, &[Kind::COUNT]).life(since("1.14.7")),
+];

@@ -1,16 +1,17 @@
-//! `quic`: not modelled yet.
+//! `quic`: limits for `quic://` listeners.
 
-use coreplan_syntax::Need;
+use crate::setup::Kind;
+use crate::spec::{OptionSpec, PluginSpec, Repeat, option};
 
-use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
-use crate::spec::PluginSpec;
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Sets limits for the block's DNS-over-QUIC listeners.",
+    repeat: Repeat::FirstOnly,
+    options: OPTIONS,
+    ..PluginSpec::new("quic", super::listener_limits::setup)
+};
 
-pub const SPEC: PluginSpec = PluginSpec::new("quic", setup);
-
-fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `quic` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
-}
+#[rustfmt::skip]
+const OPTIONS: &[OptionSpec] = &[
+    option("max_streams", "COUNT", "The most streams at once on one connection.").line(1..=1, &[Kind::POSITIVE]),
+    option("worker_pool_size", "COUNT", "The most streams being served at once.").line(1..=1, &[Kind::POSITIVE]),
+];

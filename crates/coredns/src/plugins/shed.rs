@@ -1,16 +1,25 @@
-//! `shed`: not modelled yet.
+//! `shed`: drops UDP queries under overload, which one query never causes.
 
-use coreplan_syntax::Need;
+use coreplan_syntax::Diagnostic;
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::setup::Setup;
 use crate::spec::PluginSpec;
+use crate::zones::Transport;
 
-pub const SPEC: PluginSpec = PluginSpec::new("shed", setup);
+pub const SPEC: PluginSpec = PluginSpec {
+    summary: "Drops UDP queries while replies are queued faster than they can be sent.",
+    ..PluginSpec::new("shed", setup)
+};
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `shed` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
+    setup.stanzas(|setup| {
+        let name = setup.cursor.current();
+        setup.args(0..=0)?;
+        setup.check_options();
+        let Some(key) = setup.block.keys.iter().find(|key| key.transport != Transport::Dns) else { return Ok(()) };
+        let error = Diagnostic::fatal("plugin-arguments", name.span, "`shed` works only in a block of plain DNS");
+        Err(error.label(key.span, format!("this is `{}://`", key.transport.scheme())))
+    });
+    Box::new(Plain(Role::Observer))
 }

@@ -1,16 +1,9 @@
-//! `shutdown`: not modelled yet.
+//! `shutdown`: the old spelling of `on shutdown`.
 
-use coreplan_syntax::Need;
-
-use crate::plugin::{Plain, Plugin, Role};
-use crate::setup::Setup;
 use crate::spec::PluginSpec;
 
-pub const SPEC: PluginSpec = PluginSpec::new("shutdown", setup);
-
-fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (span, need) = (setup.span(), Need::remote("what `shutdown` does"));
-    setup.unchecked(span, &need);
-    setup.blind(span, need);
-    Box::new(Plain(Role::Backend))
-}
+pub const SPEC: PluginSpec = PluginSpec {
+    name: "shutdown",
+    summary: "Runs a command when CoreDNS stops. `on shutdown` took its place.",
+    ..super::startup::SPEC
+};

@@ -34,6 +34,7 @@ pub enum Kind {
 impl Kind {
     pub const ANY_INT: Self = Self::Int(i64::MIN, i64::MAX);
     pub const COUNT: Self = Self::Int(0, i64::MAX);
+    pub const POSITIVE: Self = Self::Int(1, i64::MAX);
     pub const UINT32: Self = Self::Uint(u32::MAX as u64);
     pub const ANY_DURATION: Self = Self::Duration(i64::MIN, i64::MAX);
     pub const DURATION: Self = Self::Duration(0, i64::MAX);
