@@ -13,7 +13,6 @@ use crate::release::since;
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup};
 use crate::spec::{MANY, Merge, OptionSpec, PluginSpec, Repeat, option};
-use crate::suggest::nearest;
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -134,7 +133,7 @@ fn read_rule(setup: &mut Setup, option: &Opt) -> Result<Rule> {
         *(if is(keyword, "type") { &mut any_type } else { &mut any_client }) |= listed.len() < words.len();
         for word in listed {
             if is(keyword, "type") {
-                types.push(record_type(setup, word)?);
+                types.push(setup.mnemonic(word, "record type", codes::TYPES)?.into());
             } else if word.unknown.is_some() {
                 setup.handles_unknown(word);
                 more_clients = word.unknown.clone();
@@ -147,17 +146,6 @@ fn read_rule(setup: &mut Setup, option: &Opt) -> Result<Rule> {
     any_client |= clients.listed.is_empty() && more_clients.is_none();
     let (types, clients) = ((!any_type).then_some(types), (!any_client).then_some(clients));
     Ok(Rule { span: option.span(), action, types, clients, more_clients })
-}
-
-fn record_type(setup: &Setup, word: &Token) -> Result<RecordType> {
-    codes::record_type(&word.text).ok_or_else(|| {
-        let error = setup.error(word, format!("`{word}` is not a record type"));
-        match nearest(&word.text, codes::TYPES.iter().map(|(name, _)| *name)) {
-            _ if word.is("}") => error.rule("block-structure").help("put the `}` on a line of its own"),
-            Some(meant) => error.help(format!("did you mean `{meant}`?")).suggest(meant),
-            None => error.help("write types in capitals with spaces between them, or `*` for all"),
-        }
-    })
 }
 
 fn network(setup: &Setup, word: &Token) -> Result<IpNet> {

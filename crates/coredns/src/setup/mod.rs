@@ -5,6 +5,7 @@
 
 mod cursor;
 mod kind;
+pub mod mnemonic;
 mod options;
 mod resources;
 mod stanza;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Form, Node, Result, Type, Value, fail, functions, unmodelled};
-use super::{NUMBER_FUNCTIONS, SEQUENCES, TEXT_FUNCTIONS, TRUE_DIVISION};
+use super::{NUMBER_FUNCTIONS, RAW_STRINGS, SEQUENCES, TEXT_FUNCTIONS, TRUE_DIVISION};
 use crate::{Release, go};
 
 impl fmt::Display for Type {
@@ -58,6 +58,12 @@ pub fn node(at: usize, form: Form, mut operands: Vec<Node>, release: Release) ->
             Ok(regex) => Form::Matches(regex),
             Err(reason) => return fail(operands[1].at, format!("this is not a regular expression: {reason}")),
         },
+        (Form::Binary("+"), Some(right))
+            if let Some(left) = operands[0].text()
+                && release.has(&RAW_STRINGS) =>
+        {
+            return node(at, Form::Constant([left, right].concat().as_str().into()), Vec::new(), release);
+        }
         // A long run of `or` stays flat.
         (Form::Logic(ending), _) if matches!(operands[0].form, Form::Logic(inner) if inner == ending) => {
             let mut run = operands.remove(0);
@@ -140,6 +146,10 @@ fn binary(at: usize, sign: &str, left: &Node, right: &Node, release: Release) ->
     let is_by_zero = matches!(right.form, Form::Constant(Value::Int(0))) && matches!(left.form, Form::Constant(_));
     let keeps_fractions = release.has(&TRUE_DIVISION);
     Ok(match sign {
+        // Lists of different Go types differ there, whatever they hold.
+        "==" | "!=" if both(Type::list(Type::Any)) && !is_loose && !release.has(&RAW_STRINGS) => {
+            return unmodelled("a comparison of lists in this release");
+        }
         "==" | "!=" if left.kind.compares_with(&right.kind) => Type::Bool,
         "<" | ">" | "<=" | ">=" if are_numbers || both(Type::Text) => Type::Bool,
         "matches" | "contains" | "startsWith" | "endsWith" if both(Type::Text) => Type::Bool,

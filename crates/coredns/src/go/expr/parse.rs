@@ -234,6 +234,11 @@ impl<'a> Parser<'a> {
 
     fn name(&mut self, name: &str, at: usize) -> Result<Node> {
         let Some(position) = self.scope.iter().rposition(|it| it.0 == name) else {
+            let is_builtin =
+                functions::find(name).is_some_and(|it| it.is_in(self.release)) && !functions::is_from_coredns(name);
+            if is_builtin && !self.release.has(&TEXT_FUNCTIONS) || self.peek(0).text == "?." {
+                return unmodelled(format!("`{name}` used so"));
+            }
             return functions::named(name, at, self.release).and_then(|_| self.constant(at, Value::Function));
         };
         let kind = self.scope[position].1.clone();

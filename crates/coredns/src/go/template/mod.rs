@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 
 pub use value::Value;
 
-use crate::release::{Release, since};
+use crate::release::since;
 
 // These follow the version of Go that each published image was built with.
 changes! {

@@ -12,7 +12,6 @@ use crate::plugin::Plugin;
 use crate::release::{since, until};
 use crate::setup::{Kind, Opt, Result, Setup};
 use crate::spec::{FALLTHROUGH, MANY, Merge, OptionSpec, PluginSpec, Repeat, Status, option};
-use crate::suggest::nearest;
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -116,7 +115,7 @@ impl Template {
             "additional" => self.additional.extend(each(setup, option, record)?),
             "authority" => self.authority.extend(each(setup, option, record)?),
             "rcode" => {
-                self.rcode = mnemonic(setup, option.args[0], "response code", codes::RCODES)?.into();
+                self.rcode = setup.mnemonic(option.args[0], "response code", codes::RCODES)?.into();
                 self.rcode_span = Some(option.span());
             }
             "ederror" => {
@@ -136,7 +135,7 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 
 fn read(setup: &mut Setup) -> Result<Template> {
     let mut code = |what, table| match setup.cursor.arg() {
-        Some(word) => mnemonic(setup, word, what, table).map_err(|error| match error.help {
+        Some(word) => setup.mnemonic(word, what, table).map_err(|error| match error.help {
             Some(_) => error,
             None => error.help(setup.usage()),
         }),
@@ -167,17 +166,6 @@ fn read(setup: &mut Setup) -> Result<Template> {
         setup.require(&EMPTY_SUCCESS, &name, "a NOERROR `template` without `answer` or `authority`")?;
     }
     Ok(template)
-}
-
-fn mnemonic(setup: &Setup, word: &Token, what: &str, table: &[(&'static str, u16)]) -> Result<u16> {
-    if let Some((_, number)) = table.iter().find(|(name, _)| word.is(name)) {
-        return Ok(*number);
-    }
-    let error = setup.error(word, format!("`{word}` is not a {what}"));
-    Err(match nearest(&word.text, table.iter().map(|(name, _)| *name)) {
-        Some(meant) => error.help(format!("did you mean `{meant}`?")).suggest(meant),
-        None => error,
-    })
 }
 
 fn each<T>(setup: &mut Setup, option: &Opt, read: fn(&mut Setup, &Opt, &Token) -> Result<T>) -> Result<Vec<T>> {

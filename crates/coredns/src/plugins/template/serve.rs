@@ -171,7 +171,8 @@ impl Data<'_, '_> {
             }
             (_, Err(Fault::Error(reason))) => Ok(Err(format!("the template fails: {reason}"))),
             (_, Ok(text)) => {
-                Ok(zonefile::record(&text).map_err(|it| format!("`{text}` is not a record: {}", it.message)))
+                Ok(zonefile::record_in(&text, release)
+                    .map_err(|it| format!("`{text}` is not a record: {}", it.message)))
             }
         }
     }
