@@ -211,3 +211,18 @@ macro_rules! changes {
     (@words) => { &[] };
     (@words $words:tt) => { &$words };
 }
+
+/// Joins lists of changes, for a plugin that shares some.
+macro_rules! all_changes {
+    ($($list:expr),+) => { &$crate::release::joined::<{ 0 $(+ $list.len())+ }>(&[$($list),+]) };
+}
+
+/// `N` counts the changes in all the `lists`, of which the first is not empty.
+pub const fn joined<const N: usize>(mut lists: &[&[&'static Change]]) -> [&'static Change; N] {
+    let (mut all, mut at) = ([lists[0][0]; N], 0);
+    while let [list, later @ ..] = lists {
+        all.split_at_mut(at).1.split_at_mut(list.len()).0.copy_from_slice(list);
+        (at, lists) = (at + list.len(), later);
+    }
+    all
+}

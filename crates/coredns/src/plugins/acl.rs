@@ -11,7 +11,7 @@ use crate::go;
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
-use crate::setup::{Kind, Opt, Result, Setup};
+use crate::setup::{Kind, Opt, Result, Setup, mnemonic};
 use crate::spec::{MANY, Merge, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
 
@@ -26,7 +26,7 @@ pub const SPEC: PluginSpec = PluginSpec {
         rule("drop", "Send no reply to these queries.").life(since("1.10.1")),
     ],
     ignores_case: true,
-    changes: CHANGES,
+    changes: all_changes![CHANGES, mnemonic::CHANGES],
     ..PluginSpec::new("acl", setup)
 };
 

@@ -21,7 +21,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     usage: "[ZONE…]",
     repeat: Repeat::Merged,
     options: OPTIONS,
-    changes: &answers::with::<{ answers::CHANGES.len() + CHANGES.len() }>(CHANGES),
+    changes: all_changes![answers::CHANGES, CHANGES],
     ..PluginSpec::new("auto", setup)
 };
 

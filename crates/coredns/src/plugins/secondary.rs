@@ -16,7 +16,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     usage: "[ZONE…]",
     repeat: Repeat::Each(|args, _| transfer::zones_identity(args)),
     options: OPTIONS,
-    changes: &answers::with::<{ answers::CHANGES.len() + CHANGES.len() }>(CHANGES),
+    changes: all_changes![answers::CHANGES, CHANGES],
     ..PluginSpec::new("secondary", setup)
 };
 

@@ -4,7 +4,8 @@ use std::fmt;
 
 use super::{Form, Node, Result, Type, Value, fail, functions, unmodelled};
 use super::{NUMBER_FUNCTIONS, RAW_STRINGS, SEQUENCES, TEXT_FUNCTIONS, TRUE_DIVISION};
-use crate::{Release, go};
+use crate::Release;
+use crate::go::regex::{Error, Pattern};
 
 impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -54,9 +55,12 @@ pub fn node(at: usize, form: Form, mut operands: Vec<Node>, release: Release) ->
     let kind = type_of(at, &form, &operands, release)?;
     let height = operands.iter().map(|operand| operand.height + 1).max().unwrap_or(1);
     let form = match (form, operands.get(1).and_then(Node::text)) {
-        (Form::Binary("matches"), Some(pattern)) => match go::regex::compile(pattern, release) {
+        (Form::Binary("matches"), Some(pattern)) => match Pattern::new(pattern, release) {
             Ok(regex) => Form::Matches(regex),
-            Err(reason) => return fail(operands[1].at, format!("this is not a regular expression: {reason}")),
+            Err(Error::TooLarge(_)) => return unmodelled("so large a regular expression"),
+            Err(Error::Invalid(reason)) => {
+                return fail(operands[1].at, format!("this is not a regular expression: {reason}"));
+            }
         },
         (Form::Binary("+"), Some(right))
             if let Some(left) = operands[0].text()

@@ -9,23 +9,23 @@ mod run;
 
 use std::sync::Arc;
 
-use regex::Regex;
-
+use crate::go::regex::Pattern;
 use crate::release::{Change, Release, since};
 
 // These follow the version of the language that each release was built with.
 changes! {
-    NUMBER_FUNCTIONS: since("1.10.1"), with ["expr"]
+    NUMBER_FUNCTIONS: since("1.10.1"), with ["not", "??", "^", "//", "/*"]
         => "Expressions have `not` before any word operator, `??`, `^`, comments, `abs`, `int` and `float`.";
-    TRUE_DIVISION: since("1.10.1"), with ["expr"] => "In expressions, `/` keeps the fraction: `3 / 2` is 1.5.";
-    NUMBERS_CHECKED: since("1.11.0"), with ["expr"] => "A number given to a function for a string stops the start.";
-    TEXT_FUNCTIONS: since("1.11.3"), with ["expr"]
+    TRUE_DIVISION: since("1.10.1"), with ["/"] => "In expressions, `/` keeps the fraction: `3 / 2` is 1.5.";
+    NUMBERS_CHECKED: since("1.11.0"), with ["incidr", "metadata"]
+        => "A number given to a function for a string stops the start.";
+    TEXT_FUNCTIONS: since("1.11.3"), with ["let", "|", "in"]
         => "Expressions have `let`, pipes, and functions such as `lower` and `split`; `in` checks its types.";
-    RAW_STRINGS: since("1.11.4"), with ["expr"]
+    RAW_STRINGS: since("1.11.4"), with ["<", "<=", ">", ">="]
         => "Expressions have strings in backticks, `a < b < c`, binary and octal numbers, and bit functions.";
-    SEQUENCES: since("1.12.1"), with ["expr"]
+    SEQUENCES: since("1.12.1"), with ["if", ";"]
         => "Expressions have `if` and `;`, the items of a list have a type, and there may be at most 10,000 terms.";
-    ELSE_IF: since("1.14.0"), with ["expr"] => "Expressions have `else if`.";
+    ELSE_IF: since("1.14.0"), with ["else"] => "Expressions have `else if`.";
 }
 
 const DEEPEST_NESTING: usize = 64;
@@ -62,13 +62,6 @@ pub type Environment<'a> = dyn FnMut(&str, &[Value]) -> Result<Value> + 'a;
 pub struct Program {
     root: Node,
     release: Release,
-}
-
-impl Program {
-    /// Whether its value can be `true`, going by its type.
-    pub fn can_hold(&self) -> bool {
-        matches!(self.root.kind, Type::Bool | Type::Any)
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -124,7 +117,7 @@ enum Form {
     Logic(bool),
     Binary(&'static str),
     /// `matches`, with a pattern that is a constant.
-    Matches(Regex),
+    Matches(Pattern),
     Index,
     Slice,
     /// A test and two branches; with one branch, the test is the first.

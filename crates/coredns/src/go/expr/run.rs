@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 
 use super::{Environment, Form, Node, Program, Result, Value, fail, functions, unmodelled};
 use super::{NUMBER_FUNCTIONS, TEXT_FUNCTIONS, TRUE_DIVISION};
-use crate::{Release, go};
+use crate::Release;
+use crate::go::regex::{Error, Pattern};
 
 /// Of nodes visited, items made and bytes of text made, together.
 const MOST_STEPS: usize = 1_000_000;
@@ -193,8 +194,11 @@ impl Run<'_, '_> {
             ("endsWith", Text(text), Text(part)) => Bool(text.ends_with(&**part)),
             ("matches", Text(text), Text(pattern)) => {
                 self.steps += MOST_STEPS / 100;
-                let regex = go::regex::compile(pattern, self.release);
-                Bool(regex.or_else(|reason| fail(at, format!("a pattern is wrong: {reason}")))?.is_match(text))
+                match Pattern::new(pattern, self.release) {
+                    Ok(pattern) => Bool(pattern.is_match(text)),
+                    Err(Error::TooLarge(_)) => return unmodelled("so large a regular expression"),
+                    Err(Error::Invalid(reason)) => return fail(at, format!("a pattern is wrong: {reason}")),
+                }
             }
             ("+", Text(left), Text(right)) => [&**left, &**right].concat().as_str().into(),
             ("+", Int(left), Int(right)) => Int(left.wrapping_add(*right)),

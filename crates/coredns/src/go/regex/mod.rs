@@ -50,6 +50,7 @@ impl Error {
 pub struct Pattern {
     translated: String,
     groups: usize,
+    named: Vec<(String, usize)>,
     literal: String,
     compiled: OnceLock<Regex>,
 }
@@ -67,6 +68,11 @@ impl Pattern {
     /// How many groups capture, the whole match aside.
     pub fn groups(&self) -> usize {
         self.groups
+    }
+
+    /// The name and number of each named group, in order. A name may come twice.
+    pub fn named_groups(&self) -> &[(String, usize)] {
+        &self.named
     }
 
     /// Text that every match contains. It may be empty.

@@ -58,10 +58,11 @@ struct Reader<'a> {
     release: Release,
     groups: usize,
     names: HashSet<&'a str>,
+    named: Vec<(String, usize)>,
 }
 
 pub fn translate(pattern: &str, release: Release) -> Result<Pattern, Error> {
-    let mut reader = Reader { rest: pattern, release, groups: 0, names: HashSet::new() };
+    let mut reader = Reader { rest: pattern, release, groups: 0, names: HashSet::new(), named: Vec::new() };
     let branches = reader.branches(Flags::default(), 0)?;
     if !reader.rest.is_empty() {
         return Err(invalid("a `)` has no `(`"));
@@ -72,7 +73,13 @@ pub fn translate(pattern: &str, release: Release) -> Result<Pattern, Error> {
     if whole.size > LARGEST {
         return Err(Error::TooLarge(format!("it stands for more than {LARGEST} characters")));
     }
-    Ok(Pattern { translated: whole.text, groups: reader.groups, literal, compiled: OnceLock::new() })
+    Ok(Pattern {
+        translated: whole.text,
+        groups: reader.groups,
+        named: reader.named,
+        literal,
+        compiled: OnceLock::new(),
+    })
 }
 
 fn invalid(why: impl Into<String>) -> Error {
@@ -212,6 +219,7 @@ impl<'a> Reader<'a> {
         let name;
         (name, self.rest) = (self.rest.split_once('>').filter(|(name, _)| is_word(name)))
             .ok_or_else(|| invalid("a group's name is letters, digits and `_`, then `>`"))?;
+        self.named.push((name.into(), self.groups + 1));
         let is_kept = !name.as_bytes()[0].is_ascii_digit() && self.names.insert(name);
         Ok(if is_kept { format!("?P<{name}>") } else { String::new() })
     }

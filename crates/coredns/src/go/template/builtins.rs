@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::printf::printf;
-use super::{Result, SHORT_CIRCUITS, Value, fail, unmodelled};
+use super::{MISSING_COMPARES, Result, Value, fail, unmodelled};
 use crate::Release;
 use crate::go::literal;
 
@@ -46,11 +46,21 @@ pub fn call(name: &str, args: &[Value], release: Release) -> Result<Value> {
                 None => fail(format!("`parseInt` cannot read `{text}` in base {base} and {bits} bits")),
             }
         }
-        ("parseInt", [_, Value::Float(_), _] | [_, _, Value::Float(_)]) => unmodelled("a fraction given to `parseInt`"),
+        // A constant such as `10.0` serves as a whole number.
+        ("parseInt", _) if args.iter().any(|arg| whole(arg) != *arg) => {
+            call(name, &args.iter().map(whole).collect::<Vec<_>>(), release)
+        }
         _ => {
             let types: Vec<_> = args.iter().map(Value::type_name).collect();
             fail(format!("`{name}` cannot be called with ({})", types.join(", ")))
         }
+    }
+}
+
+fn whole(value: &Value) -> Value {
+    match value {
+        Value::Float(number) if number.fract() == 0.0 => Value::Int(*number as i64),
+        other => other.clone(),
     }
 }
 
@@ -95,9 +105,9 @@ fn slice(item: &Value, bounds: &[Value]) -> Result<Value> {
 fn equals(left: &Value, right: &Value, release: Release) -> Result<bool> {
     match (left, right) {
         (Value::Bool(left), Value::Bool(right)) => Ok(left == right),
-        (Value::Nothing, _) | (_, Value::Nothing) if release.has(&SHORT_CIRCUITS) => Ok(left == right),
-        (Value::Nothing, _) | (_, Value::Nothing) | (Value::Object(_), Value::Object(_)) => {
-            unmodelled("a comparison with a struct or a missing value")
+        (Value::Nothing, _) | (_, Value::Nothing) if release.has(&MISSING_COMPARES) => Ok(left == right),
+        (Value::Nothing, Value::Nothing) | (Value::Object(_), Value::Object(_)) => {
+            unmodelled("a comparison of structs or missing values")
         }
         _ => order(left, right).map(Ordering::is_eq),
     }

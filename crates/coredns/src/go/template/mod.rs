@@ -18,6 +18,8 @@ changes! {
     SLICE: since("1.6.4"), with ["slice"] => "Templates have the function `slice`.";
     ACTIONS_SPAN_LINES: since("1.8.3"), with ["answer", "additional", "authority"]
         => "A template's `{{ … }}` may span several lines.";
+    MISSING_COMPARES: since("1.8.5"), with ["eq", "ne"]
+        => "In templates, a missing value differs from any other, instead of being an error to compare.";
     LOOP_EXITS: since("1.9.2"), with ["break", "continue"] => "Templates have `break` and `continue`.";
     SHORT_CIRCUITS: since("1.9.2"), with ["and", "or"]
         => "In templates, `and` and `or` stop at the first argument that decides the result.";

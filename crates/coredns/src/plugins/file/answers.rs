@@ -2,7 +2,7 @@
 
 use super::migrate;
 use crate::plugins::transfer;
-use crate::release::{Change, since, until};
+use crate::release::{since, until};
 
 changes! {
     UPSTREAM_OPTION: until("1.3.1"), migrate migrate::upstream
@@ -30,14 +30,4 @@ changes! {
     ALIAS_ADDRESSES: since("1.14.7")
         => "MX and SRV answers behind an alias come with their targets' addresses, and no address is listed twice.";
     SELF_DNAME_FAILS: since("1.14.7") => "A DNAME that points at its own owner gets SERVFAIL at once.";
-}
-
-/// The shared changes, then a plugin's `own`. `N` counts both.
-pub const fn with<const N: usize>(own: &[&'static Change]) -> [&'static Change; N] {
-    let (mut all, mut at) = ([CHANGES[0]; N], 0);
-    while at < N {
-        all[at] = if at < CHANGES.len() { CHANGES[at] } else { own[at - CHANGES.len()] };
-        at += 1;
-    }
-    all
 }

@@ -27,7 +27,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     usage: "FILE [ZONE…]",
     repeat: Repeat::Each(|args, _| transfer::zones_identity(args.get(1..).unwrap_or_default())),
     options: OPTIONS,
-    changes: &answers::with::<{ answers::CHANGES.len() + CHANGES.len() }>(CHANGES),
+    changes: all_changes![answers::CHANGES, CHANGES],
     ..PluginSpec::new("file", setup)
 };
 

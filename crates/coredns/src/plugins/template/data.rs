@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use regex::Regex;
-
 use super::{META, REMOTE, Template};
 use crate::dns::{DNSClass, RecordType, codes, name};
+use crate::go::regex::Pattern;
 use crate::go::template::{Fault, Objects, Result, Value};
 use crate::plugins::metadata;
 use crate::server::{Block, Exchange, Halt, Request};
@@ -26,7 +25,7 @@ pub struct Data<'e, 'a> {
     pub template: &'a Template,
     pub zone: &'a str,
     /// The pattern that matched, as written and compiled.
-    pub pattern: Option<(&'a str, &'a Regex)>,
+    pub pattern: Option<(&'a str, &'a Pattern)>,
     pub block: &'a Block,
     pub exchange: &'e mut Exchange<'a>,
     pub request: &'e Request,
@@ -60,13 +59,10 @@ impl Objects for Data<'_, '_> {
 }
 
 impl Data<'_, '_> {
-    /// The whole match and each group, with its name if it has one.
-    fn groups(&self) -> Vec<(Option<&str>, Value)> {
+    /// The whole match, then each group.
+    fn groups(&self) -> Vec<&str> {
         let name = self.request.name();
-        let Some((regex, found)) = self.pattern.and_then(|(_, regex)| Some((regex, regex.captures(name)?))) else {
-            return vec![(None, name.into())];
-        };
-        regex.capture_names().zip(found.iter().map(|group| group.map_or("", |it| it.as_str()).into())).collect()
+        self.pattern.and_then(|(_, pattern)| pattern.captures(name)).unwrap_or_else(|| vec![name])
     }
 
     fn field(&self, name: &str) -> Option<Value> {
@@ -80,11 +76,12 @@ impl Data<'_, '_> {
             "Regex" => self.pattern.map_or(".*", |(text, _)| text).into(),
             "Class" => mnemonic(codes::CLASSES, class),
             "Type" => mnemonic(codes::TYPES, kind),
-            "Match" => Value::List(self.groups().into_iter().map(|(_, text)| text).collect()),
+            "Match" => Value::List(self.groups().into_iter().map(Value::from).collect()),
             "Group" => {
                 let groups = self.groups();
-                let numbered = groups.iter().enumerate().map(|(at, (_, text))| (at.to_string(), text.clone()));
-                let named = groups.iter().filter_map(|(name, text)| Some(((*name)?.to_string(), text.clone())));
+                let numbered = groups.iter().enumerate().map(|(at, text)| (at.to_string(), Value::from(*text)));
+                let names = self.pattern.iter().flat_map(|(_, pattern)| pattern.named_groups());
+                let named = names.map(|(name, at)| (name.clone(), Value::from(groups[*at])));
                 Value::Map(Arc::new(numbered.chain(named).collect::<BTreeMap<_, _>>()))
             }
             "Remote" if self.exchange.has(&REMOTE) => self.exchange.client.to_string().into(),

@@ -4,13 +4,12 @@ mod data;
 mod serve;
 
 use coreplan_syntax::{Diagnostic, Need, Span, Token};
-use regex::Regex;
 
 use crate::dns::{DNSClass, RecordType, ResponseCode, codes};
 use crate::go::{self, template as language};
 use crate::plugin::Plugin;
 use crate::release::{since, until};
-use crate::setup::{Kind, Opt, Result, Setup};
+use crate::setup::{Kind, Opt, Result, Setup, mnemonic};
 use crate::spec::{FALLTHROUGH, MANY, Merge, OptionSpec, PluginSpec, Repeat, Status, option};
 use crate::zones::Zones;
 
@@ -19,7 +18,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     usage: "CLASS TYPE [ZONE…]",
     repeat: Repeat::Each(identity),
     options: OPTIONS,
-    changes: CHANGES,
+    changes: all_changes![CHANGES, language::CHANGES, mnemonic::CHANGES],
     ..PluginSpec::new("template", setup)
 };
 
@@ -94,7 +93,7 @@ pub struct Template {
 #[derive(Debug)]
 pub struct Pattern {
     pub word: Token,
-    pub regex: std::result::Result<Regex, Need>,
+    pub regex: std::result::Result<go::regex::Pattern, Need>,
 }
 
 #[derive(Debug)]
@@ -179,8 +178,7 @@ fn pattern(setup: &mut Setup, _: &Opt, word: &Token) -> Result<Pattern> {
     }
     let regex = match &word.unknown {
         Some(need) => Err(need.clone()),
-        None => Ok(go::regex::compile(&word.text, setup.release)
-            .map_err(|reason| setup.error(word, format!("this is not a regular expression: {reason}")))?),
+        None => Ok(go::regex::Pattern::new(&word.text, setup.release).map_err(|error| error.at(word))?),
     };
     Ok(Pattern { word: word.clone(), regex })
 }
