@@ -43,7 +43,8 @@ changes! {
     PRIVATE_ZONES: since("1.6.8"), with ["access"] => "`azure` can serve private zones.";
     ENVIRONMENT_CLOBBERS_SECRET: until("1.6.9"), with ["environment"]
         => "`environment` overwrites a `secret` that stands above it.";
-    ACCESS_FOR_ALL: since("1.14.4"), with ["access"] => "`access` applies to each zone of its directive, not only the last.";
+    ACCESS_FOR_ALL: since("1.14.4"), with ["access"]
+        => "`access` applies to each zone of its directive, not only the last.";
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {

@@ -17,7 +17,8 @@ pub const SPEC: PluginSpec = PluginSpec {
 };
 
 changes! {
-    RETIRED: since("1.1.0"), migrate prefix_with_on => "`startup` and `shutdown` are written `on startup` and `on shutdown`.";
+    RETIRED: since("1.1.0"), migrate prefix_with_on
+        => "`startup` and `shutdown` are written `on startup` and `on shutdown`.";
 }
 
 fn prefix_with_on(_: &Tree, node: &Node, direction: Direction) -> Result<Vec<Edit>, String> {
