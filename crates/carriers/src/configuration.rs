@@ -60,8 +60,10 @@ pub struct Configuration {
     pub platform: Option<Platform>,
     /// Its `host` is replaced by `container` at each load.
     pub world: World,
-    /// The port of `--server`.
+    /// The port that queries are sent to: that of `--server`, or else `pod_port`.
     pub port: Option<u16>,
+    /// The port that pods' queries reach, where the Service or the platform tells.
+    pub pod_port: Option<u16>,
     pub workload: Option<Workload>,
     /// The ConfigMap that holds the Corefile.
     pub config_map: Option<Node>,

@@ -3,9 +3,8 @@
 use coreplan_syntax::path;
 
 use super::{Draft, FOLDER, Scope};
-use crate::{Carrier, Content, Error, Mount, Node, Platform, platforms};
-
-const CUSTOM_FOLDER: &str = "/etc/coredns/custom";
+use crate::platforms::CUSTOM_FOLDER;
+use crate::{Carrier, Content, Error, Mount, Node, Platform};
 
 pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
     let maps = || scope.objects.iter().filter(|object| object.kind() == "ConfigMap");
@@ -51,8 +50,8 @@ fn over_stock(scope: &Scope, custom: &Node) -> Option<Draft> {
     if let Some(platform) = scope.surroundings.platform {
         return Some(on(platform));
     }
-    let readers = platforms::ALL.iter().filter(|spec| spec.custom_folder.is_some());
-    let mut drafts = readers.map(|spec| on(Platform::newest(spec)));
+    let content = format!("{} {}", home.file(), custom.to_json());
+    let mut drafts = Platform::reading_custom(&content).into_iter().map(on);
     let first = drafts.next()?;
     Some(Draft { alternatives: drafts.collect(), ..first })
 }

@@ -73,7 +73,7 @@ impl Scope<'_> {
 
     /// A platform's stock configuration.
     pub fn stock(&self, platform: Platform) -> Draft {
-        let corefile = platform.corefile();
+        let corefile = platform.corefile_for(self.surroundings.settings.var.get("CLUSTER_DOMAIN").map(String::as_str));
         let mut draft = Draft { platform: Some(platform), ..self.draft(Carrier::Stock, corefile.first_line()) };
         draft.container.mounts.push(Mount::exact(COREFILE, Content::File(corefile)));
         draft
@@ -98,6 +98,7 @@ impl Scope<'_> {
             ..World::new(Arc::new(container.clone()))
         };
         let of_platform = draft.platform.map(|platform| (platform.release(), format!("that of {platform}")));
+        let pod_port = draft.platform.map(|platform| platform.spec.port);
         Ok(Configuration {
             name: draft.name,
             carrier: draft.carrier,
@@ -107,7 +108,8 @@ impl Scope<'_> {
             release: Choice::new(settings.coredns.as_deref(), draft.stated_release, of_platform)?,
             platform: draft.platform,
             world,
-            port: server.and_then(|(_, port)| port),
+            port: server.and_then(|(_, port)| port).or(pod_port),
+            pod_port,
             workload: draft.workload,
             config_map: draft.config_map,
             custom: draft.custom,

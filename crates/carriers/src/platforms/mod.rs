@@ -1,7 +1,14 @@
 //! What each Kubernetes distribution supplies: a stock Corefile, mounts and a CoreDNS release.
 
+mod aks;
+mod doks;
+mod eks;
+mod gardener;
 mod k3s;
+mod kubeadm;
+mod rke2;
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use coreplan_coredns::Release;
@@ -9,7 +16,26 @@ use coreplan_coredns::suggest::one_of;
 
 use crate::{Error, Located};
 
-pub const ALL: &[&PlatformSpec] = &[&k3s::SPEC];
+pub const ALL: &[&PlatformSpec] =
+    &[&k3s::SPEC, &rke2::SPEC, &aks::SPEC, &eks::SPEC, &kubeadm::SPEC, &gardener::SPEC, &doks::SPEC];
+
+pub(crate) const CUSTOM_FOLDER: &str = "/etc/coredns/custom";
+const CLUSTER_DOMAIN: &str = "cluster.local";
+
+/// What holds of a platform that does not say otherwise.
+const PLAIN: PlatformSpec = PlatformSpec {
+    name: "",
+    corefiles: &[],
+    releases: &[],
+    port: 53,
+    custom_folder: None,
+    mounted_keys: None,
+    generated_files: &[],
+    variables: &[],
+    lasting_way: None,
+    marks: &[],
+    hints: &[],
+};
 
 /// Major, minor and patch of a Kubernetes version.
 pub type KubernetesVersion = [u16; 3];
@@ -21,14 +47,22 @@ pub struct PlatformSpec {
     pub corefiles: &'static [(KubernetesVersion, &'static str)],
     /// Each CoreDNS release with the first version that has it, oldest first.
     pub releases: &'static [(KubernetesVersion, &'static str)],
+    /// The port of CoreDNS that pods' queries reach.
+    pub port: u16,
     /// Where the ConfigMap `coredns-custom` is mounted, if the platform reads one.
     pub custom_folder: Option<&'static str>,
+    /// The only keys of the ConfigMap `coredns` that are mounted, where that is known.
+    pub mounted_keys: Option<&'static [&'static str]>,
     /// Files beside the Corefile that the platform writes while it runs.
     pub generated_files: &'static [&'static str],
-    /// The defaults of the placeholders that the platform fills.
+    /// The placeholders that the platform fills, as they are written, with their defaults.
     pub variables: &'static [(&'static str, &'static str)],
     /// If the platform overwrites edits to its Corefile, the way to make changes last.
     pub lasting_way: Option<&'static str>,
+    /// Text that only this platform puts in a Corefile or an image reference.
+    pub marks: &'static [&'static str],
+    /// Lower-case text that makes it likelier that a `coredns-custom` is meant for this platform.
+    pub hints: &'static [&'static str],
 }
 
 /// A platform at one version, or at its newest.
@@ -42,6 +76,19 @@ pub struct Platform {
 impl Platform {
     pub fn newest(spec: &'static PlatformSpec) -> Self {
         Self { spec, version: None }
+    }
+
+    /// The platform that left its mark on a Corefile or an image reference.
+    pub(crate) fn marked_in(text: &str) -> Option<Self> {
+        ALL.iter().find(|spec| spec.marks.iter().any(|mark| text.contains(mark))).map(|spec| Self::newest(spec))
+    }
+
+    /// The platforms that read a `coredns-custom`, first the one that `text` hints at most.
+    pub(crate) fn reading_custom(text: &str) -> Vec<Self> {
+        let text = text.to_lowercase();
+        let mut readers: Vec<_> = ALL.iter().filter(|spec| spec.custom_folder.is_some()).collect();
+        readers.sort_by_cached_key(|spec| Reverse(spec.hints.iter().filter(|hint| text.contains(**hint)).count()));
+        readers.into_iter().map(|spec| Self::newest(spec)).collect()
     }
 
     /// Reads `NAME` or `NAME@VERSION`.
@@ -73,7 +120,16 @@ impl Platform {
 
     /// The stock Corefile, with the platform's variables at their defaults.
     pub fn corefile(&self) -> Located {
-        Located::preset(&format!("{} base", self.spec.name), self.row(self.spec.corefiles))
+        self.corefile_for(None)
+    }
+
+    /// The stock Corefile of a cluster that may have another domain than `cluster.local`.
+    pub(crate) fn corefile_for(&self, domain: Option<&str>) -> Located {
+        let domain = domain.unwrap_or(CLUSTER_DOMAIN);
+        let in_regex = |name: &str| name.replace('.', "\\.");
+        let text = self.row(self.spec.corefiles).replace(CLUSTER_DOMAIN, domain);
+        let text = text.replace(&in_regex(CLUSTER_DOMAIN), &in_regex(domain));
+        Located::preset(&format!("{} base", self.spec.name), &text)
     }
 }
 
