@@ -39,6 +39,16 @@ pub fn truncate(message: &mut Message, size: usize) {
     }
 }
 
+/// CoreDNS counts text as it is written, with the escapes that it cannot do without.
+fn written_length(string: &[u8]) -> usize {
+    let width = |byte: u8| match byte {
+        b'"' | b'\\' => 2,
+        _ if byte.is_ascii_control() => 4,
+        _ => 1,
+    };
+    string.utf8_chunks().map(|chunk| chunk.valid().bytes().map(width).sum::<usize>() + 4 * chunk.invalid().len()).sum()
+}
+
 struct Ruler {
     length: usize,
     /// The ends of names that can be pointed to, letter case minded. `None` measures without compression.
@@ -92,11 +102,7 @@ impl Ruler {
                 self.name(&soa.rname, true);
                 self.length += 20;
             }
-            RData::TXT(txt) => {
-                // CoreDNS counts text as it is written, with its backslashes.
-                let escapes = |string: &[u8]| string.iter().filter(|byte| b"\"\\".contains(byte)).count();
-                self.length += txt.txt_data.iter().map(|string| 1 + string.len() + escapes(string)).sum::<usize>();
-            }
+            RData::TXT(txt) => self.length += txt.txt_data.iter().map(|it| 1 + written_length(it)).sum::<usize>(),
             other => self.fields(other),
         }
     }

@@ -6,7 +6,7 @@ use data_encoding::{BASE32HEX_NOPAD, BASE64, HEXLOWER_PERMISSIVE};
 use hickory_proto::rr::{RData, RecordType};
 
 use super::lex::{Kind, Lexer, Token};
-use super::{GENERIC_KNOWN_TYPES, SERVICE_BINDINGS, TTL_BOUNDED, ZoneError, rare};
+use super::{GENERIC_KNOWN_TYPES, TTL_BOUNDED, ZoneError, lacking, rare};
 use crate::dns::layout::{self, Field, push_name, push_string};
 use crate::dns::{codes, name, record};
 use crate::{Release, go};
@@ -28,7 +28,7 @@ impl<'a, 'text> Fields<'a, 'text> {
     }
 
     pub fn record_type(&self, word: &str) -> Option<RecordType> {
-        codes::record_type(word).filter(|_| !matches!(word, "SVCB" | "HTTPS") || self.release.has(&SERVICE_BINDINGS))
+        codes::record_type(word).filter(|_| lacking(word, self.release).is_none())
     }
 
     pub fn blank(&mut self) -> Result<(), ZoneError> {
@@ -58,6 +58,7 @@ impl<'a, 'text> Fields<'a, 'text> {
     /// Reads from just after the type to the end of the record.
     pub fn data(mut self, record_type: RecordType) -> Result<RData, ZoneError> {
         let (gap, layout) = (self.lexer.take(), layout::fields(record_type));
+        let layout = layout.filter(|_| codes::known_type(record_type).and_then(|it| self.record_type(it)).is_some());
         if self.lexer.peek().kind == Kind::End {
             return Ok(layout::opaque(record_type, Vec::new()));
         } else if gap.kind == Kind::Newline {

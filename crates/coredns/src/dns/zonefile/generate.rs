@@ -1,8 +1,8 @@
 //! `$GENERATE START-STOP[/STEP] LINE`.
 
-use super::ZoneError;
 use super::lex::{Kind, Lexer, Token};
-use crate::go;
+use super::{GENERATE_BOUNDED, ZoneError};
+use crate::{Release, go};
 
 /// CoreDNS's own limit on the lines of one directive.
 const MAX_LINES: i64 = 65_536;
@@ -13,9 +13,9 @@ enum Piece {
 }
 
 /// The lines that the directive stands for. It stops early once they pass `room` bytes.
-pub fn expand(range: &Token, lexer: &mut Lexer, room: usize) -> Result<String, ZoneError> {
+pub fn expand(range: &Token, lexer: &mut Lexer, room: usize, release: Release) -> Result<String, ZoneError> {
     let expected = || ZoneError::expected(format_args!("START-STOP[/STEP] for at most {MAX_LINES} lines"), range);
-    let (start, stop, step) = bounds(&range.text).filter(|_| lexer.take().kind == Kind::Blank).ok_or_else(expected)?;
+    let (start, stop, step) = bounds(&range.text, release).filter(|_| lexer.take().kind == Kind::Blank).ok_or_else(expected)?;
     let mut line = String::new();
     loop {
         let token = lexer.take();
@@ -49,16 +49,16 @@ pub fn expand(range: &Token, lexer: &mut Lexer, room: usize) -> Result<String, Z
                 }
             }
         }
-        text.push('\n');
     }
     Ok(text)
 }
 
-fn bounds(text: &str) -> Option<(i64, i64, i64)> {
+fn bounds(text: &str, release: Release) -> Option<(i64, i64, i64)> {
     let (range, step) = text.split_once('/').unwrap_or((text, "1"));
     let (start, stop) = range.split_once('-')?;
     let (start, stop, step) = (go::int(start)?, go::int(stop)?, go::int(step)?);
-    (step > 0 && (0..=stop).contains(&start) && (stop - start) / step < MAX_LINES).then_some((start, stop, step))
+    let fits = || (stop - start) / step < MAX_LINES || !release.has(&GENERATE_BOUNDED);
+    (step > 0 && (0..=stop).contains(&start) && fits()).then_some((start, stop, step))
 }
 
 fn pieces(line: &str, start: i64, stop: i64) -> Option<Vec<Piece>> {
@@ -84,5 +84,6 @@ fn pieces(line: &str, start: i64, stop: i64) -> Option<Vec<Piece>> {
             _ => pieces.push(Piece::Literal(character)),
         }
     }
+    pieces.push(Piece::Literal('\n'));
     Some(pieces)
 }

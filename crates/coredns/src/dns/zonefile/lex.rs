@@ -3,6 +3,10 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+/// The room that old releases have for a word or a comment.
+const BUFFER: usize = 2048;
+const OVERFLOW: Kind = Kind::Broken("this release reads no word, quoted text or comment of 2,048 bytes or more");
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// A word that starts its line and is followed by a blank.
@@ -60,13 +64,14 @@ pub struct Lexer<'a> {
     in_quotes: bool,
     after_blank: bool,
     past_owner: bool,
+    has_fixed_buffers: bool,
     /// The end of the last word or quote handed out.
     pub reached: usize,
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, ..Self::default() }
+    pub fn new(text: &'a str, has_fixed_buffers: bool) -> Self {
+        Self { text, has_fixed_buffers, ..Self::default() }
     }
 
     pub fn peek(&mut self) -> &Token {
@@ -90,7 +95,10 @@ impl<'a> Lexer<'a> {
     }
 
     fn end_word(&mut self, kind: Kind) {
-        if !self.word.is_empty() {
+        if self.has_fixed_buffers && self.word.len() >= BUFFER {
+            self.word.clear();
+            self.mark(OVERFLOW, self.word_range.clone());
+        } else if !self.word.is_empty() {
             self.ready.push_back(Token { kind, text: std::mem::take(&mut self.word), range: self.word_range.clone() });
         }
     }
@@ -139,6 +147,9 @@ impl<'a> Lexer<'a> {
             [b';', ..] => {
                 self.end_word(Kind::Text);
                 self.at += rest.iter().position(|byte| *byte == b'\n').unwrap_or(rest.len());
+                if self.has_fixed_buffers && self.at - start >= BUFFER {
+                    self.mark(OVERFLOW, start..self.at);
+                }
                 if self.at == self.text.len() && self.open.is_empty() {
                     self.mark(Kind::Newline, start..start);
                 }

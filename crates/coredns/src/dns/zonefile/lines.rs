@@ -7,12 +7,15 @@ use hickory_proto::rr::{DNSClass, Name, Record, RecordType};
 
 use super::data::{Fields, seconds};
 use super::lex::{Kind, Lexer, Token};
-use super::{DEFAULT_TTL, Entry, Include, MAX_EXPANSION, MAX_INCLUDES, MAX_RECORDS, ZoneError, generate, look_alike};
+use super::{DEFAULT_TTL, GENERATE_NESTS, MAX_EXPANSION, MAX_INCLUDES, MAX_RECORDS, SHORT_WORDS};
+use super::{Entry, Include, ZoneError, generate, lacking, look_alike};
 use crate::dns::{codes, name, record};
 use crate::{Release, go};
 
 /// CoreDNS's own limit.
 const MAX_INCLUDE_DEPTH: usize = 7;
+/// Each relative `$ORIGIN` adds to the last. This is past any name that can be sent, even if all in escapes.
+const LONGEST_ORIGIN: usize = 1024;
 
 /// What earlier lines of a file leave for later ones.
 #[derive(Clone, Default)]
@@ -51,7 +54,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn file(&mut self, text: &str, file: usize, mut scope: Scope) -> Result<(), ZoneError> {
-        let mut lexer = Lexer::new(text);
+        let mut lexer = Lexer::new(text, self.release.has(&SHORT_WORDS));
         while self.entries.len() < self.wanted && lexer.peek().kind != Kind::End {
             if let Err(mut error) = self.line(&mut lexer, file, &mut scope) {
                 if !scope.is_generated && !std::mem::replace(&mut self.is_placed, true) {
@@ -132,6 +135,10 @@ impl<'a> Reader<'a> {
                     ttl = Some(written);
                     scope.ttl = if scope.ttl_is_fixed { scope.ttl } else { ttl };
                 }
+                _ if let Some(change) = lacking(&word, self.release) => {
+                    let absence = change.releases.absence(self.release);
+                    return Err(ZoneError::new(&token.range, format!("the record type {word} {absence}")));
+                }
                 _ => return Err(unexpected_in_header(&token, has_owner || class.is_some() || ttl.is_some())),
             }
             fields.blank()?;
@@ -160,12 +167,15 @@ impl<'a> Reader<'a> {
             }
             "$ORIGIN" => {
                 scope.origin = fields.absolute(&value, "a domain name")?;
+                if scope.origin.len() > LONGEST_ORIGIN {
+                    return Err(ZoneError::too_large(&value.range, LONGEST_ORIGIN, "bytes in an origin"));
+                }
                 fields.end()
             }
             "$INCLUDE" => self.include(&value, fields, file, scope),
-            _ if scope.is_generated => Err(ZoneError::new(&name.range, "`$GENERATE` cannot be nested")),
+            _ if scope.is_generated && !self.release.has(&GENERATE_NESTS) => Err(ZoneError::new(&name.range, "`$GENERATE` cannot be nested")),
             _ => {
-                let text = generate::expand(&value, fields.lexer, MAX_EXPANSION - self.expansion)?;
+                let text = generate::expand(&value, fields.lexer, MAX_EXPANSION - self.expansion, self.release)?;
                 let (range, first) = (name.range.start..fields.lexer.reached, self.entries.len());
                 self.spend(text.len(), &range)?;
                 let inner = Scope::new(&scope.origin, Some(DEFAULT_TTL));

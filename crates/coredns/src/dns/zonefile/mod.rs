@@ -11,12 +11,35 @@ use std::rc::Rc;
 
 use hickory_proto::rr::Record;
 
-use crate::release::{Release, since};
+use crate::release::{Change, Release, since, until};
 
 changes! {
     GENERIC_KNOWN_TYPES: since("1.8.2") => "In zone data, any type may be written as `\\# LENGTH HEX`.";
+    GENERATE_BOUNDED: since("1.6.5") => "`$GENERATE` makes at most 65,536 lines.";
+    GENERATE_NESTS: until("1.6.6") => "`$GENERATE` may make further `$GENERATE` lines.";
+    SHORT_WORDS: until("1.10.1") => "In zone data, a word, a quoted text or a comment must be under 2,048 bytes.";
+    PREFIX_LISTS: since("1.6.7") => "Zone data may hold APL records.";
+    ZONE_DIGESTS: since("1.8.4") => "Zone data may hold ZONEMD records.";
+    GATEWAYS: since("1.11.0") => "Zone data may hold IPSECKEY and AMTRELAY records.";
+    OBSOLETE_TYPES: since("1.11.3") => "Zone data may hold ISDN and NXT records in their own notation.";
+    RESOLVER_INFO: since("1.12.1") => "Zone data may hold RESINFO records.";
     SERVICE_BINDINGS: since("1.8.0") => "Zone data may hold SVCB and HTTPS records.";
-    TTL_BOUNDED: since("1.14.0") => "In zone data, a TTL beyond 32 bits is refused instead of wrapping round.";
+    TTL_BOUNDED: since("1.14.1") => "In zone data, a TTL beyond 32 bits is refused instead of wrapping round.";
+}
+
+/// The types that not every release reads.
+const LATE_TYPES: &[(&[&str], &Change)] = &[
+    (&["APL"], &PREFIX_LISTS),
+    (&["SVCB", "HTTPS"], &SERVICE_BINDINGS),
+    (&["ZONEMD"], &ZONE_DIGESTS),
+    (&["IPSECKEY", "AMTRELAY"], &GATEWAYS),
+    (&["ISDN", "NXT"], &OBSOLETE_TYPES),
+    (&["RESINFO"], &RESOLVER_INFO),
+];
+
+/// The change that `release` lacks to read the type `word`.
+fn lacking(word: &str, release: Release) -> Option<&'static Change> {
+    LATE_TYPES.iter().find(|(types, change)| types.contains(&word) && !release.has(change)).map(|(_, change)| *change)
 }
 
 /// The most records in one zone, `$INCLUDE` and `$GENERATE` counted.

@@ -68,7 +68,7 @@ fn read_text(setup: &mut Setup, word: &Token, path: &str) -> Result<std::result:
             Ok(text.holes.first().map(|hole| hole.need.clone()).map_or(Ok(text), Err))
         }
         Lookup::Unknown(need) => Ok(Err(need)),
-        _ => Err(Diagnostic::fatal("missing-file", word.span, format!("the key file {path} does not exist"))),
+        _ => Err(Diagnostic::fatal("file-not-mounted", word.span, format!("the key file {path} does not exist"))),
     }
 }
 

@@ -86,7 +86,7 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     reading.shelf.span = setup.stanzas(|setup| reading.stanza(setup)).first().copied().unwrap_or_default();
     let never = reading.reload.filter(|word| word.duration() == Some(0));
     if let Some((word, path)) = reading.missing.filter(|_| never.is_some() || !setup.has(&MISSING_FILES_AWAITED)) {
-        let error = Diagnostic::fatal("missing-file", word.span, format!("the zone file {path} does not exist"));
+        let error = Diagnostic::fatal("file-not-mounted", word.span, format!("the zone file {path} does not exist"));
         setup.report(never.into_iter().fold(error, |error, word| error.label(word.span, "so it is not waited for")));
     }
     let backwards = match setup.has(&LAST_RELOAD_WINS) {
