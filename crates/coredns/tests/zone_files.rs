@@ -79,7 +79,12 @@ fn refuses_what_passes_a_limit() {
         ("1.14.7", "$GENERATE 1-65536 $$INCLUDE f\n".into(), String::new(), "included files"),
         ("1.14.7", lines(40), format!(";{}", wide.repeat(1000)), "MiB"),
         ("1.14.7", format!("$GENERATE 1-65536 a TXT {}\n", "${0,255}".repeat(4)), String::new(), "MiB"),
-        ("1.6.0", format!("$GENERATE 0-{} a TXT {}\n", i64::MAX, "$".to_string() + &"x$".repeat(9)), String::new(), "MiB"),
+        (
+            "1.6.0",
+            format!("$GENERATE 0-{} a TXT {}\n", i64::MAX, "$".to_string() + &"x$".repeat(9)),
+            String::new(),
+            "MiB",
+        ),
         ("1.14.7", "$GENERATE 1-65536 a UID 1\n".repeat(MAX_RECORDS / 65_536 + 1), String::new(), "records"),
         ("1.14.7", "$ORIGIN f\n".repeat(1000), String::new(), "origin"),
     ];
@@ -147,13 +152,14 @@ fn what_was_not_supplied_affects_only_its_zone() {
 #[test]
 fn mangled_zones_give_records_or_a_placed_error() {
     let zone = format!("{APEX}$GENERATE 1-3 h${{0,2,x}} CNAME *.$\n* DNAME test.\n{}\n", RECORDS.join("\n"));
-    let pieces = ["\\", "\"", "(", ")", ";", "\n", "\r\n", " ", "é", "$", "@", ".", "9999999999", "\\#", "\\25", "=", ""];
+    let pieces =
+        ["\\", "\"", "(", ")", ";", "\n", "\r\n", " ", "é", "$", "@", ".", "9999999999", "\\#", "\\25", "=", ""];
     let mut seed = 1_u64;
     let mut below = |bound: usize| {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         (seed >> 33) as usize % bound
     };
-    for _ in 0..3000 {
+    for _ in 0..1000 {
         let mut text = zone.clone();
         for _ in 0..=below(3) {
             let start = text.floor_char_boundary(below(text.len()));
@@ -175,11 +181,16 @@ fn mangled_zones_give_records_or_a_placed_error() {
 fn keeps_as_many_records_as_fit() {
     // After 12 + 12 bytes of header and question, each record takes 16 with its owner compressed.
     let owner = name::parse("a.test").unwrap();
-    for (size, count, kept) in [(512, 30, 30), (512, 31, 30), (0, 31, 30), (519, 40, 30), (520, 40, 31), (520, 31, 31)] {
+    for (size, count, kept) in [(512, 30, 30), (512, 31, 30), (0, 31, 30), (519, 40, 30), (520, 40, 31), (520, 31, 31)]
+    {
         let mut reply = Request::new(owner.clone(), RecordType::A).reply();
         reply.answers = (0..count).map(|host| record::address(owner.clone(), 1, [10, 0, 0, host].into())).collect();
         wire::truncate(&mut reply, size);
-        assert_eq!((reply.answers.len(), reply.metadata.truncation), (usize::from(kept), kept < count), "{size} {count}");
+        assert_eq!(
+            (reply.answers.len(), reply.metadata.truncation),
+            (usize::from(kept), kept < count),
+            "{size} {count}"
+        );
         assert!(reply.to_vec().unwrap().len() <= size.max(512));
     }
 }

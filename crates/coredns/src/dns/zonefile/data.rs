@@ -84,6 +84,10 @@ impl<'a, 'text> Fields<'a, 'text> {
             };
             if layout::takes_rest(field) {
                 let tokens = self.rest()?;
+                if codes::known_type(record_type) == Some("IPSECKEY") {
+                    let message = "CoreDNS needs an empty line after an IPSECKEY record";
+                    self.end().map_err(|error| ZoneError { message: message.into(), ..error })?;
+                }
                 let first = tokens.iter().find(|token| token.kind != Kind::Blank).unwrap_or(&tokens[0]);
                 return self.tail(field, &tokens[..tokens.len() - 1]).ok_or_else(|| expected(first));
             }

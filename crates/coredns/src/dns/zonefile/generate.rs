@@ -15,7 +15,8 @@ enum Piece {
 /// The lines that the directive stands for. It stops early once they pass `room` bytes.
 pub fn expand(range: &Token, lexer: &mut Lexer, room: usize, release: Release) -> Result<String, ZoneError> {
     let expected = || ZoneError::expected(format_args!("START-STOP[/STEP] for at most {MAX_LINES} lines"), range);
-    let (start, stop, step) = bounds(&range.text, release).filter(|_| lexer.take().kind == Kind::Blank).ok_or_else(expected)?;
+    let (start, stop, step) =
+        bounds(&range.text, release).filter(|_| lexer.take().kind == Kind::Blank).ok_or_else(expected)?;
     let mut line = String::new();
     loop {
         let token = lexer.take();

@@ -147,16 +147,12 @@ impl<'a> Reader<'a> {
 
     fn directive(&mut self, name: &Token, mut fields: Fields, file: usize, scope: &mut Scope) -> Result<(), ZoneError> {
         let value = fields.lexer.take();
-        let is_keyword = |word: &str| match value.kind {
-            Kind::Spaced => {
-                let is_numbered = word.starts_with("TYPE") || word.starts_with("CLASS");
-                is_numbered || fields.record_type(word).is_some() || codes::class(word).is_some()
-            }
-            kind => kind == Kind::Last && fields.record_type(word).is_some(),
-        };
         if value.kind == Kind::End {
             return Ok(());
-        } else if !value.is_word() || is_keyword(&value.text.to_ascii_uppercase()) {
+        } else if is_keyword(&value, &fields) {
+            let message = format!("CoreDNS takes {} for a record type or class, even here", value.describe());
+            return Err(ZoneError::new(&value.range, message));
+        } else if !value.is_word() {
             return Err(ZoneError::expected(format_args!("a value for `{}`", name.text), &value));
         }
         match name.text.to_ascii_uppercase().as_str() {
@@ -173,7 +169,9 @@ impl<'a> Reader<'a> {
                 fields.end()
             }
             "$INCLUDE" => self.include(&value, fields, file, scope),
-            _ if scope.is_generated && !self.release.has(&GENERATE_NESTS) => Err(ZoneError::new(&name.range, "`$GENERATE` cannot be nested")),
+            _ if scope.is_generated && !self.release.has(&GENERATE_NESTS) => {
+                Err(ZoneError::new(&name.range, "`$GENERATE` cannot be nested"))
+            }
             _ => {
                 let text = generate::expand(&value, fields.lexer, MAX_EXPANSION - self.expansion, self.release)?;
                 let (range, first) = (name.range.start..fields.lexer.reached, self.entries.len());
@@ -198,7 +196,7 @@ impl<'a> Reader<'a> {
         if !fields.lexer.peek().ends_line() {
             fields.blank()?;
             let origin = fields.lexer.take();
-            if origin.is_word() {
+            if origin.is_word() && !is_keyword(&origin, &fields) {
                 inner.origin = fields.absolute(&origin, "an origin")?;
             }
         }
@@ -222,6 +220,16 @@ impl<'a> Reader<'a> {
             return Err(ZoneError::too_large(range, MAX_EXPANSION >> 20, "MiB of included and generated text"));
         }
         Ok(())
+    }
+}
+
+/// Types and classes are recognised before it is known what a word is for.
+fn is_keyword(token: &Token, fields: &Fields) -> bool {
+    let word = token.text.to_ascii_uppercase();
+    let is_numbered = word.starts_with("TYPE") || word.starts_with("CLASS");
+    match token.kind {
+        Kind::Spaced => is_numbered || fields.record_type(&word).is_some() || codes::class(&word).is_some(),
+        kind => kind == Kind::Last && fields.record_type(&word).is_some(),
     }
 }
 

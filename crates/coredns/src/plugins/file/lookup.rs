@@ -93,7 +93,8 @@ impl<'s> Search<'s, '_> {
                 return Ok(referral);
             }
         }
-        if let Some(node) = self.node(name) {
+        let exact = if name.eq_ignore_ascii_case(&self.zone.origin) { &self.zone.origin } else { name };
+        if let Some(node) = self.node(exact) {
             return self.answer_from(node, None);
         }
         match wildcard.filter(|(owner, _)| !self.is_shielded(name, owner)) {
@@ -153,7 +154,7 @@ impl<'s> Search<'s, '_> {
             };
             return Ok(self.negative(Verdict::NoData, node.span, reason));
         };
-        self.exchange.step(Act::Answered, first.span, format_args!("{} of {owner}", codes::type_text(kind)));
+        self.exchange.step(Act::Answered, first.span, format_args!("{} record of {owner}", codes::type_text(kind)));
         let mut found = self.positive(rrset(kind), first.span);
         if wildcard.is_none() || self.exchange.has(&WILDCARD_ADDRESSES) {
             found.additional = self.target_addresses(&found.answer);
@@ -203,7 +204,11 @@ impl<'s> Search<'s, '_> {
                 found.answer.extend(copies(node.of(RecordType::CNAME)));
                 (pending, found.span, hops) = (alias_target(&alias.record), alias.span, hops + 1);
             } else if let Some(first) = node.of(kind).next() {
-                self.exchange.step(Act::Answered, first.span, format_args!("{} of {text}", codes::type_text(kind)));
+                self.exchange.step(
+                    Act::Answered,
+                    first.span,
+                    format_args!("{} record of {text}", codes::type_text(kind)),
+                );
                 found.answer.extend(copies(node.of(kind)));
             } else {
                 (found.span, found.reason) = (node.span, Some("the target has no record of this type"));

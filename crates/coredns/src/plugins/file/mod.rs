@@ -7,7 +7,7 @@ pub(super) mod migrate;
 mod records;
 mod zone;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use coreplan_syntax::{Diagnostic, Lookup, Span, Token};
 
@@ -127,15 +127,15 @@ impl<'a> Reading<'a> {
             }
             Ok(())
         });
-        let mut reported = Vec::new();
+        let mut reported = HashSet::new();
         for origin in origins.names() {
             let content = self.content(setup, &file, (word, &path), origin);
             let problem = match &content {
                 Ok(Content::Unknown(need)) if word.unknown.is_none() => Some(Diagnostic::unchecked(word.span, need)),
                 other => other.as_ref().err().cloned(),
             };
-            if let Some(problem) = problem.filter(|problem| !reported.contains(&problem.span)) {
-                reported.push(problem.span);
+            if let Some(problem) = problem.filter(|problem| !reported.contains(&problem.message)) {
+                reported.insert(problem.message.clone());
                 setup.report(problem);
             }
             let content = content.unwrap_or_else(|_| Content::Empty(format!("{path} does not load")));

@@ -1,6 +1,6 @@
 //! Moves permissions between the `transfer to` option and the `transfer` plugin, without widening any.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use coreplan_syntax::{Edit, Node, Tree, Word};
 
@@ -16,18 +16,25 @@ const HOLDERS: &[&str] = &["file", "auto", "secondary", "kubernetes"];
 struct Surroundings<'a> {
     directives: &'a [Node],
     keys: Vec<String>,
+    /// The first `transfer` directive that lists each zone.
+    grants: HashMap<String, &'a Node>,
 }
 
 impl<'a> Surroundings<'a> {
     fn of(tree: &'a Tree, directive: &Node) -> Self {
-        match tree.path_to(directive.range.start).as_slice() {
-            [block, _, ..] if !block.name().starts_with('(') => {
-                Self { directives: block.children(), keys: names(&block.words) }
-            }
+        let (directives, keys) = match tree.path_to(directive.range.start).as_slice() {
+            [block, _, ..] if !block.name().starts_with('(') => (block.children(), names(&block.words)),
             // A snippet or an imported file may be used in any block.
-            [snippet, _, ..] => Self { directives: snippet.children(), keys: vec![".".into()] },
-            _ => Self { directives: &tree.nodes, keys: vec![".".into()] },
+            [snippet, _, ..] => (snippet.children(), vec![".".into()]),
+            _ => (tree.nodes.as_slice(), vec![".".into()]),
+        };
+        let mut around = Self { directives, keys, grants: HashMap::new() };
+        for grant in around.named(&["transfer"]) {
+            for zone in around.zones(grant) {
+                around.grants.entry(zone).or_insert(grant);
+            }
         }
+        around
     }
 
     fn zones(&self, directive: &Node) -> Vec<String> {
@@ -40,8 +47,7 @@ impl<'a> Surroundings<'a> {
 
     /// The `transfer` directive that rules `zone`: the first with the longest zone above it.
     fn grant_for(&self, zone: &str) -> Option<&'a Node> {
-        name::ancestors(zone)
-            .find_map(|above| self.named(&["transfer"]).find(|grant| self.zones(grant).iter().any(|it| it == above)))
+        name::ancestors(zone).find_map(|above| self.grants.get(above).copied())
     }
 }
 
@@ -87,7 +93,7 @@ pub fn migrate_option(tree: &Tree, directive: &Node, direction: Direction) -> Re
         return Ok(edits);
     }
     let zones = around.zones(directive);
-    let own_grant = |zone: &String| around.grant_for(zone).filter(|grant| around.zones(grant).contains(zone));
+    let own_grant = |zone: &String| around.grants.get(zone).copied();
     for other in around.named(HOLDERS).filter(|other| other.range != directive.range) {
         let differs = |zone: &String| allowed(own_grant(zone).unwrap_or(other)) != ours;
         let is_covered = |zone: &String| zones.iter().any(|ours| name::is_in(zone, ours));
