@@ -3,6 +3,8 @@
 use hickory_proto::op::ResponseCode;
 use hickory_proto::rr::{DNSClass, RecordType};
 
+use crate::release::{ALWAYS, Releases, since};
+
 type Table = &'static [(&'static str, u16)];
 
 #[rustfmt::skip]
@@ -58,6 +60,20 @@ pub(super) fn number(table: Table, name: &str) -> Option<u16> {
 pub(super) fn mnemonic(table: Table, number: u16, prefix: &str) -> String {
     let known = table.iter().find(|(_, known)| *known == number);
     known.map_or_else(|| format!("{prefix}{number}"), |(name, _)| name.to_string())
+}
+
+/// The releases that know a type or response code by this upper-case name.
+pub fn life(name: &str) -> Releases {
+    match name {
+        "APL" => since("1.6.7"),
+        "SVCB" | "HTTPS" => since("1.8.0"),
+        "ZONEMD" => since("1.8.4"),
+        "AMTRELAY" | "IPSECKEY" => since("1.11.0"),
+        "NXNAME" => since("1.11.4"),
+        "RESINFO" => since("1.12.1"),
+        "DSOTYPENI" => since("1.12.2"),
+        _ => ALWAYS,
+    }
 }
 
 /// Like the other look-ups here, this minds letter case.

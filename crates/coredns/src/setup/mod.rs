@@ -201,6 +201,13 @@ impl<'a> Setup<'a> {
         Err(Diagnostic::fatal("not-in-release", token.span, message))
     }
 
+    /// Refuses the name of a type or response code that is younger than the release.
+    pub fn require_mnemonic(&self, word: &Token) -> Result<()> {
+        let releases = crate::dns::codes::life(&word.text.to_uppercase());
+        let change = Change { id: "", releases, summary: "", words: &[], migrate: None };
+        self.require(&change, word, &format!("`{word}`"))
+    }
+
     /// Checks one argument of `owner`, a plugin or an option. An unknown word passes.
     pub fn check(&self, owner: &str, word: &Token, kind: Kind) -> Result<()> {
         if word.unknown.is_some() || kind.accepts(&word.text, self.release) {
