@@ -60,11 +60,9 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 impl Loadbalance {
     fn read<'a>(&mut self, setup: &mut Setup<'a>) -> Result<Option<Weights<'a>>> {
         let mut args = setup.cursor.args();
-        if args.len() > 1 && !setup.has(&WEIGHTED) && !args[0].is("weighted") {
-            // The old parser goes on, and takes the next word for another `loadbalance`.
-            while args.len() > 1 && setup.cursor.token().is_some() {
-                args = setup.cursor.args();
-            }
+        // After too many arguments, the old parser takes the next word, even a brace, for another `loadbalance`.
+        while args.len() > 1 && !setup.has(&WEIGHTED) && setup.cursor.token().is_some() {
+            args = setup.cursor.args();
         }
         args.iter().for_each(|word| setup.handles_unknown(word));
         (self.span, self.is_weighted) = (setup.span(), args.first().is_some_and(|policy| policy.is("weighted")));

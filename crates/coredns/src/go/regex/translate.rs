@@ -38,7 +38,7 @@ struct Part {
 impl Part {
     fn new(text: impl Into<String>) -> Self {
         let text = text.into();
-        let size = 1 + UNICODE_CLASS_SIZE * text.matches('=').count();
+        let size = 1 + UNICODE_CLASS_SIZE * (text.matches("{gc=").count() + text.matches("{sc=").count());
         Self { text, repeats: 1, size, ..Self::default() }
     }
 

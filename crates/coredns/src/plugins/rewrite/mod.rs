@@ -8,6 +8,7 @@ mod reply;
 mod rule;
 mod serve;
 mod setup;
+mod written;
 
 use std::sync::OnceLock;
 
@@ -26,7 +27,7 @@ use index::Index;
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Changes a query's name, type, class or EDNS options, or its reply's names, TTLs or response code.",
     usage: "[stop|continue] RULE",
-    repeat: Repeat::Each(setup::identity),
+    repeat: Repeat::Each(written::identity),
     options: OPTIONS,
     changes: CHANGES,
     ..PluginSpec::new("rewrite", setup::setup)
@@ -78,7 +79,8 @@ changes! {
     PATTERN_LIMIT: since("1.14.0"), with ["regex"] => "A pattern may be at most 10,000 bytes long.";
     CNAME_KEEPS_CHAIN: since("1.14.2"), with ["cname"]
         => "A `cname` rule changes one link of a chain, and keeps the whole answer for the new target.";
-    CNAME_ADDS_DOTS: since("1.14.7"), with ["cname"] => "The names of an exact `cname` rule need no final dot.";
+    CNAME_ADDS_DOTS: since("1.14.7"), with ["cname"], migrate written::add_dots
+        => "The names of an exact `cname` rule need no final dot.";
     CONTINUED_FAILURES_RESTORED: since("1.14.7"), with ["continue"]
         => "After `continue` rules that change the reply, a failure is changed too and carries the question asked.";
     EMPTY_REPLY_RCODES: since("1.14.7"), with ["rcode"] => "An `rcode` rule also applies to a reply with no records.";

@@ -12,31 +12,11 @@ use crate::plugin::Plugin;
 use crate::setup::{Kind, Result, Setup};
 use crate::suggest::nearest;
 
-const MODES: &[&str] = &["stop", "continue"];
-const TYPES: &[&str] = &["name", "type", "class", "edns0", "ttl", "cname", "rcode"];
-const MATCHES: &[&str] = &["exact", "prefix", "suffix", "substring", "regex"];
+pub const MODES: &[&str] = &["stop", "continue"];
+pub const TYPES: &[&str] = &["name", "type", "class", "edns0", "ttl", "cname", "rcode"];
+pub const MATCHES: &[&str] = &["exact", "prefix", "suffix", "substring", "regex"];
 const LONGEST_PATTERN: usize = 10_000;
 const LONGEST_TTL: u32 = i32::MAX as u32;
-
-/// A rule's type and what it matches, however it is spelt.
-pub fn identity(line: &[&str], block: &[&str]) -> String {
-    let mut words = line.iter().chain(block).copied().peekable();
-    let mut one_of = |known: &[&str]| {
-        words.next_if(|word| known.iter().any(|it| it.eq_ignore_ascii_case(word))).map(str::to_lowercase)
-    };
-    one_of(MODES);
-    let (kind, how) = (one_of(TYPES).unwrap_or_default(), one_of(MATCHES).unwrap_or("exact".into()));
-    let (subject, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
-    let names = if how == "regex" { subject.into() } else { name::normalize(subject) };
-    match kind.as_str() {
-        "name" | "ttl" | "cname" => format!("{kind} {how} {names}"),
-        "rcode" => format!("{kind} {how} {names} {}", second.to_uppercase()),
-        "edns0" if subject.eq_ignore_ascii_case("local") => {
-            format!("edns0 local {}", words.next().unwrap_or_default()).to_lowercase()
-        }
-        _ => format!("{kind} {subject}").to_lowercase(),
-    }
-}
 
 pub fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     Box::new(Rewrite { rules: setup.stanzas(read), ..Rewrite::default() })
@@ -148,6 +128,7 @@ impl<'r> Reader<'r, '_> {
     fn pair<T>(&self, what: &str, table: &[(&str, u16)], find: fn(&str) -> Option<T>) -> Result<[T; 2]> {
         self.count(self.args, 2..=2, &self.usage())?;
         let value = |word: &Token| {
+            self.setup.require_mnemonic(word)?;
             find(&word.text.to_uppercase()).ok_or_else(|| {
                 let error = self.setup.error(word, format!("`{word}` is not {what}"));
                 match nearest(&word.text, table.iter().map(|(name, _)| *name)) {
@@ -278,6 +259,7 @@ impl<'r> Reader<'r, '_> {
             Some(number) => Ok((number as u16).into()),
             None => {
                 self.setup.check("rcode", word, Kind::Rcode)?;
+                self.setup.require_mnemonic(word)?;
                 Ok(codes::rcode(&word.text.to_uppercase()).unwrap_or_default())
             }
         }
