@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use coreplan_syntax::{Diagnostic, Span};
 
 use super::forward::Forward;
+use super::proxy::Proxy;
 use crate::dns::{RecordType, name};
 use crate::plugin::{Plugin, Role};
 use crate::release::since;
@@ -40,7 +41,8 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 }
 
 fn forwards_to_itself(block: &Block, servers: &Servers) -> bool {
-    let routes = block.plugin::<Forward>().into_iter().flat_map(|forward| &forward.routes);
+    let routes = [block.plugin::<Forward>().map(|it| &it.routes), block.plugin::<Proxy>().map(|it| &it.routes)];
+    let routes = routes.into_iter().flatten().flatten();
     routes.flat_map(|route| &route.upstreams).any(|upstream| upstream.own_listener(servers).is_some())
 }
 
