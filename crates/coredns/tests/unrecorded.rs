@@ -1,9 +1,9 @@
-//! Behaviour that the recordings cannot hold: other classes, the client's port, and `proxy`, whose releases are too old.
+//! Behaviour that the recordings cannot hold: other classes, the client's port, chance, and `proxy`, whose releases are too old.
 
 use std::sync::Arc;
 
 use coreplan_coredns::dns::{DNSClass, RecordType, name, record};
-use coreplan_coredns::server::{Query, Reply, Starts};
+use coreplan_coredns::server::{Outcome, Query, Reply, Starts};
 use coreplan_coredns::{Release, Servers, World, load};
 use coreplan_syntax::MemoryHost;
 
@@ -41,6 +41,17 @@ fn chaos_describes_the_server() {
         ("chaos v1 b a b", "authors.bind.", vec!["authors.bind. 0 CH TXT \"a\"", "authors.bind. 0 CH TXT \"b\""]),
     ] {
         assert_eq!(records(&ask(&block(lines, "1.14.7"), asked, DNSClass::CH)), expected);
+    }
+}
+
+#[test]
+fn two_sockets_on_every_address_leave_the_block_to_chance() {
+    for (corefile, outcome) in [
+        (". {\nwhoami\n}\ntest {\nbind 0.0.0.0\n}", Outcome::Unknown),
+        (". {\nwhoami\n}\nother {\nbind 127.0.0.1\n}", Outcome::Answered),
+        (". {\nwhoami\nbind 0.0.0.0 ::\n}", Outcome::Answered),
+    ] {
+        assert_eq!(ask(&start(corefile, "1.14.7"), "a.test.", DNSClass::IN).outcome, outcome, "{corefile:?}");
     }
 }
 

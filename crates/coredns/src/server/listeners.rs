@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use coreplan_syntax::{Diagnostic, Span};
 
 use super::changes::{FIRST_BLOCK_WINS, HTTPS_NEEDS_TLS, LATER_KEYS_UNBOUND, VIEWS_IN_ANY_ORDER};
-use super::{Block, Key, Servers};
+use super::{Block, Key, Query, Servers};
 use crate::Release;
 use crate::plugins::debug;
 use crate::zones::Transport;
@@ -35,6 +35,47 @@ pub struct Listener {
     pub takes_any_class: bool,
     /// With `debug`, a panic ends the process.
     pub recovers: bool,
+}
+
+impl Listener {
+    fn is_wildcard(&self) -> bool {
+        self.bind.as_ref().is_none_or(|bind| bind.address.is_some_and(|address| address.is_unspecified()))
+    }
+}
+
+impl Servers {
+    /// The listener that a packet reaches. A socket bound to the very address wins over a wildcard.
+    pub fn listener(&self, transport: Transport, address: Option<IpAddr>, port: u16) -> Option<&Listener> {
+        let rank = |listener: &Listener| match (listener.bind.as_ref().map(|bind| bind.address), address) {
+            (Some(Some(bound)), Some(address)) if bound == address => Some(0),
+            (None, _) => Some(1),
+            (Some(Some(bound)), _) if bound.is_unspecified() => Some(1),
+            (Some(Some(_)), Some(_)) => None,
+            (Some(None), Some(address)) if address.is_loopback() => None,
+            (Some(bound), _) => Some(2 + u8::from(bound.is_some_and(|bound| bound.is_loopback()))),
+        };
+        let candidates = self.listeners.iter().filter(|it| it.transport == transport && it.port == port);
+        candidates.filter_map(|it| Some((rank(it)?, it))).min_by_key(|(rank, _)| *rank).map(|(_, listener)| listener)
+    }
+
+    pub(super) fn listener_for(&self, query: &Query) -> Option<&Listener> {
+        let address = query.address.or(self.world.address);
+        let plain = self.listener(Transport::Dns, address, query.port.unwrap_or(53));
+        if plain.is_some() || self.world.closed && query.port.is_none() {
+            return plain;
+        }
+        let others = self.listeners.iter().filter(|it| query.port.is_none_or(|port| port == it.port));
+        others.filter_map(|it| self.listener(it.transport, address, it.port)).min_by_key(|it| it.transport)
+    }
+
+    /// The other sockets that take every address on the same port, as `bind 0.0.0.0` does beside a block with no
+    /// `bind`. The kernel shares queries among them at random.
+    pub fn twins<'a>(&'a self, listener: &'a Listener) -> impl Iterator<Item = &'a Listener> {
+        self.listeners.iter().filter(move |other| {
+            let is_beside = (other.transport, other.port) == (listener.transport, listener.port);
+            is_beside && listener.is_wildcard() && other.is_wildcard() && !std::ptr::eq(*other, listener)
+        })
+    }
 }
 
 fn binds(block: &Block) -> impl Iterator<Item = Option<&Bind>> {

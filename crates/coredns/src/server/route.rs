@@ -2,11 +2,12 @@
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
+use coreplan_syntax::Need;
+
 use super::changes::{EMPTY_BLOCKS_REFUSE, LOOKUPS_COPY_QUERY, LOOKUPS_KEEP_EDNS};
-use super::{Act, Block, Exchange, Halt, Key, Listener, Next, Outcome, Query, Reply, Request, Servers, load};
+use super::{Act, Bind, Block, Exchange, Halt, Key, Listener, Next, Outcome, Query, Reply, Request, Servers, load};
 use crate::World;
 use crate::dns::{DNSClass, Message, Name, RecordType, ResponseCode, name, record, wire};
-use crate::zones::Transport;
 
 /// Far above any chain that ends: CoreDNS's own limits on aliases are about ten.
 const DEEPEST_REENTRY: usize = 48;
@@ -14,30 +15,6 @@ const MOST_ENTRIES: usize = 4_096;
 const DEFAULT_COREFILE: &str = ".:53 {\nwhoami\n}";
 
 impl Servers {
-    /// The listener that a packet reaches. A socket bound to the very address wins over a wildcard.
-    pub fn listener(&self, transport: Transport, address: Option<IpAddr>, port: u16) -> Option<&Listener> {
-        let rank = |listener: &Listener| match (listener.bind.as_ref().map(|bind| bind.address), address) {
-            (Some(Some(bound)), Some(address)) if bound == address => Some(0),
-            (None, _) => Some(1),
-            (Some(Some(bound)), _) if bound.is_unspecified() => Some(1),
-            (Some(Some(_)), Some(_)) => None,
-            (Some(None), Some(address)) if address.is_loopback() => None,
-            (Some(bound), _) => Some(2 + u8::from(bound.is_some_and(|bound| bound.is_loopback()))),
-        };
-        let candidates = self.listeners.iter().filter(|it| it.transport == transport && it.port == port);
-        candidates.filter_map(|it| Some((rank(it)?, it))).min_by_key(|(rank, _)| *rank).map(|(_, listener)| listener)
-    }
-
-    fn listener_for(&self, query: &Query) -> Option<&Listener> {
-        let address = query.address.or(self.world.address);
-        let plain = self.listener(Transport::Dns, address, query.port.unwrap_or(53));
-        if plain.is_some() || self.world.closed && query.port.is_none() {
-            return plain;
-        }
-        let others = self.listeners.iter().filter(|it| query.port.is_none_or(|port| port == it.port));
-        others.filter_map(|it| self.listener(it.transport, address, it.port)).min_by_key(|it| it.transport)
-    }
-
     pub fn ask(&self, query: &Query) -> Reply {
         self.exchange(query, false)
     }
@@ -174,6 +151,10 @@ impl<'a> Exchange<'a> {
     }
 
     fn serve_block(&mut self, request: &mut Request) -> Result<Option<Message>, Halt> {
+        if let Some(bind) = self.contested(request) {
+            let what = format!("whether the kernel picks the socket of `bind {}` or another on its port", bind.text);
+            return Err(self.unknown(bind.span, &Need::remote(what)));
+        }
         let refusal = if request.class() == DNSClass::IN || self.listener.takes_any_class {
             match self.choose_block(request)? {
                 Some(block) => return self.enter(block, request),
@@ -185,6 +166,13 @@ impl<'a> Exchange<'a> {
         self.block = None;
         self.step(Act::Failed, None, format_args!("{refusal}, so REFUSED"));
         Ok(Some(request.reply_with(ResponseCode::Refused)))
+    }
+
+    /// The `bind` that makes it a matter of chance which block gets a client's query.
+    fn contested(&self, request: &Request) -> Option<&'a Bind> {
+        let blocks = |listener: &'a Listener| name::ancestors(request.name()).find_map(|zone| listener.zones.get(zone));
+        let mut twins = self.servers.twins(self.listener).filter(|_| self.depth == 0);
+        twins.find(|twin| blocks(twin) != blocks(self.listener))?.bind.as_ref().or(self.listener.bind.as_ref())
     }
 
     fn enter(&mut self, block: &'a Block, request: &mut Request) -> Result<Option<Message>, Halt> {
