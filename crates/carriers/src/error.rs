@@ -9,11 +9,12 @@ use crate::Place;
 pub struct Error {
     message: String,
     help: Option<String>,
+    is_refusal: bool,
 }
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), help: None }
+        Self { message: message.into(), help: None, is_refusal: false }
     }
 
     #[doc(hidden)]
@@ -23,6 +24,16 @@ impl Error {
 
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn refusal(self) -> Self {
+        Self { is_refusal: true, ..self }
+    }
+
+    /// Whether the input was understood and the answer is no: an edit was refused, or the server would not start.
+    pub fn is_refusal(&self) -> bool {
+        self.is_refusal
     }
 
     /// The cause, after its place if it has one.

@@ -1,0 +1,36 @@
+//! One module for each command.
+
+mod check;
+mod query;
+mod render;
+
+use coreplan::Error;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Check(check::Args),
+    Query(query::Args),
+    Render(render::Args),
+}
+
+pub enum Status {
+    Fine,
+    /// Findings, changes or failed expectations.
+    Flagged,
+}
+
+impl Status {
+    pub fn flagged_if(is_flagged: bool) -> Self {
+        if is_flagged { Self::Flagged } else { Self::Fine }
+    }
+}
+
+impl Command {
+    pub fn run(self) -> Result<Status, Error> {
+        match self {
+            Self::Check(args) => check::run(args),
+            Self::Query(args) => query::run(args),
+            Self::Render(args) => render::run(args),
+        }
+    }
+}

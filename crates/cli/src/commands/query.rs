@@ -1,0 +1,98 @@
+use std::io::Write;
+use std::net::IpAddr;
+
+use coreplan::{Error, Project, Question};
+
+use super::Status;
+use crate::inputs::{self, SettingsArgs};
+use crate::output::{self, Format};
+
+/// The reply to a query, and its way through the plugins
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(required_unless_present = "batch", conflicts_with = "batch")]
+    name: Option<String>,
+    #[arg(value_name = "TYPE", default_value = "A")]
+    record_type: String,
+    /// A file, a folder to search, or - for standard input; repeatable [default: .]
+    #[arg(short = 'f', long = "file", value_name = "PATH")]
+    paths: Vec<String>,
+    /// Ask each line of this file, or of - : `NAME TYPE`, or JSON with name, type and client
+    #[arg(long, value_name = "FILE")]
+    batch: Option<String>,
+    /// The address that the query comes from
+    #[arg(long, value_name = "IP")]
+    client: Option<IpAddr>,
+    /// The listener to ask, if not that of --server: IP, IP:PORT or :PORT
+    #[arg(long, value_name = "LISTENER")]
+    to: Option<String>,
+    /// Ask over TCP
+    #[arg(long)]
+    tcp: bool,
+    /// [default: text, and json with --batch]
+    #[arg(long)]
+    format: Option<Format>,
+    #[command(flatten)]
+    settings: SettingsArgs,
+}
+
+pub fn run(args: Args) -> Result<Status, Error> {
+    if args.batch.as_deref() == Some("-") && args.paths.iter().any(|path| path == "-") {
+        return Err(Error::new("standard input cannot hold both the configuration and the batch")
+            .with_help("put one in a file"));
+    }
+    let project = args.settings.open(&args.settings.or_stock(&args.paths))?;
+    if let Some(batch) = &args.batch {
+        return args.batch(&project, batch).map(|()| Status::Fine);
+    }
+    let answer =
+        project.query(&args.complete(Question::new(args.name.as_deref().unwrap_or_default(), &args.record_type)))?;
+    if args.format == Some(Format::Json) {
+        output::json(&answer)?;
+    } else {
+        output::text(&answer.to_text(output::color()))?;
+        output::assumptions(&answer.assumptions);
+    }
+    Ok(Status::Fine)
+}
+
+impl Args {
+    /// Flags stand for what the question leaves out.
+    fn complete(&self, mut question: Question) -> Question {
+        question.client = question.client.or(self.client);
+        question.server = question.server.or_else(|| self.to.clone());
+        question.tcp |= self.tcp;
+        question
+    }
+
+    fn batch(&self, project: &Project, file: &str) -> Result<(), Error> {
+        let (lines, color) = (inputs::read(file)?, output::color());
+        let mut out = output::stdout();
+        for (line, number) in lines.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..) {
+            if line.is_empty() || line.starts_with('#') {
+                continue;
+            }
+            let answer = parse(line).and_then(|question| project.query(&self.complete(question)));
+            let answer = answer.map_err(|error| match error.is_refusal() {
+                true => error,
+                false => Error::new(format!("{file}:{number}: {error}")),
+            })?;
+            output::written(match self.format {
+                Some(Format::Text) => writeln!(out, "{}", answer.to_text(color)),
+                _ => serde_json::to_writer(&mut out, &answer).map_err(Into::into).and_then(|()| out.write_all(b"\n")),
+            })?;
+        }
+        output::written(out.flush())
+    }
+}
+
+fn parse(line: &str) -> Result<Question, Error> {
+    if line.starts_with('{') {
+        return serde_json::from_str(line).map_err(|error| Error::new(format!("not a question: {error}")));
+    }
+    match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [name] => Ok(Question::new(name, "A")),
+        [name, record_type] => Ok(Question::new(name, record_type)),
+        _ => Err(Error::new("expected `NAME TYPE`, or JSON with name, type and client")),
+    }
+}

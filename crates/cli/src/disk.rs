@@ -1,0 +1,145 @@
+//! The user's files on disk.
+//!
+//! The input may come from a stranger's pull request, so nothing is read outside the repository and what the command
+//! line names, whatever an import or a symlink says.
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use coreplan::{Error, FileEntry, Files};
+use rayon::prelude::*;
+
+use crate::inputs::portable;
+
+const LARGEST_FILE: u64 = 128 << 20;
+
+pub struct Disk {
+    /// Canonical folders and files, below which all may be read.
+    roots: Vec<PathBuf>,
+    /// Standard input and named pipes, which can be read only once.
+    streams: Mutex<HashMap<String, Option<Arc<str>>>>,
+}
+
+/// The top of the git checkout that holds `path`.
+pub fn repository(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+impl Disk {
+    /// The files beside each of `inputs` may be read too; of `others`, only they themselves.
+    pub fn new(inputs: &[String], others: &[String]) -> Self {
+        let here = Path::new(".").canonicalize().unwrap_or_default();
+        let checkout = repository(&here);
+        let mut roots = vec![checkout.unwrap_or(&here).to_path_buf()];
+        let mut streams = HashMap::from([("-".to_string(), None)]);
+        let named = inputs.iter().map(|path| (path, true)).chain(others.iter().map(|path| (path, false)));
+        for (path, is_input) in named.filter(|(path, _)| *path != "-") {
+            // A hook passes the files of a commit, and one of those may be a link that leads out.
+            let folder = here.join(path).parent().and_then(|folder| folder.canonicalize().ok());
+            let is_tracked_link =
+                Path::new(path).is_symlink() && checkout.zip(folder).is_some_and(|(top, it)| it.starts_with(top));
+            match Path::new(path).metadata() {
+                _ if is_tracked_link => {}
+                Ok(kind) if !kind.is_file() && !kind.is_dir() => drop(streams.insert(portable(path), None)),
+                _ => roots.extend(Path::new(path).canonicalize().ok().map(|real| reach(real, is_input))),
+            }
+        }
+        roots.dedup();
+        Self { roots, streams: Mutex::new(streams) }
+    }
+
+    /// `None` if nothing is there.
+    fn resolve(&self, path: &str) -> Result<Option<PathBuf>, Error> {
+        let real = match Path::new(path).canonicalize() {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                return Ok(None);
+            }
+            real => real.map_err(|error| unreadable(path, &error))?,
+        };
+        let is_inside =
+            |root: &PathBuf| real.strip_prefix(root).is_ok_and(|rest| rest.iter().all(|part| part != ".git"));
+        if !self.roots.iter().any(is_inside) {
+            let error = Error::new(format!("{path} leads outside the repository and the named inputs"));
+            return Err(error.with_help("name its real path, or pass it with --mount"));
+        }
+        Ok(Some(real))
+    }
+
+    fn stream(&self, path: &str) -> Result<Option<Arc<str>>, Error> {
+        let mut streams = self.streams.lock().expect("nothing panics while it holds the lock");
+        let Some(slot) = streams.get_mut(path) else { return Ok(None) };
+        if slot.is_none() {
+            *slot =
+                Some(if path == "-" { text(path, Ok(io::stdin())) } else { text(path, std::fs::File::open(path)) }?);
+        }
+        Ok(slot.clone())
+    }
+}
+
+/// An input outside the working repository brings its own, or else its folder.
+fn reach(real: PathBuf, is_input: bool) -> PathBuf {
+    let folder = if real.is_dir() { Some(real.as_path()) } else { real.parent() };
+    repository(&real).or(folder).filter(|_| is_input).unwrap_or(&real).to_path_buf()
+}
+
+fn unreadable(path: &str, error: &io::Error) -> Error {
+    Error::new(format!("cannot read {path}: {error}"))
+}
+
+fn text(path: &str, source: io::Result<impl Read>) -> Result<Arc<str>, Error> {
+    let mut bytes = Vec::new();
+    source
+        .and_then(|it| it.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(path, &error))?;
+    if bytes.len() as u64 > LARGEST_FILE {
+        return Err(too_large(path));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+fn too_large(path: &str) -> Error {
+    Error::new(format!("{path} is larger than {} MiB", LARGEST_FILE >> 20))
+        .with_help("this is one of coreplan's limits")
+}
+
+impl Files for Disk {
+    fn read(&self, path: &str) -> Result<Option<FileEntry>, Error> {
+        if let Some(text) = self.stream(path)? {
+            return Ok(Some(FileEntry::File(text)));
+        }
+        let Some(real) = self.resolve(path)? else { return Ok(None) };
+        match real.metadata().map_err(|error| unreadable(path, &error))? {
+            kind if kind.is_dir() => Ok(Some(FileEntry::Folder)),
+            kind if !kind.is_file() => Err(Error::new(format!("{path} is not a regular file"))),
+            kind if kind.len() > LARGEST_FILE => Err(too_large(path)),
+            _ => Ok(Some(FileEntry::File(text(path, std::fs::File::open(real))?))),
+        }
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let entries = self.resolve(folder).ok().flatten().and_then(|real| real.read_dir().ok());
+        entries.into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    }
+
+    fn search(&self, folder: &str) -> Vec<String> {
+        let found = Mutex::new(Vec::new());
+        let mut walk = ignore::WalkBuilder::new(folder);
+        walk.require_git(false).git_global(false).build_parallel().run(|| {
+            Box::new(|entry| {
+                let file = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+                let path = file.and_then(|file| file.path().to_str().map(portable));
+                let path = path.map(|path| path.strip_prefix("./").map(String::from).unwrap_or(path));
+                found.lock().expect("nothing panics while it holds the lock").extend(path);
+                ignore::WalkState::Continue
+            })
+        });
+        found.into_inner().unwrap_or_default()
+    }
+
+    fn for_each(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        // Starting threads takes longer than checking one file.
+        if count > 1 { (0..count).into_par_iter().for_each(job) } else { (0..count).for_each(job) }
+    }
+}

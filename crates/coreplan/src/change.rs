@@ -1,0 +1,82 @@
+//! Edits to the user's files, which are read again and compared before anyone may write them.
+
+use std::sync::Arc;
+
+use coreplan_carriers::located::{Lowered, lower};
+use coreplan_carriers::{Changed, Error};
+use coreplan_syntax::{Edit, edit};
+use serde::Serialize;
+
+use crate::Project;
+
+/// New content for one file. The library writes nothing; the caller does.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FileChange {
+    pub file: String,
+    pub before: String,
+    pub after: String,
+}
+
+impl FileChange {
+    /// The change as a unified diff.
+    pub fn diff(&self) -> String {
+        let diff = similar::TextDiff::from_lines(&self.before, &self.after);
+        diff.unified_diff().header(&self.file, &self.file).to_string()
+    }
+}
+
+impl Project {
+    /// The files that `edits` change, and the project that they then make.
+    ///
+    /// It is refused unless each file that CoreDNS reads comes out with the intended words on the intended lines.
+    pub(crate) fn rewrite(&self, edits: Lowered) -> Result<(Vec<FileChange>, Project), Error> {
+        let mut changes = Vec::new();
+        for (file, after) in lower(edits.clone()).map_err(Error::refusal)? {
+            changes.push(FileChange { before: self.files.text(&file)?.to_string(), file, after });
+        }
+        let unsound = |why: &str| Error::new(format!("the edit was not made, since {why}")).refusal();
+        let files =
+            Changed { base: self.files.clone(), changes: changes.iter().map(|it| (&it.file, &it.after)).collect() };
+        let after = Project::open(Arc::new(files), &self.paths, &self.settings)
+            .map_err(|error| unsound(&format!("the result cannot be read: {}", error.message())))?;
+        if after.found.configurations.len() != self.found.configurations.len() {
+            return Err(unsound("it would change which configurations there are"));
+        }
+        for (index, configuration) in after.found.configurations.iter().enumerate() {
+            let old = self.loaded(index);
+            for (id, source) in old.servers.sources.iter() {
+                let own = edits.iter().filter(|(text, _)| text == old.located(id));
+                let Some(intended) = intended(&source.text.content, own.map(|(_, edit)| edit.clone()).collect()) else {
+                    continue;
+                };
+                let result = configuration.container.located(&source.path);
+                if !result.is_some_and(|result| words(result.content()).eq(words(&intended))) {
+                    return Err(unsound(&format!("{} would not read as intended", old.located(id).name())));
+                }
+            }
+        }
+        Ok((changes, after))
+    }
+}
+
+fn intended(content: &str, mut edits: Vec<Edit>) -> Option<String> {
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    edits.dedup();
+    edit::apply(content, &edits).filter(|_| !edits.is_empty())
+}
+
+/// Some carriers cannot hold indentation or blank lines, and CoreDNS reads neither.
+fn words(content: &str) -> impl Iterator<Item = Vec<&str>> {
+    content.lines().map(|line| line.split_whitespace().collect::<Vec<_>>()).filter(|words| !words.is_empty())
+}
+
+/// Folds `later` into `changes`, so that each file has one change from its first text to its last.
+pub(crate) fn compose(changes: &mut Vec<FileChange>, later: Vec<FileChange>) {
+    for change in later {
+        match changes.iter_mut().find(|earlier| earlier.file == change.file) {
+            Some(earlier) => earlier.after = change.after,
+            None => changes.push(change),
+        }
+    }
+}

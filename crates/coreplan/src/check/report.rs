@@ -1,0 +1,115 @@
+//! What `check` found.
+
+use coreplan_carriers::Place;
+use coreplan_carriers::located::Lowered;
+use serde::{Deserialize, Serialize};
+
+use crate::{Location, Question};
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub configurations: Vec<Summary>,
+    /// In the order of their places.
+    pub findings: Vec<Finding>,
+    #[serde(skip)]
+    pub(crate) secrets: Vec<Place>,
+}
+
+impl Report {
+    /// The severity of the gravest finding.
+    pub fn worst(&self) -> Option<Severity> {
+        self.findings.iter().map(|finding| finding.severity).max()
+    }
+}
+
+/// One configuration, and how it was read.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    pub name: String,
+    #[serde(flatten)]
+    pub location: Location,
+    /// The kind of file that holds it.
+    pub carrier: &'static str,
+    pub coredns: String,
+    /// Why that release.
+    pub coredns_reason: String,
+    /// Several, where a `coredns-custom` was tried on each that reads one.
+    pub platforms: Vec<String>,
+    pub starts: Starts,
+    pub assumptions: Vec<String>,
+}
+
+/// Whether the Corefile loads. A later crash or a failing probe is an error with `Yes`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Starts {
+    Yes,
+    No,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Advice, or something unchecked.
+    Note,
+    /// It runs, but not as meant.
+    Warning,
+    /// CoreDNS will not start or stay up, or its pod never becomes ready.
+    Error,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    #[serde(flatten)]
+    pub location: Location,
+    /// The names of the configurations that have it.
+    pub configurations: Vec<String>,
+    /// Other places that take part.
+    pub labels: Vec<Label>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+    /// A query that shows it.
+    pub witness: Option<Question>,
+    pub fix: Option<Fix>,
+}
+
+impl Finding {
+    pub(super) fn identity(&self) -> impl std::hash::Hash + Eq + use<> {
+        let Location { file, line, column, .. } = &self.location;
+        (self.rule, self.severity, file.clone(), *line, *column, self.message.clone())
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Label {
+    pub message: String,
+    #[serde(flatten)]
+    pub location: Location,
+}
+
+/// An edit that is known to remove a finding.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Fix {
+    pub title: String,
+    pub safety: Safety,
+    #[serde(skip)]
+    pub(crate) edits: Lowered,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Safety {
+    /// Every query that got an answer gets the same one.
+    Safe,
+    /// It changes answers, or guesses at what was meant.
+    Unsafe,
+}

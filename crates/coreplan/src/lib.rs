@@ -1,0 +1,34 @@
+//! See what a Corefile will do before you apply it.
+//!
+//! Open a [`Project`] on some [`Files`], and call the method for the job. Results serialise to the JSON that the
+//! command line prints. Nothing here touches the disk, the clock or the network.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use coreplan::{MemoryFiles, Project, Question, Settings};
+//!
+//! let files = MemoryFiles::from_iter([("Corefile", ". {\n hosts {\n 10.0.0.9 nas.lan\n }\n}")]);
+//! let project = Project::open(Arc::new(files), &["Corefile".into()], &Settings::default())?;
+//! assert_eq!(project.query(&Question::new("nas.lan", "A"))?.answer, ["nas.lan. 3600 IN A 10.0.0.9"]);
+//! # Ok::<(), coreplan::Error>(())
+//! ```
+
+mod change;
+mod check;
+mod loaded;
+mod location;
+mod project;
+mod query;
+mod render;
+mod rules;
+mod search;
+mod text;
+
+pub use change::FileChange;
+pub use check::{Finding, Fix, Fixed, Label, Report, Safety, Severity, Starts, Summary};
+pub use coreplan_carriers::{Error, FileEntry, Files, MemoryFiles, Settings};
+pub use location::Location;
+pub use project::Project;
+pub use query::{Action, Answer, Forwarded, Outcome, Question, Step};
+pub use render::{Order, Rendered};
+pub use text::{Color, printable};

@@ -1,0 +1,65 @@
+//! The configurations found in some files.
+
+use std::sync::{Arc, OnceLock};
+
+use coreplan_carriers::{Discovery, Error, Files, Settings, discover};
+use coreplan_coredns::suggest::one_of;
+
+use crate::loaded::Loaded;
+
+/// The configurations in a set of files. Each is loaded when a job first needs it.
+pub struct Project {
+    pub(crate) files: Arc<dyn Files>,
+    pub(crate) paths: Vec<String>,
+    pub(crate) settings: Settings,
+    pub(crate) found: Discovery,
+    loaded: Vec<OnceLock<Loaded>>,
+}
+
+impl Project {
+    /// Reads `paths`, which are files or folders to search. With none, it is the stock of the platform in `settings`.
+    pub fn open(files: Arc<dyn Files>, paths: &[String], settings: &Settings) -> Result<Self, Error> {
+        let found = discover(&files, paths, settings)?;
+        let loaded = found.configurations.iter().map(|_| OnceLock::new()).collect();
+        Ok(Self { files, paths: paths.to_vec(), settings: settings.clone(), found, loaded })
+    }
+
+    /// Whether the files hold no configuration.
+    pub fn is_empty(&self) -> bool {
+        self.loaded.is_empty()
+    }
+
+    pub(crate) fn loaded(&self, index: usize) -> &Loaded {
+        self.loaded[index].get_or_init(|| Loaded::new(self.found.configurations[index].clone()))
+    }
+
+    /// `job` of each configuration and its position, in parallel.
+    pub(crate) fn map<'a, T: Send>(&'a self, job: impl Fn(usize, &'a Loaded) -> T + Sync) -> Result<Vec<T>, Error> {
+        self.require_some()?;
+        let positions: Vec<usize> = (0..self.loaded.len()).collect();
+        self.files.map(&positions, |&index| Ok(job(index, self.loaded(index).within_limits()?))).into_iter().collect()
+    }
+
+    /// The configuration, for a job that takes just one.
+    pub(crate) fn only(&self) -> Result<&Loaded, Error> {
+        self.require_some()?;
+        if self.loaded.len() > 1 {
+            let names = one_of(self.found.configurations.iter().take(20).map(|it| it.name.as_str()));
+            let error = Error::new(format!("there are {} configurations here", self.loaded.len()));
+            return Err(error.with_help(format!("pass --select with {names}")));
+        }
+        self.loaded(0).within_limits()
+    }
+
+    pub(crate) fn require_some(&self) -> Result<(), Error> {
+        if !self.is_empty() {
+            return Ok(());
+        }
+        let help = match &self.found.skipped[..] {
+            [only] => format!("{}: {}", only.file, only.why),
+            _ => "name a Corefile, a file that carries one, or a folder that holds such files".into(),
+        };
+        let place = if self.paths.is_empty() { "was named".into() } else { format!("is in {}", self.paths.join(", ")) };
+        Err(Error::new(format!("no CoreDNS configuration {place}")).with_help(help))
+    }
+}

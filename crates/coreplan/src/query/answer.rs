@@ -1,0 +1,158 @@
+//! What became of a question.
+
+use coreplan_coredns::dns::{Message, Record, codes, name, record};
+use coreplan_coredns::server::{self, Act, Query, Reply};
+use serde::Serialize;
+
+use crate::Location;
+use crate::loaded::Loaded;
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The name that was asked, with its final dot.
+    pub name: String,
+    #[serde(rename = "type")]
+    pub record_type: String,
+    pub outcome: Outcome,
+    /// Only where the outcome is [`Outcome::Answered`].
+    pub rcode: Option<String>,
+    pub authoritative: bool,
+    pub recursion_available: bool,
+    pub truncated: bool,
+    /// The reply's question, as `NAME TYPE`.
+    pub question: Option<String>,
+    /// Records, as zone-file text.
+    pub answer: Vec<String>,
+    pub authority: Vec<String>,
+    pub additional: Vec<String>,
+    /// Records of the answer whose data is not known offline, as `OWNER TTL IN TYPE ?`. A TTL may be `?` too.
+    pub unverified: Vec<String>,
+    pub forwarded: Vec<Forwarded>,
+    /// The keys of the server block that took it.
+    pub block: Option<String>,
+    pub trace: Vec<Step>,
+    pub assumptions: Vec<String>,
+    /// Why it is unknown or dropped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Answered,
+    /// The answer comes from an upstream that was not supplied.
+    Forwarded,
+    /// No reply comes.
+    Dropped,
+    /// It depends on something that was not supplied.
+    Unknown,
+}
+
+/// A question sent to another server.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Forwarded {
+    /// Every upstream that could be chosen: `ADDRESS:PORT`, or a file or variable that was not supplied.
+    pub to: Vec<String>,
+    pub name: String,
+    #[serde(rename = "type")]
+    pub record_type: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// A plugin's name, or "server".
+    pub plugin: &'static str,
+    pub action: Action,
+    pub text: String,
+    /// How many times the query has re-entered the server to get here.
+    pub depth: usize,
+    #[serde(flatten)]
+    pub location: Option<Location>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Action {
+    /// A server block was chosen.
+    Entered,
+    /// A rule or zone was tried and did not match.
+    Skipped,
+    /// It matched, and the query went on unchanged.
+    Passed,
+    /// The query was changed on its way down.
+    Rewrote,
+    /// The reply was changed on its way back.
+    Altered,
+    Answered,
+    Forwarded,
+    Failed,
+    Unknown,
+}
+
+impl Answer {
+    pub(crate) fn new(loaded: &Loaded, query: &Query, reply: Reply) -> Self {
+        let outcome = match reply.outcome {
+            server::Outcome::Answered => Outcome::Answered,
+            server::Outcome::Forwarded => Outcome::Forwarded,
+            server::Outcome::Dropped => Outcome::Dropped,
+            server::Outcome::Unknown => Outcome::Unknown,
+        };
+        let message = reply.message.as_ref();
+        let flags = message.filter(|_| outcome == Outcome::Answered).map(|message| message.metadata);
+        let section = |of: fn(&Message) -> &[Record]| {
+            message.map_or(&[][..], of).iter().filter(|it| !Reply::is_stand_in(it)).map(record::text).collect()
+        };
+        let question = message.and_then(|message| message.queries.first());
+        let hops = reply.hops.into_iter();
+        Self {
+            name: name::text(query.request.qname()),
+            record_type: codes::type_text(query.request.record_type()),
+            outcome,
+            rcode: flags.map(|flags| codes::rcode_text(flags.response_code)),
+            authoritative: flags.is_some_and(|flags| flags.authoritative),
+            recursion_available: flags.is_some_and(|flags| flags.recursion_available),
+            truncated: flags.is_some_and(|flags| flags.truncation),
+            question: question.map(|it| format!("{} {}", name::text(&it.name), codes::type_text(it.query_type))),
+            answer: section(|message| &message.answers),
+            authority: section(|message| &message.authorities),
+            additional: section(|message| &message.additionals),
+            unverified: message.iter().flat_map(|message| &message.answers).filter_map(unverified).collect(),
+            forwarded: hops
+                .map(|hop| Forwarded { to: hop.to, name: hop.name, record_type: codes::type_text(hop.record_type) })
+                .collect(),
+            block: reply.block.map(|block| loaded.servers.blocks[block].title()),
+            trace: reply.trace.into_iter().map(|step| Step::new(loaded, step)).collect(),
+            assumptions: [loaded.assumptions(), reply.assumptions].concat(),
+            reason: reply.reason,
+        }
+    }
+}
+
+fn unverified(record: &Record) -> Option<String> {
+    let untouched = Reply::is_stand_in(record).then(|| Reply::stand_in(record.name.clone(), record.record_type()))?;
+    let ttl = if record.ttl == untouched.ttl { "?".into() } else { record.ttl.to_string() };
+    Some(format!("{} {ttl} IN {} ?", name::text(&record.name), codes::type_text(record.record_type())))
+}
+
+impl Step {
+    fn new(loaded: &Loaded, step: server::Step) -> Self {
+        let action = match step.act {
+            Act::Entered => Action::Entered,
+            Act::Skipped => Action::Skipped,
+            Act::Passed => Action::Passed,
+            Act::Rewrote => Action::Rewrote,
+            Act::Altered => Action::Altered,
+            Act::Answered => Action::Answered,
+            Act::Forwarded => Action::Forwarded,
+            Act::Failed => Action::Failed,
+            Act::Unknown => Action::Unknown,
+        };
+        let location = step.span.map(|span| loaded.location(span));
+        Self { plugin: step.plugin, action, text: step.text, depth: step.depth, location }
+    }
+}

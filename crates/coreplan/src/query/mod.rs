@@ -1,0 +1,91 @@
+//! Puts a question to a configuration.
+
+mod answer;
+
+use std::net::{IpAddr, SocketAddr};
+
+use coreplan_carriers::Error;
+use coreplan_coredns::dns::{RecordType, codes, name};
+use coreplan_coredns::server::{Protocol, Query};
+use serde::{Deserialize, Serialize};
+
+pub use answer::{Action, Answer, Forwarded, Outcome, Step};
+
+use crate::Project;
+use crate::loaded::Loaded;
+
+/// A query of class IN, with recursion desired and EDNS, that meets a cold cache.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Question {
+    pub name: String,
+    #[serde(rename = "type", default = "address_type")]
+    pub record_type: String,
+    /// Who asks; by default, some pod.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client: Option<IpAddr>,
+    /// Where it is sent, as `IP`, `IP:PORT` or `:PORT`; by default, to the server of the settings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tcp: bool,
+}
+
+fn address_type() -> String {
+    "A".into()
+}
+
+impl Question {
+    pub fn new(name: &str, record_type: &str) -> Self {
+        Self { name: name.into(), record_type: record_type.into(), client: None, server: None, tcp: false }
+    }
+
+    pub(crate) fn to_query(&self, loaded: &Loaded) -> Result<Query, Error> {
+        let name = name::parse(&self.name).filter(|_| !self.name.is_empty()).ok_or_else(|| {
+            let help = "a name has labels of 1 to 63 bytes, with dots between, and 255 bytes at most";
+            Error::new(format!("`{}` is not a domain name", self.name)).with_help(help)
+        })?;
+        let (address, port) = self.server.as_deref().map(parse_server).transpose()?.unwrap_or_default();
+        Ok(Query {
+            client: self.client.unwrap_or(Query::DEFAULT_CLIENT),
+            protocol: if self.tcp { Protocol::Tcp } else { Protocol::Udp },
+            address,
+            port: port.or(loaded.configuration.port),
+            ..Query::new(name, record_type(&self.record_type)?)
+        })
+    }
+}
+
+fn record_type(text: &str) -> Result<RecordType, Error> {
+    let upper = text.to_uppercase();
+    let numbered = || upper.strip_prefix("TYPE")?.parse::<u16>().ok().map(RecordType::from);
+    let unknown = || {
+        Error::new(format!("`{text}` is not a record type")).with_help("write A, AAAA, SRV, PTR, TYPE65 or the like")
+    };
+    codes::record_type(&upper).or_else(numbered).ok_or_else(unknown)
+}
+
+fn parse_server(text: &str) -> Result<(Option<IpAddr>, Option<u16>), Error> {
+    let port = || Some((None, Some(text.strip_prefix(':')?.parse().ok()?)));
+    let both = || text.parse().ok().map(|socket: SocketAddr| (Some(socket.ip()), Some(socket.port())));
+    let parsed = text.parse().ok().map(|address| (Some(address), None)).or_else(both).or_else(port);
+    parsed.ok_or_else(|| Error::new(format!("`{text}` is not a server")).with_help("write IP, IP:PORT or :PORT"))
+}
+
+pub(crate) fn server_text(address: Option<IpAddr>, port: Option<u16>) -> Option<String> {
+    match (address, port) {
+        (Some(address), Some(port)) => Some(SocketAddr::new(address, port).to_string()),
+        (Some(address), None) => Some(address.to_string()),
+        (None, port) => port.map(|port| format!(":{port}")),
+    }
+}
+
+impl Project {
+    /// The reply and its trace. The project must hold one configuration; it is refused if that would not start.
+    pub fn query(&self, question: &Question) -> Result<Answer, Error> {
+        let loaded = self.only()?;
+        loaded.require_start("CoreDNS would not start")?;
+        let query = question.to_query(loaded)?;
+        Ok(Answer::new(loaded, &query, loaded.servers.ask(&query)))
+    }
+}

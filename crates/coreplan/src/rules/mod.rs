@@ -1,0 +1,67 @@
+//! The rules, one file each. A rule's cases are in `tests/rules/<name>.txt`.
+
+#[cfg(test)]
+mod cases;
+
+use crate::check::{Problem, Severity};
+use crate::loaded::Loaded;
+
+pub(crate) struct Rule {
+    pub name: &'static str,
+    pub severity: Severity,
+    /// One line.
+    pub summary: &'static str,
+    /// What goes wrong, and when the rule stays silent.
+    pub explanation: &'static str,
+    pub cure: &'static str,
+    /// Files on which it fires, in the format of the rule's cases. A test runs it.
+    pub example: &'static str,
+    pub check: Check,
+}
+
+/// What a rule looks for, besides what the loader and the carriers report under its name.
+pub(crate) enum Check {
+    Nothing,
+    /// Runs even if the Corefile has errors.
+    Always(fn(&Loaded) -> Vec<Problem>),
+    /// Runs unless the Corefile is known not to load, since part of it is missing then.
+    IfItStarts(fn(&Loaded) -> Vec<Problem>),
+}
+
+impl Rule {
+    pub fn problems(&self, loaded: &Loaded) -> Vec<Problem> {
+        let diagnostics = loaded.servers.diagnostics.iter().filter(|it| it.rule == self.name).map(Problem::from);
+        let remarks = loaded.configuration.remarks.iter().filter(|it| it.rule == self.name).map(Problem::from);
+        let found = match self.check {
+            Check::Always(check) => check(loaded),
+            Check::IfItStarts(check) if loaded.may_start() => check(loaded),
+            Check::IfItStarts(_) | Check::Nothing => Vec::new(),
+        };
+        diagnostics.chain(remarks).chain(found).collect()
+    }
+}
+
+macro_rules! rules {
+    ($($module:ident,)*) => {
+        $(mod $module;)*
+        pub(crate) const ALL: &[&Rule] = &[$(&$module::RULE),*];
+    };
+}
+
+rules! {
+    bad_import,
+    block_structure,
+    duplicate_zone,
+    file_not_mounted,
+    forward_hostname,
+    forward_loop,
+    not_in_release,
+    once_only,
+    plugin_arguments,
+    server_key,
+    shadowed_backend,
+    unchecked,
+    variable_loop,
+    view_order,
+    zone_file,
+}

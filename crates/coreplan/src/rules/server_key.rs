@@ -1,0 +1,16 @@
+use super::{Check, Rule};
+use crate::Severity;
+
+pub const RULE: Rule = Rule {
+    name: "server-key",
+    severity: Severity::Error,
+    summary: "A server block's key is not a zone.",
+    explanation: "A key is `[SCHEME://]ZONE[:PORT]`, where the zone may be a network in CIDR form.",
+    cure: "Correct the zone, scheme or port.",
+    example: "
+example.org:dns { # fires
+    whoami
+}
+",
+    check: Check::Nothing,
+};
