@@ -1,14 +1,15 @@
 //! `auto`: a zone for each matching file in a folder.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use coreplan_syntax::{Diagnostic, Entry, Lookup, Need, Span, Token, path};
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::file::{self, Content, Loader, Shelf, Zone, answers};
 use super::transfer::{self, Peer};
 use crate::dns::{ResponseCode, name};
-use crate::go;
+use crate::go::{self, regex::Pattern};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
@@ -73,7 +74,7 @@ pub struct Auto {
 #[derive(Default)]
 struct Settings<'a> {
     folder: Option<&'a Token>,
-    pattern: Option<Regex>,
+    pattern: Option<Pattern>,
     template: Option<String>,
     reload: Option<&'a Token>,
     transfer_to: Vec<Peer>,
@@ -125,9 +126,8 @@ impl<'a> Settings<'a> {
         if pattern.text.len() > LONGEST_PATTERN && setup.has(&PATTERNS_BOUNDED) {
             return Err(refuse(setup, "is longer than 10,000 bytes"));
         }
-        let compiled = go::regex::compile(&pattern.text, setup.release);
-        let compiled = compiled.map_err(|why| refuse(setup, &format!("is not valid: {why}")))?;
-        if compiled.captures_len() == 1 {
+        let compiled = Pattern::new(&pattern.text, setup.release).map_err(|error| error.at(pattern))?;
+        if compiled.groups() == 0 {
             return Err(refuse(setup, "needs a group in parentheses, to pick out the zone"));
         }
         self.pattern = Some(compiled);
@@ -163,13 +163,12 @@ impl Auto {
             _ if setup.has(&SCANS_WORKING_DIRECTORY) => setup.absolute("."),
             _ => return,
         };
-        let pattern = settings.pattern.clone().unwrap_or_else(|| Regex::new(DEFAULT_PATTERN).expect("it is valid"));
+        let default = || Pattern::new(DEFAULT_PATTERN, setup.release).expect("it is valid");
+        let pattern = settings.pattern.clone().unwrap_or_else(default);
         let (mut loader, mut tried) = (Loader::default(), HashSet::new());
         for path in self.files_under(setup, folder, span) {
-            let mut origin = String::new();
-            if let Some(groups) = pattern.captures(path::file_name(&path)) {
-                groups.expand(settings.template.as_deref().unwrap_or("${1}"), &mut origin);
-            }
+            let Some(groups) = pattern.captures(path::file_name(&path)) else { continue };
+            let origin = expand(settings.template.as_deref().unwrap_or("${1}"), &pattern, &groups);
             if name::validate(&origin, setup.release).is_err() {
                 continue;
             }
@@ -218,6 +217,18 @@ impl Auto {
         }
         files
     }
+}
+
+/// Fills in `$1`, `${1}` and `${name}` as Go does.
+fn expand(template: &str, pattern: &Pattern, groups: &[&str]) -> String {
+    static REFERENCE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$(?:\$|\{([[:word:]]+)\}|([[:word:]]+))").expect("it is valid"));
+    let value = |found: &Captures| {
+        let Some(name) = found.get(1).or(found.get(2)).map(|name| name.as_str()) else { return "$" };
+        let named = || pattern.named_groups().iter().find(|(known, _)| known == name).map(|(_, number)| *number);
+        name.parse().ok().or_else(named).and_then(|number: usize| groups.get(number)).copied().unwrap_or_default()
+    };
+    REFERENCE.replace_all(template, value).into()
 }
 
 /// A glob that matches only `path`.
