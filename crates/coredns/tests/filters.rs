@@ -89,6 +89,13 @@ fn a_placeholder_makes_unknown_only_the_queries_that_it_could_change() {
 }
 
 #[test]
+fn a_rule_that_was_not_understood_makes_any_query_unknown() {
+    for rule in ["name suffix UNKNOWN".to_string(), format!("name regex {} b", "a{1000}".repeat(1_000))] {
+        assert_eq!(ask(&servers("1.14.7", &format!("rewrite {rule}")), "z").outcome, Outcome::Unknown);
+    }
+}
+
+#[test]
 fn spellings_of_one_rule_share_an_identity() {
     let Repeat::Each(identity) = rewrite::SPEC.repeat else { panic!("rules stand alone") };
     let of = |text: &str| {

@@ -55,6 +55,8 @@ const OPTIONS: &[OptionSpec] = &[
 
 changes! {
     EXACT_RESTORES: since("1.2.5"), with ["name"] => "An exact name rule puts the name asked for back in the answer.";
+    SPOILS_ZONES: until("1.8.1"), with ["name", "ttl"]
+        => "A change to a reply from `file` or `auto` also changes the loaded zone, and so later answers.";
     ANSWER_VALUES: since("1.8.2"), with ["answer"] => "A name rule may have several `answer` rules, and `answer value`.";
     ALL_SECTIONS: since("1.8.2"), with ["name", "ttl"]
         => "Names and TTLs are changed in the authority and additional sections too.";

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use coreplan_syntax::{Diagnostic, Token};
+use coreplan_syntax::{Diagnostic, Grade, Need, Token};
 
 use super::{ANSWER_AUTO, ANSWER_VALUES, CNAME_ADDS_DOTS, CNAME_REGEX_CHECKED, EXACT_RESTORES, PATTERN_LIMIT};
 use super::{Action, Answer, Field, Mapping, Match, Rename, Rewrite, Rule, SPEC, TTL_RANGES, edns};
@@ -36,11 +36,17 @@ fn read(setup: &mut Setup) -> Result<Rule> {
     };
     let read = Reader { setup, kind, args }.action();
     let action = match words.iter().find_map(|word| word.unknown.clone()) {
-        None => read?,
+        None => read.inspect_err(|error| {
+            if error.grade == Grade::TooLarge {
+                setup.blind(error.span, Need::remote("what so large a pattern matches"));
+            }
+        })?,
         Some(need) => {
             words.iter().for_each(|word| setup.handles_unknown(word));
-            let is_test_known =
-                |it: &Rename| words.iter().all(|w| w.unknown.is_none() || w.span > it.mapping.from_span);
+            // A placeholder may stand for several words, so in `name suffix PLACEHOLDER` no name is known.
+            let known = words.iter().take_while(|word| word.unknown.is_none());
+            let mut names = known.filter(|word| !MATCHES.contains(&word.text.to_lowercase().as_str()));
+            let mut is_test_known = |it: &Rename| names.any(|word| word.span == it.mapping.from_span);
             let names = match read {
                 Ok(Action::Name(rename)) if is_test_known(&rename) => Some(rename.mapping.from),
                 _ => None,
@@ -270,7 +276,7 @@ impl<'r> Reader<'r, '_> {
         let tidy = if how == "exact" && self.setup.has(&CNAME_ADDS_DOTS) { name::normalize } else { str::to_lowercase };
         let (from, to) = (args[0].with_text(tidy(&args[0].text)), tidy(&args[1].text));
         let names = match self.names(&how, &from, tidy) {
-            Err(error) if self.setup.has(&CNAME_REGEX_CHECKED) || error.rule == "too-large" => return Err(error),
+            Err(error) if self.setup.has(&CNAME_REGEX_CHECKED) || error.grade == Grade::TooLarge => return Err(error),
             _ if from.text.is_empty() || to.is_empty() => return Ok(Action::Never),
             names => names.ok(),
         };
