@@ -92,3 +92,14 @@ fn never_hands_out_another_zone() {
         assert!(reason.contains(words), "{reason}");
     }
 }
+
+#[test]
+fn kubernetes_options_move() {
+    for (before, from, to, after) in [
+        ("kubernetes a {|ttl 9|transfer to *|}", "1.7.1", "1.8.0", "kubernetes a {|ttl 9|}|transfer a {|to *|}"),
+        ("kubernetes a {|ttl 9|resyncperiod 5m|}", "1.5.2", "1.6.0", "kubernetes a {|ttl 9|}"),
+        ("kubernetes a", "1.14.7", "1.5.1", "kubernetes a {|upstream|}"),
+    ] {
+        assert_eq!(migrate(before, from, to), Ok(block(after)));
+    }
+}

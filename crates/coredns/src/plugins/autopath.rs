@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use coreplan_syntax::{Diagnostic, Entry, Lookup, Need, Span, Token};
 
 use super::kubernetes::view::View;
-use super::kubernetes::{Kubernetes, Pods, records};
+use super::kubernetes::{Kubernetes, Pods, matchers, records};
 use crate::dns::{Message, Name, RecordType, ResponseCode, name};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::server::{Act, Block, Exchange, Halt, Next, Request, Response, Served, Servers};
@@ -177,7 +177,7 @@ impl Autopath {
             (Some("erratic"), _) => vec![ERRATIC_PATH.map(String::from).into()],
             (Some(_), Some(settings)) => {
                 let zones = || settings.zones.names().filter(|zone| !zone.is_empty() && !zone.ends_with(".arpa."));
-                let clients = View::new(settings, servers).sample_clients();
+                let clients = View::new(settings, servers).sample_clients().take(matchers::MOST_CLIENTS);
                 clients.flat_map(|pod| zones().map(|zone| self.pod_path(&pod.namespace, zone))).collect()
             }
             _ => Vec::from_iter((!self.search.is_empty()).then(|| self.search.clone())),
@@ -223,7 +223,7 @@ impl Plugin for Autopath {
         self.zones.matchers(found);
         self.paths.get().into_iter().flatten().for_each(|path| found(Matcher::Zone(path[0].clone()), self.span));
         let Some(view) = View::beside(self, servers).filter(|_| self.source.is_some()) else { return };
-        view.sample_clients().filter_map(|pod| pod.ip).for_each(|ip| found(Matcher::Client(ip.into()), self.span));
+        matchers::clients(view, self.span, found);
         if view.is_guessing() && view.settings.pods == Pods::Verified {
             found(Matcher::Opaque("the namespace of the client's Pod".into()), self.span);
         }

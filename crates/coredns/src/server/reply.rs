@@ -72,7 +72,7 @@ pub enum Act {
 
 /// Long enough to show a cache's cap, and unlike any TTL that people write.
 const STAND_IN_TTL: u32 = 3599;
-const STAND_IN_TEXT: &str = "an upstream's answer";
+const STAND_IN_TEXT: &str = "an unknown answer";
 
 impl Reply {
     /// A record that takes the place of an unknown answer, so that changes to its owner and TTL still show.

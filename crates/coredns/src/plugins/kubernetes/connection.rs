@@ -112,6 +112,9 @@ fn check_kubeconfig(setup: &mut Setup, file: &Token, context: Option<&Token>) ->
 /// A 32-bit float that is not negative. Go reads `inf` and `NaN`, but refuses a number that overflows.
 fn is_rate(text: &str) -> bool {
     let overflows = |rate: f32| rate.is_infinite() && !text.to_lowercase().contains("inf");
+    if let Some((digits, power)) = text.to_lowercase().strip_prefix("0x").and_then(|rest| rest.split_once('p')) {
+        return u128::from_str_radix(&digits.replacen('.', "", 1), 16).is_ok() && power.parse::<i8>().is_ok();
+    }
     text.parse::<f32>().is_ok_and(|rate| (rate >= 0.0 || rate.is_nan()) && !overflows(rate))
 }
 

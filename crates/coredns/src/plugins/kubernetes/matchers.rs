@@ -7,8 +7,12 @@ use coreplan_syntax::Span;
 use super::view::{View, dashed};
 use crate::dns::{RecordType, name};
 use crate::plugin::Matcher;
+use crate::plugins::transfer;
 use crate::server::Query;
 use crate::world::cluster::{Catalogue, Host};
+
+/// Every name is tried from every client, so only so many namespaces get one.
+pub const MOST_CLIENTS: usize = 16;
 
 const SHAPES: &[&str] = &[
     "dns-version",
@@ -25,6 +29,7 @@ pub fn list(view: View, found: &mut dyn FnMut(Matcher, Span)) {
     let (settings, span) = (view.settings, view.settings.span);
     settings.zones.matchers(found);
     settings.fallthrough.matchers(found);
+    transfer::matchers(&settings.transfer_to, found);
     for kind in [A, AAAA, SRV, PTR, TXT, CNAME, MX, NS, SOA, AXFR] {
         found(Matcher::Type(kind), span);
     }
@@ -38,7 +43,16 @@ pub fn list(view: View, found: &mut dyn FnMut(Matcher, Span)) {
         found(Matcher::Name(name), span);
     }
     if view.servers.blocks.iter().any(|block| block.instance("metadata").is_some()) {
-        view.sample_clients().filter_map(|pod| pod.ip).for_each(|ip| found(Matcher::Client(ip.into()), span));
+        clients(view, span, found);
+    }
+}
+
+/// For plugins that treat a client by its Pod's namespace.
+pub fn clients(view: View, span: Span, found: &mut dyn FnMut(Matcher, Span)) {
+    let mut pods = view.sample_clients();
+    pods.by_ref().take(MOST_CLIENTS).filter_map(|pod| pod.ip).for_each(|ip| found(Matcher::Client(ip.into()), span));
+    if pods.next().is_some() {
+        found(Matcher::Opaque("the namespace of the client's Pod".into()), span);
     }
 }
 

@@ -21,11 +21,12 @@ use coreplan_syntax::Span;
 
 pub use selector::Selector;
 
+use super::transfer::{self, Peer};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Block, Exchange, Halt, Next, Request, Served, Servers};
 use crate::setup::Kind;
-use crate::spec::{FALLTHROUGH, MANY, Merge, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::spec::{FALLTHROUGH, MANY, OptionSpec, PluginSpec, Repeat, Status, option};
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -53,7 +54,7 @@ const OPTIONS: &[OptionSpec] = &[
     option("labels", "SELECTOR", "See only the Services, endpoints and Pods with these labels.")
         .line(1..=MANY, &[Kind::Word]),
     option("endpoint_pod_names", "", "Name an endpoint that has no hostname after its Pod, not its address."),
-    option("noendpoints", "", "Do not watch endpoints, so that headless Services get NXDOMAIN.").life(since("1.0.6")),
+    option("noendpoints", "", "Do not watch endpoints, so that headless Services do not resolve.").life(since("1.0.6")),
     option("ignore", "empty_service", "Answer NXDOMAIN for a Service that has no ready endpoint.")
         .line(0..=MANY, &[Kind::OneOf(&["empty_service"]), Kind::Word]).life(since("1.1.3")),
     option("multicluster", "ZONE…", "Answer these of the plugin's zones from ServiceImports.")
@@ -85,8 +86,7 @@ const OPTIONS: &[OptionSpec] = &[
         .line(1..=MANY, &[Kind::ANY_DURATION, Kind::Word]).life(until("1.5.2")),
     option("resyncperiod", "", "Does nothing, and takes no duration.")
         .take(&[]).life(between("1.6.0", "1.6.9")).status(Status::Ignored),
-    option("transfer", "to ADDRESS…", "Allow zone transfers to these addresses, or to `*`.")
-        .custom().life(between("1.0.6", "1.7.1")).merge(Merge::Keyed(2)),
+    transfer::TO_OPTION.life(between("1.0.6", "1.7.1")),
 ];
 
 changes! {
@@ -106,9 +106,11 @@ changes! {
     NAME_LABELS: since("1.6.8") => "Metadata about the name is read relative to the plugin's zone.";
     CLIENT_LABELS_ANYWHERE: since("1.7.0")
         => "Metadata about the client is published for every name, and about the name only in the plugin's zones.";
+    NS_QUESTION_SPOILT: between("1.7.1", "1.10.1"), with ["noendpoints"]
+        => "With `noendpoints`, an NS query for the zone gets no reply.";
     WEIGHT_AT_LEAST_ONE: since("1.7.0") => "SRV weights are at least 1, even with over 100 endpoints.";
-    TRANSFER_MOVED: since("1.8.0"), with ["transfer"], migrate migrate::transfer
-        => "Zone transfers are allowed by the `transfer` plugin, not by an option.";
+    TRANSFER_OPTION: until("1.7.1"), with ["transfer"], migrate transfer::migrate_option
+        => "Zone transfers are allowed by the `transfer to` option, not by the `transfer` plugin.";
     SLICES: since("1.8.1")
         => "CoreDNS reads EndpointSlices, so its role must let it list and watch them, and answers for both families.";
     UNREADY_SERVED: between("1.8.1", "1.8.3") => "Endpoints that are not ready are served too.";
@@ -125,11 +127,15 @@ changes! {
     NO_EXTERNAL_POINTERS: since("1.9.4") => "A Service's external addresses have no PTR record here.";
     TXT_CHECKS_NAME: since("1.10.1") => "TXT queries for names without addresses get NXDOMAIN, not an empty answer.";
     ALIAS_HAS_NO_PORTS: since("1.11.0") => "Port names below an ExternalName Service get NXDOMAIN.";
+    NO_ENDPOINTS_PANICS: until("1.10.1"), with ["noendpoints"]
+        => "With `noendpoints`, a query that needs endpoints gets SERVFAIL, as do PTR queries for other addresses.";
     POD_LABELS: since("1.11.3") => "The client Pod's labels are published as metadata.";
     POINTERS_NEED_HOSTNAME: between("1.11.4", "1.12.0") => "Only endpoints with a hostname have PTR records.";
     LONGER_CHAINS: since("1.12.1") => "Chains of 11 ExternalName Services are followed, not 8.";
     IPV6_NAMES_PADDED: since("1.12.3") => "An endpoint whose address ends in `::` has a name that ends in `--0`.";
     SURVIVES_NO_REPLY: since("1.12.4") => "An ExternalName whose target gets no reply gives an empty answer, not SERVFAIL.";
+    EMPTY_VALUES_FIXED: since("1.14.2"), with ["labels", "namespace_labels"]
+        => "A selector's list of values may end in two commas.";
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -165,7 +171,7 @@ pub struct Kubernetes {
     has_upstream: bool,
     /// An `upstream` with servers of its own, in the releases that use them.
     own_upstream: Option<Span>,
-    allows_transfers: bool,
+    pub transfer_to: Vec<Peer>,
 }
 
 impl Kubernetes {

@@ -23,6 +23,7 @@ impl<'a> Search<'_, 'a> {
             self.say("with `bind`, CoreDNS does not know its own address");
             return Vec::new();
         }
+        self.read_endpoints();
         self.say("CoreDNS itself");
         let side = if view.has(&NS_NAMES_SERVICE) { side } else { Side::Inside };
         let mut targets = match view.servers.world.address.filter(|_| !view.is_guessing()) {

@@ -25,6 +25,7 @@ impl Search<'_, '_> {
             self.say(format_args!("Service {}/{}", service.namespace, service.name));
             return Some(vec![format!("{}.{}.svc", service.name, service.namespace)]);
         }
+        self.read_endpoints();
         let (mut names, mut is_unnamed) = (Vec::new(), false);
         for (slice, endpoint) in view.endpoints_at(address).filter(|(slice, _)| view.lists(&slice.namespace)) {
             if endpoint.hostname.is_none() && view.has(&POINTERS_NEED_HOSTNAME) {

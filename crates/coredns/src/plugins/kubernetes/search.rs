@@ -8,10 +8,10 @@ use coreplan_syntax::Span;
 use super::question::{Question, is_wildcard, matches};
 use super::selector::is_dns_label;
 use super::view::View;
-use super::{Kubernetes, Pods};
+use super::{Kubernetes, NO_ENDPOINTS_PANICS, Pods};
 use crate::dns::{Name, RecordType, name};
 use crate::go;
-use crate::server::{Act, Exchange, Reply};
+use crate::server::{Act, Exchange, Halt, Reply};
 use crate::world::cluster::Host;
 
 /// One place that a name leads to.
@@ -60,12 +60,13 @@ pub struct Search<'s, 'a> {
     /// The line that the next step will point at.
     pub span: Span,
     note: String,
+    has_panicked: bool,
 }
 
 impl<'s, 'a> Search<'s, 'a> {
     pub fn new(settings: &'a Kubernetes, exchange: &'s mut Exchange<'a>, kind: RecordType) -> Self {
         let view = View::new(settings, exchange.servers);
-        Self { view, exchange, kind, span: settings.span, note: String::new() }
+        Self { view, exchange, kind, span: settings.span, note: String::new(), has_panicked: false }
     }
 
     /// Sets the words of the next step.
@@ -88,6 +89,20 @@ impl<'s, 'a> Search<'s, 'a> {
 
     pub fn step(&mut self, act: Act, ending: impl Display) {
         self.exchange.step(act, self.span, format_args!("{}{ending}", self.note));
+    }
+
+    /// Marks where CoreDNS turns to its cache of endpoints, which `noendpoints` may have left unset.
+    pub fn read_endpoints(&mut self) {
+        self.has_panicked |= self.view.settings.no_endpoints && self.view.has(&NO_ENDPOINTS_PANICS);
+    }
+
+    /// Whether CoreDNS got through the search.
+    pub fn survive(&mut self) -> Result<(), Halt> {
+        if !self.has_panicked {
+            return Ok(());
+        }
+        self.exchange.step(Act::Failed, self.span, "this needs endpoints, and with `noendpoints` this release panics");
+        Err(Halt::Panic)
     }
 
     pub fn assume(&mut self, what: impl Display) {

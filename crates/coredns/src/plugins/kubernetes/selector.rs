@@ -4,6 +4,8 @@ use std::iter::Peekable;
 
 use coreplan_syntax::Span;
 
+use super::EMPTY_VALUES_FIXED;
+use crate::Release;
 use crate::world::cluster::Labels;
 
 const SYMBOLS: [char; 7] = ['=', '!', '(', ')', ',', '<', '>'];
@@ -26,7 +28,13 @@ enum Test {
 type Words<'a> = Peekable<std::vec::IntoIter<&'a str>>;
 
 impl Selector {
-    pub(super) fn parse(text: &str, span: Span) -> Result<Self, String> {
+    pub(super) fn parse(text: &str, span: Span, release: Release) -> Result<Self, String> {
+        let packed: String = text.split_ascii_whitespace().collect();
+        let mut final_commas =
+            packed.split(')').rev().skip(1).map(|list| list.len() - list.trim_end_matches(',').len());
+        if final_commas.any(|count| count > 0 && count % 2 == 0) && !release.has(&EMPTY_VALUES_FIXED) {
+            return Err(expected("a label's value", Some(")")));
+        }
         let (mut words, mut tests) = (split(text), Vec::new());
         let mut has_more = words.peek().is_some();
         while has_more {

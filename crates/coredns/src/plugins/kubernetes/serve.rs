@@ -7,10 +7,11 @@ use coreplan_syntax::Need;
 use super::own::{NAME_SERVER, Side};
 use super::search::{Found, Search};
 use super::{
-    ALIASES_FOLLOWED, Kubernetes, LONGER_CHAINS, OTHER_TYPES_CHECK_A, SCHEMA_1_1, SOA_AT_APEX_ONLY, SURVIVES_NO_REPLY,
-    TRANSFER_MOVED, TRUNCATION_KEPT, TXT_CHECKS_NAME, records,
+    ALIASES_FOLLOWED, Kubernetes, LONGER_CHAINS, NS_QUESTION_SPOILT, OTHER_TYPES_CHECK_A, SCHEMA_1_1, SOA_AT_APEX_ONLY,
+    SURVIVES_NO_REPLY, TRANSFER_OPTION, TRUNCATION_KEPT, TXT_CHECKS_NAME, records,
 };
 use crate::dns::{Message, Name, RData, Record, RecordType, ResponseCode, codes, name, rdata};
+use crate::plugins::transfer;
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served};
 use crate::world::cluster::Host;
 
@@ -42,7 +43,7 @@ pub fn serve<'a>(
         return next.serve(exchange, request);
     };
     let kind = request.record_type();
-    if matches!(kind, RecordType::AXFR | RecordType::IXFR) && exchange.has(&SOA_AT_APEX_ONLY) {
+    if transfer::is_transfer(request) && exchange.has(&SOA_AT_APEX_ONLY) {
         exchange.step(Act::Failed, settings.span, "zone transfers need the `transfer` plugin, so REFUSED");
         return Ok(Response::code(ResponseCode::Refused));
     }
@@ -52,6 +53,16 @@ pub fn serve<'a>(
     let answer = responder.answer()?;
     let soa = answer.as_ref().is_none_or(Vec::is_empty).then(|| responder.soa());
     let Responder { mut search, mut reply, aliases, .. } = responder;
+    if let Err(panic) = search.survive() {
+        // The question had been changed to the name server's, and later to a name that cannot be sent.
+        if kind == RecordType::NS && request.name() == zone {
+            if exchange.has(&NS_QUESTION_SPOILT) && exchange.listener.recovers {
+                return Ok(Response::code(ResponseCode::NoError));
+            }
+            request.set_name(name::parse(&name::join(NAME_SERVER, zone)).unwrap_or_default());
+        }
+        return Err(panic);
+    }
     match answer {
         Some(records) if records.is_empty() => {
             search.step(Act::Answered, format_args!(", with no {} record", codes::type_text(kind)));
@@ -86,7 +97,12 @@ impl Responder<'_, '_> {
     fn answer(&mut self) -> Answer {
         let (request, view, ttl) = (self.request, self.search.view, self.settings.ttl);
         let (name, owner, kind) = (request.name(), request.qname(), request.record_type());
-        let is_transfer = matches!(kind, RecordType::AXFR | RecordType::IXFR) && !view.has(&TRANSFER_MOVED);
+        let is_transfer = transfer::is_transfer(request) && view.has(&TRANSFER_OPTION);
+        if let Some(peer) =
+            transfer::allowing(&self.settings.transfer_to, self.search.exchange.client).filter(|_| is_transfer)
+        {
+            return Err(transfer::unsimulated(self.search.exchange, peer));
+        }
         Ok(match kind {
             RecordType::A | RecordType::AAAA => return self.addresses(name, owner, kind, &mut Vec::new()),
             RecordType::TXT => self.text(),
@@ -106,9 +122,6 @@ impl Responder<'_, '_> {
                 Some(vec![self.soa()])
             }
             RecordType::NS if name == self.spelt_zone => Some(self.name_servers()),
-            _ if is_transfer && self.settings.allows_transfers => {
-                return Err(self.search.exchange.unknown(self.settings.span, &Need::remote("a zone transfer")));
-            }
             _ if kind == RecordType::SOA
                 || is_transfer
                 || kind == RecordType::NS && !view.has(&OTHER_TYPES_CHECK_A) =>

@@ -40,6 +40,7 @@ impl<'a> Search<'_, 'a> {
         let Question { namespace, service, endpoint, .. } = *question;
         let needs_endpoints = !endpoint.is_empty() || self.view.settings.ignores_empty_services;
         if self.view.is_guessing() && needs_endpoints && self.view.settings.no_endpoints {
+            self.read_endpoints();
             return self.miss(format_args!("{noun} {namespace}/{service} has no endpoints, because of `noendpoints`"));
         }
         if self.view.is_guessing() && !question.ports.is_possible() {
@@ -93,6 +94,7 @@ impl<'a> Search<'_, 'a> {
             return self.alias(alias, question, owner);
         }
         if view.settings.ignores_empty_services && !service.is_headless() {
+            self.read_endpoints();
             if view.lacks_endpoints(catalogue, service) {
                 self.assume(format_args!("Service {namespace}/{name} has a ready endpoint"));
             } else if view.slices(catalogue, name).all(|slice| view.endpoints(slice).next().is_none()) {
@@ -160,6 +162,7 @@ impl<'a> Search<'_, 'a> {
         is_import: bool,
     ) -> Vec<Target> {
         let (view, release, asked) = (self.view, self.exchange.release, question.endpoint);
+        self.read_endpoints();
         if view.lacks_endpoints(catalogue, service) && (asked.is_empty() || !self.exchange.from_search) {
             let which = if asked.is_empty() { "a ready endpoint".into() } else { format!("the endpoint {asked}") };
             self.assume(format_args!("Service {}/{} has {which}", service.namespace, service.name));

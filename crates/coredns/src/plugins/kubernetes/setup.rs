@@ -1,13 +1,13 @@
 //! Reads the directive.
 
-use coreplan_syntax::{Span, Token};
+use coreplan_syntax::{Diagnostic, Span};
 
 use super::connection::Connection;
 use super::{Kubernetes, Pods, Selector, UPSTREAM_IS_SELF};
-use crate::go;
 use crate::plugin::Plugin;
 use crate::plugins::forward::upstream::{self, Targets};
-use crate::setup::{Kind, Opt, Result, Setup, Value};
+use crate::plugins::transfer;
+use crate::setup::{Opt, Result, Setup, Value};
 
 pub fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     Box::new(setup.stanzas(read).into_iter().next().unwrap_or_default())
@@ -51,7 +51,7 @@ impl Kubernetes {
             "multicluster" => self.multicluster = setup.zones(args),
             "zonal" => self.zonal = true,
             "upstream" => self.read_upstream(setup, &option),
-            "transfer" => self.allows_transfers = read_transfer(setup)?,
+            "transfer" => self.transfer_to = transfer::read_option(setup, false)?.to,
             _ => {
                 args.iter().for_each(|word| setup.handles_unknown(word));
                 connection.apply(setup, option)?;
@@ -82,7 +82,7 @@ impl Kubernetes {
     fn check_multicluster(&self, setup: &mut Setup) {
         for zone in self.multicluster.0.iter().filter(|zone| self.zones.names().all(|own| own != zone.name)) {
             let message = format!("the multicluster zone `{}` is not one of the zones of `kubernetes`", zone.name);
-            let error = coreplan_syntax::Diagnostic::fatal("plugin-arguments", zone.span, message);
+            let error = Diagnostic::fatal("plugin-arguments", zone.span, message);
             setup.report(error.label(self.span, "add it here"));
         }
     }
@@ -91,27 +91,9 @@ impl Kubernetes {
 fn selector(setup: &Setup, option: &Opt) -> Result<Selector> {
     let words: Vec<&str> = option.args.iter().map(|word| word.text.as_str()).collect();
     let span = option.args.iter().map(|word| word.span).reduce(Span::to).unwrap_or(option.token.span);
-    Selector::parse(&words.join(" "), span).map_err(|why| {
+    Selector::parse(&words.join(" "), span, setup.release).map_err(|why| {
         let mut error = setup.error(option.token, format!("`{}` has a bad selector: {why}", option.name));
         error.span = span;
         error.help("write tests such as `KEY=VALUE`, `KEY in (A, B)`, `KEY notin (A)` or `!KEY`, between commas")
     })
-}
-
-/// Whether it names anyone. Any word but `to` and `from` is skipped.
-fn read_transfer(setup: &mut Setup) -> Result<bool> {
-    let direction = setup.arg("transfer", Kind::Word)?;
-    if direction.is("from") {
-        return Err(setup.error(direction, "`kubernetes` can only send a zone, so `transfer` takes `to`"));
-    }
-    let peers = if direction.is("to") { setup.cursor.args() } else { Vec::new() };
-    peers.iter().for_each(|word| setup.handles_unknown(word));
-    let is_sound = |word: &Token| {
-        let host = go::split_host_port(&word.text).map_or(word.text.as_str(), |(host, _)| host);
-        word.is("*") || go::ip(host, setup.release).is_some()
-    };
-    match peers.iter().find(|word| !is_sound(word)) {
-        Some(word) => Err(setup.error(word, format!("`transfer to` expects an IP address or `*`, not `{word}`"))),
-        None => Ok(!peers.is_empty()),
-    }
 }
