@@ -159,3 +159,27 @@ fn malformed_objects_are_named() {
         assert_eq!(cluster(&format!("[{{kind: Secret}}, {object}]")).unwrap_err(), (1, why.into()));
     }
 }
+
+/// CoreDNS 1.14.7 gave these answers for such objects.
+#[test]
+fn odd_services() {
+    let objects = "
+- {kind: Service, metadata: {name: ip}, spec: {type: ExternalName, externalName: 10.1.2.3}}
+- {kind: Service, metadata: {name: one}, spec: {type: ExternalName, externalName: two.default.svc.local}}
+- {kind: Service, metadata: {name: two}, spec: {type: ExternalName, externalName: one.default.svc.local.}}
+- {kind: Service, metadata: {name: bare}, spec: {clusterIP: None}}
+- kind: EndpointSlice
+  metadata: {name: bare, labels: {kubernetes.io/service-name: bare}}
+  endpoints: [{addresses: [10.4.0.1], zone: EU-1a}, {addresses: [10.4.0.2], zone: eu.b}]
+";
+    #[rustfmt::skip]
+    expect(&start("zonal", Some(objects)), &[
+        ("ip.default.svc.local A", "NXDOMAIN", ""),
+        ("one.default.svc.local A", "NOERROR", ""),
+        ("bare.default.svc.local SRV", "NOERROR", ""),
+        ("eu-1a.pin._zone.bare.default.svc.local A", "10.4.0.1", ""),
+        ("eu.b.prefer._zone.bare.default.svc.local A", "10.4.0.2", ""),
+        ("x.prefer._zone.bare.default.svc.local A", "10.4.0.1, 10.4.0.2", ""),
+        ("x.pin._zone.bare.default.svc.local A", "NOERROR", ""),
+    ]);
+}

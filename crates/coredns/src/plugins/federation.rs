@@ -76,6 +76,14 @@ impl Plugin for Federation {
             exchange.step(Act::Skipped, self.span, "not a federated name");
             return next.serve(exchange, request);
         };
+        if self
+            .zones
+            .longest(request.name())
+            .is_some_and(|zone| name::labels_below(request.name(), &zone.name).len() == 2)
+        {
+            exchange.step(Act::Failed, span, "nothing stands before the federation's label, so CoreDNS panics");
+            return Err(Halt::Panic);
+        }
         let mut inner = request.clone();
         inner.set_name(local);
         exchange.step(Act::Rewrote, span, format_args!("tries the local name {}", inner.name()));
