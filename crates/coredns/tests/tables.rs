@@ -4,14 +4,23 @@ use std::collections::BTreeSet;
 
 use coreplan_coredns::release::{Change, Releases};
 use coreplan_coredns::spec::{Args, OptionSpec, PluginSpec};
-use coreplan_coredns::{Release, dns, go, plugins, server, zones};
+use coreplan_coredns::{Release, dns, go, plugins, server, setup, zones};
 
 fn options() -> impl Iterator<Item = (&'static PluginSpec, &'static OptionSpec)> {
     plugins::ALL.iter().flat_map(|spec| spec.options.iter().map(move |option| (*spec, option)))
 }
 
 fn changes() -> impl Iterator<Item = (&'static str, &'static Change)> {
-    let core = [server::changes::CHANGES, zones::CHANGES, go::CHANGES, go::template::CHANGES, dns::zonefile::CHANGES];
+    let core = [
+        server::changes::CHANGES,
+        zones::CHANGES,
+        go::CHANGES,
+        go::template::CHANGES,
+        go::regex::CHANGES,
+        go::expr::CHANGES,
+        dns::zonefile::CHANGES,
+        setup::mnemonic::CHANGES,
+    ];
     let owned = plugins::ALL.iter().map(|spec| (spec.name, spec.changes)).chain(core.map(|list| ("core", list)));
     owned.flat_map(|(owner, list)| list.iter().map(move |change| (owner, *change)))
 }
@@ -26,6 +35,12 @@ fn every_plugin_of_every_release_has_one_table() {
     let mut tabled: Vec<&str> = plugins::ALL.iter().map(|spec| spec.name).collect();
     tabled.sort();
     assert_eq!(tabled, Vec::from_iter(released));
+}
+
+/// A bare `PluginSpec::new` is a placeholder, and has no summary.
+#[test]
+fn every_table_has_a_summary() {
+    assert_none(plugins::ALL.iter().filter(|spec| !spec.summary.ends_with('.')).map(|spec| spec.name.into()));
 }
 
 #[test]

@@ -12,7 +12,6 @@ use crate::release::since;
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{File, Kind, Opt, Result, Setup};
 use crate::spec::{MANY, Merge, OptionSpec, PluginSpec, option};
-use crate::suggest::nearest;
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -104,23 +103,13 @@ fn read_requirement(setup: &Setup, option: &Opt, tsig: &mut Tsig) -> Result<()> 
         tsig.requires_all = Some(option.span());
     }
     if option.name == "require" {
-        let typed = |word: &&Token| Ok((record_type(setup, word)?, option.span()));
+        let typed = |word: &&Token| Ok((setup.mnemonic(word, "record type", codes::TYPES)?.into(), option.span()));
         tsig.types = listed.iter().map(typed).collect::<Result<_>>()?;
     } else {
         listed.iter().try_for_each(|word| setup.check(option.name, word, OPCODES))?;
         tsig.requires_queries = listed.iter().any(|word| word.is("QUERY")).then(|| option.span());
     }
     Ok(())
-}
-
-fn record_type(setup: &Setup, word: &Token) -> Result<RecordType> {
-    codes::record_type(&word.text).ok_or_else(|| {
-        let message = format!("`require` expects `all`, `none` or record types in capitals, not `{word}`");
-        match nearest(&word.text.to_uppercase(), codes::TYPES.iter().map(|(name, _)| *name)) {
-            Some(meant) => setup.error(word, message).help(format!("did you mean `{meant}`?")).suggest(meant),
-            None => setup.error(word, message),
-        }
-    })
 }
 
 impl Plugin for Tsig {
