@@ -1,12 +1,20 @@
 //! Finds the queries that tell configurations, and the parts of one, apart.
 
-use std::collections::BTreeSet;
+mod clients;
+mod names;
+mod plan;
+mod pool;
+mod sample;
+
 use std::net::IpAddr;
 
 use coreplan_coredns::Servers;
 use coreplan_coredns::dns::{Name, RecordType, codes, name};
-use coreplan_coredns::plugin::Matcher;
 use coreplan_coredns::server::{Query, Reply};
+
+pub(crate) use plan::{Depth, Search};
+#[allow(unused_imports)]
+pub(crate) use sample::samples;
 
 use crate::Question;
 
@@ -45,17 +53,16 @@ impl Probe {
     }
 }
 
-/// Probes for the distinctions that any of `all` draws, the most telling first.
+/// Probes for the distinctions that any of `all` draws, the most natural first. Each name is asked with the types and
+/// from the clients that its own directive and block mention; [`Depth::Thorough`] crosses them further.
 pub(crate) fn probes(all: &[&Servers]) -> Vec<Probe> {
-    let mut names = BTreeSet::new();
-    for servers in all {
-        servers.matchers(&mut |block, matcher, _| {
-            let port = block.keys.first().map(|key| key.port).filter(|port| *port != 53);
-            if let Matcher::Name(literal) | Matcher::Zone(literal) = matcher {
-                names.extend([(name::join("example", &literal), port), (literal, port)]);
-            }
-        });
+    let search = Search::new(all, Depth::Quick);
+    let (mut first, mut rest) = (Vec::new(), Vec::new());
+    for subject in &search.subjects {
+        let mut probes = search.probes(subject).into_iter();
+        first.extend(probes.next());
+        rest.extend(probes);
     }
-    let probe = |(text, port): (String, _)| Some(Probe { port, ..Probe::new(name::parse(&text)?, RecordType::A) });
-    names.into_iter().filter_map(probe).collect()
+    first.append(&mut rest);
+    first
 }
