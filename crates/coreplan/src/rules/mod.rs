@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod cases;
+mod evidence;
 
 use crate::check::{Problem, Severity};
 use crate::loaded::Loaded;
@@ -58,6 +59,7 @@ rules! {
     not_in_release,
     once_only,
     plugin_arguments,
+    rewrite_no_answer,
     server_key,
     shadowed_backend,
     unchecked,
