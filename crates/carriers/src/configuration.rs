@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use coreplan_coredns::{Servers, World, load};
+use coreplan_syntax::{Diagnostic, SourceId, Span};
 
+use crate::located::{Builder, Verbatim};
 use crate::release::Choice;
 use crate::{Container, Located, Node, Place, Platform, Settings};
 
@@ -14,6 +16,10 @@ pub enum Carrier {
     ConfigMap,
     /// A `coredns-custom` ConfigMap, over a platform's stock Corefile.
     Custom,
+    /// The ConfigMap of NodeLocal DNSCache.
+    NodeCache,
+    /// The resource of the CoreDNS operator.
+    Operator,
     /// A platform's stock Corefile alone.
     Stock,
 }
@@ -24,6 +30,8 @@ impl Carrier {
             Self::Plain => "corefile",
             Self::ConfigMap => "configmap",
             Self::Custom => "coredns-custom",
+            Self::NodeCache => "node-local-dns",
+            Self::Operator => "operator",
             Self::Stock => "stock",
         }
     }
@@ -47,6 +55,19 @@ pub struct Remark {
     pub help: Option<String>,
 }
 
+const NOT_MOUNTED: &str = "file-not-mounted";
+
+impl Remark {
+    /// Something in the user's files that could not be followed.
+    pub(crate) fn unchecked(place: Place, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { rule: "unchecked", place, message: message.into(), help: Some(help.into()) }
+    }
+
+    pub(crate) fn not_mounted(place: Place, message: String, help: String) -> Self {
+        Self { rule: NOT_MOUNTED, place, message, help: Some(help) }
+    }
+}
+
 #[derive(Clone)]
 pub struct Configuration {
     pub name: String,
@@ -60,7 +81,7 @@ pub struct Configuration {
     pub platform: Option<Platform>,
     /// Its `host` is replaced by `container` at each load.
     pub world: World,
-    /// The port that queries are sent to: that of `--server`, or else `pod_port`.
+    /// The port that queries are sent to: that of `--server`, or else `pod_port`, or else `-dns.port`.
     pub port: Option<u16>,
     /// The port that pods' queries reach, where the Service or the platform tells.
     pub pod_port: Option<u16>,
@@ -82,12 +103,26 @@ pub struct Configuration {
 impl Configuration {
     /// The Corefile as CoreDNS reads it.
     pub fn text(&self) -> Located {
-        self.container.located(&self.corefile).unwrap_or_else(|| Located::preset("missing Corefile", ""))
+        self.container.located(&self.corefile).unwrap_or_else(|| {
+            let mut blank = Builder::default();
+            self.why_missing().iter().for_each(|it| blank.stand_for(" ", &it.place.text, it.place.range.clone()));
+            blank.finish(Arc::new(Verbatim))
+        })
+    }
+
+    /// The remark that says that there is no Corefile, which comes first.
+    fn why_missing(&self) -> Option<&Remark> {
+        self.remarks.first().filter(|it| it.rule == NOT_MOUNTED && self.container.located(&self.corefile).is_none())
     }
 
     pub fn load(&self) -> Servers {
         let world = World { host: Arc::new(self.container.clone()), ..self.world.clone() };
-        load(&self.corefile, self.text().text(), self.release.release, &world)
+        let mut servers = load(&self.corefile, self.text().text(), self.release.release, &world);
+        servers.diagnostics.extend(self.why_missing().map(|remark| {
+            let error = Diagnostic::fatal(remark.rule, Span::new(SourceId::ROOT, 0..1), &remark.message);
+            Diagnostic { help: remark.help.clone(), ..error }
+        }));
+        servers
     }
 
     /// A copy in which the files at these container paths have other text.

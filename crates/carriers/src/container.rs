@@ -48,6 +48,8 @@ pub struct Container {
     pub env: BTreeMap<String, Lookup<String>>,
     /// Whether a variable that is not in `env` is unset.
     pub env_is_exact: bool,
+    /// Whether `env` is all that a pod's manifest sets, so that only those of Kubernetes and the image can be added.
+    pub env_is_declared: bool,
     /// Whether a path outside every mount is missing.
     pub files_are_exact: bool,
     pub working_directory: String,
@@ -68,6 +70,7 @@ impl Container {
             mounts: Vec::new(),
             env: BTreeMap::new(),
             env_is_exact: false,
+            env_is_declared: false,
             files_are_exact: false,
             working_directory: "/".into(),
             prepare: Arc::new(|text| text),
@@ -189,6 +192,12 @@ impl Container {
     }
 }
 
+/// Whether the image, the kubelet or a cloud's identity webhook may set this variable.
+fn may_be_injected(name: &str) -> bool {
+    ["HOME", "HOSTNAME", "PATH", "SSL_CERT_FILE"].contains(&name)
+        || ["_SERVICE_", "_PORT", "AWS_", "AZURE_"].iter().any(|part| name.contains(part))
+}
+
 impl Host for Container {
     fn read(&self, path: &str) -> Lookup<Entry> {
         self.open(path).map(|found| match found {
@@ -209,7 +218,7 @@ impl Host for Container {
     fn env(&self, name: &str) -> Lookup<String> {
         match self.env.get(name) {
             Some(value) => value.clone(),
-            None if self.env_is_exact => Lookup::Absent,
+            None if self.env_is_exact || self.env_is_declared && !may_be_injected(name) => Lookup::Absent,
             None => Lookup::Unknown(Need::new(format!("the variable {name}"), format!("--env {name}=VALUE"))),
         }
     }

@@ -38,7 +38,7 @@ pub fn discover(files: &Arc<dyn Files>, paths: &[String], settings: &Settings) -
         found.configurations.push(alone.finish(alone.stock(platform))?);
     }
     let wanted = expand(&**files, paths)?;
-    let inputs = files.map(&wanted, |(file, is_named)| read(&**files, file, *is_named));
+    let inputs = files.map(&wanted, |(file, is_named)| read(&**files, file, *is_named, settings));
     // Named files are applied together; of those found by a search, each folder's are.
     let mut pools: BTreeMap<Option<&str>, Vec<Node>> = BTreeMap::new();
     for ((file, is_named), input) in wanted.iter().zip(inputs) {
@@ -83,9 +83,9 @@ fn expand(files: &dyn Files, paths: &[String]) -> Result<Vec<(String, bool)>, Er
     Ok(wanted.into_iter().collect())
 }
 
-fn read(files: &dyn Files, file: &str, is_named: bool) -> Result<Input, Error> {
+fn read(files: &dyn Files, file: &str, is_named: bool, settings: &Settings) -> Result<Input, Error> {
     let name = path::file_name(file).to_lowercase();
-    let has_yaml_name = [".yaml", ".yml", ".json"].iter().any(|suffix| name.ends_with(suffix));
+    let has_yaml_name = name.split('.').skip(1).any(|part| ["yaml", "yml", "json"].contains(&part));
     if !is_named && !has_yaml_name && !name.split('.').any(|part| part == "corefile") {
         return Ok(Input::Unrelated);
     }
@@ -98,7 +98,7 @@ fn read(files: &dyn Files, file: &str, is_named: bool) -> Result<Input, Error> {
     if !has_yaml_name && !text.content().lines().any(starts_object) {
         return Ok(Input::Corefile(text));
     }
-    match yaml::parse(&text) {
+    match yaml::parse_template(&text, settings) {
         Err(_) if !is_named && !text.content().contains("Corefile") => Ok(Input::Unrelated),
         parsed => parsed.map(Input::Documents),
     }

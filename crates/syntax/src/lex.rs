@@ -83,7 +83,9 @@ pub(crate) fn lex(text: &Text) -> Vec<Lexeme> {
         };
         let (after, kind) = parsed.expect("every character starts some lexeme");
         let mut end = masked.len() - after.len();
-        if matches!(kind, LexemeKind::Word | LexemeKind::Comment | LexemeKind::GluedComment) {
+        if kind == LexemeKind::Word && is_brace_before_hole(text, start, &masked[start..end]) {
+            end = start + 1;
+        } else if matches!(kind, LexemeKind::Word | LexemeKind::Comment | LexemeKind::GluedComment) {
             end = start + masked[start..end].trim_end_matches('\r').len();
         } else if kind == LexemeKind::Space && end - start > 1 && masked.as_bytes()[end - 1..].starts_with(b"\r\n") {
             end -= 1;
@@ -92,6 +94,12 @@ pub(crate) fn lex(text: &Text) -> Vec<Lexeme> {
         rest = &masked[end..];
     }
     lexemes
+}
+
+/// A placeholder that is glued to a brace, as in `}${more}`, brings its own line break or is empty.
+fn is_brace_before_hole(text: &Text, start: usize, word: &str) -> bool {
+    let is_brace = word.starts_with('}') || word.starts_with('{') && !word.contains('}');
+    is_brace && word.len() > 1 && text.hole_in(&(start + 1..start + 2)).is_some()
 }
 
 /// Placeholders may hold spaces, quotes and braces, none of which CoreDNS will see.

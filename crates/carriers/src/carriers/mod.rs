@@ -1,14 +1,20 @@
 //! The kinds of file that hold a Corefile. Each turns what it recognises into drafts.
 
 mod config_map;
+mod node_cache;
+mod operator;
 pub(crate) mod plain;
+mod workload;
 
+use std::collections::BTreeSet;
+use std::net::IpAddr;
 use std::sync::Arc;
 
-use coreplan_coredns::World;
 use coreplan_coredns::world::Image;
+use coreplan_coredns::{Release, World};
 use coreplan_syntax::Lookup;
 
+use crate::placeholders::{Placeholders, Preset, capitals};
 use crate::release::Choice;
 use crate::surroundings::Surroundings;
 use crate::{
@@ -18,8 +24,11 @@ use crate::{
 pub(crate) const COREFILE: &str = "/etc/coredns/Corefile";
 pub(crate) const FOLDER: &str = "/etc/coredns";
 
+/// An error can hide the next word of its line, so words in capitals are looked for so many times.
+const MOST_ROUNDS: usize = 4;
+
 /// The carriers that are found in structured files.
-pub(crate) const FINDERS: &[Finder] = &[config_map::find];
+pub(crate) const FINDERS: &[Finder] = &[config_map::find, operator::find];
 
 type Finder = fn(&Scope) -> Result<Vec<Draft>, Error>;
 
@@ -40,7 +49,16 @@ pub(crate) struct Draft {
     pub corefile: String,
     /// A version or an image reference.
     pub stated_release: Option<Located>,
+    /// The release of a chart or another program that holds CoreDNS, with a phrase such as "that of chart 1.46.2".
+    pub implied_release: Option<(Release, String)>,
     pub platform: Option<Platform>,
+    /// Placeholders that the carrier fills, besides those of the platform.
+    pub presets: Vec<Preset>,
+    /// The value of `-dns.port`.
+    pub default_port: Option<u16>,
+    /// The port behind the Service's port 53.
+    pub pod_port: Option<u16>,
+    pub service_addresses: Vec<IpAddr>,
     pub image: Image,
     pub workload: Option<Workload>,
     pub config_map: Option<Node>,
@@ -60,6 +78,11 @@ impl Scope<'_> {
             container: Container::new(self.surroundings.files.clone()),
             corefile: COREFILE.into(),
             stated_release: None,
+            implied_release: None,
+            presets: Vec::new(),
+            default_port: None,
+            pod_port: None,
+            service_addresses: Vec::new(),
             platform: self.surroundings.platform,
             image: Image::default(),
             workload: None,
@@ -79,7 +102,51 @@ impl Scope<'_> {
         draft
     }
 
+    /// What fills the placeholders in a draft's files, and in the fields that describe it.
+    pub fn placeholders(&self, draft: &Draft) -> Placeholders {
+        let of_platform = draft.platform.iter().flat_map(|platform| platform.spec.variables);
+        let of_platform = of_platform.map(|(written, value)| (written.to_string(), Some(value.to_string())));
+        let presets = draft.presets.iter().cloned().chain(of_platform).collect();
+        Placeholders { settings: self.surroundings.settings.clone(), presets, capitals: BTreeSet::new() }
+    }
+
+    pub fn release(&self, draft: &Draft) -> Result<Choice, Error> {
+        let of_platform = || draft.platform.map(|platform| (platform.release(), format!("that of {platform}")));
+        let stated = draft.stated_release.clone().map(|stated| self.placeholders(draft).prepare(stated));
+        Choice::new(
+            self.surroundings.settings.coredns.as_deref(),
+            stated,
+            draft.implied_release.clone().or_else(of_platform),
+        )
+    }
+
+    /// Lays the user's settings over a draft. Placeholders are filled after the draft's own `prepare` has run.
     pub fn finish(&self, draft: Draft) -> Result<Configuration, Error> {
+        let mut placeholders = self.placeholders(&draft);
+        let mut configuration = self.configure(draft)?;
+        let unfilled = configuration.container.clone();
+        let fragments = configuration.custom.iter().flat_map(config_map::data).filter_map(|(_, value)| value.located());
+        let texts: Vec<Located> = unfilled.located(&configuration.corefile).into_iter().chain(fragments).collect();
+        configuration.assumptions.extend(placeholders.assumptions(&texts));
+        let has_capitals = !placeholders.settings.rendered && texts.iter().any(capitals::may_be_in);
+        for round in 1..=MOST_ROUNDS {
+            let (first, then) = (unfilled.prepare.clone(), placeholders.clone());
+            configuration.container = unfilled.afresh();
+            configuration.container.prepare = Arc::new(move |text| then.prepare(first(text)));
+            let known = placeholders.capitals.len();
+            if has_capitals && round < MOST_ROUNDS {
+                placeholders.capitals.extend(capitals::refused(&configuration));
+            }
+            if placeholders.capitals.len() == known {
+                break;
+            }
+        }
+        configuration.world.host = Arc::new(configuration.container.clone());
+        Ok(configuration)
+    }
+
+    fn configure(&self, draft: Draft) -> Result<Configuration, Error> {
+        let release = self.release(&draft)?;
         let Surroundings { settings, mounts, server, upstreams, .. } = self.surroundings;
         let mut container = draft.container.afresh();
         container.mounts.extend(mounts.iter().cloned());
@@ -95,20 +162,21 @@ impl Scope<'_> {
             address: server.map(|(address, _)| address),
             closed: settings.closed_world,
             image,
+            service_addresses: draft.service_addresses,
+            default_port: draft.default_port,
             ..World::new(Arc::new(container.clone()))
         };
-        let of_platform = draft.platform.map(|platform| (platform.release(), format!("that of {platform}")));
-        let pod_port = draft.platform.map(|platform| platform.spec.port);
+        let pod_port = draft.pod_port.or(draft.platform.map(|platform| platform.spec.port));
         Ok(Configuration {
             name: draft.name,
             carrier: draft.carrier,
             home: draft.home,
             container,
             corefile: draft.corefile,
-            release: Choice::new(settings.coredns.as_deref(), draft.stated_release, of_platform)?,
+            release,
             platform: draft.platform,
             world,
-            port: server.and_then(|(_, port)| port).or(pod_port),
+            port: server.and_then(|(_, port)| port).or(pod_port).or(draft.default_port),
             pod_port,
             workload: draft.workload,
             config_map: draft.config_map,

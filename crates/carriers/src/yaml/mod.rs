@@ -1,7 +1,9 @@
 //! YAML and JSON, read into [`Node`]s. No other module knows the parser.
 
 mod align;
+mod lines;
 mod rewrite;
+mod template;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -10,6 +12,9 @@ use std::sync::Arc;
 use granit_parser::{Event, Parser, ScalarStyle};
 
 use crate::{Error, Located, Node, Value};
+
+pub(crate) use template::may_lack_entries;
+pub use template::parse_template;
 
 const DEEPEST_NESTING: usize = 100;
 /// Aliases can multiply a small file.

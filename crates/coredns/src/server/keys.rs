@@ -31,7 +31,7 @@ impl fmt::Display for Key {
 }
 
 /// One word gives several keys if it is a CIDR that splits.
-pub(super) fn parse(word: &Token, release: Release) -> Result<Vec<Key>, Diagnostic> {
+pub(super) fn parse(word: &Token, release: Release, default_port: Option<u16>) -> Result<Vec<Key>, Diagnostic> {
     let invalid = |why: &str| Diagnostic::fatal("server-key", word.span, format!("`{word}` is not a zone: {why}"));
     // An unknown port is most likely the usual one; `.:{$PORT}` is still the root zone.
     let known_zone = word.text.rsplit_once(':').filter(|(zone, port)| {
@@ -51,7 +51,8 @@ pub(super) fn parse(word: &Token, release: Release) -> Result<Vec<Key>, Diagnost
     if release.has(&FINAL_DOT_COUNTS) && written.names.iter().any(|zone| zone.len() > zones::LONGEST) {
         return Err(invalid("with its final dot, it is longer than 255 bytes"));
     }
-    let port = written.port.unwrap_or(written.transport.default_port().into());
+    let default_port = default_port.filter(|_| written.transport == Transport::Dns);
+    let port = written.port.unwrap_or(default_port.unwrap_or(written.transport.default_port()).into());
     let port = u16::try_from(port).map_err(|_| invalid("its port is not between 0 and 65535"))?;
     let filter = written.network.filter(|network| !release.has(&CIDR_SPLITS) && network.prefix_len() % 8 != 0);
     let key = |zone: String| Key {

@@ -30,7 +30,7 @@ fn load_with(path: &str, text: &Text, release: Release, world: &World, braces: B
     let mut blocks = Vec::new();
     for written in expanded.blocks {
         let mut block = Block { index: blocks.len(), gaps: written.gaps.clone(), ..Block::default() };
-        read_keys(&written, release, &mut block, &mut ledger);
+        read_keys(&written, release, world, &mut block, &mut ledger);
         let mut known: Vec<(usize, &Directive)> = Vec::new();
         for directive in &written.directives {
             let span = directive.name().span;
@@ -73,10 +73,16 @@ fn load_with(path: &str, text: &Text, release: Release, world: &World, braces: B
     (servers, expanded.repairs)
 }
 
-fn read_keys(written: &coreplan_syntax::Block, release: Release, block: &mut Block, ledger: &mut Ledger) {
+fn read_keys(
+    written: &coreplan_syntax::Block,
+    release: Release,
+    world: &World,
+    block: &mut Block,
+    ledger: &mut Ledger,
+) {
     for word in &written.keys {
         ledger.diagnostics.extend(word.unknown.as_ref().map(|need| Diagnostic::unchecked(word.span, need)));
-        match keys::parse(word, release) {
+        match keys::parse(word, release, world.default_port) {
             Ok(keys) => block.keys.extend(keys),
             Err(error) => ledger.diagnostics.push(error),
         }

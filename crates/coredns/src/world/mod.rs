@@ -26,6 +26,8 @@ pub struct World {
     pub address: Option<IpAddr>,
     /// Other addresses that lead to this CoreDNS, such as its Service's.
     pub service_addresses: Vec<IpAddr>,
+    /// The value of `-dns.port`, which plain DNS blocks without a port get.
+    pub default_port: Option<u16>,
     /// Whether what was not supplied does not exist.
     pub closed: bool,
     pub image: Image,
@@ -50,6 +52,7 @@ impl World {
             upstreams: BTreeMap::new(),
             address: None,
             service_addresses: Vec::new(),
+            default_port: None,
             closed: false,
             image: Image::default(),
         }

@@ -1,0 +1,29 @@
+//! The Services that lead to a workload.
+
+use std::net::IpAddr;
+
+use super::pod::Pod;
+use crate::Node;
+
+pub(super) fn selects(service: &Node, pod: &Pod) -> bool {
+    let selector = service.at("spec.selector").map_or(&[][..], Node::entries);
+    let labels = pod.workload.pod.at("metadata.labels");
+    let has = |(key, value): &(Node, Node)| labels.and_then(|it| it.get(key.as_str()?)?.as_str()) == value.as_str();
+    !selector.is_empty() && selector.iter().all(has) && service.may_share_namespace(&pod.workload.object)
+}
+
+pub(super) fn addresses(service: &Node, pod: &Pod) -> Vec<IpAddr> {
+    let written = service.at("spec.clusterIP").into_iter().chain(service.items_at("spec.clusterIPs"));
+    let mut addresses: Vec<_> = written.filter_map(|it| pod.placeholders.resolve(it)?.parse().ok()).collect();
+    addresses.dedup();
+    addresses
+}
+
+/// The container's port behind the Service's UDP port 53.
+pub(super) fn dns_port(service: &Node, pod: &Pod) -> Option<u16> {
+    let is_dns = |port: &&Node| port.str_at("port") == Some("53") && port.str_at("protocol") == Some("UDP");
+    let Some(target) = service.items_at("spec.ports").iter().find(is_dns)?.get("targetPort") else { return Some(53) };
+    let target = pod.placeholders.resolve(target)?;
+    let named = pod.workload.container.items_at("ports").iter().find(|port| port.str_at("name") == Some(&target));
+    named.map_or(Some(target), |port| pod.string(port, "containerPort"))?.parse().ok()
+}
