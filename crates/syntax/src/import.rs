@@ -227,6 +227,10 @@ impl<'a> Importer<'a> {
                 return Ok(Some(tokens));
             }
             Lookup::Known(Entry::Directory) => self.fail(target.span, format!("cannot import {path}: it is a folder")),
+            // Unknown text above may define a snippet of this name.
+            Lookup::Absent if !self.out.gaps.is_empty() && !target.text.contains(['/', '.']) => {
+                return Err(self.out.gaps[0].need.clone());
+            }
             Lookup::Absent => self.missing(path, target),
             Lookup::Unknown(need) => return Err(need),
         }

@@ -169,8 +169,8 @@ impl<'a> Plan<'a> {
         let (header, lines) = (&self.lines[at], self.lines);
         let body = &lines[at + 1..][..self.scalar_length(&lines[at + 1..], header.column())];
         let (Some(first), Some(last)) = (body.first(), body.last()) else { return at + 1 };
-        let first_real = body.iter().position(|line| !line.starts_with_tag());
-        let indent = first_real.map_or(header.column() + 2, |real| body[real].indent);
+        let indent =
+            body.iter().filter(|line| !line.is_bare()).map(|line| line.indent).min().unwrap_or(header.column() + 2);
         if header.start < self.conditional_until {
             self.changes.push((first.indentation(), " ".repeat(indent)));
             self.hide(first.indentation().end..last.end());

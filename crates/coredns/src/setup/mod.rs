@@ -178,7 +178,8 @@ impl<'a> Setup<'a> {
                 problem.message = problem.message.replace(&format!("`{secret}`"), "this word");
             }
         }
-        let unknown = self.cursor.line_around(problem.span).iter().find(|token| token.unknown.is_some());
+        let unknown = self.cursor.line_around(problem.span).iter().copied().find(|token| token.unknown.is_some());
+        let unknown = unknown.or_else(|| self.unknown_line_in(problem.span));
         match (problem.grade, unknown) {
             // The unknown word gets its own note, and may stand for any number of words.
             (Grade::Fatal, Some(token)) if !matches!(problem.rule, "once-only" | "not-in-release") => {
@@ -186,6 +187,14 @@ impl<'a> Setup<'a> {
             }
             _ => self.ledger.diagnostics.push(problem),
         }
+    }
+
+    /// If `span` starts at a directive's name, an unknown word in place of an option, which may be what it lacks.
+    fn unknown_line_in(&self, span: Span) -> Option<&'a Token> {
+        let directive =
+            self.directives[self.starts.partition_point(|start| *start < self.cursor.position()).max(1) - 1];
+        let mut pairs = directive.tokens.windows(2).filter(|_| span.contains(directive.name().span));
+        pairs.find(|pair| pair[1].unknown.is_some() && !pair[1].shares_line_with(&pair[0])).map(|pair| &pair[1])
     }
 
     pub fn error(&self, token: &Token, message: impl Into<String>) -> Diagnostic {

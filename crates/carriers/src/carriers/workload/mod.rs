@@ -7,6 +7,8 @@ mod pod;
 mod services;
 mod volumes;
 
+use std::collections::HashMap;
+
 use super::config_map::{CUSTOM, corefile_keys};
 use super::{Draft, Scope, node_cache};
 use crate::image::Build;
@@ -34,7 +36,20 @@ pub(super) fn find(scope: &Scope, maps: &[&Node]) -> Result<(Vec<Draft>, Vec<Nod
             mounted.extend(volumes.maps.into_iter().map(|(map, _)| map));
         }
     }
+    tell_apart(&mut drafts);
     Ok((drafts, mounted))
+}
+
+/// Workloads that share a Corefile are known by their own places.
+fn tell_apart(drafts: &mut [Draft]) {
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    drafts.iter().for_each(|draft| *counts.entry(draft.home.to_string()).or_default() += 1);
+    for draft in drafts.iter_mut().filter(|draft| counts[&draft.home.to_string()] > 1) {
+        if let Some(workload) = &draft.workload {
+            draft.home = workload.container.get("image").unwrap_or(&workload.container).place();
+            draft.name = draft.home.file().into();
+        }
+    }
 }
 
 fn containers(object: &Node) -> Vec<Workload> {
