@@ -66,6 +66,13 @@ impl Remark {
     pub(crate) fn not_mounted(place: Place, message: String, help: String) -> Self {
         Self { rule: NOT_MOUNTED, place, message, help: Some(help) }
     }
+
+    /// A blank at the remark's place, to mount in place of a Corefile that is missing.
+    pub(crate) fn stand_in(&self) -> Located {
+        let mut blank = Builder::default();
+        blank.stand_for(" ", &self.place.text, self.place.range.clone());
+        blank.finish(Arc::new(Verbatim))
+    }
 }
 
 #[derive(Clone)]
@@ -103,16 +110,12 @@ pub struct Configuration {
 impl Configuration {
     /// The Corefile as CoreDNS reads it.
     pub fn text(&self) -> Located {
-        self.container.located(&self.corefile).unwrap_or_else(|| {
-            let mut blank = Builder::default();
-            self.why_missing().iter().for_each(|it| blank.stand_for(" ", &it.place.text, it.place.range.clone()));
-            blank.finish(Arc::new(Verbatim))
-        })
+        self.container.located(&self.corefile).unwrap_or_else(|| Located::preset("missing Corefile", ""))
     }
 
-    /// The remark that says that there is no Corefile, which comes first.
+    /// The remark that says that there is no Corefile, if the text is its stand-in.
     fn why_missing(&self) -> Option<&Remark> {
-        self.remarks.first().filter(|it| it.rule == NOT_MOUNTED && self.container.located(&self.corefile).is_none())
+        self.remarks.iter().find(|remark| remark.rule == NOT_MOUNTED && remark.stand_in() == self.text())
     }
 
     pub fn load(&self) -> Servers {

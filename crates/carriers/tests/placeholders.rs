@@ -2,10 +2,15 @@
 
 mod common;
 
+use std::sync::Arc;
+
 use common::{as_saved, marked, one, zones};
 use coreplan_carriers::located::lower;
+use coreplan_carriers::{Files, MemoryFiles, Settings, discover};
 use coreplan_coredns::server::Starts;
 use coreplan_syntax::{Edit, Grade};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 /// Each has one true error, `lgo`, which must be the only one.
@@ -125,5 +130,31 @@ fn edits_keep_the_template() {
         let at = found.text().content().find("30").unwrap();
         let written = lower(vec![(found.text(), Edit::new(at..at + 2, "5"))]).unwrap();
         assert_eq!(written["map.yaml"], file.replace("30", "5"));
+    }
+}
+
+#[rustfmt::skip]
+const PARTS: &[&str] = &[
+    "\n", "\n", "\r\n", "\n  ", "\n    ", "\n    ", " ", "{", "}", ". {", "log", "é", "\"", "#", " #", "- ", "a: ", "b.override: |",
+    "{{ if a }}", "{{- if a -}}", "{{ else }}", "{{- end }}", "{% for a %}", "{% endfor %}", "{{ .a | indent 4 }}", "{{ é\n}}",
+    "${A}", "${B}", "%{C}%", "WORD", "{{", "}}", "answer \"", "{{ .Name }}", "|",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn findings_in_any_template_lie_in_the_file(parts in prop::collection::vec(prop::sample::select(PARTS), 0..16)) {
+        let text = parts.concat();
+        let map = format!("kind: ConfigMap\ndata:\n  Corefile: |\n    {text}");
+        let files: Arc<dyn Files> = Arc::new([("Corefile", &text), ("m.yaml", &map)].into_iter().collect::<MemoryFiles>());
+        let settings: Settings = serde_json::from_value(json!({"var": {"A": "é"}})).unwrap();
+        for (name, content) in [("Corefile", &text), ("m.yaml", &map)] {
+            for found in discover(&files, &[name.into()], &settings).into_iter().flat_map(|it| it.configurations) {
+                for written in [Grade::Fatal, Grade::Unchecked].into_iter().flat_map(|grade| marked(&found, grade)) {
+                    prop_assert!(content.replace('\r', "").contains(&written));
+                }
+            }
+        }
     }
 }

@@ -218,6 +218,33 @@ fn the_node_cache_has_its_own_release_and_plugins() {
 }
 
 #[test]
+fn a_name_alone_does_not_make_a_node_cache() {
+    for (line, carrier) in [("ready", Carrier::ConfigMap), ("bind 169.254.20.10", Carrier::NodeCache)] {
+        let file = map("node-local-dns", json!({"Corefile": format!(". {{\n {line}\n}}\n")}));
+        assert_eq!(one(&[("m.yaml", &file)], json!({})).carrier, carrier);
+    }
+}
+
+#[test]
+fn the_platform_supplies_a_corefile_that_the_input_lacks() {
+    let mounts = "volumeMounts: [{name: v, mountPath: /etc/coredns}, {name: w, mountPath: /etc/coredns/custom}]";
+    let volumes = "{name: v, configMap: {name: coredns}}, {name: w, configMap: {name: coredns-custom}}";
+    let file = deployment(&[IMAGE, CONF, mounts], volumes) + &map("coredns-custom", json!({"a.server": "a.test {\n}"}));
+    let found = one(&[("m.yaml", &file)], json!({"platform": "k3s"}));
+    assert_eq!(
+        (zones(&found).join(" "), found.release.release.to_string()),
+        (".:53 a.test:53".into(), "1.12.1".into())
+    );
+    assert_eq!(found.load().starts(), Yes);
+}
+
+#[test]
+fn a_key_that_the_platform_does_not_mount_is_noted() {
+    let file = map("coredns", json!({"Corefile": ". {\n hosts /etc/coredns/more\n}", "more": "", "unused": ""}));
+    assert_eq!(remarks(&one(&[("m.yaml", &file)], json!({"platform": "kubeadm"}))), ["unchecked \"more\""]);
+}
+
+#[test]
 fn the_operator_states_its_release() {
     let file = "apiVersion: addons.x-k8s.io/v1alpha1\nkind: CoreDNS\nspec:\n  version: 1.8.0\n  dnsDomain: k.test\n  corefile: |\n    {{ .DNSDomain }} {\n    }\n";
     for file in as_saved(file) {

@@ -31,7 +31,9 @@ const USUAL_ADDRESS: &str = "169.254.20.10";
 /// Whether a ConfigMap is the node cache's, where no workload tells.
 pub(super) fn is_its_map(map: &Node, corefile: &str) -> bool {
     let marks = ["__PILLAR__CLUSTER__DNS__", "__PILLAR__UPSTREAM__SERVERS__", "__PILLAR__LOCAL__DNS__"];
-    ["node-local-dns", "nodelocaldns"].contains(&map.name()) || marks.iter().any(|mark| corefile.contains(mark))
+    // Some run CoreDNS itself under this name, but not on the cache's link-local address.
+    let is_named = ["node-local-dns", "nodelocaldns"].contains(&map.name()) && corefile.contains("bind 169.254.");
+    is_named || marks.iter().any(|mark| corefile.contains(mark))
 }
 
 /// What the DaemonSet and its Services say, where they are in the input.

@@ -8,6 +8,7 @@ use regex::Regex;
 
 /// An opening mark that is not closed within so many bytes is plain text.
 const LONGEST_TAG: usize = 4096;
+const DEEPEST_BRACKETS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -78,6 +79,9 @@ fn enclosed(text: &str, range: &mut Range<usize>) -> Option<Role> {
         "$(" => ")",
         _ => "}",
     };
+    if !rest.contains(close) {
+        return None;
+    }
     let is_comment = mark == "{#" || rest.trim_start_matches(['-', ' ']).starts_with("/*");
     let inner = &rest[..if is_comment { rest.find(close) } else { end_of_code(rest, close) }?];
     if close.len() == 1 && inner.contains('\n') && !inner.contains(['(', '[']) {
@@ -93,7 +97,7 @@ fn enclosed(text: &str, range: &mut Range<usize>) -> Option<Role> {
 fn end_of_code(code: &str, close: &str) -> Option<usize> {
     let (bytes, mut at, mut depth) = (code.as_bytes(), 0, 0_usize);
     let (opener, closer) = if close == ")" { (b'(', b')') } else { (b'{', b'}') };
-    while let Some(&byte) = bytes.get(at) {
+    while let Some(&byte) = bytes.get(at).filter(|_| depth < DEEPEST_BRACKETS) {
         if depth == 0 && bytes[at..].starts_with(close.as_bytes()) {
             return Some(at);
         }

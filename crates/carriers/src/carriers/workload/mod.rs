@@ -1,9 +1,9 @@
 //! The Deployment, DaemonSet, StatefulSet or Pod that runs CoreDNS, and all that it gives the process.
 
 mod arguments;
-mod corefile;
 mod env;
 mod pod;
+mod search;
 mod services;
 mod volumes;
 
@@ -113,7 +113,7 @@ fn read(scope: &Scope, workload: Workload, maps: &Maps, services: &[&Node]) -> R
         .find(|map| map.name() == CUSTOM && corefile_keys(map).is_empty())
         .cloned();
     listen(&mut draft, &pod, &arguments, services);
-    let search = corefile::Search { scope, pod: &pod, arguments: &arguments, volumes: &volumes, build, release };
+    let search = search::Search { scope, pod: &pod, arguments: &arguments, volumes: &volumes, build, release };
     Ok(search.settle(&mut draft).map(|()| (draft, volumes)))
 }
 

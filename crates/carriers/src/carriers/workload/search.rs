@@ -109,7 +109,9 @@ impl Search<'_> {
         };
         if let Some(conf) = self.arguments.flag(&["conf"]) {
             let message = format!("no file is mounted at {path}, so CoreDNS exits");
-            return draft.remarks.insert(0, Remark::not_mounted(conf.node.place(), message, help));
+            let remark = Remark::not_mounted(conf.node.place(), message, help);
+            draft.container.mounts.push(Mount::exact(&path, Content::File(remark.stand_in())));
+            return draft.remarks.push(remark);
         }
         let container = &self.pod.workload.container;
         let place = self.volumes.maps.first().map(|(_, mount)| mount).or(container.get("image")).unwrap_or(container);
