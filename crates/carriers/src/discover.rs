@@ -6,7 +6,7 @@ use std::sync::Arc;
 use coreplan_coredns::suggest::one_of;
 use coreplan_syntax::path;
 
-use crate::carriers::{FINDERS, Scope, plain};
+use crate::carriers::{FINDERS, Scope, config_map, plain};
 use crate::surroundings::Surroundings;
 use crate::{Configuration, Error, FileEntry, Files, Located, Node, Settings, files, yaml};
 
@@ -41,8 +41,10 @@ pub fn discover(files: &Arc<dyn Files>, paths: &[String], settings: &Settings) -
     let inputs = files.map(&wanted, |(file, is_named)| read(&**files, file, *is_named, settings));
     // Named files are applied together; of those found by a search, each folder's are.
     let mut pools: BTreeMap<Option<&str>, Vec<Node>> = BTreeMap::new();
+    let mut named_corefiles = Vec::new();
     for ((file, is_named), input) in wanted.iter().zip(inputs) {
         match input? {
+            Input::Corefile(text) if *is_named => named_corefiles.push(plain::draft(&alone, &text)),
             Input::Corefile(text) => found.configurations.push(alone.finish(plain::draft(&alone, &text))?),
             Input::Documents(documents) => {
                 pools
@@ -53,14 +55,22 @@ pub fn discover(files: &Arc<dyn Files>, paths: &[String], settings: &Settings) -
             Input::Unrelated => {}
         }
     }
-    for objects in pools.into_values() {
+    for (folder, objects) in pools {
         let scope = Scope { surroundings: &surroundings, objects: objects.into() };
         for find in FINDERS {
-            for draft in find(&scope)? {
+            let mut drafts = find(&scope)?;
+            if let ([base], None) = (&named_corefiles[..], folder)
+                && config_map::replace_stock(&mut drafts, base)
+            {
+                named_corefiles.clear();
+            }
+            for draft in drafts {
                 found.configurations.push(scope.finish(draft)?);
             }
         }
     }
+    let plain = named_corefiles.into_iter().map(|draft| alone.finish(draft)).collect::<Result<Vec<_>, _>>()?;
+    found.configurations.splice(0..0, plain);
     name_apart(&mut found.configurations);
     select(&mut found.configurations, &settings.select)?;
     Ok(found)

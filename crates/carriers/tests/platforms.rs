@@ -59,6 +59,13 @@ fn a_base_in_the_input_wins() {
 }
 
 #[test]
+fn fragments_go_under_a_corefile_that_is_named_with_them() {
+    let files =
+        [("Corefile", "own.test {\n}\nimport custom/*.server\n"), ("c.yaml", &custom("a.server: \"a.test {\\n}\""))];
+    assert_eq!(zones(&one(&files, json!({}))), ["own.test:53", "a.test:53"]);
+}
+
+#[test]
 fn the_likeliest_platform_comes_first() {
     for (data, first) in [
         ("a.override: log", "k3s"),

@@ -139,11 +139,29 @@ fn is_meant_for(custom: &Node, draft: &Draft) -> bool {
     let Some(map) = draft.config_map.as_ref().filter(|_| draft.custom.is_none()) else { return false };
     let imports = || {
         let texts = corefile_keys(map).into_iter().filter_map(|(_, value)| value.as_str());
-        draft.workload.is_none()
-            && texts.into_iter().any(|text| text.contains("*.server") || text.contains("*.override"))
+        draft.workload.is_none() && texts.into_iter().any(imports_fragments)
     };
     let is_clusters = matches!(map.name(), "coredns" | "") && (custom.name() == CUSTOM || draft.workload.is_none());
     map.may_share_namespace(custom) && (is_clusters || imports())
+}
+
+fn imports_fragments(corefile: &str) -> bool {
+    corefile.contains("*.server") || corefile.contains("*.override")
+}
+
+/// Puts `base`, a plain Corefile, in place of the stock ones under `drafts`. Returns whether any of them took it.
+pub(crate) fn replace_stock(drafts: &mut [Draft], base: &Draft) -> bool {
+    let corefile = base.container.afresh().located(&base.corefile);
+    let takes_fragments = base.platform.is_some() || corefile.is_some_and(|text| imports_fragments(text.content()));
+    let mut is_taken = false;
+    for draft in
+        drafts.iter_mut().filter(|it| takes_fragments && it.carrier == Carrier::Custom && it.workload.is_none())
+    {
+        if let Some(custom) = draft.custom.take() {
+            (*draft, is_taken) = (with_custom(base.clone(), &custom), true);
+        }
+    }
+    is_taken
 }
 
 /// A workload's own mounts stand, so one that lacks the map reads none of its keys.

@@ -1,6 +1,6 @@
 //! The kinds of file that hold a Corefile. Each turns what it recognises into drafts.
 
-mod config_map;
+pub(crate) mod config_map;
 mod node_cache;
 mod operator;
 pub(crate) mod plain;
