@@ -8,20 +8,36 @@ use tempfile::NamedTempFile;
 
 /// Every new file is complete on disk before the first takes an old one's place.
 pub fn files(changes: &[FileChange]) -> Result<(), Error> {
-    let failed = |change: &FileChange, error: io::Error| Error::new(format!("cannot write {}: {error}", change.file));
     if changes.iter().any(|change| change.file == "-") {
         return Err(Error::new("standard input cannot be changed in place").with_help("name a file, or pass --diff"));
     }
-    let staged = changes.iter().map(|change| stage(change).map_err(|error| failed(change, error)));
+    let staged = changes.iter().map(|change| {
+        stage(&change.file, change.before.as_bytes(), &change.after).map_err(|error| failed(&change.file, &error))
+    });
     for ((replacement, target), change) in staged.collect::<Result<Vec<_>, _>>()?.into_iter().zip(changes) {
-        replacement.persist(target).map_err(|error| failed(change, error.error))?;
+        replacement.persist(target).map_err(|error| failed(&change.file, &error.error))?;
     }
     Ok(())
 }
 
-fn stage(change: &FileChange) -> io::Result<(NamedTempFile, PathBuf)> {
-    let target = Path::new(&change.file).canonicalize()?;
-    if std::fs::read(&target)? != change.before.as_bytes() {
+/// Writes a generated file, which need not exist yet.
+pub fn generated(file: &str, content: &str) -> Result<(), Error> {
+    let write = || {
+        let before =
+            std::fs::OpenOptions::new().append(true).create(true).open(file).and_then(|_| std::fs::read(file))?;
+        let (replacement, target) = stage(file, &before, content)?;
+        replacement.persist(target).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error| failed(file, &error))
+}
+
+fn failed(file: &str, error: &io::Error) -> Error {
+    Error::new(format!("cannot write {file}: {error}"))
+}
+
+fn stage(file: &str, before: &[u8], after: &str) -> io::Result<(NamedTempFile, PathBuf)> {
+    let target = Path::new(file).canonicalize()?;
+    if std::fs::read(&target)? != before {
         return Err(io::Error::other("it is not UTF-8, or has changed since it was read"));
     }
     let permissions = target.metadata()?.permissions();
@@ -29,7 +45,7 @@ fn stage(change: &FileChange) -> io::Result<(NamedTempFile, PathBuf)> {
         return Err(io::Error::other("it is read-only"));
     }
     let mut replacement = NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-    replacement.write_all(change.after.as_bytes())?;
+    replacement.write_all(after.as_bytes())?;
     replacement.as_file().set_permissions(permissions)?;
     replacement.as_file().sync_all()?;
     Ok((replacement, target))

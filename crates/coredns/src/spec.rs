@@ -140,6 +140,8 @@ pub enum Args {
 pub enum Merge {
     /// The line with the same name and the same first so many arguments.
     Keyed(usize),
+    /// Every line with the same name.
+    SameName,
     /// Every `List` line of the directive, whatever its name, since their order matters.
     List,
     /// The hosts entry for the same name and address family.

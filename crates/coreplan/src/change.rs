@@ -19,6 +19,10 @@ pub struct FileChange {
 }
 
 impl FileChange {
+    pub fn new(file: &str, before: &str, after: &str) -> Self {
+        Self { file: file.into(), before: before.into(), after: after.into() }
+    }
+
     /// The change as a unified diff.
     pub fn diff(&self) -> String {
         let diff = similar::TextDiff::from_lines(&self.before, &self.after);
@@ -69,6 +73,18 @@ fn intended(content: &str, mut edits: Vec<Edit>) -> Option<String> {
 /// Some carriers cannot hold indentation or blank lines, and CoreDNS reads neither.
 fn words(content: &str) -> impl Iterator<Item = Vec<&str>> {
     content.lines().map(|line| line.split_whitespace().collect::<Vec<_>>()).filter(|words| !words.is_empty())
+}
+
+/// The edits, of whole lines, that turn `before` into `after`.
+pub(crate) fn line_edits(before: &str, after: &str) -> Vec<Edit> {
+    let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let starts: Vec<usize> = [0]
+        .into_iter()
+        .chain(old.iter().scan(0, |at, line| Some(*at + line.len()).inspect(|end| *at = *end)))
+        .collect();
+    let operations = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
+    let changed = operations.iter().map(|it| it.as_tag_tuple()).filter(|(tag, ..)| *tag != similar::DiffTag::Equal);
+    changed.map(|(_, from, to)| Edit::new(starts[from.start]..starts[from.end], new[to].concat())).collect()
 }
 
 /// Folds `later` into `changes`, so that each file has one change from its first text to its last.

@@ -102,7 +102,7 @@ impl Loaded {
             edits.dedup();
             edit::apply(self.located(source).content(), &edits)?;
             let text = self.located(source).filled(edits.iter().map(|edit| (edit.range.clone(), edit.text.as_str())));
-            files.push((self.servers.sources[source].path.clone(), text));
+            files.push((self.servers.sources[source].path.clone(), (self.configuration.container.prepare)(text)));
         }
         Some(Self::new(self.configuration.with_files(files)))
     }

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod check;
+mod merge;
 mod query;
 mod render;
 
@@ -10,6 +11,7 @@ use coreplan::Error;
 pub enum Command {
     Check(check::Args),
     Query(query::Args),
+    Merge(merge::Args),
     Render(render::Args),
 }
 
@@ -30,6 +32,7 @@ impl Command {
         match self {
             Self::Check(args) => check::run(args),
             Self::Query(args) => query::run(args),
+            Self::Merge(args) => merge::run(args),
             Self::Render(args) => render::run(args),
         }
     }

@@ -21,6 +21,13 @@ pub struct Key {
     pub unknown: Option<Need>,
 }
 
+impl Key {
+    /// The keys that one word of a block's header stands for; none if it is invalid.
+    pub fn parse(word: &str, release: Release) -> Vec<Self> {
+        parse(&Token::default().with_text(word), release).unwrap_or_default()
+    }
+}
+
 impl fmt::Display for Key {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if self.transport != Transport::Dns {

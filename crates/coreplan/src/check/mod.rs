@@ -65,7 +65,7 @@ fn check(loaded: &Loaded) -> (Summary, Vec<Finding>) {
     (summary, findings)
 }
 
-fn findings(loaded: &Loaded) -> Vec<Finding> {
+pub(crate) fn findings(loaded: &Loaded) -> Vec<Finding> {
     let mut findings = Vec::new();
     for rule in rules::ALL {
         let mut problems = rule.problems(loaded);

@@ -117,7 +117,7 @@ impl Answer {
             authoritative: flags.is_some_and(|flags| flags.authoritative),
             recursion_available: flags.is_some_and(|flags| flags.recursion_available),
             truncated: flags.is_some_and(|flags| flags.truncation),
-            question: question.map(|it| format!("{} {}", name::text(&it.name), codes::type_text(it.query_type))),
+            question: question.map(|it| format!("{} {}", record::name_text(&it.name), codes::type_text(it.query_type))),
             answer: section(|message| &message.answers),
             authority: section(|message| &message.authorities),
             additional: section(|message| &message.additionals),

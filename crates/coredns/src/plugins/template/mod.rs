@@ -23,7 +23,7 @@ pub const SPEC: PluginSpec = PluginSpec {
 };
 
 const fn list(name: &'static str, usage: &'static str, summary: &'static str) -> OptionSpec {
-    option(name, usage, summary).line(1..=MANY, &[Kind::Word]).merge(Merge::List)
+    option(name, usage, summary).line(1..=MANY, &[Kind::Word]).merge(Merge::SameName)
 }
 
 #[rustfmt::skip]

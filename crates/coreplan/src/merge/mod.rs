@@ -1,0 +1,159 @@
+//! Lays overlays, which are Corefile fragments, over a configuration.
+
+mod blocks;
+mod custom;
+mod directives;
+mod emit;
+mod hosts;
+mod options;
+mod overlay;
+mod plan;
+mod undo;
+
+use std::collections::HashSet;
+
+use coreplan_carriers::located::Lowered;
+use coreplan_carriers::{Carrier, Error};
+use serde::{Deserialize, Serialize};
+
+use crate::change::line_edits;
+use crate::loaded::Loaded;
+use crate::{FileChange, Project, Severity, check};
+use overlay::Overlay;
+use plan::{History, Phase, Plan};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct MergeOptions {
+    /// The paths of the overlays. Later ones win.
+    pub overlays: Vec<String>,
+    /// Takes out what stands exactly as the overlays give it, instead of adding it.
+    pub remove: bool,
+    /// By default, the result has the form of the base.
+    pub emit: Option<Emit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Emit {
+    Corefile,
+    Configmap,
+    /// A merge patch for the ConfigMap, as kubectl and Kustomize take it.
+    Patch,
+    /// The configuration values of the EKS add-on.
+    Eks,
+    /// A ConfigMap whose keys have the overlay's effect on the platform.
+    CorednsCustom,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Merged {
+    /// The result as one document; `None` if it is in the form of the base and several files change.
+    pub text: Option<String>,
+    /// The changes to the base's own files. There are none where a form is emitted.
+    pub changes: Vec<FileChange>,
+    /// Where one overlay won over another, and findings that the base did not have.
+    pub warnings: Vec<String>,
+    /// If the platform will overwrite the changed files, how to make the change last.
+    pub lasting_way: Option<String>,
+    pub assumptions: Vec<String>,
+}
+
+impl Project {
+    /// Merges overlays into the project's one configuration. It is refused if the result would not start.
+    pub fn merge(&self, options: &MergeOptions) -> Result<Merged, Error> {
+        let base = self.only()?;
+        let overlays = options.overlays.iter().map(|path| Overlay::read(&*self.files, path, base));
+        let overlays: Vec<Overlay> = overlays.collect::<Result<_, _>>()?;
+        let (result, mut warnings) = lay_over(base, &overlays, options.remove)?;
+        result.within_limits()?.require_start("the result would not start")?;
+        let carrier = base.configuration.carrier;
+        let mut merged = Merged::default();
+        let mut reached = None;
+        match options.emit.or((carrier == Carrier::Stock).then_some(Emit::Corefile)) {
+            Some(Emit::CorednsCustom) => {
+                let keys = custom::express(base, &result, &overlays, options.remove)?;
+                merged.text = Some(emit::custom(base, &keys.all));
+                reached = Some(keys.reached);
+            }
+            Some(form) => merged.text = Some(emit::document(form, base, &result)?),
+            None if carrier == Carrier::Custom => {
+                let keys = custom::express(base, &result, &overlays, options.remove)?;
+                self.write_back(base, keys.edits(base)?, &mut merged)?;
+                reached = Some(keys.reached);
+            }
+            None => {
+                self.write_back(base, edits_between(base, &result), &mut merged)?;
+                merged.lasting_way = lasting_way(base).filter(|_| !merged.changes.is_empty());
+            }
+        }
+        let reached = reached.unwrap_or(result);
+        warnings.extend(new_findings(base, &reached));
+        Ok(Merged { warnings, assumptions: reached.assumptions(), ..merged })
+    }
+
+    fn write_back(&self, base: &Loaded, edits: Lowered, merged: &mut Merged) -> Result<(), Error> {
+        let (changes, after) = self.rewrite(edits)?;
+        after.only()?.require_start("the result would not start")?;
+        merged.text = match &changes[..] {
+            [] => Some(base.configuration.home.content().into()),
+            [only] => Some(only.after.clone()),
+            _ => None,
+        };
+        merged.changes = changes;
+        Ok(())
+    }
+}
+
+/// The merged configuration, and where one overlay won over another.
+fn lay_over(base: &Loaded, overlays: &[Overlay], remove: bool) -> Result<(Loaded, Vec<String>), Error> {
+    let steps: Vec<(&Overlay, Phase)> = match remove {
+        true => overlays.iter().rev().map(|overlay| (overlay, Phase::Undo)).collect(),
+        false => overlays.iter().flat_map(|overlay| [(overlay, Phase::Remove), (overlay, Phase::Add)]).collect(),
+    };
+    let (mut result, mut history) = (Loaded::new(base.configuration.clone()), History::default());
+    for (overlay, phase) in steps {
+        let mut plan = Plan::new(&result, phase, &mut history);
+        plan.overlay(overlay)?;
+        let edits = plan.edits;
+        if !edits.is_empty() {
+            let clash = || Error::new(format!("{}: two of its lines change the same text", overlay.name)).refusal();
+            result = result.edited(&edits).ok_or_else(clash)?;
+        }
+    }
+    let left_out = overlays.iter().flat_map(|overlay| overlay.files.iter().map(move |(key, _)| (&overlay.name, key)));
+    let left_out = left_out.map(|(name, key)| format!("{name}: only `--emit coredns-custom` carries the file `{key}`"));
+    Ok((result, history.overrides.into_iter().chain(left_out).collect()))
+}
+
+/// For each file of `base` that `result` has changed, its container path and its new text.
+fn changed_files<'a>(base: &'a Loaded, result: &'a Loaded) -> impl Iterator<Item = (&'a str, String)> {
+    let mut seen = HashSet::new();
+    base.servers.sources.iter().filter(move |(_, source)| seen.insert(&source.path)).filter_map(|(_, source)| {
+        let text = result.configuration.container.located(&source.path)?;
+        (*text.content() != *source.text.content).then(|| (source.path.as_str(), text.content().to_string()))
+    })
+}
+
+fn edits_between(base: &Loaded, result: &Loaded) -> Lowered {
+    let edits = changed_files(base, result).filter_map(|(path, after)| {
+        let text = base.configuration.container.located(path)?;
+        Some(line_edits(text.content(), &after).into_iter().map(move |edit| (text.clone(), edit)))
+    });
+    edits.flatten().collect()
+}
+
+fn lasting_way(base: &Loaded) -> Option<String> {
+    let platform = base.configuration.platform.filter(|_| base.configuration.carrier == Carrier::ConfigMap)?.spec;
+    Some(format!("{} overwrites this ConfigMap; to make it last, {}", platform.name, platform.lasting_way?))
+}
+
+fn new_findings(base: &Loaded, result: &Loaded) -> Vec<String> {
+    let grave = |loaded| check::findings(loaded).into_iter().filter(|finding| finding.severity > Severity::Note);
+    let known: HashSet<_> = grave(base).map(|finding| (finding.rule, finding.message)).collect();
+    let new = grave(result).filter(|finding| !known.contains(&(finding.rule, finding.message.clone())));
+    new.map(|finding| format!("in the result, {} [{}]", finding.message, finding.rule)).collect()
+}

@@ -1,0 +1,105 @@
+//! The cases are in `tests/merge/*.txt`.
+//!
+//! A case starts at `=== TITLE {JSON}`, where the JSON may hold `emit`, `remove` and settings. Files follow, each after
+//! `--- NAME`. The first is the base, unless it is an overlay. `--- result` is the text expected, `--- warnings` the
+//! warnings, and `--- refused` part of the message.
+
+use std::sync::Arc;
+
+use coreplan::{Error, MemoryFiles, MergeOptions, Merged, Project};
+use proptest::prelude::*;
+use proptest::sample::subsequence;
+use serde_json::{Value, json};
+
+use crate::generate::{block, carried, corefile, seeded};
+
+fn merge(files: &[(&str, &str)], mut settings: Value) -> Result<Merged, Error> {
+    let names = |is_overlay: bool| {
+        files.iter().map(|(name, _)| name.to_string()).filter(move |name| name.contains("overlay") == is_overlay)
+    };
+    let mut take = |key| settings.as_object_mut().unwrap().remove(key);
+    let options =
+        json!({"overlays": Vec::from_iter(names(true)), "emit": take("emit"), "remove": take("remove").is_some()});
+    let (options, settings): (MergeOptions, _) =
+        (serde_json::from_value(options).unwrap(), serde_json::from_value(settings).unwrap());
+    let base = Vec::from_iter(names(false).take(1));
+    Project::open(Arc::new(MemoryFiles::from_iter(files.iter().copied())), &base, &settings)?.merge(&options)
+}
+
+fn run(case: &str) {
+    let mut parts = case.split("\n--- ");
+    let title = parts.next().unwrap();
+    let settings: Value = title.find('{').map_or(json!({}), |at| serde_json::from_str(&title[at..]).unwrap());
+    let texts: Vec<_> = parts
+        .map(|part| part.split_once('\n').unwrap())
+        .map(|(name, text)| (name, format!("{}\n", text.trim_end())))
+        .collect();
+    let mut files: Vec<(&str, &str)> = texts.iter().map(|(name, text)| (*name, text.as_str())).collect();
+    let mut expected = |wanted| files.iter().position(|(name, _)| *name == wanted).map(|at| files.remove(at).1);
+    let (result, refused, warnings) = (expected("result"), expected("refused"), expected("warnings"));
+    let merged = match (merge(&files, settings.clone()), refused) {
+        (Err(error), Some(part)) if error.is_refusal() && error.message().contains(part.trim()) => return,
+        (Ok(merged), None) => merged,
+        (other, _) => panic!("{title}: {other:?}"),
+    };
+    assert!(merged.text.as_deref() == result, "{title}:\n{}", merged.text.unwrap());
+    assert!(warnings.is_none_or(|lines| lines.lines().eq(&merged.warnings)), "{title}: {:?}", merged.warnings);
+    if settings.get("emit").is_none() && !files[0].0.contains("overlay") {
+        files[0].1 = result.unwrap();
+        assert_eq!(merge(&files, settings).unwrap().changes, [], "{title}, again");
+    }
+}
+
+#[test]
+fn cases() {
+    let all = [
+        include_str!("../merge/directives.txt"),
+        include_str!("../merge/blocks.txt"),
+        include_str!("../merge/emit.txt"),
+    ];
+    all.iter().flat_map(|file| file.split("=== ").skip(1)).for_each(run);
+}
+
+#[test]
+fn a_moved_hosts_entry_answers_on_k3s() {
+    let keys =
+        merge(&[("nas.overlay", "hosts {\n10.0.0.9 nas.lan\n}")], json!({"platform": "k3s", "emit": "coredns-custom"}));
+    let project = crate::open(&[("custom.yaml", &keys.unwrap().text.unwrap())], json!({"platform": "k3s"}));
+    assert_eq!(project.query(&coreplan::Question::new("nas.lan", "A")).unwrap().answer, ["nas.lan. 30 IN A 10.0.0.9"]);
+}
+
+/// What no generated base has.
+const ADDITIONS: &[&str] = &[
+    "log . \"{remote} {name}\"",
+    "forward corp.lan 10.0.0.55 {\n\tforce_tcp\n}",
+    "rewrite name exact c.lan d.lan",
+    "hosts {\n\t10.0.0.2 two.lan\n}",
+    "health {\n}",
+    "forward . {\n\tmax_concurrent 1000\n}",
+];
+const CHANGES: &[&str] =
+    &["cache 5", "-loadbalance", "=errors", "rewrite name exact a.lan z.lan", "kubernetes {\n\t-pods\n\tttl 9\n}"];
+
+fn merged(name: &str, base: &str, overlay: &str, settings: Value) -> String {
+    merge(&[(name, base), ("overlay", overlay)], settings).unwrap().text.unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded(96))]
+
+    #[test]
+    fn merging_twice_equals_merging_once((name, base) in carried(corefile()), lines in subsequence([ADDITIONS, CHANGES].concat(), 1..8)) {
+        let overlay = lines.join("\n");
+        let once = merged(name, &base, &overlay, json!({}));
+        prop_assert_eq!(merged(name, &once, &overlay, json!({})), once);
+    }
+
+    #[test]
+    fn removing_additions_restores_the_bytes((name, base) in carried(corefile()), mut lines in subsequence(ADDITIONS, 1..6), has_block: bool) {
+        lines.retain(|line| !line.starts_with("health"));
+        let overlay = block(".", &lines) + &if has_block { block("new.lan", &["whoami"]) } else { String::new() };
+        let once = merged(name, &base, &overlay, json!({}));
+        prop_assert!(once != base || lines.is_empty() && !has_block);
+        prop_assert_eq!(merged(name, &once, &overlay, json!({"remove": true})), base);
+    }
+}
