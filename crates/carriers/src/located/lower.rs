@@ -56,7 +56,7 @@ fn is_copied(text: &Located, piece: &super::Piece) -> bool {
 }
 
 /// The edit without the characters at either end that it leaves as they are.
-fn narrow(content: &str, edit: &Edit) -> Edit {
+pub(crate) fn narrow(content: &str, edit: &Edit) -> Edit {
     fn shared(ours: impl Iterator<Item = char>, theirs: impl Iterator<Item = char>) -> usize {
         ours.zip(theirs).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
     }

@@ -11,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 use coreplan_syntax::{Hole, Text};
 
+pub(crate) use lower::narrow;
 pub use lower::{Codec, Lowered, Verbatim, lower};
 
 use crate::Place;

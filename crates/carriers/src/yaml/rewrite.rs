@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use coreplan_syntax::edit::{self, Edit, indentation, line_ending, line_start};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{Algorithm, capture_diff_slices};
 
 use super::Style;
-use crate::located::{Codec, Lowered};
+use crate::located::{Codec, Lowered, narrow};
 use crate::{Located, Node};
 
 pub(super) struct Scalar {
@@ -50,13 +50,14 @@ impl Scalar {
         let written = |line: &Line| text.source_of(line.start..line.start + line.text.len()).map(|(_, range)| range);
         let spelt: Vec<Range<usize>> = old.iter().map(written).collect::<Option<_>>()?;
         let whole = spelt.first()?.start..spelt.last()?.end;
+        // For each new line, the old one that it is or replaces.
         let mut kept = vec![None; new.len()];
         let (old_texts, new_texts): (Vec<&str>, Vec<&str>) =
             (old.iter().map(|line| line.text).collect(), new.iter().map(|line| line.text).collect());
-        for (tag, from, to) in
+        for (_, from, to) in
             capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts).iter().map(|op| op.as_tag_tuple())
         {
-            to.zip(from).filter(|_| tag == DiffTag::Equal).for_each(|(to, from)| kept[to] = Some(from));
+            to.zip(from).for_each(|(to, from)| kept[to] = Some(from));
         }
         let indent = self.continuation(raw);
         let mut out = String::new();
@@ -70,8 +71,8 @@ impl Scalar {
                 _ => out += &gap(&new, at),
             }
             match kept[at] {
-                Some(was) => out += &raw[spelt[was].clone()],
-                None => out += &self.spell(line.text),
+                Some(was) => out += &self.respell(text, &old[was], spelt[was].clone(), line.text)?,
+                None => out += &self.spell(self.writable(line.text)),
             }
         }
         Some(Edit::new(whole, out))
@@ -98,11 +99,27 @@ impl Scalar {
     }
 
     /// Plain and single-quoted scalars cannot indent a line.
+    fn writable<'a>(&self, line: &'a str) -> &'a str {
+        if matches!(self.style, Style::Plain | Style::SingleQuoted) { line.trim() } else { line }
+    }
+
+    /// The bytes `spelt` of the line `old`, changed only where `new` differs from it.
+    fn respell(&self, text: &Located, old: &Line, spelt: Range<usize>, new: &str) -> Option<String> {
+        let change = narrow(old.text, &Edit::new(0..old.text.len(), self.writable(new)));
+        let raw = text.pieces()[0].parent.content();
+        let source = |offset: usize| match offset == old.text.len() {
+            true => Some(spelt.end),
+            false => text.source_of(old.start + offset..old.start + offset).map(|(_, range)| range.start),
+        };
+        let (head, tail) =
+            (raw.get(spelt.start..source(change.range.start)?)?, raw.get(source(change.range.end)?..spelt.end)?);
+        Some(format!("{head}{}{tail}", self.spell(&change.text)))
+    }
+
     fn spell(&self, line: &str) -> String {
         match self.style {
-            Style::Literal | Style::Folded => line.into(),
-            Style::Plain => line.trim().into(),
-            Style::SingleQuoted => line.trim().replace('\'', "''"),
+            Style::Literal | Style::Folded | Style::Plain => line.into(),
+            Style::SingleQuoted => line.replace('\'', "''"),
             Style::DoubleQuoted => {
                 let quoted = serde_json::Value::from(line).to_string();
                 quoted[1..quoted.len() - 1].into()

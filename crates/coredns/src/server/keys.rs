@@ -24,7 +24,7 @@ pub struct Key {
 impl Key {
     /// The keys that one word of a block's header stands for; none if it is invalid.
     pub fn parse(word: &str, release: Release) -> Vec<Self> {
-        parse(&Token::default().with_text(word), release).unwrap_or_default()
+        parse(&Token::default().with_text(word), release, None).unwrap_or_default()
     }
 }
 
