@@ -47,6 +47,10 @@ fn unrestored(loaded: &Loaded, block: &Block, rule: &rewrite::Rule) -> Option<Pr
     let has_answer_rule = !rename.leaves_new_name(loaded.servers.release);
     let mut found = None;
     for trial in names::taken_by(loaded, block, rule) {
+        if found.is_none() && rename.mapping.apply(&trial.name()) == Some(trial.name()) && !rename.mapping.is_constant()
+        {
+            return None;
+        }
         match owner(&trial, rule, rename) {
             // A pattern often matches more than was meant, so one name that comes back acquits an `answer name`.
             Some(owner) if owner == trial.name() && has_answer_rule => return None,

@@ -2,8 +2,8 @@ use std::collections::HashSet;
 
 use coreplan_coredns::dns::{DNSClass, RecordType, codes, name};
 use coreplan_coredns::plugins::kubernetes::Kubernetes;
-use coreplan_coredns::plugins::template::Templates;
 use coreplan_coredns::server::{Act, Block};
+use coreplan_syntax::Span;
 
 use super::evidence::claims::{self, Claim, Listed};
 use super::evidence::{MOST_TRIALS, Trial, cures, names, shown};
@@ -107,13 +107,11 @@ fn serves_rewrites(loaded: &Loaded, block: &Block, later: &Claim) -> bool {
 }
 
 /// The templates that take a name which a later backend spells out.
-fn taken_by_templates(
-    loaded: &Loaded,
-    block: &Block,
-    claims: &[Claim],
-    mut reported: HashSet<coreplan_syntax::Span>,
-) -> Vec<Problem> {
-    let Some(templates) = block.plugin::<Templates>().map(|it| &it.templates) else { return Vec::new() };
+fn taken_by_templates(loaded: &Loaded, block: &Block, claims: &[Claim], mut reported: HashSet<Span>) -> Vec<Problem> {
+    let templates = names::templates_of(block);
+    if templates.is_empty() {
+        return Vec::new();
+    }
     let taken: HashSet<_> =
         templates.iter().flat_map(|it| it.zones.names().map(|zone| (zone, it.record_type))).collect();
     let may_be_taken = |listed: &Listed| {

@@ -12,9 +12,11 @@ use coreplan_coredns::Servers;
 use coreplan_coredns::dns::{Name, RecordType, codes, name};
 use coreplan_coredns::server::{Query, Reply};
 
+pub(crate) use clients::Networks;
 pub(crate) use plan::{Depth, Search};
 #[allow(unused_imports)]
 pub(crate) use sample::samples;
+pub(crate) use sample::{guesses, is_name};
 
 use crate::Question;
 

@@ -5,7 +5,7 @@ use std::any::Any;
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::plugins::auto::Auto;
 use coreplan_coredns::plugins::etcd::Etcd;
-use coreplan_coredns::plugins::file::{File, Shelf};
+use coreplan_coredns::plugins::file::{File, Placed, Shelf};
 use coreplan_coredns::plugins::forward::{Forward, Route};
 use coreplan_coredns::plugins::grpc::Grpc;
 use coreplan_coredns::plugins::hosts::Hosts;
@@ -134,11 +134,14 @@ pub fn entries(block: &Block) -> impl Iterator<Item = Listed<'_>> {
 }
 
 pub fn records(block: &Block) -> impl Iterator<Item = Listed<'_>> {
+    placed(block).map(|(plugin, name, it)| Listed { plugin, name, kind: it.record.record_type(), span: it.span })
+}
+
+/// Each record of each zone file, with its plugin and its owner.
+pub fn placed(block: &Block) -> impl Iterator<Item = (&'static str, &str, &Placed)> {
     let shelves = block.plugins.iter().filter_map(|instance| Some((instance.spec.name, shelf(instance)?)));
     shelves.flat_map(|(plugin, shelf)| {
         let nodes = shelf.zones.values().filter_map(|zone| zone.records()).flat_map(|records| &records.nodes);
-        nodes.flat_map(move |(name, node)| {
-            node.records.iter().map(move |it| Listed { plugin, name, kind: it.record.record_type(), span: it.span })
-        })
+        nodes.flat_map(move |(name, node)| node.records.iter().map(move |placed| (plugin, name.as_str(), placed)))
     })
 }

@@ -1,6 +1,6 @@
 //! Fixes that several rules offer.
 
-use coreplan_syntax::Edit;
+use coreplan_syntax::{Edit, Span};
 
 use super::claims::Claim;
 use crate::Safety;
@@ -30,4 +30,19 @@ pub fn fall_through(problem: Problem, loaded: &Loaded, claim: &Claim, zones: &[&
             problem.fix(format!("add `{line}`"), safety, stanza.head().source, edits.unwrap_or_default())
         }
     }
+}
+
+/// Moves the directive at `later` above the one at `earlier`, if they stand side by side on lines of their own.
+pub fn move_above(loaded: &Loaded, later: Span, earlier: Span) -> Vec<Edit> {
+    let edits = || {
+        let tree = loaded.tree(later.source);
+        let [from, to] = [later, earlier].map(|span| tree.path_to(span.range().start));
+        let ((moved, parents), (first, others)) = (from.split_last()?, to.split_last()?);
+        let removal = tree.remove(moved);
+        let lines = &tree.content()[removal.range.clone()];
+        let is_beside = parents.last().map(|it| &it.range) == others.last().map(|it| &it.range);
+        let insertion = Edit::insert(tree.insert_before(first, "_").range.start, lines);
+        (is_beside && lines.ends_with('\n')).then(|| vec![insertion, removal])
+    };
+    (later.source == earlier.source).then(edits).flatten().unwrap_or_default()
 }

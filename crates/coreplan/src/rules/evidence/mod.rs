@@ -1,20 +1,25 @@
 //! What the rules about behaviour share: queries aimed at one block, and readings of their traces.
 
 pub mod claims;
+pub mod cluster;
 pub mod cures;
 pub mod names;
+pub mod specials;
 
-use coreplan_coredns::dns::{Record, RecordType, ResponseCode, name};
+use std::net::IpAddr;
+
+use coreplan_coredns::dns::{Record, RecordType, ResponseCode, codes, name};
 use coreplan_coredns::plugin::Matcher;
-use coreplan_coredns::server::{Act, Block, Query, Reply, Step};
+use coreplan_coredns::plugins::forward::Route;
+use coreplan_coredns::server::{Act, Block, Reply, Step};
 use coreplan_syntax::Span;
 
 use crate::loaded::Loaded;
-use crate::search::Probe;
+use crate::search::{Networks, Probe};
 
 /// A query tries templates and routes one by one, so only so many of a kind are asked in one block.
 pub const MOST_TRIALS: usize = 512;
-const MOST_CLIENTS: usize = 4;
+const MOST_CLIENTS: usize = 8;
 
 /// A query, and what became of it.
 pub struct Trial {
@@ -27,26 +32,15 @@ impl Trial {
         Self { reply: probe.ask(&loaded.servers), probe }
     }
 
-    /// Asks where `block` listens. Another block may take the query.
+    /// Asks where `block` listens, as a client that its view admits. Another block may take the query.
     pub fn beside(loaded: &Loaded, block: &Block, name: &str, kind: RecordType) -> Option<Self> {
-        let key = block.keys.iter().find(|key| name::is_in(name, &key.zone)).or(block.keys.first())?;
-        let port = Some(key.port).filter(|port| *port != loaded.configuration.port.unwrap_or(53));
-        let address = block.binds.iter().find_map(|bind| bind.address).filter(|it| !it.is_unspecified());
-        let probe = Probe { port: Some(key.port), address, ..Probe::new(name::parse(name)?, kind) };
-        let mut clients = vec![Query::DEFAULT_CLIENT];
-        if let Some(view) = block.instance("view") {
-            view.plugin.matchers(&loaded.servers, &mut |matcher, _| {
-                if let Matcher::Client(network) = matcher {
-                    clients.extend(network.hosts().next());
-                }
-            });
+        let probe = aim(loaded, block, name, kind)?;
+        let first = Self::new(loaded, probe.clone());
+        if first.entered(block) || block.view.is_none() {
+            return Some(first);
         }
         let ask = |client| Self::new(loaded, Probe { client, ..probe.clone() });
-        let mut trials = clients.into_iter().take(MOST_CLIENTS).map(ask);
-        let first = trials.next()?;
-        let mut trial = if first.entered(block) { first } else { trials.find(|it| it.entered(block)).unwrap_or(first) };
-        trial.probe.port = port.or(address.and(trial.probe.port).filter(|port| *port != 53));
-        Some(trial)
+        Some(clients(loaded, block, &["view"]).into_iter().map(ask).find(|it| it.entered(block)).unwrap_or(first))
     }
 
     /// `None` unless `block` takes the query.
@@ -82,6 +76,19 @@ impl Trial {
         self.end().and_then(|step| step.span).is_some_and(|span| lines.contains(span))
     }
 
+    /// The directive that sent it to another server.
+    pub fn route<'a>(&self, loaded: &'a Loaded) -> Option<&'a Route> {
+        claims::routes_of(&loaded.servers.blocks[self.reply.block?]).find(|route| self.ends_at(route.span))
+    }
+
+    /// Whether it passed every plugin, and none took it.
+    pub fn runs_out(&self, block: &Block) -> bool {
+        let is_refused_by_last = |step: &Step| step.plugin == "file" && self.rcode() == Some(ResponseCode::Refused);
+        self.end().is_some_and(|step| {
+            step.act == Act::Failed && (step.span == Some(block.head()) || is_refused_by_last(step))
+        })
+    }
+
     /// The `rewrite` rules that matched on the way down, in order.
     pub fn rewrites(&self) -> impl Iterator<Item = Span> {
         let matched = |step: &&Step| step.plugin == "rewrite" && matches!(step.act, Act::Rewrote | Act::Passed);
@@ -100,10 +107,36 @@ impl Trial {
     pub fn failure(&self) -> String {
         match self.rcode() {
             Some(ResponseCode::NoError) => "an empty answer".into(),
-            Some(code) => coreplan_coredns::dns::codes::rcode_text(code).to_string(),
+            Some(code) => codes::rcode_text(code).to_string(),
             None => "no reply".into(),
         }
     }
+}
+
+/// A query for where `block` listens.
+pub fn aim(loaded: &Loaded, block: &Block, name: &str, kind: RecordType) -> Option<Probe> {
+    let key = block.keys.iter().find(|key| name::is_in(name, &key.zone)).or(block.keys.first())?;
+    let address = block.binds.iter().find_map(|bind| bind.address).filter(|it| !it.is_unspecified());
+    let is_default = key.port == 53 && loaded.configuration.port.is_none_or(|port| port == 53);
+    Some(Probe { port: (!is_default).then_some(key.port), address, ..Probe::new(name::parse(name)?, kind) })
+}
+
+/// A client outside the networks that these plugins of `block` mention, and one in each of the first few.
+pub fn clients(loaded: &Loaded, block: &Block, plugins: &[&str]) -> Vec<IpAddr> {
+    let mut listed = Vec::new();
+    for instance in plugins.iter().filter_map(|plugin| block.instance(plugin)) {
+        instance.plugin.matchers(&loaded.servers, &mut |matcher, _| {
+            if let Matcher::Client(network) = matcher {
+                listed.push(network.trunc());
+            }
+        });
+    }
+    let networks = Networks::new(listed.iter().copied());
+    networks
+        .outsider()
+        .into_iter()
+        .chain(listed.iter().take(MOST_CLIENTS).filter_map(|it| networks.client(*it)))
+        .collect()
 }
 
 /// A name or zone as people write it.

@@ -1,12 +1,16 @@
 //! Names worth asking for.
 
+use std::collections::HashSet;
+
 use coreplan_coredns::dns::{RecordType, name};
-use coreplan_coredns::plugin::Plugin;
-use coreplan_coredns::plugins::rewrite::{Match, Rewrite, Rule};
+use coreplan_coredns::plugin::Matcher;
+use coreplan_coredns::plugins::rewrite::{Rewrite, Rule};
+use coreplan_coredns::plugins::template::{Template, Templates};
 use coreplan_coredns::server::Block;
 
 use super::Trial;
 use crate::loaded::Loaded;
+use crate::search::{guesses, is_name};
 
 const MOST_NAMES: usize = 8;
 
@@ -34,28 +38,43 @@ pub fn api_service(zone: &str) -> String {
     name::join("kubernetes.default.svc", zone)
 }
 
-/// Names that `rule` matches, the plainest first, and then the same within the zones of `block`.
+/// Names that pass `test` in the first few of `zones`, or elsewhere, the plainest first.
+fn passing<'a>(matcher: &Matcher, zones: impl Iterator<Item = &'a str>, test: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let names = zones.take(MOST_NAMES).flat_map(|zone| {
+        let mut names = guesses(matcher, zone, MOST_NAMES);
+        names.sort_by_key(|name| !name::is_in(name, zone));
+        names.into_iter().filter(|name| is_name(name) && test(name)).take(MOST_NAMES)
+    });
+    names.filter(|name| seen.insert(name.clone())).collect()
+}
+
+/// Names that `rule` matches, in the zones of `block` where that can be.
 pub fn matching(rule: &Rule, block: &Block) -> Vec<String> {
-    let Some(test) = rule.names() else { return Vec::new() };
-    let mut names = match test {
-        Match::Exact(text) | Match::Substring(text) | Match::Suffix(text) | Match::Prefix(text) => {
-            vec![format!("www{text}"), text.clone(), format!("www.{text}"), format!("{text}example.com.")]
-        }
-        Match::Regex(..) => {
-            let target = rule
-                .rename()
-                .map(|it| (0..10).fold(it.mapping.to.clone(), |to, n| to.replace(&format!("{{{n}}}"), "x")));
-            block.plugin::<Rewrite>().zip(target).map(|(it, target)| it.preimages(&target)).unwrap_or_default()
-        }
-    };
-    names.sort_by_key(|name| !matches!(test, Match::Regex(..)) && name.starts_with("www") && !name.starts_with("www."));
-    names.retain(|name| test.matches(name) && name::parse(name).is_some());
-    names.truncate(MOST_NAMES);
-    let zones = block.keys.iter().map(|key| key.zone.as_str()).filter(|zone| *zone != ".").take(MOST_NAMES);
-    let moved = zones.flat_map(|zone| names.first().map(|name| format!("{name}{zone}")).into_iter().chain(fresh(zone)));
-    let is_stray = !names.iter().any(|name| block.keys.iter().any(|key| name::is_in(name, &key.zone)));
-    let moved: Vec<String> = moved.filter(|name| is_stray && test.matches(name)).collect();
-    [names, moved].concat()
+    let zones = block.keys.iter().map(|key| key.zone.as_str());
+    rule.names().map(|test| passing(&test.matcher(), zones, |name| test.matches(name))).unwrap_or_default()
+}
+
+/// Names that `template` matches.
+pub fn of_template(template: &Template) -> Vec<String> {
+    if template.patterns.is_empty() {
+        return template.zones.names().filter(|zone| !zone.is_empty()).take(MOST_NAMES).flat_map(fresh).collect();
+    }
+    let patterns = template.patterns.iter().filter_map(|pattern| pattern.regex.as_ref().ok()).take(MOST_NAMES);
+    let names = patterns.flat_map(|regex| {
+        let test = |name: &str| template.zones.covers(name) && regex.is_match(name);
+        passing(&Matcher::Regex(regex.as_str().into()), template.zones.names(), test)
+    });
+    names.collect()
+}
+
+/// A type that `template` takes.
+pub fn type_for(template: &Template) -> RecordType {
+    if template.record_type == RecordType::ANY { RecordType::A } else { template.record_type }
+}
+
+pub fn templates_of(block: &Block) -> &[Template] {
+    block.plugin::<Templates>().map_or(&[], |it| &it.templates)
 }
 
 /// Queries that `rule` of `block` really takes.

@@ -1,0 +1,98 @@
+use coreplan_carriers::{Configuration, Node};
+use coreplan_coredns::dns::{RecordType, name};
+use coreplan_coredns::server::{Block, Outcome};
+
+use super::evidence::{Trial, cluster, names, shown};
+use super::{Check, Rule};
+use crate::Severity;
+use crate::check::Problem;
+use crate::loaded::Loaded;
+use crate::search::Probe;
+
+pub const RULE: Rule = Rule {
+    name: "cluster-domain-unserved",
+    severity: Severity::Warning,
+    summary: "The cluster's Corefile does not answer for Services.",
+    explanation: "A Corefile given to a platform, such as the `corefile` value of the EKS add-on, replaces the whole \
+        stock file. Without `kubernetes`, or with the cluster domain routed to another block, no Service name \
+        resolves. A Corefile counts as the cluster's if it has a platform, or is `coredns` in `kube-system`.",
+    cure: "Start from the stock Corefile, and add to it with `coreplan merge`.",
+    example: r#"
+=== {"platform": "eks"}
+corp.internal { # fires
+    forward . 10.0.0.53
+}
+"#,
+    check: Check::IfItStarts(check),
+};
+
+fn check(loaded: &Loaded) -> Vec<Problem> {
+    let found = match cluster::blocks(loaded).find_map(|(block, it)| Some((block, it, cluster::domain_of(it)?))) {
+        Some((block, settings, domain)) => {
+            passed_by(loaded, block, domain).map(|problem| problem.label(settings.span, "these queries never get here"))
+        }
+        None if cluster::blocks(loaded).next().is_none() && is_the_clusters(&loaded.configuration) => missing(loaded),
+        None => None,
+    };
+    found.into_iter().collect()
+}
+
+fn is_the_clusters(configuration: &Configuration) -> bool {
+    let is_stock_name = |map: &Node| map.name() == "coredns" && map.namespace() == Some("kube-system");
+    let can_link = configuration.world.image.linked.is_none();
+    can_link && (configuration.platform.is_some() || configuration.config_map.as_ref().is_some_and(is_stock_name))
+}
+
+/// The block has `kubernetes`, but does not get its names.
+fn passed_by(loaded: &Loaded, block: &Block, domain: &str) -> Option<Problem> {
+    let name = names::api_service(domain);
+    let trial =
+        Trial::beside(loaded, block, &name, RecordType::A).filter(|it| !it.entered(block) && block.view.is_none())?;
+    let is_used = |block: &Block| block.instance("rewrite").is_some();
+    let holds = |block: &Block| block.keys.iter().any(|key| name::is_in(&name, &key.zone) || key.unknown.is_some());
+    let is_served = trial.reply.trace.iter().any(|step| step.plugin == "kubernetes");
+    // In a block of another zone, the plugin may be there only for rewritten names.
+    let is_for_rewrites = !holds(block) && is_used(block) && !is_the_clusters(&loaded.configuration);
+    if is_served || is_for_rewrites || trial.reply.outcome == Outcome::Unknown {
+        return None;
+    }
+    let problem = match trial.reply.block.map(|index| &loaded.servers.blocks[index]).filter(|_| holds(block)) {
+        Some(other) if other.view.is_some() => return None,
+        Some(other) => Problem::new(
+            other.head(),
+            format!("this block takes the names of Services, such as {}, away from `kubernetes`", shown(&name)),
+        )
+        .help("narrow this block's zone, or add `kubernetes` to it"),
+        None if holds(block) => return None,
+        None => Problem::new(
+            block.head(),
+            format!("Service names do not resolve, because {} is not among this block's zones", shown(domain)),
+        )
+        .help(format!("add `{}` to the block's keys", shown(domain))),
+    };
+    Some(problem.witness(&trial.probe))
+}
+
+fn missing(loaded: &Loaded) -> Option<Problem> {
+    let servers = &loaded.servers;
+    if !servers.gaps.is_empty() || servers.blocks.iter().any(|block| !block.gaps.is_empty()) {
+        return None;
+    }
+    let name = name::parse(&names::api_service(cluster::USUAL_DOMAIN))?;
+    let trial = Trial::new(loaded, Probe { port: loaded.configuration.port, ..Probe::new(name, RecordType::A) });
+    let block = trial.reply.block.map(|index| &servers.blocks[index]);
+    let is_for_cluster = |zone: &str| zone != "." && name::is_in(&trial.name(), zone);
+    let is_delegated = block.is_some_and(|block| block.keys.iter().any(|key| is_for_cluster(&key.zone)))
+        || trial.route(loaded).is_some_and(|it| is_for_cluster(&it.from) || cluster::may_lead_to_dns(it, &[]));
+    let fate = match trial.route(loaded) {
+        _ if is_delegated || trial.reply.outcome == Outcome::Unknown => return None,
+        Some(route) => format!("are sent to {}", cluster::upstreams(route)),
+        None if trial.answers().is_empty() => format!("get {}", trial.failure()),
+        None => return None,
+    };
+    let message = format!("no block has `kubernetes`, so Service names such as {} {fate}", shown(&trial.name()));
+    let problem = Problem::new(block.or(servers.blocks.first())?.head(), message)
+        .note("this is the whole Corefile: nothing of the stock one is kept")
+        .help("start from the stock Corefile, and add to it with `coreplan merge`");
+    Some(problem.witness(&trial.probe))
+}

@@ -1,0 +1,73 @@
+use coreplan_coredns::dns::{RecordType, codes, name};
+use coreplan_coredns::server::{Act, Block};
+
+use super::evidence::claims::{self, Claim};
+use super::evidence::{MOST_TRIALS, Trial, names, shown};
+use super::{Check, Rule};
+use crate::Severity;
+use crate::check::Problem;
+use crate::loaded::Loaded;
+
+pub const RULE: Rule = Rule {
+    name: "no-last-resort",
+    severity: Severity::Warning,
+    summary: "Some queries pass every plugin of a block and get SERVFAIL.",
+    explanation: "`fallthrough` passes a query to the next plugin of the same block, never to another block. If no \
+        `forward` is there to take it, or any name outside the zones of `kubernetes`, the client gets SERVFAIL. It is \
+        a note where the block's zones are just the names that it answers.",
+    cure: "Add a `forward` to the block.",
+    example: "
+example.test {
+    hosts { # fires
+        10.0.0.9 nas.example.test
+        fallthrough
+    }
+}
+",
+    check: Check::IfItStarts(check),
+};
+
+fn check(loaded: &Loaded) -> Vec<Problem> {
+    loaded.servers.blocks.iter().filter_map(|block| dead_end(loaded, block)).collect()
+}
+
+fn dead_end(loaded: &Loaded, block: &Block) -> Option<Problem> {
+    if claims::routes_of(block).any(|route| route.from == "." && route.except.is_empty()) {
+        return None;
+    }
+    let claims = claims::of(block);
+    let passes_on = |claim: &&Claim| claim.fallthrough.is_some_and(|zones| !zones.is_empty());
+    let is_zone_file = |claim: &&Claim| matches!(claim.plugin(), "file" | "auto" | "secondary");
+    claims.iter().find(|claim| claim.plugin() == "kubernetes" || passes_on(claim) && !is_zone_file(claim))?;
+    let left = claims.iter().filter_map(|claim| claim.route.map(|route| &route.except).or(claim.fallthrough));
+    let zones = block.keys.iter().map(|key| key.zone.as_str()).chain(left.flat_map(|zones| zones.names()));
+    let names: Vec<String> = zones.take(MOST_TRIALS / 8).flat_map(names::fresh).collect();
+    let usual = names.iter().map(|name| (name, names::usual_type(name)));
+    let other = names.iter().filter(|name| !name::is_reverse(name)).map(|name| (name, RecordType::AAAA));
+    let mut trials = usual.chain(other).filter_map(|(name, kind)| Trial::inside(loaded, block, name, kind));
+    let trial = trials.find(|trial| trial.runs_out(block) && trial.rewrites().next().is_none())?;
+    let (name, kind) = (trial.name(), trial.probe.record_type);
+    let what =
+        if kind == RecordType::AAAA { format!("{} queries for names", codes::type_text(kind)) } else { "names".into() };
+    let message =
+        format!("no plugin in this block answers {what} such as {}, so they get {}", shown(&name), trial.failure());
+    let passed = |claim: &&Claim| trial.steps().any(|step| step.act == Act::Passed && step.plugin == claim.plugin());
+    let excepted = claims.iter().find_map(|claim| claim.route.filter(|_| claim.covers(&name))?.except.longest(&name));
+    let problem =
+        match (excepted, claims.iter().rev().filter(|claim| claim.covers(&name)).filter(passes_on).find(passed)) {
+            (Some(zone), _) => {
+                Problem::new(zone.span, message).help("give this zone a `forward` or a server block of its own")
+            }
+            (None, Some(claim)) => Problem::new(claim.span, message)
+                .note("`fallthrough` leads to the next plugin of this block, never to another block")
+                .help("add a `forward` to this block"),
+            (None, None) => Problem::new(block.head(), message).help("add a `forward` to this block"),
+        };
+    let is_whole_name = |zone: &str| {
+        Trial::inside(loaded, block, zone, RecordType::A)
+            .is_some_and(|it| it.reply.hops.is_empty() && !it.answers().is_empty())
+    };
+    let is_for_single_names =
+        kind != RecordType::AAAA && block.keys.iter().take(MOST_TRIALS).all(|key| is_whole_name(&key.zone));
+    Some(problem.severity(if is_for_single_names { Severity::Note } else { RULE.severity }).witness(&trial.probe))
+}
