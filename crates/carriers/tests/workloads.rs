@@ -81,6 +81,12 @@ fn an_item_needs_its_key() {
 }
 
 #[test]
+fn a_workload_that_mounts_another_map_is_noted() {
+    let found = run(". {\n}", &[IMAGE, CONF, MOUNT], "{name: v, configMap: {name: other}}", "");
+    assert_eq!(remarks(&found), ["unchecked coredns/coredns:1.12.1"]);
+}
+
+#[test]
 fn k3s_fills_its_own_manifest() {
     let corefile =
         ".:53 {\n kubernetes %{CLUSTER_DOMAIN}%\n hosts /etc/coredns/NodeHosts\n forward . /etc/resolv.conf\n}\n";

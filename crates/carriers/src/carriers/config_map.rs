@@ -13,10 +13,13 @@ pub(super) const CUSTOM: &str = "coredns-custom";
 
 pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
     let maps: Vec<&Node> = scope.objects.iter().filter(|object| is_map(object)).collect();
-    let (mut drafts, mounted) = workload::find(scope, &maps)?;
+    let workload::Found { mut drafts, mounted, strays } = workload::find(scope, &maps)?;
     let mounted: HashSet<_> = mounted.iter().map(identity).collect();
     let loose = || maps.iter().copied().filter(|map| !mounted.contains(&identity(map)));
     drafts.extend(loose().flat_map(|map| corefile_keys(map).into_iter().filter_map(|entry| base(scope, map, entry))));
+    for draft in drafts.iter_mut().filter(|draft| draft.workload.is_none()) {
+        draft.remarks.extend(strays.iter().filter(|stray| stray.place.file() == draft.home.file()).cloned());
+    }
     let customs: Vec<&Node> = loose().filter(|map| is_custom(map)).collect();
     let mut is_laid = vec![false; customs.len()];
     let mut found = Vec::new();

@@ -24,20 +24,34 @@ const ALWAYS_THERE: &[&str] = &[
     "/dev", "/proc", "/tmp", "/usr",
 ];
 
-/// A draft for each container that runs CoreDNS, and those of `maps` that they mount.
-pub(super) fn find(scope: &Scope, maps: &[&Node]) -> Result<(Vec<Draft>, Vec<Node>), Error> {
+#[derive(Default)]
+pub(super) struct Found {
+    /// One for each container that runs CoreDNS on a Corefile of the input.
+    pub drafts: Vec<Draft>,
+    /// The ConfigMaps that those mount.
+    pub mounted: Vec<Node>,
+    /// One for each container whose Corefile is not in the input.
+    pub strays: Vec<Remark>,
+}
+
+pub(super) fn find(scope: &Scope, maps: &[&Node]) -> Result<Found, Error> {
     let mut by_name = Maps::new();
     maps.iter().for_each(|map| by_name.entry(map.name()).or_default().push(map));
     let services: Vec<&Node> = scope.objects.iter().filter(|object| object.kind() == "Service").collect();
-    let (mut drafts, mut mounted) = (Vec::new(), Vec::new());
+    let mut found = Found::default();
     for workload in scope.objects.iter().flat_map(containers) {
+        let place = workload.container.get("image").unwrap_or(&workload.container).place();
         if let Some((draft, volumes)) = read(scope, workload, &by_name, &services)? {
-            drafts.push(draft);
-            mounted.extend(volumes.maps.into_iter().map(|(map, _)| map));
+            found.drafts.push(draft);
+            found.mounted.extend(volumes.maps.into_iter().map(|(map, _)| map));
+        } else {
+            let message = "not checked: this container, since the Corefile that it reads is not in the input";
+            let help = "compare the volume's ConfigMap with that ConfigMap's name and namespace, or pass --mount";
+            found.strays.push(Remark::unchecked(place, message, help));
         }
     }
-    tell_apart(&mut drafts);
-    Ok((drafts, mounted))
+    tell_apart(&mut found.drafts);
+    Ok(found)
 }
 
 /// Workloads that share a Corefile are known by their own places.
