@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::inputs::portable;
 
-const LARGEST_FILE: u64 = 128 << 20;
+pub const LARGEST_FILE: u64 = 128 << 20;
 
 pub struct Disk {
     /// Canonical folders and files, below which all may be read.
@@ -88,7 +88,7 @@ fn unreadable(path: &str, error: &io::Error) -> Error {
     Error::new(format!("cannot read {path}: {error}"))
 }
 
-fn text(path: &str, source: io::Result<impl Read>) -> Result<Arc<str>, Error> {
+pub fn text(path: &str, source: io::Result<impl Read>) -> Result<Arc<str>, Error> {
     let mut bytes = Vec::new();
     source
         .and_then(|it| it.take(LARGEST_FILE + 1).read_to_end(&mut bytes))

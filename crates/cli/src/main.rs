@@ -3,6 +3,7 @@
 
 mod commands;
 mod disk;
+mod git;
 mod inputs;
 mod output;
 mod write;
