@@ -20,6 +20,14 @@ pub enum Carrier {
     NodeCache,
     /// The resource of the CoreDNS operator.
     Operator,
+    /// The configuration values of the EKS add-on.
+    Eks,
+    /// The values of the CoreDNS Helm chart.
+    Helm,
+    /// A service of a Compose file.
+    Compose,
+    /// A string in some other tool's file.
+    Embedded,
     /// A platform's stock Corefile alone.
     Stock,
 }
@@ -32,6 +40,10 @@ impl Carrier {
             Self::Custom => "coredns-custom",
             Self::NodeCache => "node-local-dns",
             Self::Operator => "operator",
+            Self::Eks => "eks-addon",
+            Self::Helm => "helm-values",
+            Self::Compose => "compose",
+            Self::Embedded => "embedded",
             Self::Stock => "stock",
         }
     }
@@ -97,6 +109,8 @@ pub struct Configuration {
     pub config_map: Option<Node>,
     /// The `coredns-custom` ConfigMap.
     pub custom: Option<Node>,
+    /// The values that the user gives the Helm chart or the EKS add-on, without their defaults.
+    pub values: Option<Node>,
     /// Every Kubernetes object that is applied with it.
     pub objects: Arc<[Node]>,
     pub remarks: Vec<Remark>,

@@ -11,6 +11,7 @@ mod error;
 mod files;
 mod image;
 pub mod located;
+mod made;
 mod node;
 mod object;
 mod place;

@@ -1,6 +1,7 @@
 //! The kinds of file that hold a Corefile. Each turns what it recognises into drafts.
 
 pub(crate) mod config_map;
+mod eks;
 mod node_cache;
 mod operator;
 pub(crate) mod plain;
@@ -28,7 +29,7 @@ pub(crate) const FOLDER: &str = "/etc/coredns";
 const MOST_ROUNDS: usize = 4;
 
 /// The carriers that are found in structured files.
-pub(crate) const FINDERS: &[Finder] = &[config_map::find, operator::find];
+pub(crate) const FINDERS: &[Finder] = &[config_map::find, operator::find, eks::find];
 
 type Finder = fn(&Scope) -> Result<Vec<Draft>, Error>;
 
@@ -63,6 +64,7 @@ pub(crate) struct Draft {
     pub workload: Option<Workload>,
     pub config_map: Option<Node>,
     pub custom: Option<Node>,
+    pub values: Option<Node>,
     pub remarks: Vec<Remark>,
     pub assumptions: Vec<String>,
     pub alternatives: Vec<Draft>,
@@ -88,6 +90,7 @@ impl Scope<'_> {
             workload: None,
             config_map: None,
             custom: None,
+            values: None,
             remarks: Vec::new(),
             assumptions: Vec::new(),
             alternatives: Vec::new(),
@@ -181,6 +184,7 @@ impl Scope<'_> {
             workload: draft.workload,
             config_map: draft.config_map,
             custom: draft.custom,
+            values: draft.values,
             objects: self.objects.clone(),
             remarks: draft.remarks,
             assumptions: draft.assumptions,
