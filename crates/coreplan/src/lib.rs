@@ -15,6 +15,7 @@
 
 mod change;
 mod check;
+mod format;
 mod loaded;
 mod location;
 mod merge;
@@ -28,6 +29,7 @@ mod text;
 pub use change::FileChange;
 pub use check::{Finding, Fix, Fixed, Label, Report, Safety, Severity, Starts, Summary};
 pub use coreplan_carriers::{Error, FileEntry, Files, MemoryFiles, Settings};
+pub use format::{FormatOptions, Formatted, Unformatted};
 pub use location::Location;
 pub use merge::{Emit, MergeOptions, Merged};
 pub use project::Project;

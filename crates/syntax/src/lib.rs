@@ -6,6 +6,7 @@
 mod diagnostic;
 pub mod edit;
 mod expand;
+pub mod format;
 mod host;
 mod import;
 mod lex;

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod check;
+mod fmt;
 mod merge;
 mod query;
 mod render;
@@ -13,6 +14,7 @@ pub enum Command {
     Query(query::Args),
     Merge(merge::Args),
     Render(render::Args),
+    Fmt(fmt::Args),
 }
 
 pub enum Status {
@@ -34,6 +36,7 @@ impl Command {
             Self::Query(args) => query::run(args),
             Self::Merge(args) => merge::run(args),
             Self::Render(args) => render::run(args),
+            Self::Fmt(args) => fmt::run(args),
         }
     }
 }

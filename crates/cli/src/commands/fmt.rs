@@ -1,0 +1,51 @@
+use coreplan::{Error, Files, FormatOptions, Project};
+
+use super::Status;
+use crate::inputs::{self, SettingsArgs, portable};
+use crate::output::{self, Format};
+use crate::write;
+
+/// Tidy indentation and spacing, in place
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files, folders to search, or - to format standard input and print it [default: .]
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+    /// Write nothing, and exit 1 if a file would change
+    #[arg(long)]
+    check: bool,
+    /// Like --check, and show the changes
+    #[arg(long)]
+    diff: bool,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    settings: SettingsArgs,
+}
+
+pub fn run(args: Args) -> Result<Status, Error> {
+    let paths: Vec<String> = inputs::or_here(&args.paths).iter().map(|path| portable(path)).collect();
+    let (is_piped, is_dry) = (paths.iter().any(|path| path == "-"), args.check || args.diff);
+    if is_piped && paths.len() > 1 {
+        return Err(Error::new("`-` cannot be formatted along with files").with_help("run `fmt` once for each"));
+    }
+    let disk = args.settings.disk(&paths, &[]);
+    let mut options = FormatOptions::default();
+    options.file = is_piped.then(|| "-".into());
+    let formatted = Project::open(disk.clone(), &paths, &args.settings.settings())?.format(&options)?;
+    if !is_piped && !is_dry {
+        write::files(&formatted.changes)?;
+    }
+    for left in formatted.unformatted.iter().filter(|_| args.format == Format::Text) {
+        output::remark("not formatted", &format!("{}: {}", left.location, left.message));
+    }
+    match (args.format, formatted.changes.first()) {
+        (Format::Json, _) => output::json(&formatted)?,
+        _ if args.diff => output::diffs(&formatted.changes)?,
+        _ if args.check => formatted.changes.iter().for_each(|it| output::remark("would format", &it.file)),
+        (_, Some(change)) if is_piped => output::document(&change.after)?,
+        _ if is_piped => output::document(&(&*disk as &dyn Files).text("-")?)?,
+        _ => formatted.changes.iter().for_each(|it| output::remark("formatted", &it.file)),
+    }
+    Ok(Status::flagged_if(is_dry && !formatted.changes.is_empty()))
+}

@@ -1,0 +1,102 @@
+//! Indentation and spacing, wherever a Corefile or an imported file stands.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use coreplan_carriers::{Configuration, Error, Located};
+use coreplan_coredns::server::changes::dialect;
+use coreplan_syntax::format::{self, Frame};
+use coreplan_syntax::{Braces, expand, path};
+use serde::{Deserialize, Serialize};
+
+use crate::{FileChange, Location, Project};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct FormatOptions {
+    /// Format only what stands in this file. Otherwise imports are followed.
+    pub file: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Formatted {
+    pub changes: Vec<FileChange>,
+    pub unformatted: Vec<Unformatted>,
+}
+
+/// A text that is left as it is, such as one whose braces do not pair up.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Unformatted {
+    #[serde(flatten)]
+    pub location: Location,
+    pub message: String,
+}
+
+impl Project {
+    /// Formats every Corefile and imported file. Refused unless CoreDNS would read the same words on the same lines.
+    pub fn format(&self, options: &FormatOptions) -> Result<Formatted, Error> {
+        let wanted = options.file.as_deref().map(path::clean);
+        let before = self.map(|_, loaded| texts(&loaded.configuration))?;
+        let (mut edits, mut unformatted, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        for text in before.iter().flatten().filter(|text| !text.is_preset() && !is_generated(text)) {
+            let whole = text.place(0..text.content().len());
+            let is_wanted = wanted.as_ref().is_none_or(|file| file == whole.file());
+            if !is_wanted || !seen.insert((whole.file().to_string(), whole.range.start)) {
+                continue;
+            }
+            let frame = if whole.range.len() == whole.content().len() { Frame::File } else { Frame::String };
+            match format::edits(text.text(), frame, &filled(text)) {
+                Ok(own) => edits.extend(own.into_iter().map(|edit| (text.clone(), edit))),
+                Err(declined) => unformatted.push(Unformatted {
+                    location: Location::new(text.place(declined.range)),
+                    message: declined.why.into(),
+                }),
+            }
+        }
+        if edits.is_empty() {
+            return Ok(Formatted { changes: Vec::new(), unformatted });
+        }
+        let (changes, after) = self.rewrite(edits)?;
+        let after: Vec<Located> = after.found.configurations.iter().flat_map(texts).collect();
+        for (at, old) in before.iter().flatten().enumerate() {
+            if !after.get(at).is_some_and(|new| format::reads_alike(old.text(), new.text())) {
+                let why = "nothing was formatted, since CoreDNS would read other words here";
+                return Err(Error::at(&old.first_line(), why).refusal());
+            }
+        }
+        Ok(Formatted { changes, unformatted })
+    }
+}
+
+/// The Corefile and what it imports, on any platform that it may be for. Zone and hosts files are not among them.
+fn texts(configuration: &Configuration) -> Vec<Located> {
+    let read = |it: &Configuration| {
+        let dialect = dialect(it.release.release);
+        let sources = expand(&it.corefile, it.text().text(), &it.container, dialect, Braces::AsWritten).sources;
+        sources.iter().filter_map(|(_, source)| it.container.located(&source.path)).collect::<Vec<_>>()
+    };
+    std::iter::once(configuration).chain(&configuration.alternatives).flat_map(read).collect()
+}
+
+/// Whether it has words that stand in no file, as when a chart prints it from values. Its layout is then not the user's.
+fn is_generated(text: &Located) -> bool {
+    let pieces = text.pieces();
+    let starts = pieces.iter().map(|piece| piece.at.start).chain([text.content().len()]);
+    let mut gaps = [0].into_iter().chain(pieces.iter().map(|piece| piece.at.end)).zip(starts);
+    let has_glue = gaps.any(|(from, to)| text.content().get(from..to).is_some_and(|gap| !gap.trim().is_empty()));
+    !pieces.is_empty() && (has_glue || pieces[0].parent.pieces().len() > 1 && is_generated(&pieces[0].parent))
+}
+
+/// The values of placeholders. Escapes and folded line breaks differ from their source too, but are not templates.
+fn filled(text: &Located) -> Vec<Range<usize>> {
+    let values = text.pieces().iter().filter(|piece| {
+        let written = &piece.parent.content()[piece.from.clone()];
+        *written != text.content()[piece.at.clone()]
+            && !written.trim_start().starts_with('\\')
+            && written.contains(char::is_alphanumeric)
+    });
+    values.map(|piece| piece.at.clone()).collect()
+}
