@@ -18,6 +18,8 @@ pub(crate) type SourceEdit = (SourceId, Edit);
 pub(crate) struct Loaded {
     pub configuration: Configuration,
     pub servers: Servers,
+    /// Those that are applied with it, which pods ask first.
+    pub node_caches: Vec<Configuration>,
     sources: BTreeMap<SourceId, (Located, OnceLock<Tree>)>,
     probes: OnceLock<Vec<Probe>>,
 }
@@ -29,7 +31,7 @@ impl Loaded {
             let located = configuration.container.located(&source.path);
             (id, (located.unwrap_or_else(|| Located::preset(&source.path, &source.text.content)), OnceLock::new()))
         });
-        Self { sources: sources.collect(), configuration, servers, probes: OnceLock::new() }
+        Self { sources: sources.collect(), configuration, servers, node_caches: Vec::new(), probes: OnceLock::new() }
     }
 
     pub fn within_limits(&self) -> Result<&Self, Error> {

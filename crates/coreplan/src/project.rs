@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use coreplan_carriers::{Discovery, Error, Files, Settings, discover};
+use coreplan_carriers::{Carrier, Configuration, Discovery, Error, Files, Node, Settings, discover};
 use coreplan_coredns::suggest::one_of;
 
 use crate::loaded::Loaded;
@@ -30,7 +30,13 @@ impl Project {
     }
 
     pub(crate) fn loaded(&self, index: usize) -> &Loaded {
-        self.loaded[index].get_or_init(|| Loaded::new(self.found.configurations[index].clone()))
+        self.loaded[index].get_or_init(|| {
+            let (all, own) = (&self.found.configurations, &self.found.configurations[index]);
+            let beside = all.iter().filter(|it| is_node_cache(it) && Arc::ptr_eq(&it.objects, &own.objects));
+            let mut loaded = Loaded::new(own.clone());
+            loaded.node_caches.extend(beside.filter(|_| !is_node_cache(own)).cloned());
+            loaded
+        })
     }
 
     /// `job` of each configuration and its position, in parallel.
@@ -62,4 +68,10 @@ impl Project {
         let place = if self.paths.is_empty() { "was named".into() } else { format!("is in {}", self.paths.join(", ")) };
         Err(Error::new(format!("no CoreDNS configuration {place}")).with_help(help))
     }
+}
+
+/// Whatever image runs it.
+fn is_node_cache(configuration: &Configuration) -> bool {
+    let is_named = |map: &Node| ["node-local-dns", "nodelocaldns"].contains(&map.name());
+    configuration.carrier == Carrier::NodeCache || configuration.config_map.as_ref().is_some_and(is_named)
 }

@@ -48,8 +48,11 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 }
 
 fn shadowed(loaded: &Loaded, block: &Block, earlier: &Route, claim: &Claim, later: &Route) -> Option<Problem> {
-    // It may be there for what the earlier one leaves out.
-    if earlier.except.names().any(|zone| later.takes(zone)) {
+    // An override is there to take the place of the line below its import.
+    let is_overridden = earlier.from == later.from
+        && earlier.span.source != later.span.source
+        && later.span.source == block.head().source;
+    if is_overridden || earlier.except.names().any(|zone| later.takes(zone)) {
         return None;
     }
     let names = claim.zones_in(block).into_iter().flat_map(names::fresh);

@@ -62,6 +62,7 @@ rules! {
     forward_shadowed,
     hosts_other_types,
     no_last_resort,
+    node_local_bypass,
     not_in_release,
     once_only,
     order_hazard,

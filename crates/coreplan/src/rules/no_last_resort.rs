@@ -2,7 +2,7 @@ use coreplan_coredns::dns::{RecordType, codes, name};
 use coreplan_coredns::server::{Act, Block};
 
 use super::evidence::claims::{self, Claim};
-use super::evidence::{MOST_TRIALS, Trial, names, shown};
+use super::evidence::{MOST_TRIALS, Trial, names, shown, unless_imported};
 use super::{Check, Rule};
 use crate::Severity;
 use crate::check::Problem;
@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
     summary: "Some queries pass every plugin of a block and get SERVFAIL.",
     explanation: "`fallthrough` passes a query to the next plugin of the same block, never to another block. If no \
         `forward` is there to take it, or any name outside the zones of `kubernetes`, the client gets SERVFAIL. It is \
-        a note where the block's zones are just the names that it answers.",
+        a note where the block's zones are just the names that it answers, or where it imports files that were not \
+        supplied.",
     cure: "Add a `forward` to the block.",
     example: "
 example.test {
@@ -69,5 +70,6 @@ fn dead_end(loaded: &Loaded, block: &Block) -> Option<Problem> {
     };
     let is_for_single_names =
         kind != RecordType::AAAA && block.keys.iter().take(MOST_TRIALS).all(|key| is_whole_name(&key.zone));
-    Some(problem.severity(if is_for_single_names { Severity::Note } else { RULE.severity }).witness(&trial.probe))
+    let problem = problem.severity(if is_for_single_names { Severity::Note } else { RULE.severity });
+    Some(unless_imported(problem, loaded, block).witness(&trial.probe))
 }

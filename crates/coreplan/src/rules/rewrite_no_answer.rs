@@ -69,6 +69,18 @@ fn unrestored(loaded: &Loaded, block: &Block, rule: &rewrite::Rule) -> Option<Pr
         let problem = problem.label(answer.mapping.from_span, "this does not give the name that was asked for");
         return Some(replace_answer(problem, loaded, &answer.mapping));
     }
+    if let Match::Suffix(suffix) = &rename.mapping.from
+        && suffix.len() > 1
+        && suffix.starts_with('.')
+        && !rename.mapping.to.starts_with(['.', '-'])
+    {
+        let (pattern, to) = (suffix.replace('.', r"\."), shown(&rename.mapping.to));
+        let problem =
+            problem.note("only the suffix is replaced, dot and all, so the label in front runs into the new one");
+        return Some(problem.help(format!(
+            "to send all these names to one, write `name regex {pattern}$ {to}`, and restore the name"
+        )));
+    }
     Some(add_answer(problem, loaded, rule, &rename.mapping))
 }
 

@@ -5,7 +5,7 @@ use coreplan_coredns::dns::name;
 use coreplan_coredns::plugins::rewrite;
 use coreplan_coredns::server::{Act, Block};
 
-use super::evidence::{Trial, cluster, names, shown};
+use super::evidence::{Trial, cluster, names, shown, unless_imported};
 use super::{Check, Rule};
 use crate::Severity;
 use crate::check::Problem;
@@ -43,6 +43,7 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             return None;
         }
         let problem = unserved(loaded, block, &trial, (mapping, &target), (facts.0, &facts.1))?;
+        let problem = if trial.runs_out(block) { unless_imported(problem, loaded, block) } else { problem };
         Some(problem.note("a rewritten query stays in the server block that rewrote it").witness(&trial.probe))
     };
     names::rules(loaded).filter_map(problem).collect()

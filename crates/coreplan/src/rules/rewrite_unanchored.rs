@@ -44,7 +44,8 @@ fn unanchored(loaded: &Loaded, block: &Block, rule: &rewrite::Rule, domain: &str
     if spells_suffix || is_open_on_purpose {
         return None;
     }
-    let plain = names::taken_by(loaded, block, rule).next()?.name();
+    let plain = Some(names::taken_by(loaded, block, rule).next()?.name())
+        .filter(|it| it.matches('.').count() <= cluster::POD_NDOTS)?;
     let longer = format!("{plain}{}", name::join("default.svc", domain));
     let trial =
         Trial::inside(loaded, block, &longer, RecordType::A).filter(|it| it.rewrites().any(|it| it == rule.span))?;

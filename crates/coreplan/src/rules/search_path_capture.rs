@@ -9,6 +9,7 @@ use coreplan_coredns::world::ResolvConf;
 use coreplan_coredns::world::cluster::DnsPolicy::{ClusterFirst, ClusterFirstWithHostNet};
 use coreplan_syntax::{Entry, Lookup, Span};
 
+use super::evidence::cluster::POD_NDOTS;
 use super::evidence::{MOST_TRIALS, Trial, aim, claims, cluster, names, shown};
 use super::{Check, Rule};
 use crate::check::Problem;
@@ -36,8 +37,6 @@ pub const RULE: Rule = Rule {
 "#,
     check: Check::IfItStarts(check),
 };
-
-const POD_NDOTS: usize = 5;
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let may_catch_all =

@@ -10,6 +10,8 @@ use coreplan_coredns::server::Block;
 use crate::loaded::Loaded;
 
 pub const USUAL_DOMAIN: &str = "cluster.local.";
+/// A pod tries its search domains first for a name with fewer dots.
+pub const POD_NDOTS: usize = 5;
 const DNS_SERVICES: &[&str] = &["kube-dns", "coredns", "kube-dns-upstream", "rke2-coredns-rke2-coredns"];
 
 /// The cluster domain that `settings` serves.

@@ -12,8 +12,10 @@ use coreplan_coredns::dns::{Record, RecordType, ResponseCode, codes, name};
 use coreplan_coredns::plugin::Matcher;
 use coreplan_coredns::plugins::forward::Route;
 use coreplan_coredns::server::{Act, Block, Reply, Step};
-use coreplan_syntax::Span;
+use coreplan_syntax::{Lookup, Span};
 
+use crate::Severity;
+use crate::check::Problem;
 use crate::loaded::Loaded;
 use crate::search::{Networks, Probe};
 
@@ -137,6 +139,16 @@ pub fn clients(loaded: &Loaded, block: &Block, plugins: &[&str]) -> Vec<IpAddr> 
         .into_iter()
         .chain(listed.iter().take(MOST_CLIENTS).filter_map(|it| networks.client(*it)))
         .collect()
+}
+
+/// Makes a note of a problem that rests on what `block` lacks, if it imports files that were not supplied.
+pub fn unless_imported(problem: Problem, loaded: &Loaded, block: &Block) -> Problem {
+    let servers = &loaded.servers;
+    let mut inside = servers.imports.iter().filter(|it| !it.is_snippet && block.written.span.contains(it.span));
+    match inside.find(|import| matches!(servers.world.host.glob(&import.target), Lookup::Unknown(_))) {
+        Some(import) => problem.severity(Severity::Note).label(import.span, "unless a file here supplies the plugin"),
+        None => problem,
+    }
 }
 
 /// A name or zone as people write it.
