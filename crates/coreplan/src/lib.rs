@@ -16,6 +16,7 @@
 mod change;
 mod check;
 mod format;
+mod diff;
 mod loaded;
 mod location;
 mod merge;
@@ -30,6 +31,7 @@ pub use change::FileChange;
 pub use check::{Finding, Fix, Fixed, Label, Report, Safety, Severity, Starts, Summary};
 pub use coreplan_carriers::{Error, FileEntry, Files, MemoryFiles, Settings};
 pub use format::{FormatOptions, Formatted, Unformatted};
+pub use diff::{Aside, Cause, ChangeClass, Compared, Diff, DiffOptions, Difference, Witness};
 pub use location::Location;
 pub use merge::{Emit, MergeOptions, Merged};
 pub use project::Project;

@@ -2,6 +2,7 @@
 
 mod check;
 mod fmt;
+mod diff;
 mod merge;
 mod query;
 mod render;
@@ -13,6 +14,7 @@ pub enum Command {
     Check(check::Args),
     Query(query::Args),
     Merge(merge::Args),
+    Diff(diff::Args),
     Render(render::Args),
     Fmt(fmt::Args),
 }
@@ -35,6 +37,7 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Query(args) => query::run(args),
             Self::Merge(args) => merge::run(args),
+            Self::Diff(args) => diff::run(args),
             Self::Render(args) => render::run(args),
             Self::Fmt(args) => fmt::run(args),
         }

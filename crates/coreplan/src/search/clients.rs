@@ -7,9 +7,10 @@ use coreplan_coredns::server::Query;
 use ipnet::IpNet;
 
 /// Tried first, so that a witness comes from an address that looks like a client's.
-const USUAL: [IpAddr; 3] = [
+const USUAL: [IpAddr; 4] = [
     Query::DEFAULT_CLIENT,
-    IpAddr::V4(Ipv4Addr::new(203, 0, 113, 10)),
+    IpAddr::V4(Ipv4Addr::new(203, 0, 113, 7)),
+    IpAddr::V4(Ipv4Addr::new(10, 244, 2, 20)),
     IpAddr::V6(Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 0x10)),
 ];
 

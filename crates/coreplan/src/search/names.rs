@@ -36,6 +36,8 @@ pub struct Entry {
     pub group: Option<usize>,
     /// The name that a rewrite turns it into.
     pub target: Option<String>,
+    /// The zone for whose other names it was made up.
+    pub stands_for: Option<String>,
 }
 
 pub struct Names {
@@ -86,7 +88,7 @@ impl Collector<'_> {
             _ if name.starts_with("kubernetes.default.svc.") && origin == Origin::Written => Origin::Familiar,
             _ => origin,
         };
-        self.entries.push(Entry { name, origin, group, target: None });
+        self.entries.push(Entry { name, origin, group, target: None, stands_for: None });
     }
 
     fn group(&mut self, at: usize, group: &Group, bases: &[&str]) {
@@ -121,6 +123,7 @@ impl Collector<'_> {
                 self.add(name::join("www", &child), Origin::Neighbour, group);
             }
             self.add(child, if zone == "." { Origin::Familiar } else { Origin::Sampled }, group);
+            self.entries.last_mut().into_iter().for_each(|entry| entry.stands_for = Some(zone.into()));
         }
         self.add(zone.into(), Origin::Apex, group);
         if self.is_thorough {
@@ -190,7 +193,13 @@ fn pull_back(groups: &[Group], entries: &mut Vec<Entry>) -> bool {
                 let group = target.group.filter(|at| std::ptr::eq(groups[*at].block, block)).or(Some(keys));
                 let target = Some(target.target.clone().unwrap_or_else(|| target.name.clone()));
                 targets.extend(entries.len()..entries.len() + sources.len());
-                entries.extend(sources.into_iter().map(|name| Entry { name, origin, group, target: target.clone() }));
+                entries.extend(sources.into_iter().map(|name| Entry {
+                    name,
+                    origin,
+                    group,
+                    target: target.clone(),
+                    stands_for: None,
+                }));
             }
         }
     }

@@ -41,6 +41,8 @@ type Socket = (Option<IpAddr>, Option<u16>);
 pub struct Subject {
     pub name: String,
     pub origin: Origin,
+    /// The zone for whose other names it was made up.
+    pub stands_for: Option<String>,
     types: BTreeSet<RecordType>,
     clients: BTreeSet<IpAddr>,
     sockets: BTreeSet<Socket>,
@@ -166,15 +168,16 @@ impl<'a> Planner<'a> {
     }
 
     fn add(&mut self, entry: Entry) {
-        let Entry { name, origin, group, target } = entry;
+        let Entry { name, origin, group, target, stands_for } = entry;
         let is_new = !self.positions.contains_key(&name);
         if is_new {
             self.positions.insert(name.clone(), self.subjects.len());
             let (types, clients, sockets) = Default::default();
-            self.subjects.push(Subject { name: name.clone(), origin, types, clients, sockets });
+            self.subjects.push(Subject { name: name.clone(), origin, stands_for: None, types, clients, sockets });
         }
         let subject = &mut self.subjects[self.positions[&name]];
         subject.origin = subject.origin.min(origin);
+        subject.stands_for = stands_for.or(subject.stands_for.take());
         if let Some(at) = group {
             let (group, (clients, seen)) = (&self.groups[at], &mut self.clients[at]);
             let gate = &self.by_block[&(group.side, group.block.index)];

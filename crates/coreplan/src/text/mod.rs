@@ -1,6 +1,8 @@
 //! Results as text for a terminal.
 
 mod answer;
+mod diff;
+mod diff_markdown;
 mod report;
 
 use std::borrow::Cow;

@@ -1,0 +1,208 @@
+//! Finds the line that is responsible for a change, by undoing edits one at a time.
+
+use std::collections::{HashMap, HashSet};
+
+use coreplan_coredns::plugins;
+use coreplan_coredns::server::{Act, Query, Reply, Step};
+use coreplan_syntax::Span;
+
+use super::classify::{are_same, decider};
+use super::edits::Edits;
+use super::{Cause, NEW, OLD, Sides};
+use crate::loaded::Loaded;
+
+/// Each trial loads the configuration again. Past this many, the traces alone decide.
+const MOST_TRIALS: usize = 16;
+const MOST_SUSPECTS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Culprit {
+    Edit(usize),
+    /// A line of a hosts or zone file, on one side.
+    Data(usize, Span),
+    /// No line differs, so it is the release or the surroundings. The traces part here.
+    Elsewhere(usize, Option<Span>),
+}
+
+pub struct Inquiry<'a> {
+    sides: Sides<'a>,
+    edits: &'a Edits<'a>,
+    /// A side with one edit undone, if that starts.
+    trials: HashMap<usize, Option<Loaded>>,
+    /// The lines of each side's hosts and zone files, once they are needed.
+    data: [Option<HashSet<String>>; 2],
+    /// The edits that play a part in some change.
+    pub involved: HashSet<usize>,
+}
+
+fn line_at(loaded: &Loaded, span: Span) -> String {
+    let (text, range) = (&loaded.servers.sources[span.source].text.content, span.range());
+    let start = text[..range.start].rfind('\n').map_or(0, |at| at + 1);
+    plain(text[start..].lines().next().unwrap_or_default())
+}
+
+fn plain(line: &str) -> String {
+    line.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The paths of the files that plugins read.
+pub fn data_files(loaded: &Loaded) -> HashSet<&str> {
+    let instances = loaded.servers.blocks.iter().flat_map(|block| &block.plugins);
+    instances.flat_map(|it| &it.stanzas).flat_map(|stanza| &stanza.files).map(|file| file.path.as_str()).collect()
+}
+
+/// Each side's steps from where they part, without the rules that did not match.
+fn parted(replies: &[Reply; 2]) -> [Vec<&Step>; 2] {
+    let taken = replies.each_ref().map(|reply| reply.trace.iter().filter(|it| it.act != Act::Skipped));
+    let agree = |(a, b): &(&Step, &Step)| (a.plugin, a.act, &a.text) == (b.plugin, b.act, &b.text);
+    let shared = taken[OLD].clone().zip(taken[NEW].clone()).take_while(agree).count();
+    taken.map(|steps| steps.skip(shared).collect())
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn new(sides: Sides<'a>, edits: &'a Edits<'a>) -> Self {
+        Self { sides, edits, trials: HashMap::new(), data: [None, None], involved: HashSet::new() }
+    }
+
+    /// `replies` must have their full traces.
+    pub fn culprit(&mut self, queries: &[Query; 2], replies: &[Reply; 2]) -> Culprit {
+        let parted = parted(replies);
+        let (mut partly, mut untried) = (None, None);
+        for (at, is_on_path) in self.suspects(replies, &parted) {
+            let side = self.edits.all[at].side;
+            match self.trial(at).map(|undone| undone.servers.ask(&queries[side])) {
+                Some(reply) if are_same(&reply, &replies[1 - side]) => {
+                    self.involved.insert(at);
+                    return Culprit::Edit(at);
+                }
+                Some(reply) if !are_same(&reply, &replies[side]) => {
+                    self.involved.insert(at);
+                    partly = partly.or(Some(at));
+                }
+                // Another edit may do the same to this query, so that undoing one shows nothing.
+                Some(_) if !is_on_path => {}
+                _ => untried = untried.or(Some(at)),
+            }
+        }
+        let data = || [NEW, OLD].into_iter().flat_map(|side| replies[side].trace.iter().map(move |it| (side, it.span)));
+        if partly.is_none()
+            && let Some((side, Some(span))) = data().find(|(side, span)| span.is_some_and(|it| self.is_new(*side, it)))
+        {
+            return Culprit::Data(side, span);
+        }
+        if let Some(at) = partly.or(untried) {
+            self.involved.insert(at);
+            return Culprit::Edit(at);
+        }
+        let acts = |step: &&&Step| !matches!(step.act, Act::Entered | Act::Passed);
+        let first = [NEW, OLD].into_iter().find_map(|side| Some((side, *parted[side].iter().find(acts)?)));
+        let (side, step) = first.map_or((NEW, decider(&replies[NEW])), |(side, step)| (side, Some(step)));
+        Culprit::Elsewhere(side, step.and_then(|step| step.span))
+    }
+
+    /// The edits that the query met, the likeliest first, each with whether it is where the traces differ.
+    fn suspects(&self, replies: &[Reply; 2], parted: &[Vec<&Step>; 2]) -> Vec<(usize, bool)> {
+        let (edits, mut found) = (self.edits, Vec::<(usize, bool)>::new());
+        let mut add = |more: &[usize], is_on_path| {
+            for &at in more.iter().take(MOST_SUSPECTS) {
+                if found.len() < MOST_SUSPECTS && found.iter().all(|(held, _)| *held != at) {
+                    found.push((at, is_on_path));
+                }
+            }
+        };
+        let longest = parted[OLD].len().max(parted[NEW].len());
+        for (side, step) in (0..longest).flat_map(|at| [NEW, OLD].map(|side| (side, parted[side].get(at)))) {
+            let span = step.and_then(|step| step.span);
+            add(span.map_or(&[], |span| edits.by_line[side].around(span)), true);
+        }
+        let steps =
+            || [NEW, OLD].into_iter().flat_map(|side| replies[side].trace.iter().rev().map(move |it| (side, it)));
+        for places in [&edits.by_line, &edits.by_directive] {
+            steps().for_each(|(side, step)| add(step.span.map_or(&[], |span| places[side].around(span)), false));
+        }
+        for (side, step) in steps() {
+            add(step.block.and_then(|block| edits.by_block[side].get(&block)).map_or(&[], Vec::as_slice), false);
+        }
+        // The query may have met no block at all.
+        add(&Vec::from_iter(0..edits.all.len().min(MOST_SUSPECTS)), false);
+        found
+    }
+
+    fn trial(&mut self, at: usize) -> Option<&Loaded> {
+        if self.trials.len() < MOST_TRIALS && !self.trials.contains_key(&at) {
+            let edit = &self.edits.all[at];
+            let undone = edit.undo.clone().and_then(|undo| self.sides[edit.side].edited(&[undo]));
+            self.trials.insert(at, undone.filter(Loaded::may_start));
+        }
+        self.trials.get(&at)?.as_ref()
+    }
+
+    /// Whether `span` is on a line of a hosts or zone file that the other side does not have.
+    fn is_new(&mut self, side: usize, span: Span) -> bool {
+        let lines = |loaded: &Loaded| -> HashSet<String> {
+            let (sources, files) = (loaded.servers.sources.iter(), data_files(loaded));
+            let is_data = |id| loaded.servers.imports.is_empty() && id != coreplan_syntax::SourceId::ROOT;
+            let data = sources.filter(|(id, source)| files.contains(source.path.as_str()) || is_data(*id));
+            data.flat_map(|(_, source)| source.text.content.lines().map(plain)).collect()
+        };
+        let line = line_at(self.sides[side], span);
+        let mut holds = |side: usize| self.data[side].get_or_insert_with(|| lines(self.sides[side])).contains(&line);
+        holds(side) && !holds(1 - side)
+    }
+
+    pub fn explain(&self, culprit: Culprit, replies: &[Reply; 2]) -> Cause {
+        let releases = self.sides.map(|side| side.servers.release);
+        let (text, side, span) = match culprit {
+            Culprit::Edit(at) => {
+                (self.edits.all[at].text.clone(), self.edits.all[at].side, Some(self.edits.all[at].span))
+            }
+            Culprit::Data(OLD, span) => (format!("removed `{}`", line_at(self.sides[OLD], span)), OLD, Some(span)),
+            Culprit::Data(side, span) => (format!("now `{}`", line_at(self.sides[side], span)), side, Some(span)),
+            Culprit::Elsewhere(side, span) if releases[OLD] != releases[NEW] => {
+                (format!("CoreDNS {} became {}", releases[OLD], releases[NEW]), side, span)
+            }
+            Culprit::Elsewhere(side, span) => ("the files or cluster objects that it reads changed".into(), side, span),
+        };
+        let parted = parted(replies);
+        let mut notes = Vec::new();
+        if matches!(culprit, Culprit::Elsewhere(..)) {
+            let names: Vec<&str> = parted.iter().flatten().map(|step| step.plugin).collect();
+            notes.extend(overtaking(self.sides, &names).into_iter().map(|(_, text)| text));
+            if notes.is_empty() {
+                notes.extend(self.release_notes(&parted, replies));
+            }
+        } else {
+            let is_gone = |step: &Step| replies[NEW].trace.iter().all(|it| it.plugin != step.plugin);
+            let is_kept = |span: &Span| self.edits.by_directive[OLD].around(*span).is_empty();
+            let missed =
+                parted[OLD].iter().find(|step| matches!(step.act, Act::Rewrote | Act::Answered) && is_gone(step));
+            notes.extend(missed.and_then(|step| {
+                let place = self.sides[OLD].location(step.span.filter(is_kept)?);
+                Some(format!("the `{}` at {place} is no longer reached", step.plugin))
+            }));
+        }
+        Cause { text, location: span.map(|span| self.sides[side].location(span)), notes }
+    }
+
+    /// How the releases differ in the first plugin that acts otherwise, if there are few enough ways to tell.
+    fn release_notes(&self, parted: &[Vec<&Step>; 2], replies: &[Reply; 2]) -> Vec<String> {
+        let [before, after] = self.sides.map(|side| side.servers.release);
+        let step = parted.iter().rev().find_map(|steps| steps.first().copied()).or(decider(&replies[NEW]));
+        let changes = step.and_then(|step| plugins::find(step.plugin)).map_or(&[][..], |spec| spec.changes);
+        let apart = changes.iter().filter(|change| before.has(change) != after.has(change) && change.words.is_empty());
+        let notes = apart.map(|it| format!("only in {}: {}", if after.has(it) { after } else { before }, it.summary));
+        Some(notes.collect::<Vec<_>>()).filter(|notes| notes.len() <= 2).unwrap_or_default()
+    }
+}
+
+/// Each of the plugins `names` that now runs ahead of others which it used to follow, with a sentence that says so.
+pub fn overtaking(sides: Sides, names: &[&str]) -> Vec<(&'static str, String)> {
+    let order = |side: usize| sides[side].servers.release.plugins().filter(|it| names.contains(it)).collect::<Vec<_>>();
+    let (before, after) = (order(OLD), order(NEW));
+    let sentence = |(at, name): (usize, &&'static str)| {
+        let earlier = &before[..before.iter().position(|it| it == name)?];
+        let passed: Vec<_> = after[at..].iter().filter(|it| earlier.contains(it)).map(|it| format!("`{it}`")).collect();
+        (!passed.is_empty()).then(|| (*name, format!("`{name}` now runs before {}", passed.join(" and "))))
+    };
+    after.iter().enumerate().filter_map(sentence).collect()
+}

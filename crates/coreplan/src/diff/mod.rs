@@ -1,0 +1,135 @@
+//! Which queries change their answer between two versions of some configurations.
+
+mod cause;
+mod classify;
+mod compare;
+mod describe;
+mod edits;
+mod gaps;
+mod lines;
+mod pairs;
+mod report;
+
+use std::collections::hash_map::{Entry, HashMap};
+use std::hash::Hash;
+
+use coreplan_carriers::{Error, Platform};
+use coreplan_coredns::dns::name;
+use serde::Deserialize;
+
+pub use report::{Aside, Cause, ChangeClass, Compared, Diff, Difference, Witness};
+
+use crate::Project;
+use crate::loaded::Loaded;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct DiffOptions {
+    /// Zones in which changes are intended.
+    pub expect: Vec<String>,
+    /// The names of the only configurations to compare. Each may be on one side only.
+    pub select: Vec<String>,
+}
+
+/// The old version of a configuration, then the new.
+type Sides<'a> = [&'a Loaded; 2];
+const OLD: usize = 0;
+const NEW: usize = 1;
+
+impl Project {
+    /// What changes from this project to `new`. One of the two may be empty.
+    pub fn diff(&self, new: &Project, options: &DiffOptions) -> Result<Diff, Error> {
+        if self.is_empty() {
+            new.require_some()?;
+        }
+        let expected = options.expect.iter().map(|it| zone(it)).collect::<Result<Vec<_>, _>>()?;
+        let pairs = pairs::pair(self, new, &options.select)?;
+        let results = new.files.map(&pairs, |pair| {
+            let before = pair.old.map(|at| self.loaded(at).within_limits()).transpose()?;
+            let after = pair.new.map(|at| new.loaded(at).within_limits()).transpose()?;
+            Ok(match (before, after) {
+                (Some(before), Some(after)) => compare::compare(&pair.name, [before, after], &expected),
+                (_, Some(after)) => Diff { added: vec![pair.name.clone()], ..compare::newcomer(after) },
+                (_, None) => Diff { removed: vec![pair.name.clone()], ..Diff::default() },
+            })
+        });
+        let mut all = Diff::default();
+        for (pair, result) in pairs.iter().zip(results) {
+            let result: Result<Diff, Error> = result;
+            all.absorb(&pair.name, result?);
+        }
+        Ok(all.grouped())
+    }
+
+    /// What changes if the same files run on `target`: a CoreDNS release, or `PLATFORM@VERSION` with its own release.
+    pub fn diff_to(&self, target: &str, options: &DiffOptions) -> Result<Diff, Error> {
+        let mut settings = self.settings.clone();
+        settings.coredns = Some(target.into());
+        let platform = target.split('@').next().filter(|name| !name.contains([':', '/', '.']));
+        if platform.is_some_and(|name| name.starts_with(char::is_alphabetic) && !name.starts_with('v')) {
+            settings.coredns = Some(Platform::parse(target)?.release().to_string());
+            settings.platform = Some(target.into());
+        }
+        self.diff(&Project::open(self.files.clone(), &self.paths, &settings)?, options)
+    }
+}
+
+fn zone(text: &str) -> Result<String, Error> {
+    let parsed = name::parse(text.strip_prefix("*.").unwrap_or(text)).filter(|_| !text.contains(['/', ' ', ':']));
+    let error = || Error::new(format!("`{text}` is not a zone")).with_help("write corp.internal or 10.in-addr.arpa");
+    parsed.filter(|_| !text.is_empty()).map(|it| name::key(&it)).ok_or_else(error)
+}
+
+impl Diff {
+    fn absorb(&mut self, name: &str, part: Self) {
+        let configurations = || vec![name.to_string()];
+        let aside = |it| Aside { configurations: configurations(), ..it };
+        self.configurations.extend(part.configurations);
+        self.added.extend(part.added);
+        self.removed.extend(part.removed);
+        self.changes.extend(part.changes.into_iter().map(|it| Difference { configurations: configurations(), ..it }));
+        self.settings.extend(part.settings.into_iter().map(aside));
+        self.gaps.extend(part.gaps.into_iter().map(aside));
+        self.assumptions.extend(part.assumptions);
+    }
+
+    /// With what several configurations share said once.
+    fn grouped(self) -> Self {
+        let key = |it: &Difference| {
+            (it.class, it.expected, it.names.clone(), it.summary.clone(), it.cause.text.clone(), it.witness.clone())
+        };
+        let mut changes = merge(self.changes, key, |it| Some(&mut it.configurations));
+        changes.sort_by_key(|change| (change.class, change.expected));
+        let asides = |all| merge(all, |it: &Aside| it.text.clone(), |it| Some(&mut it.configurations));
+        Self {
+            changes,
+            complete: self.gaps.is_empty(),
+            settings: asides(self.settings),
+            gaps: asides(self.gaps),
+            assumptions: merge(self.assumptions, String::clone, |_| None),
+            ..self
+        }
+    }
+}
+
+/// The first item with each key, holding the names of all that have it.
+fn merge<T, K: Eq + Hash>(all: Vec<T>, key: fn(&T) -> K, names: fn(&mut T) -> Option<&mut Vec<String>>) -> Vec<T> {
+    let (mut merged, mut positions) = (Vec::<T>::new(), HashMap::<K, usize>::new());
+    for mut item in all {
+        match positions.entry(key(&item)) {
+            Entry::Occupied(first) => {
+                if let (Some(held), Some(more)) = (names(&mut merged[*first.get()]), names(&mut item))
+                    && held.last() != more.first()
+                {
+                    held.append(more);
+                }
+            }
+            Entry::Vacant(slot) => {
+                slot.insert(merged.len());
+                merged.push(item);
+            }
+        }
+    }
+    merged
+}
