@@ -23,7 +23,7 @@ pub fn names(subjects: &[&Subject]) -> Vec<String> {
         Some(zone) => format!("*.{}", bare(zone)),
         None => bare(&subject.name).into(),
     };
-    let is_made_up = |subject: &&Subject| subject.origin == Origin::Neighbour;
+    let is_made_up = |subject: &&Subject| matches!(subject.origin, Origin::Crossed | Origin::Neighbour);
     let keeps_all = subjects.iter().all(is_made_up);
     let mut seen = HashSet::new();
     subjects.iter().filter(|it| keeps_all || !is_made_up(it)).map(label).filter(|it| seen.insert(it.clone())).collect()
@@ -84,12 +84,13 @@ fn gist(reply: &Reply, asked: &str) -> String {
 }
 
 /// What the gist leaves out.
-fn details(message: &Message) -> [String; 7] {
+fn details(message: &Message) -> [String; 8] {
     let flag = |is_set: bool, name: &str| format!("{}{name}", if is_set { "" } else { "not " });
     let [answer, authority, additional] = sections(message);
     let question =
         message.queries.first().map(|it| format!("{} {}", name::text(&it.name), codes::type_text(it.query_type)));
     [
+        crate::text::count(answer.len(), "record"),
         format!("owner {}", answer.first().map(|it| name::key(&it.name)).unwrap_or_default()),
         format!("question {}", question.unwrap_or_default()),
         flag(message.metadata.authoritative, "authoritative"),

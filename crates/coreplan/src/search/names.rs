@@ -12,6 +12,8 @@ use super::sample::{self, FRESH_LABEL};
 
 /// A directive's names beyond so many are data, such as hosts entries, and get fewer variations.
 const MOST_VARIED: usize = 48;
+/// So many of a directive's names are tried with near misses.
+const MOST_MISSED: usize = 4;
 /// A pattern is tried in so many zones besides its own.
 const MOST_BASES: usize = 12;
 /// How many names may be pulled back through rewrites, for each name that there was before.
@@ -25,6 +27,8 @@ pub enum Origin {
     Sampled,
     Apex,
     Data,
+    /// A pattern's sample, in a zone that another directive mentions.
+    Crossed,
     Neighbour,
     Root,
 }
@@ -109,7 +113,7 @@ impl Collector<'_> {
             }
             for zone in bases.iter().filter(|zone| !scope.contains(zone)) {
                 let inside = sample::guesses(pattern, zone, 1).into_iter().filter(|it| name::is_in(it, zone));
-                inside.for_each(|name| self.add(name, Origin::Neighbour, Some(at)));
+                inside.for_each(|name| self.add(name, Origin::Crossed, Some(at)));
             }
         }
     }
@@ -134,12 +138,12 @@ impl Collector<'_> {
     fn literal(&mut self, literal: &str, position: usize, group: Option<usize>) {
         let is_data = position >= MOST_VARIED;
         self.add(literal.into(), if is_data { Origin::Data } else { Origin::Written }, group);
-        if self.is_thorough && !is_data {
+        if self.is_thorough && position < MOST_MISSED {
             self.neighbours(literal, group);
         } else if self.is_thorough {
             // A name with no records of its own still exists if one below it has some.
             let parent = name::parent(literal).filter(|parent| !self.taken.contains(parent));
-            parent.into_iter().for_each(|parent| self.add(parent.into(), Origin::Data, group));
+            parent.into_iter().for_each(|parent| self.add(parent.into(), Origin::Neighbour, group));
         }
     }
 
@@ -166,7 +170,7 @@ fn pull_back(groups: &[Group], entries: &mut Vec<Entry>) -> bool {
     for positions in members.values_mut() {
         let mut seen = HashSet::new();
         positions.sort_by_key(|at| entries[*at].origin);
-        positions.retain(|at| seen.insert(entries[*at].name.as_str()));
+        positions.retain(|at| entries[*at].origin != Origin::Neighbour && seen.insert(entries[*at].name.as_str()));
     }
     let (mut budget, mut is_whole) = (entries.len() * PULLED_PER_NAME, true);
     let mut first = 0;

@@ -43,6 +43,7 @@ pub struct Subject {
     pub origin: Origin,
     /// The zone for whose other names it was made up.
     pub stands_for: Option<String>,
+    is_apex: bool,
     types: BTreeSet<RecordType>,
     clients: BTreeSet<IpAddr>,
     sockets: BTreeSet<Socket>,
@@ -89,11 +90,14 @@ impl Search {
             text if text.starts_with('_') => RecordType::SRV,
             _ => RecordType::A,
         };
-        let common = self.common_types.iter().filter(|_| subject.origin != Origin::Data);
+        let common = self.common_types.iter().filter(|_| !matches!(subject.origin, Origin::Data | Origin::Neighbour));
         let mut types: Vec<_> = subject.types.iter().chain(common).copied().chain([usual]).collect();
         let rank = |kind: &RecordType| ![RecordType::A, RecordType::AAAA, RecordType::TXT].contains(kind);
         types.sort_by_key(|kind| (*kind != usual, rank(kind), *kind));
         types.dedup();
+        if !subject.is_apex {
+            types.retain(|kind| !matches!(kind, RecordType::AXFR | RecordType::IXFR));
+        }
         let others = subject.clients.iter().copied().filter(|client| *client != Query::DEFAULT_CLIENT);
         let mut probes = Vec::new();
         for client in [Query::DEFAULT_CLIENT].into_iter().chain(others) {
@@ -173,11 +177,20 @@ impl<'a> Planner<'a> {
         if is_new {
             self.positions.insert(name.clone(), self.subjects.len());
             let (types, clients, sockets) = Default::default();
-            self.subjects.push(Subject { name: name.clone(), origin, stands_for: None, types, clients, sockets });
+            self.subjects.push(Subject {
+                name: name.clone(),
+                origin,
+                stands_for: None,
+                is_apex: false,
+                types,
+                clients,
+                sockets,
+            });
         }
         let subject = &mut self.subjects[self.positions[&name]];
         subject.origin = subject.origin.min(origin);
         subject.stands_for = stands_for.or(subject.stands_for.take());
+        subject.is_apex |= matches!(origin, Origin::Apex | Origin::Root);
         if let Some(at) = group {
             let (group, (clients, seen)) = (&self.groups[at], &mut self.clients[at]);
             let gate = &self.by_block[&(group.side, group.block.index)];
