@@ -15,8 +15,8 @@
 
 mod change;
 mod check;
-mod format;
 mod diff;
+mod format;
 mod loaded;
 mod location;
 mod merge;
@@ -30,8 +30,8 @@ mod text;
 pub use change::FileChange;
 pub use check::{Finding, Fix, Fixed, Label, Report, Safety, Severity, Starts, Summary};
 pub use coreplan_carriers::{Error, FileEntry, Files, MemoryFiles, Settings};
-pub use format::{FormatOptions, Formatted, Unformatted};
 pub use diff::{Aside, Cause, ChangeClass, Compared, Diff, DiffOptions, Difference, Witness};
+pub use format::{FormatOptions, Formatted, Unformatted};
 pub use location::Location;
 pub use merge::{Emit, MergeOptions, Merged};
 pub use project::Project;

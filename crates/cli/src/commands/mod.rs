@@ -1,8 +1,8 @@
 //! One module for each command.
 
 mod check;
-mod fmt;
 mod diff;
+mod fmt;
 mod merge;
 mod query;
 mod render;
