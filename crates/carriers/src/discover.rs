@@ -95,6 +95,13 @@ fn expand(files: &dyn Files, paths: &[String]) -> Result<Vec<(String, bool)>, Er
 
 fn read(files: &dyn Files, file: &str, is_named: bool, settings: &Settings) -> Result<Input, Error> {
     let name = path::file_name(file).to_lowercase();
+    if crate::hcl::has_its_name(&name) {
+        let text = Located::file(file, files.text(file)?);
+        return match crate::terraform::read(files, &text, settings) {
+            Err(_) if !is_named && !text.content().to_lowercase().contains("corefile") => Ok(Input::Unrelated),
+            documents => documents.map(Input::Documents),
+        };
+    }
     let has_yaml_name = name.split('.').skip(1).any(|part| ["yaml", "yml", "json"].contains(&part));
     if !is_named && !has_yaml_name && !name.split('.').any(|part| part == "corefile") {
         return Ok(Input::Unrelated);

@@ -9,6 +9,7 @@ mod container;
 mod discover;
 mod error;
 mod files;
+mod hcl;
 mod image;
 pub mod located;
 mod made;
@@ -20,6 +21,7 @@ pub mod platforms;
 pub mod release;
 mod settings;
 mod surroundings;
+mod terraform;
 pub mod yaml;
 
 pub use configuration::{Carrier, Configuration, Remark, Workload};

@@ -20,12 +20,12 @@ impl Node {
         self.namespace().zip(other.namespace()).is_none_or(|(ours, theirs)| ours == theirs)
     }
 
-    /// The document itself or, if it is a list as kubectl prints them, the objects in it.
+    /// The document itself or, if it is a list as kubectl prints them or a Terraform plan, the objects in it.
     pub fn objects(&self) -> Vec<Node> {
         if self.kind().ends_with("List") && self.entry("items").is_some() {
             self.items_at("items").iter().flat_map(Self::objects).collect()
         } else {
-            vec![self.clone()]
+            crate::terraform::planned(self).unwrap_or_else(|| vec![self.clone()])
         }
     }
 }

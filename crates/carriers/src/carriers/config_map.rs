@@ -63,7 +63,7 @@ fn has_plugin_line(value: &Node) -> bool {
 }
 
 /// Whether it starts with a server block, as far as can be told without reading it.
-fn has_server_block(value: &Node) -> bool {
+pub(super) fn has_server_block(value: &Node) -> bool {
     let mut lines = value.as_str().unwrap_or_default().lines().map(str::trim);
     let first = lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
     let zone = first.split_whitespace().next().unwrap_or_default();

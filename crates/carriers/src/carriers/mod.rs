@@ -1,7 +1,10 @@
 //! The kinds of file that hold a Corefile. Each turns what it recognises into drafts.
 
 pub(crate) mod config_map;
+mod compose;
 mod eks;
+mod embedded;
+mod helm;
 mod node_cache;
 mod operator;
 pub(crate) mod plain;
@@ -29,7 +32,7 @@ pub(crate) const FOLDER: &str = "/etc/coredns";
 const MOST_ROUNDS: usize = 4;
 
 /// The carriers that are found in structured files.
-pub(crate) const FINDERS: &[Finder] = &[config_map::find, operator::find, eks::find];
+pub(crate) const FINDERS: &[Finder] = &[config_map::find, operator::find, eks::find, helm::find, compose::find, embedded::find];
 
 type Finder = fn(&Scope) -> Result<Vec<Draft>, Error>;
 

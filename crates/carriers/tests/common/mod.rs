@@ -39,3 +39,11 @@ pub fn marked(configuration: &Configuration, grade: Grade) -> Vec<String> {
 pub fn zones(configuration: &Configuration) -> Vec<String> {
     configuration.load().blocks.iter().flat_map(|block| &block.keys).map(ToString::to_string).collect()
 }
+
+/// The file after the first `old` in its Corefile has become `new`.
+pub fn rewritten(name: &str, file: &str, old: &str, new: &str) -> String {
+    let text = one(&[(name, file)], serde_json::json!({})).text();
+    let at = text.content().find(old).unwrap();
+    let edit = coreplan_syntax::Edit::new(at..at + old.len(), new);
+    coreplan_carriers::located::lower(vec![(text, edit)]).unwrap().remove(name).unwrap_or(file.into())
+}
