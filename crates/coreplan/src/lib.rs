@@ -13,9 +13,11 @@
 //! # Ok::<(), coreplan::Error>(())
 //! ```
 
+mod assist;
 mod change;
 mod check;
 mod diff;
+mod explain;
 mod format;
 mod loaded;
 mod location;
@@ -27,10 +29,14 @@ mod rules;
 mod search;
 mod text;
 
+pub use assist::{Completion, Completions, Highlight, Hover, Position, WordKind};
 pub use change::FileChange;
 pub use check::{Finding, Fix, Fixed, Label, Report, Safety, Severity, Starts, Summary};
 pub use coreplan_carriers::{Error, FileEntry, Files, MemoryFiles, Settings};
 pub use diff::{Aside, Cause, ChangeClass, Compared, Diff, DiffOptions, Difference, Witness};
+pub use explain::{
+    Example, ExampleFile, ExplainOptions, Explanation, HistoryEntry, OptionHelp, PluginHelp, RuleHelp, explain,
+};
 pub use format::{FormatOptions, Formatted, Unformatted};
 pub use location::Location;
 pub use merge::{Emit, MergeOptions, Merged};

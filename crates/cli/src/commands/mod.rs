@@ -2,6 +2,7 @@
 
 mod check;
 mod diff;
+mod explain;
 mod fmt;
 mod merge;
 mod query;
@@ -17,6 +18,7 @@ pub enum Command {
     Diff(diff::Args),
     Render(render::Args),
     Fmt(fmt::Args),
+    Explain(explain::Args),
 }
 
 pub enum Status {
@@ -40,6 +42,7 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Render(args) => render::run(args),
             Self::Fmt(args) => fmt::run(args),
+            Self::Explain(args) => explain::run(args),
         }
     }
 }

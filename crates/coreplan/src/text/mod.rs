@@ -3,6 +3,7 @@
 mod answer;
 mod diff;
 mod diff_markdown;
+mod explanation;
 mod report;
 
 use std::borrow::Cow;

@@ -1,5 +1,7 @@
 //! Each job, through the public API.
 
+mod assist;
+mod explain;
 mod generate;
 mod merge;
 

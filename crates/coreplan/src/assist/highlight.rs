@@ -1,0 +1,126 @@
+//! The kind of each word, for colouring.
+
+use std::ops::Range;
+
+use coreplan_coredns::spec::OTHER;
+use coreplan_syntax::{LexemeKind, Word, path};
+use serde::Serialize;
+
+use super::passage::{Level, Line, Passage};
+use super::usage::Usage;
+use crate::Project;
+
+/// One word or comment. Its place counts as that of a [`crate::Location`] does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Highlight {
+    pub kind: WordKind,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum WordKind {
+    Comment,
+    /// A server block's key, or a snippet's name.
+    Key,
+    Plugin,
+    Option,
+    /// `import`, or one of the fixed words that a plugin or option takes.
+    Keyword,
+    /// A number, duration, address or network.
+    Number,
+    /// A word in quotes.
+    String,
+    /// A word with a variable or a placeholder in it.
+    Variable,
+    Brace,
+    /// Any other word.
+    Argument,
+}
+
+impl Project {
+    /// The Corefile words and comments in `file`, in order and not overlapping. The carrier's own text has none.
+    pub fn highlight(&self, file: &str) -> Vec<Highlight> {
+        let file = &path::clean(file);
+        let Ok(content) = self.files.text(file) else { return Vec::new() };
+        let mut ranges = Vec::new();
+        for passage in self.passages(file) {
+            let places = kinds(&passage).into_iter().map(|(range, kind)| (passage.text.place(range), kind));
+            ranges.extend(places.filter(|(place, _)| place.file() == file).map(|(place, kind)| (place.range, kind)));
+        }
+        ranges.sort_by_key(|(range, _)| range.start);
+        // Counted in one pass, since a whole Corefile may stand on one line of JSON.
+        let mut cursor = Cursor { offset: content.len() - content.trim_start_matches('\u{feff}').len(), at: (1, 1) };
+        let place = |(range, kind): (Range<usize>, WordKind)| {
+            (range.start >= cursor.offset && !range.is_empty()).then(|| {
+                let ((line, column), (end_line, end_column)) =
+                    (cursor.advance(&content, range.start), cursor.advance(&content, range.end));
+                Highlight { kind, line, column, end_line, end_column }
+            })
+        };
+        ranges.into_iter().filter_map(place).collect()
+    }
+}
+
+struct Cursor {
+    offset: usize,
+    at: (usize, usize),
+}
+
+impl Cursor {
+    fn advance(&mut self, content: &str, offset: usize) -> (usize, usize) {
+        let step = |(line, column), character| if character == '\n' { (line + 1, 1) } else { (line, column + 1) };
+        *self = Self { offset, at: content[self.offset..offset].chars().fold(self.at, step) };
+        self.at
+    }
+}
+
+fn kinds(passage: &Passage) -> Vec<(Range<usize>, WordKind)> {
+    let comments =
+        passage.tree.lexemes.iter().filter(|it| matches!(it.kind, LexemeKind::Comment | LexemeKind::GluedComment));
+    let mut kinds: Vec<_> = comments.map(|comment| (comment.range.clone(), WordKind::Comment)).collect();
+    for line in passage.lines() {
+        let braces = line.node.body.iter().flat_map(|body| body.open.iter().chain(&body.close));
+        kinds.extend(braces.map(|brace| (brace.clone(), WordKind::Brace)));
+        let usage = match line.level {
+            Level::Directives => line.plugin().map(|spec| Usage::of_plugin(spec, passage.release)),
+            _ => line.option(passage.release).map(Usage::of_option),
+        };
+        let fixed = usage.map(|usage| usage.fixed_words()).unwrap_or_default();
+        let words = line.node.words.iter().enumerate();
+        kinds.extend(words.map(|(at, word)| (word.range.clone(), kind(passage, line, at == 0, word, &fixed))));
+    }
+    kinds
+}
+
+fn kind(passage: &Passage, line: Line, is_first: bool, word: &Word, fixed: &[&str]) -> WordKind {
+    let text = word.text.as_str();
+    let is_entry = || line.option(passage.release).is_some_and(|option| option.name == OTHER);
+    match line.level {
+        _ if text.contains("{$") || text.contains("{%") || passage.tree.text.hole_in(&word.range).is_some() => {
+            WordKind::Variable
+        }
+        _ if text == "{" || text == "}" => WordKind::Brace,
+        _ if line.is_import() && is_first => WordKind::Keyword,
+        Level::Blocks if !line.is_import() => WordKind::Key,
+        Level::Directives if is_first => WordKind::Plugin,
+        Level::Options(_) if is_first && !is_entry() => WordKind::Option,
+        _ if passage.tree.content()[word.range.clone()].starts_with('"') => WordKind::String,
+        _ if fixed.contains(&text) => WordKind::Keyword,
+        _ if is_number(text) => WordKind::Number,
+        _ => WordKind::Argument,
+    }
+}
+
+fn is_number(word: &str) -> bool {
+    let is_numeric =
+        word.contains(|c: char| c.is_ascii_digit()) && word.chars().all(|c| c.is_ascii_digit() || ".:/%-".contains(c));
+    is_numeric
+        || coreplan_coredns::go::duration(word).is_some()
+        || word.split('/').next().is_some_and(|address| address.parse::<std::net::Ipv6Addr>().is_ok())
+}

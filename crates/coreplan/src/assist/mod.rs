@@ -1,0 +1,34 @@
+//! Help for an editor: what a word means, what may be typed, and how to colour it.
+//!
+//! All of it reads the lossless tree, so it works on text that CoreDNS would refuse.
+
+mod complete;
+mod highlight;
+mod hover;
+mod passage;
+mod usage;
+
+use serde::{Deserialize, Serialize};
+
+pub use complete::{Completion, Completions};
+pub use highlight::{Highlight, WordKind};
+pub use hover::Hover;
+
+/// A place in a file. Lines and columns count from 1, columns in characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Position {
+    /// Its byte in `content`. A column past the end of the line is the end of the line.
+    fn offset(self, content: &str) -> Option<usize> {
+        use coreplan_syntax::edit::line_end;
+        let first = content.len() - content.trim_start_matches('\u{feff}').len();
+        let later = content.match_indices('\n').map(|(at, _)| at + 1);
+        let start = std::iter::once(first).chain(later).nth(self.line.checked_sub(1)?)?;
+        let line = &content[start..line_end(content, start)];
+        Some(start + line.char_indices().nth(self.column.checked_sub(1)?).map_or(line.len(), |(at, _)| at))
+    }
+}

@@ -1,0 +1,86 @@
+//! What a rule means, and what a plugin accepts in each release.
+
+mod example;
+mod plugin;
+
+use coreplan_carriers::{Error, release};
+use coreplan_coredns::suggest::nearest;
+use coreplan_coredns::{Release, plugins};
+use serde::{Deserialize, Serialize};
+
+pub use example::{Example, ExampleFile};
+pub use plugin::{HistoryEntry, OptionHelp, PluginHelp};
+pub(crate) use plugin::{caveat, synopsis};
+
+use crate::Severity;
+use crate::rules::{self, Rule};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ExplainOptions {
+    /// The release whose plugins, options and execution order are shown. The default is the newest.
+    pub coredns: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Explanation {
+    Rule(RuleHelp),
+    Plugin(PluginHelp),
+    /// Every rule by name, and the release's plugins in execution order.
+    List {
+        coredns: String,
+        rules: Vec<RuleHelp>,
+        plugins: Vec<PluginHelp>,
+    },
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RuleHelp {
+    pub name: &'static str,
+    /// That of most of its findings.
+    pub severity: Severity,
+    pub summary: &'static str,
+    pub explanation: &'static str,
+    pub examples: Vec<Example>,
+    pub cure: &'static str,
+}
+
+impl RuleHelp {
+    fn new(rule: &Rule) -> Self {
+        let &Rule { name, severity, summary, explanation, cure, .. } = rule;
+        Self { name, severity, summary, explanation, examples: example::read(rule.example), cure }
+    }
+}
+
+/// Describes the rule or plugin called `name`. With no name, it lists them all.
+pub fn explain(name: Option<&str>, options: &ExplainOptions) -> Result<Explanation, Error> {
+    let release = options.coredns.as_deref().map_or(Ok(Release::newest()), |text| Ok(release::parse(text)?.0))?;
+    let Some(name) = name else {
+        let mut rules: Vec<RuleHelp> = rules::ALL.iter().map(|rule| RuleHelp::new(rule)).collect();
+        rules.sort_by_key(|rule| rule.name);
+        let plugins = release.plugins().filter_map(plugins::find).map(|spec| PluginHelp::new(spec, release)).collect();
+        return Ok(Explanation::List { coredns: release.to_string(), rules, plugins });
+    };
+    let wanted = name.to_lowercase();
+    if let Some(rule) = rules::ALL.iter().find(|rule| rule.name == wanted) {
+        return Ok(Explanation::Rule(RuleHelp::new(rule)));
+    }
+    let spec = plugins::find(&wanted).ok_or_else(|| unknown(&wanted))?;
+    Ok(Explanation::Plugin(PluginHelp::new(spec, release)))
+}
+
+fn unknown(name: &str) -> Error {
+    let names = rules::ALL.iter().map(|rule| rule.name).chain(plugins::ALL.iter().map(|spec| spec.name));
+    let owners = plugins::ALL.iter().filter(|spec| spec.options.iter().any(|option| option.name == name));
+    let owners: Vec<&str> = owners.map(|spec| spec.name).collect();
+    let help = match nearest(name, names) {
+        _ if !owners.is_empty() => format!("it is an option: explain {}", coreplan_coredns::suggest::one_of(owners)),
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => "`coreplan explain` lists the rules and CoreDNS's own plugins".into(),
+    };
+    Error::new(format!("no rule or plugin is named `{name}`")).with_help(help)
+}
