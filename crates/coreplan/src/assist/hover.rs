@@ -1,14 +1,13 @@
 //! What the word under the cursor means.
 
 use coreplan_coredns::Release;
-use coreplan_coredns::release::{ALWAYS, Releases};
 use coreplan_coredns::spec::{Args, OptionSpec, PluginSpec};
 use coreplan_syntax::path;
 use serde::Serialize;
 
 use super::Position;
 use super::passage::{Level, Line};
-use crate::explain::caveat;
+use crate::explain::{caveat, life};
 use crate::{Location, PluginHelp, Project};
 
 pub(super) const IMPORT_USAGE: &str = "import SNIPPET|FILE|PATTERN";
@@ -72,10 +71,11 @@ fn of_plugin(spec: &PluginSpec, release: Release) -> Manual {
 
 /// `at` is 0 on the option's name.
 fn of_option(spec: &PluginSpec, option: &OptionSpec, at: usize, release: Release) -> Manual {
-    let life = Releases::spanning(|release| spec.options_in(release).any(|other| other.name == option.name));
-    let releases = life.filter(|life| *life != ALWAYS).map(|life| match option.life.contains(release) {
-        true => format!("Releases: {life}."),
-        false => format!("It {}; this is CoreDNS {release}.", life.absence(release)),
+    let releases = Some(life(spec, option.name)).filter(|life| *life != spec.life()).map(|life| {
+        match option.life.contains(release) {
+            true => format!("Releases: {life}."),
+            false => format!("It {}; this is CoreDNS {release}.", life.absence(release)),
+        }
     });
     let kind = match option.args {
         Args::Take(kinds) | Args::Line(_, kinds) if at > 0 => kinds.get(at - 1).or(kinds.last()),

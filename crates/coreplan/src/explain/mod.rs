@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use example::{Example, ExampleFile};
 pub use plugin::{HistoryEntry, OptionHelp, PluginHelp};
-pub(crate) use plugin::{caveat, synopsis};
+pub(crate) use plugin::{caveat, life, synopsis};
 
 use crate::Severity;
 use crate::rules::{self, Rule};

@@ -36,7 +36,7 @@ pub struct OptionHelp {
     /// Its name and arguments.
     pub usage: String,
     pub summary: &'static str,
-    /// The releases in which it has this form.
+    /// The releases that have it, in this form or another.
     pub releases: String,
     /// Set if it is deprecated or ignored.
     pub caveat: Option<String>,
@@ -71,7 +71,7 @@ impl PluginHelp {
         let option = |option: &OptionSpec| OptionHelp {
             usage: option.synopsis(),
             summary: option.summary,
-            releases: within(spec, option.life).to_string(),
+            releases: life(spec, option.name).to_string(),
             caveat: caveat(option),
         };
         Self {
@@ -106,10 +106,10 @@ impl PluginHelp {
     }
 }
 
-/// The part of `life` in which the plugin exists.
-fn within(spec: &PluginSpec, life: Releases) -> Releases {
-    let own = spec.life();
-    Releases { first: life.first.max(own.first), last: life.last.into_iter().chain(own.last).min() }
+/// The releases in which the plugin has an option of this name.
+pub(crate) fn life(spec: &PluginSpec, option: &str) -> Releases {
+    let has = |release: Release| release.has_plugin(spec.name) && spec.options_in(release).any(|it| it.name == option);
+    Releases::spanning(has).unwrap_or(spec.life())
 }
 
 fn history(spec: &PluginSpec, having: Vec<Release>) -> Vec<HistoryEntry> {

@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     explanation: "A key is `[SCHEME://]ZONE[:PORT]`, where the zone may be a network in CIDR form.",
     cure: "Correct the zone, scheme or port.",
     example: "
-example.org:dns { # fires
+example.org:70000 { # fires
     whoami
 }
 ",
