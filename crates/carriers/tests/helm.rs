@@ -91,7 +91,7 @@ fn edits_are_written_as_values() {
             "    }\n}",
             "    }\n}\na.test:53 {\n    whoami\n}",
             "replicaCount",
-            "- zones:\n    - zone: a.test\n  port: 53\n  plugins:\n    - name: whoami\nreplicaCount",
+            "- zones:\n    - zone: a.test\n      use_tcp: true\n  port: 53\n  plugins:\n    - name: whoami\nreplicaCount",
         ),
     ] {
         for (before, after) in as_saved(VALUES).iter().zip(as_saved(&VALUES.replace(was, is))) {
@@ -120,4 +120,22 @@ fn edits_follow_json_and_terraform() {
         assert_eq!(rewritten("values.json", &json(before), old, new), json(after));
         assert_eq!(rewritten("main.tf", &hcl(before), old, new), hcl(after));
     }
+}
+
+#[test]
+fn an_autoscaler_and_a_budget_stand_beside_the_deployment() {
+    let read = |more: &str| {
+        let found = one(&[("values.yaml", &format!("{VALUES}{more}"))], json!({}));
+        let kinds: Vec<String> = found.objects.iter().skip(1).map(|it| it.kind().into()).collect();
+        (found.workload.unwrap().object.str_at("spec.replicas").map(String::from), kinds.join(" "))
+    };
+    assert_eq!(read(""), (Some("2".into()), String::new()));
+    let more = "autoscaler: {enabled: true}\npodDisruptionBudget: {maxUnavailable: 1}\n";
+    assert_eq!(read(more), (None, "HorizontalPodAutoscaler PodDisruptionBudget".into()));
+}
+
+#[test]
+fn a_values_file_that_a_release_names_is_read_once() {
+    let release = "resource \"helm_release\" \"a\" {\n chart = \"coredns\"\n version = \"1.24.0\"\n values = [file(\"values.yaml\")]\n}\n";
+    assert_eq!(one(&[("main.tf", release), ("values.yaml", VALUES)], json!({})).release.release.to_string(), "1.10.1");
 }

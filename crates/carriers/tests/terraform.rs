@@ -107,3 +107,10 @@ fn runaway_input_is_refused() {
     }
     assert_eq!(all(&[("main.tf", &(config_map("local.a") + "locals {\n a = local.a\n}\n"))], json!({})).len(), 1);
 }
+
+#[test]
+fn lines_that_follow_unknown_text_are_unknown() {
+    let file =
+        config_map(r#""${data.live.text}${local.more}""#) + "locals {\n more = \"# note: a\\nb.test {\\n}\"\n}\n";
+    assert!(marked(&one(&[("main.tf", &file)], json!({})), Grade::Fatal).is_empty());
+}

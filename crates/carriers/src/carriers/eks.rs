@@ -14,17 +14,19 @@ const SCHEMA: &[&str] = &[
 
 pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
     let is_on_eks = scope.surroundings.platform.is_some_and(|platform| platform.spec.name == "eks");
-    let mut drafts = Vec::new();
+    let (mut alone, mut drafts) = (Vec::new(), Vec::new());
     for object in scope.objects.iter() {
         if is_values(object) && (is_on_eks || object.get("corefile").is_some()) {
-            drafts.push(draft(scope, object, Some(object), None)?);
+            alone.push(draft(scope, object, Some(object), None)?);
         }
         for addon in addons(object) {
             let values = first_of(addon, VALUES).map(|values| document(scope, values)).transpose()?.flatten();
             drafts.push(draft(scope, addon, values.as_ref(), first_of(addon, VERSIONS))?);
         }
     }
-    Ok(drafts)
+    // A values file that an add-on names is not a second configuration.
+    alone.retain(|file: &Draft| drafts.iter().all(|addon| addon.home != file.home));
+    Ok(alone.into_iter().chain(drafts).collect())
 }
 
 /// Whether [`find`] reads it.

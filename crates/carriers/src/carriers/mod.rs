@@ -68,6 +68,8 @@ pub(crate) struct Draft {
     pub config_map: Option<Node>,
     pub custom: Option<Node>,
     pub values: Option<Node>,
+    /// Objects that a chart applies besides the input's.
+    pub made: Vec<Node>,
     pub remarks: Vec<Remark>,
     pub assumptions: Vec<String>,
     pub alternatives: Vec<Draft>,
@@ -94,6 +96,7 @@ impl Scope<'_> {
             config_map: None,
             custom: None,
             values: None,
+            made: Vec::new(),
             remarks: Vec::new(),
             assumptions: Vec::new(),
             alternatives: Vec::new(),
@@ -188,7 +191,10 @@ impl Scope<'_> {
             config_map: draft.config_map,
             custom: draft.custom,
             values: draft.values,
-            objects: self.objects.clone(),
+            objects: match draft.made.is_empty() {
+                true => self.objects.clone(),
+                false => self.objects.iter().cloned().chain(draft.made).collect(),
+            },
             remarks: draft.remarks,
             assumptions: draft.assumptions,
             alternatives: draft.alternatives.into_iter().map(|it| self.finish(it)).collect::<Result<_, _>>()?,

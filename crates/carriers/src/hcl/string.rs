@@ -63,7 +63,7 @@ impl Context<'_> {
             read = span.end;
         }
         body.decode(&mut builder, self.source, read..range.end);
-        let text = fill(builder.finish(Arc::new(body)).with_holes(holes), &values);
+        let text = fill(builder.finish(Arc::new(body)).with_holes(holes), values);
         self.module.spend(text.content().len() / 64).then_some(text)
     }
 }
@@ -77,11 +77,17 @@ fn padding(before: &str, directive: &str, removed: &str) -> String {
 }
 
 /// Puts each value that is known in place of its hole. Whole lines keep their own places; a word takes the hole's.
-fn fill(text: Located, values: &[Option<Located>]) -> Located {
+fn fill(text: Located, mut values: Vec<Option<Located>>) -> Located {
+    // Unknown text just ahead of whole lines may or may not end its own line, so they are unknown with it.
+    for (at, pair) in text.text().holes.windows(2).enumerate() {
+        if pair[0].range.end == pair[1].range.start && values[at].is_none() {
+            values[at + 1].take_if(|value| value.content().contains('\n'));
+        }
+    }
     if values.iter().all(Option::is_none) {
         return text;
     }
-    let holes = text.text().holes.iter().zip(values);
+    let holes = text.text().holes.iter().zip(&values);
     let open =
         text.with_holes(holes.clone().filter(|(_, value)| value.is_none()).map(|(hole, _)| hole.clone()).collect());
     let (mut builder, mut copied) = (Builder::default(), 0);

@@ -2,6 +2,7 @@
 
 use coreplan_coredns::release::Version;
 
+use super::fleet::{autoscaler, labels, one_a_node};
 use super::releases::{Release, merged};
 use super::render::{self, is_set};
 use crate::yaml::Style;
@@ -48,11 +49,10 @@ pub(super) fn deployment(release: &Release) -> Node {
     let (home, values) = (&release.home, &release.values);
     let given = |keys: &str| values.at(keys).filter(|value| is_set(value)).cloned();
     let is_on = |keys, default: bool| values.str_at(keys).map_or(default, |value| value != "false");
-    let is_scaled = is_on("autoscaler.enabled", release.is_rke2) || is_on("hpa.enabled", false);
     let lists = ["zoneFiles", "extraVolumes", "extraVolumeMounts", "extraSecrets"];
     let is_whole = release.unread.is_empty() && lists.iter().all(|key| values.str_at(key).is_none());
     // Without a selector and labels it is read as a patch, which may lack any field.
-    let labels = is_whole.then(|| texts(home, [("app.kubernetes.io/name", "coredns")]));
+    let labels = is_whole.then(|| labels(release));
     let secrets = values
         .items_at("extraSecrets")
         .iter()
@@ -64,9 +64,10 @@ pub(super) fn deployment(release: &Release) -> Node {
         ("containers", Some(home.made_list([container(release, is_whole)]))),
         ("volumes", Some(home.made_list(volumes))),
         ("dnsPolicy", is_on("isClusterService", true).then_some(policy)),
+        ("serviceAccountName", Some(home.made_text(MAP))),
         ("dnsConfig", given("deployment.dnsConfig")),
         ("securityContext", given("podSecurityContext")),
-        ("affinity", given("affinity")),
+        ("affinity", given("affinity").or_else(|| release.is_rke2.then(|| one_a_node(release)))),
         ("topologySpreadConstraints", given("topologySpreadConstraints")),
         ("terminationGracePeriodSeconds", given("terminationGracePeriodSeconds")),
     ]);
@@ -74,7 +75,7 @@ pub(super) fn deployment(release: &Release) -> Node {
         home.made_map([("metadata", Some(home.made_map([("labels", labels.clone())]))), ("spec", Some(pod))]);
     let replicas = values.get("replicaCount").cloned().or(is_whole.then(|| number(home, "1")));
     let spec = home.made_map([
-        ("replicas", replicas.filter(|_| !is_scaled)),
+        ("replicas", replicas.filter(|_| autoscaler(release).is_none())),
         ("selector", labels.map(|labels| home.made_map([("matchLabels", Some(labels))]))),
         ("template", Some(template)),
     ]);
@@ -119,7 +120,7 @@ fn image(release: &Release) -> Node {
     tag.unwrap_or(&release.home).made_text(&format!("{}:{version}", values.str_at("image.repository").unwrap_or(stock)))
 }
 
-fn texts<const COUNT: usize>(at: &Node, entries: [(&str, &str); COUNT]) -> Node {
+pub(super) fn texts<const COUNT: usize>(at: &Node, entries: [(&str, &str); COUNT]) -> Node {
     at.made_map(entries.map(|(key, text)| (key, Some(at.made_text(text)))))
 }
 

@@ -10,6 +10,7 @@ use crate::{Node, Value, hcl};
 
 #[derive(Clone)]
 pub(super) enum Data {
+    True,
     Text(String),
     List(Vec<Data>),
     Map(Vec<(String, Data)>),
@@ -172,6 +173,7 @@ impl<'a> Writer<'a> {
 
     fn inline(&self, like: &Node, data: &Data) -> String {
         match data {
+            Data::True => "true".into(),
             Data::Text(text) if is_number(text) => text.clone(),
             Data::Text(text) if hcl::is_hcl(like) => hcl::quoted(text, &self.tags),
             Data::Text(text) => serde_json::Value::from(text.as_str()).to_string(),
@@ -190,6 +192,7 @@ impl<'a> Writer<'a> {
     fn block(&self, data: &Data, column: usize) -> String {
         let line = |text: &str| format!("\n{}{text}", " ".repeat(if text.is_empty() { 0 } else { column }));
         match data {
+            Data::True => " true".into(),
             Data::Text(text) if text.contains('\n') => {
                 format!(" |-{}", text.trim_start().lines().map(line).collect::<String>())
             }

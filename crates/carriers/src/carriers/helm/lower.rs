@@ -182,7 +182,9 @@ impl Values {
         let zone = |key: &str| {
             let (scheme, zone) = key.split_at(key.find("://").map_or(0, |at| at + 3));
             let fields = [("zone", zone), ("scheme", scheme)].into_iter().filter(|(_, text)| !text.is_empty());
-            Data::Map(fields.map(|(key, text)| (key.into(), Data::Text(text.into()))).collect())
+            // The chart's Service carries TCP only for zones that ask for it, as its default server does.
+            let tcp = matches!(scheme, "" | "dns://").then(|| ("use_tcp".into(), Data::True));
+            Data::Map(fields.map(|(key, text)| (key.into(), Data::Text(text.into()))).chain(tcp).collect())
         };
         let plugins = server.children().into_iter().map(|plugin| self.plugin(plugin)).collect::<Result<_, _>>()?;
         Ok(Data::Map(vec![

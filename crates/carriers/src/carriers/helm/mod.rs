@@ -1,6 +1,7 @@
 //! The values of the CoreDNS Helm chart, and of RKE2's copy of it.
 
 mod chart;
+mod fleet;
 mod layout;
 mod lower;
 mod releases;
@@ -11,13 +12,15 @@ use crate::{Carrier, Error, Node, Platform, Remark};
 use releases::Release;
 
 pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
-    let mut drafts = Vec::new();
+    let (mut alone, mut drafts) = (Vec::new(), Vec::new());
     for object in scope.objects.iter() {
         if let Some(release) = Release::read(scope, object)? {
-            drafts.extend(draft(scope, &release)?);
+            if object.kind().is_empty() { &mut alone } else { &mut drafts }.extend(draft(scope, &release)?);
         }
     }
-    Ok(drafts)
+    // A values file that a release names is not a second configuration.
+    alone.retain(|file| drafts.iter().all(|release| release.home != file.home));
+    Ok(alone.into_iter().chain(drafts).collect())
 }
 
 /// Whether a document is the chart's values, or those of a chart that depends on it.
@@ -39,6 +42,7 @@ fn draft(scope: &Scope, release: &Release) -> Result<Option<Draft>, Error> {
     draft.home = values.entry("servers").map_or(&release.home, |(key, _)| key).place();
     draft.name = draft.home.file().into();
     (draft.carrier, draft.config_map, draft.values) = (Carrier::Helm, None, Some(values.clone()));
+    draft.made = fleet::companions(release);
     if release.is_rke2 {
         draft.platform = Some(draft.platform.map_or_else(|| Platform::parse("rke2"), Ok)?);
     }
