@@ -62,6 +62,11 @@ pub fn remark(kind: &str, message: &str) {
     let _ = writeln!(io::stderr(), "{kind}: {}", printable(message));
 }
 
+/// Text that the library has made fit for a terminal, when standard output holds a document.
+pub fn aside(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
 pub fn assumptions<'a>(all: impl IntoIterator<Item = &'a String>) {
     let mut seen = HashSet::new();
     all.into_iter().filter(|it| seen.insert(*it)).for_each(|assumption| remark("assumed", assumption));

@@ -181,6 +181,8 @@ pub struct Change {
     /// It touches only a directive that holds one of these words; if there are none, any use of the plugin.
     pub words: &'static [&'static str],
     pub migrate: Option<Migration>,
+    /// It decides only whether a text loads, so one that loads on both sides behaves alike.
+    pub is_spelling: bool,
 }
 
 /// Rewrites one directive for a move into or out of a change's releases, or says why it cannot be done.
@@ -194,17 +196,21 @@ pub enum Direction {
 
 /// Declares a constant for each [`Change`], and `CHANGES`, which lists them all.
 ///
-/// Each reads `NAME: releases [, with [words]] [, migrate function] => "summary";`.
+/// Each reads `NAME: releases [, with [words]] [, migrate function] [, is spelling] => "summary";`.
 macro_rules! changes {
+    (@is) => { false };
+    (@is spelling) => { true };
     (@migrate) => { None };
     (@migrate $migrate:path) => { Some($migrate) };
-    ($($name:ident: $releases:expr $(, with $words:tt)? $(, migrate $migrate:path)? => $summary:literal;)*) => {
+    ($($name:ident: $releases:expr $(, with $words:tt)? $(, migrate $migrate:path)? $(, is $kind:ident)?
+        => $summary:literal;)*) => {
         $(pub const $name: $crate::release::Change = $crate::release::Change {
             id: stringify!($name),
             releases: $releases,
             summary: $summary,
             words: changes!(@words $($words)?),
             migrate: changes!(@migrate $($migrate)?),
+            is_spelling: changes!(@is $($kind)?),
         };)*
         pub const CHANGES: &[&$crate::release::Change] = &[$(&$name),*];
     };

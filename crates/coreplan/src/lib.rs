@@ -22,6 +22,7 @@ mod format;
 mod loaded;
 mod location;
 mod merge;
+mod migrate;
 mod project;
 mod query;
 mod render;
@@ -40,6 +41,7 @@ pub use explain::{
 pub use format::{FormatOptions, Formatted, Unformatted};
 pub use location::Location;
 pub use merge::{Emit, MergeOptions, Merged};
+pub use migrate::{MigrateOptions, Migrated, Migration, MigrationNote};
 pub use project::Project;
 pub use query::{Action, Answer, Forwarded, Outcome, Question, Step};
 pub use render::{Order, Rendered};

@@ -5,6 +5,7 @@ mod diff;
 mod explain;
 mod fmt;
 mod merge;
+mod migrate;
 mod query;
 mod render;
 
@@ -15,6 +16,7 @@ pub enum Command {
     Check(check::Args),
     Query(query::Args),
     Merge(merge::Args),
+    Migrate(migrate::Args),
     Diff(diff::Args),
     Render(render::Args),
     Fmt(fmt::Args),
@@ -39,6 +41,7 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Query(args) => query::run(args),
             Self::Merge(args) => merge::run(args),
+            Self::Migrate(args) => migrate::run(args),
             Self::Diff(args) => diff::run(args),
             Self::Render(args) => render::run(args),
             Self::Fmt(args) => fmt::run(args),

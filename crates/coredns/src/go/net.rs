@@ -2,12 +2,27 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
+use coreplan_syntax::{Edit, Node, Tree};
 use ipnet::IpNet;
 
-use crate::release::{Release, since};
+use crate::release::{Direction, Release, since};
 
 changes! {
-    STRICT_OCTETS: since("1.8.5") => "An IPv4 address may not have leading zeros.";
+    STRICT_OCTETS: since("1.8.5"), migrate unpad_octets => "An IPv4 address may not have leading zeros.";
+}
+
+/// Earlier releases read such octets as decimal. The address may have a scheme, a port or a prefix length.
+fn unpad_octets(tree: &Tree, directive: &Node, direction: Direction) -> Result<Vec<Edit>, String> {
+    let words = directive.arguments().iter().chain(directive.children().iter().flat_map(|line| &line.words));
+    let edits = words.filter(|_| direction == Direction::Into).filter_map(|word| {
+        let written = &tree.content()[word.range.clone()];
+        let start = written.find("://").map_or(0, |at| at + 3);
+        let padded = written[start..].split([':', '/']).next()?;
+        let plain = ip(padded, Release::all().next()?).filter(IpAddr::is_ipv4)?.to_string();
+        let start = word.range.start + start;
+        (plain != padded).then(|| Edit::new(start..start + padded.len(), plain))
+    });
+    Ok(edits.collect())
 }
 
 /// `net.ParseIP`. An IPv4-mapped address counts as IPv4, as it does wherever Go calls `To4`.

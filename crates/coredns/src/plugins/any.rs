@@ -17,7 +17,8 @@ pub const SPEC: PluginSpec = PluginSpec {
 };
 
 changes! {
-    TAKES_NOTHING: since("1.14.4") => "Arguments and a sub-block after `any` are errors; before, they were skipped.";
+    TAKES_NOTHING: since("1.14.4"), migrate super::rewrites::keep_name, is spelling
+        => "Arguments and a sub-block after `any` are errors; before, they were skipped.";
 }
 
 const TTL: u32 = 8482;

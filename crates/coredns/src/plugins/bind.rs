@@ -24,7 +24,7 @@ pub const SPEC: PluginSpec = PluginSpec {
 };
 
 changes! {
-    INTERFACES: since("1.8.4") => "`bind` takes the names of interfaces, and a sub-block.";
+    INTERFACES: since("1.8.4"), is spelling => "`bind` takes the names of interfaces, and a sub-block.";
 }
 
 const LONGEST_INTERFACE_NAME: usize = 15;

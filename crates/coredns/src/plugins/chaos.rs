@@ -20,7 +20,8 @@ pub const SPEC: PluginSpec = PluginSpec {
 };
 
 changes! {
-    SUB_BLOCK_CHECKED: since("1.14.4"), with ["{"] => "Words in a sub-block of `chaos` are an error.";
+    SUB_BLOCK_CHECKED: since("1.14.4"), with ["{"], migrate super::rewrites::drop_sub_block, is spelling
+        => "Words in a sub-block of `chaos` are an error.";
 }
 
 const LONGEST_STRING: usize = 255;

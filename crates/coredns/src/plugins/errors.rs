@@ -34,7 +34,8 @@ const OPTIONS: &[OptionSpec] = &[
 
 changes! {
     SUB_BLOCK: since("1.2.6"), with ["{"] => "`errors` takes a sub-block.";
-    PATTERNS_LIMITED: since("1.14.0"), with ["consolidate"] => "A pattern may be at most 10,000 bytes long.";
+    PATTERNS_LIMITED: since("1.14.0"), with ["consolidate"], is spelling
+        => "A pattern may be at most 10,000 bytes long.";
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {

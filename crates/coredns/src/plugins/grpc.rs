@@ -36,7 +36,8 @@ const OPTIONS: &[OptionSpec] = &[
 changes! {
     FAILURES_ANSWERED: since("1.7.1")
         => "When no upstream can be reached the reply is SERVFAIL; before, there was none.";
-    EXCEPT_ADDS_UP: since("1.8.4"), with ["except"] => "Several `except` lines add up; before, the last one won.";
+    EXCEPT_ADDS_UP: since("1.8.4"), with ["except"], migrate super::rewrites::except_lines, is spelling
+        => "Several `except` lines add up; before, the last one won.";
     TLS_UNDER_ROOT: since("1.11.3"), with ["tls"] => "Relative paths in `tls` start at the block's `root`.";
 }
 

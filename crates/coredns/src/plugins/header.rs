@@ -38,9 +38,9 @@ const OPTIONS: &[OptionSpec] = &[
 ];
 
 changes! {
-    SELECTORS: since("1.9.4"), with ["query", "response"], migrate drop_selectors
+    SELECTORS: since("1.9.4"), with ["query", "response"], migrate drop_selectors, is spelling
         => "A line may start with `query` or `response`.";
-    SELECTORS_REQUIRED: since("1.12.4"), with ["set", "clear"], migrate add_selectors
+    SELECTORS_REQUIRED: since("1.12.4"), with ["set", "clear"], migrate add_selectors, is spelling
         => "Each line must start with `query` or `response`.";
 }
 

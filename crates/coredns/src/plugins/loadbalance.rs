@@ -1,12 +1,12 @@
 //! `loadbalance`: shuffles addresses. The model keeps their order, which is one that CoreDNS may give.
 
-use coreplan_syntax::{Diagnostic, Lookup, Span, Token};
+use coreplan_syntax::{Diagnostic, Edit, Lookup, Node, Span, Token, Tree};
 use ipnet::IpNet;
 
 use crate::dns::{Message, Record, RecordType, ResponseCode};
 use crate::go;
 use crate::plugin::{Plugin, Role};
-use crate::release::{since, until};
+use crate::release::{Direction, since, until};
 use crate::server::{Act, Exchange, Next, Request, Served};
 use crate::setup::{File, Kind, Result, Setup, Value};
 use crate::spec::{MANY, Merge, OptionSpec, PluginSpec, Repeat, option};
@@ -32,7 +32,14 @@ const OPTIONS: &[OptionSpec] = &[
 changes! {
     WEIGHTED: since("1.10.1"), with ["weighted"] => "The policy `weighted` picks the first address by weights in a file.";
     ZERO_WEIGHTS: until("1.10.1"), with ["weighted"] => "A weight may be 0.";
-    READS_ALL: since("1.12.4") => "A sub-block and a second `loadbalance` are read and checked, no longer skipped.";
+    READS_ALL: since("1.12.4"), migrate drop_skipped_block, is spelling
+        => "A sub-block and a second `loadbalance` are read and checked, no longer skipped.";
+}
+
+/// Only `weighted` had its sub-block read.
+fn drop_skipped_block(tree: &Tree, node: &Node, direction: Direction) -> std::result::Result<Vec<Edit>, String> {
+    let is_weighted = node.arguments().first().is_some_and(|policy| policy.text == "weighted");
+    if is_weighted { Ok(Vec::new()) } else { super::rewrites::drop_sub_block(tree, node, direction) }
 }
 
 #[derive(Debug, Default)]

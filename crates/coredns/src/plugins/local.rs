@@ -23,7 +23,8 @@ pub const SPEC: PluginSpec = PluginSpec {
 };
 
 changes! {
-    NO_ARGUMENTS: since("1.14.4") => "Arguments after `local` are an error; before, they were skipped.";
+    NO_ARGUMENTS: since("1.14.4"), migrate super::rewrites::keep_name, is spelling
+        => "Arguments after `local` are an error; before, they were skipped.";
     SUB_BLOCK: since("1.14.5"), with ["{"] => "`local` reads its sub-block, and every use in a block.";
     SUBDOMAINS: since("1.14.5") => "Names below `localhost` get the loopback address instead of NXDOMAIN.";
 }

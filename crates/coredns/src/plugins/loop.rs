@@ -21,7 +21,8 @@ pub const SPEC: PluginSpec = PluginSpec {
 };
 
 changes! {
-    SURVIVES_NO_ADDRESS: since("1.13.0") => "`loop` does not crash in a block whose `bind` leaves no address.";
+    SURVIVES_NO_ADDRESS: since("1.13.0"), is spelling
+        => "`loop` does not crash in a block whose `bind` leaves no address.";
 }
 
 /// CoreDNS draws two random numbers of about this length.

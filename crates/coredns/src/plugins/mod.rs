@@ -54,6 +54,7 @@ pub mod reload;
 pub mod remote_zones;
 pub mod reverse;
 pub mod rewrite;
+pub mod rewrites;
 pub mod root;
 pub mod route53;
 pub mod secondary;

@@ -1,6 +1,6 @@
 //! `proxy`: the forerunner of `forward`, with which it shares its routes.
 
-use coreplan_syntax::{Span, Token};
+use coreplan_syntax::{Edit, Node, Span, Token, Tree};
 
 use super::forward::upstream::{self, Target, Targets};
 use super::forward::{self, MOST_UPSTREAMS, Route};
@@ -8,7 +8,7 @@ use super::tls;
 use crate::dns::{ResponseCode, name};
 use crate::go;
 use crate::plugin::{Matcher, Plugin, Role};
-use crate::release::{since, until};
+use crate::release::{Direction, since, until};
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup};
 use crate::spec::{MANY, OptionSpec, PluginSpec, Repeat, option};
@@ -38,9 +38,16 @@ const OPTIONS: &[OptionSpec] = &[
 ];
 
 changes! {
-    GOOGLE_PROTOCOL: until("1.1.4"), with ["https_google"] => "`protocol https_google` is accepted.";
+    GOOGLE_PROTOCOL: until("1.1.4"), with ["https_google"], migrate drop_google
+        => "`protocol https_google` is accepted.";
     ASKS_GOOGLE: until("1.1.3"), with ["https_google"] => "`protocol https_google` asks Google instead of the upstreams.";
-    SCHEMES_LOAD: since("1.2.3") => "An upstream with a scheme loads, though `proxy` cannot reach it.";
+    SCHEMES_LOAD: since("1.2.3"), is spelling => "An upstream with a scheme loads, though `proxy` cannot reach it.";
+    DEPRECATED: since("1.4.0") => "`proxy` is deprecated in favour of `forward`.";
+}
+
+fn drop_google(tree: &Tree, proxy: &Node, _: Direction) -> std::result::Result<Vec<Edit>, String> {
+    let names_google = |line: &Node| line.arguments().first().is_some_and(|word| word.text == "https_google");
+    Ok(super::rewrites::without_options(tree, proxy, |line| line.name() == "protocol" && names_google(line)))
 }
 
 #[derive(Debug, Default)]

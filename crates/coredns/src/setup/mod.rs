@@ -213,7 +213,7 @@ impl<'a> Setup<'a> {
     /// Refuses the name of a type or response code that is younger than the release.
     pub fn require_mnemonic(&self, word: &Token) -> Result<()> {
         let releases = crate::dns::codes::life(&word.text.to_uppercase());
-        let change = Change { id: "", releases, summary: "", words: &[], migrate: None };
+        let change = Change { id: "", releases, summary: "", words: &[], migrate: None, is_spelling: true };
         self.require(&change, word, &format!("`{word}`"))
     }
 

@@ -3,17 +3,8 @@
 use coreplan_syntax::{Edit, Node, Tree};
 
 use crate::go;
+use crate::plugins::rewrites::without_options;
 use crate::release::Direction;
-
-/// Takes out the options that `is_gone` picks, and the braces too if nothing is left in them.
-pub fn without_options(tree: &Tree, directive: &Node, is_gone: impl Fn(&Node) -> bool) -> Vec<Edit> {
-    let gone: Vec<&Node> = directive.children().iter().filter(|option| is_gone(option)).collect();
-    let body = directive.words.last().map_or(directive.range.start, |last| last.range.end)..directive.range.end;
-    if !gone.is_empty() && gone.len() == directive.children().len() && !tree.content()[body.clone()].contains('#') {
-        return vec![Edit::delete(body)];
-    }
-    gone.into_iter().map(|option| tree.remove(option)).collect()
-}
 
 pub fn upstream(tree: &Tree, directive: &Node, direction: Direction) -> Result<Vec<Edit>, String> {
     let is_upstream = |option: &Node| option.name() == "upstream";

@@ -76,25 +76,29 @@ const OPTIONS: &[OptionSpec] = &[
 ];
 
 changes! {
-    SEVERAL: since("1.9.4") => "A server block may have several `forward` lines.";
-    SCOPED_ADDRESSES: since("1.6.7") => "An upstream's address may end in `%` and a scope.";
+    SEVERAL: since("1.9.4"), is spelling => "A server block may have several `forward` lines.";
+    SCOPED_ADDRESSES: since("1.6.7"), is spelling => "An upstream's address may end in `%` and a scope.";
     NEEDS_AN_UPSTREAM: since("1.6.8") => "Files that name no nameserver at all are an error.";
-    NO_REC: since("1.6.8"), with ["no_rec"] => "`health_check` takes `no_rec`.";
-    SCHEMES_CHECKED: since("1.7.0") => "An upstream with a scheme that `forward` cannot speak is an error.";
-    EXCEPT_ADDS_UP: since("1.8.4"), with ["except"] => "Several `except` lines add up; before, the last one won.";
-    PROBE_DOMAIN: since("1.9.2"), with ["domain"] => "`health_check` takes `domain NAME`.";
-    PROBE_DOMAIN_CHECKED: since("1.9.4"), with ["domain"] => "The `domain` of `health_check` must be a valid name.";
+    NO_REC: since("1.6.8"), with ["no_rec"], is spelling => "`health_check` takes `no_rec`.";
+    SCHEMES_CHECKED: since("1.7.0"), is spelling
+        => "An upstream with a scheme that `forward` cannot speak is an error.";
+    EXCEPT_ADDS_UP: since("1.8.4"), with ["except"], migrate super::rewrites::except_lines, is spelling
+        => "Several `except` lines add up; before, the last one won.";
+    PROBE_DOMAIN: since("1.9.2"), with ["domain"], is spelling => "`health_check` takes `domain NAME`.";
+    PROBE_DOMAIN_CHECKED: since("1.9.4"), with ["domain"], is spelling
+        => "The `domain` of `health_check` must be a valid name.";
     TLS_UNDER_ROOT: since("1.11.3"), with ["tls"] => "Relative paths in `tls` start at the block's `root`.";
     FAILOVER_SPINS: between("1.13.0", "1.14.6"), with ["failover"]
         => "When every upstream gives a `failover` code, they are asked again for 5 seconds, and then it is SERVFAIL.";
-    NO_FAILOVER_ON_SUCCESS: since("1.13.2"), with ["failover"] => "`failover NOERROR` is an error.";
-    SERVER_NAME_SUFFIX: since("1.13.2") => "`tls://ADDRESS%NAME` sets the TLS name, and excludes `tls_servername`.";
-    BARE_BRACKETS: since("1.14.2") => "An IPv6 upstream may stand in brackets without a port.";
-    HOST_NAMES: since("1.14.4")
+    NO_FAILOVER_ON_SUCCESS: since("1.13.2"), with ["failover"], is spelling => "`failover NOERROR` is an error.";
+    SERVER_NAME_SUFFIX: since("1.13.2"), is spelling
+        => "`tls://ADDRESS%NAME` sets the TLS name, and excludes `tls_servername`.";
+    BARE_BRACKETS: since("1.14.2"), is spelling => "An IPv6 upstream may stand in brackets without a port.";
+    HOST_NAMES: since("1.14.4"), is spelling
         => "An upstream may be a host name, which is looked up at start-up. Duplicates are merged.";
     EMPTY_FILE_IS_FATAL: between("1.14.4", "1.14.4") => "Any one file that names no nameserver is an error.";
-    HTTPS_UPSTREAMS: since("1.14.5") => "An upstream may be `https://ADDRESS`.";
-    HTTPS_HOST_NAMES: since("1.14.7") => "An `https://` upstream may be a host name.";
+    HTTPS_UPSTREAMS: since("1.14.5"), is spelling => "An upstream may be `https://ADDRESS`.";
+    HTTPS_HOST_NAMES: since("1.14.7"), is spelling => "An `https://` upstream may be a host name.";
 }
 
 pub const MOST_UPSTREAMS: usize = 15;

@@ -2,6 +2,7 @@
 
 use coreplan_syntax::{Edit, Node, Tree};
 
+use crate::plugins::rewrites::without_options;
 use crate::release::Direction;
 
 type Edits = Result<Vec<Edit>, String>;
@@ -18,5 +19,14 @@ pub fn upstream(tree: &Tree, node: &Node, direction: Direction) -> Edits {
 
 /// Neither side takes the other's form, and no answer depends on it.
 pub fn resync_period(tree: &Tree, node: &Node, _: Direction) -> Edits {
-    Ok(options(node, "resyncperiod").map(|option| tree.remove(option)).collect())
+    Ok(without_options(tree, node, |option| option.name() == "resyncperiod"))
+}
+
+/// On the way down, the others would come into use.
+pub fn first_endpoint(_: &Tree, node: &Node, _: Direction) -> Edits {
+    let others = |option: &Node| match option.arguments() {
+        [first, .., last] => Some(Edit::delete(first.range.end..last.range.end)),
+        _ => None,
+    };
+    Ok(options(node, "endpoint").filter_map(others).collect())
 }

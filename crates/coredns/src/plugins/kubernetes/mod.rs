@@ -90,8 +90,11 @@ const OPTIONS: &[OptionSpec] = &[
 ];
 
 changes! {
-    ONCE_ONLY: since("1.1.0") => "A server block can have only one `kubernetes`.";
-    HTTP_ENDPOINTS_ONLY: between("1.3.1", "1.3.1"), with ["endpoint"] => "Several endpoints must all use `http`.";
+    ONCE_ONLY: since("1.1.0"), is spelling => "A server block can have only one `kubernetes`.";
+    HTTP_ENDPOINTS_ONLY: between("1.3.1", "1.3.1"), with ["endpoint"], is spelling
+        => "Several endpoints must all use `http`.";
+    ONE_ENDPOINT: since("1.4.0"), with ["endpoint"], migrate migrate::first_endpoint
+        => "Only the first address of `endpoint` is used.";
     UPSTREAM_IS_SELF: since("1.4.0"), with ["upstream"]
         => "`upstream` ignores its addresses: ExternalName Services are looked up through this CoreDNS.";
     ALIASES_FOLLOWED: since("1.5.2"), migrate migrate::upstream
@@ -116,7 +119,7 @@ changes! {
     UNREADY_SERVED: between("1.8.1", "1.8.3") => "Endpoints that are not ready are served too.";
     NEEDS_API_AT_START: between("1.8.1", "1.8.3") => "CoreDNS exits if it cannot reach the API server as it starts.";
     ALIAS_TAKES_ENDPOINTS: between("1.8.1", "1.10.0") => "Any label below an ExternalName Service resolves as it does.";
-    CONTEXT_OPTIONAL: since("1.8.2"), with ["kubeconfig"] => "`kubeconfig` may leave out the context.";
+    CONTEXT_OPTIONAL: since("1.8.2"), with ["kubeconfig"], is spelling => "`kubeconfig` may leave out the context.";
     SOA_AT_APEX_ONLY: since("1.8.4") => "Only the zone's own name has an SOA record, and transfers are refused.";
     LONG_POD_NAMES_SKIPPED: since("1.8.6"), with ["endpoint_pod_names"]
         => "An endpoint whose Pod's name is too long for a label is named after its address.";

@@ -78,7 +78,7 @@ changes! {
     CNAME_TAKES_SILENCE: since("1.12.4"), with ["cname"]
         => "If the new target gets no reply, the CNAME is left alone instead of giving SERVFAIL.";
     CNAME_REGEX_CHECKED: since("1.13.2"), with ["cname"] => "The pattern of a `cname` rule is checked at start-up.";
-    PATTERN_LIMIT: since("1.14.0"), with ["regex"] => "A pattern may be at most 10,000 bytes long.";
+    PATTERN_LIMIT: since("1.14.0"), with ["regex"], is spelling => "A pattern may be at most 10,000 bytes long.";
     CNAME_KEEPS_CHAIN: since("1.14.2"), with ["cname"]
         => "A `cname` rule changes one link of a chain, and keeps the whole answer for the new target.";
     CNAME_ADDS_DOTS: since("1.14.7"), with ["cname"], migrate written::add_dots

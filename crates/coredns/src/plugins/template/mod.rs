@@ -44,7 +44,7 @@ const OPTIONS: &[OptionSpec] = &[
 
 changes! {
     OFFERS_RECURSION: until("1.3.0") => "Its replies say that recursion is available.";
-    EMPTY_SUCCESS: since("1.5.1") => "A NOERROR template needs no `answer` or `authority`.";
+    EMPTY_SUCCESS: since("1.5.1"), is spelling => "A NOERROR template needs no `answer` or `authority`.";
     ALWAYS_CHASES: since("1.5.2"), with ["answer"] => "The target of a CNAME record is looked up without `upstream`.";
     META: since("1.5.2"), with ["Meta"] => "Templates can read metadata with `.Meta`.";
     END_OF_CHAIN_FAILS: since("1.6.8"), with ["fallthrough"]
@@ -54,7 +54,7 @@ changes! {
         => "A CNAME whose target gets no reply is sent alone, instead of causing a panic.";
     MISSES_FAIL: since("1.9.3"), with ["match"]
         => "Without `fallthrough`, a name that no `match` takes gets SERVFAIL instead of no reply at all.";
-    PATTERNS_LIMITED: since("1.14.0"), with ["match"] => "A pattern may have at most 10,000 bytes.";
+    PATTERNS_LIMITED: since("1.14.0"), with ["match"], is spelling => "A pattern may have at most 10,000 bytes.";
 }
 
 const LONGEST_PATTERN: usize = 10_000;

@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use coreplan_syntax::{Edit, Node, Tree, Word};
 
 use crate::dns::name;
-use crate::plugins::file::migrate::without_options;
+use crate::plugins::rewrites::without_options;
 use crate::release::{Direction, Release};
 use crate::zones;
 
 /// The plugins that had the option.
-const HOLDERS: &[&str] = &["file", "auto", "secondary", "kubernetes"];
+pub const HOLDERS: &[&str] = &["file", "auto", "secondary", "kubernetes"];
 
 /// The directives that stand beside one, and the zones that they inherit.
 struct Surroundings<'a> {

@@ -5,7 +5,7 @@ mod peers;
 
 use coreplan_syntax::Span;
 
-pub use migrate::migrate_option;
+pub use migrate::{HOLDERS, migrate_option};
 pub use peers::{Peer, Peers, TO_OPTION, allowing, is_transfer, matchers, read_option, unsimulated};
 
 use crate::Release;

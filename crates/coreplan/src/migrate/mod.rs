@@ -1,0 +1,148 @@
+//! Rewrites a configuration for another release.
+//!
+//! The text passes through a series of rewrites, each of which sees the result of the last. The plugins' tables drive
+//! them. What they leave unsolved shows when the result is loaded as the target release would load it.
+
+mod behaviour;
+mod lines;
+mod options;
+mod proxy;
+mod routes;
+mod split;
+mod stock;
+mod tables;
+mod version;
+mod work;
+
+use coreplan_carriers::located::Lowered;
+use coreplan_carriers::{Error, release};
+use coreplan_coredns::Release;
+use serde::{Deserialize, Serialize};
+
+use crate::loaded::Loaded;
+use crate::{FileChange, Location, Project};
+use work::{Work, on_release};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct MigrateOptions {
+    /// A version or an image reference.
+    pub to: String,
+    /// Takes the place of each configuration's own release.
+    pub from: Option<String>,
+    /// Also add the settings that stock configurations have by the target release.
+    pub defaults: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Migrated {
+    pub configurations: Vec<Migration>,
+    /// Empty if any configuration has an obstacle.
+    pub changes: Vec<FileChange>,
+}
+
+/// What the move means for one configuration. Places are those before the edits.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Migration {
+    pub name: String,
+    pub file: String,
+    pub from: String,
+    pub to: String,
+    /// Each edit, with its reason.
+    pub edits: Vec<MigrationNote>,
+    /// What the two releases do differently with this configuration.
+    pub behaviour: Vec<MigrationNote>,
+    /// What cannot be translated.
+    pub obstacles: Vec<MigrationNote>,
+    pub assumptions: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct MigrationNote {
+    #[serde(flatten)]
+    pub location: Location,
+    pub message: String,
+}
+
+impl Migrated {
+    /// Whether something cannot be translated, so that nothing is changed.
+    pub fn is_refused(&self) -> bool {
+        self.configurations.iter().any(|it| !it.obstacles.is_empty())
+    }
+}
+
+impl Project {
+    /// Rewrites every configuration for another release, older or newer, on which the result must start.
+    pub fn migrate(&self, options: &MigrateOptions) -> Result<Migrated, Error> {
+        let (to, caveat) = release::parse(&options.to)?;
+        let from = options.from.as_deref().map(release::parse).transpose()?.map(|(from, _)| from);
+        let all = self.map(|_, loaded| migrate(loaded, from, to, options))?;
+        let (configurations, edits): (Vec<Migration>, Vec<Lowered>) = all.into_iter().unzip();
+        let mut migrated = Migrated { configurations, changes: Vec::new() };
+        migrated.configurations.iter_mut().for_each(|it| it.assumptions.extend(caveat.clone()));
+        if migrated.is_refused() {
+            return Ok(migrated);
+        }
+        let (changes, after) = self.rewrite(edits.concat())?;
+        // A file may serve several configurations, and only now does each see the others' edits.
+        let verdicts =
+            after.map(|_, it| on_release(it, to).require_start(&format!("the result would not start on {to}")))?;
+        verdicts.into_iter().collect::<Result<(), Error>>()?;
+        Ok(Migrated { changes, ..migrated })
+    }
+}
+
+fn migrate(loaded: &Loaded, from: Option<Release>, to: Release, options: &MigrateOptions) -> (Migration, Lowered) {
+    let configuration = &loaded.configuration;
+    let mut assumptions = loaded.assumptions();
+    let said = from.unwrap_or(configuration.release.release);
+    let before = written_for(loaded, said);
+    let origin = before.servers.release;
+    if origin != said {
+        assumptions
+            .push(format!("it was written for {origin}, the nearest release to {said} on which it starts (--from)"));
+    } else if from.is_none() && configuration.release.why.starts_with("the newest") {
+        assumptions.push(format!("it runs on {origin}, the newest release (--from)"));
+    }
+    let mut work = Work::new(&before, to);
+    routes::migrate(&mut work);
+    tables::migrate(&mut work);
+    options::migrate(&mut work);
+    stock::remove_missing(&mut work);
+    if options.defaults {
+        stock::add_defaults(&mut work);
+    }
+    work.require_start(&before);
+    let mut edits = work.edits_of(loaded);
+    edits.extend(version::set(configuration, &options.to, &mut work, &mut assumptions));
+    let migration = Migration {
+        name: configuration.name.clone(),
+        file: configuration.home.file().into(),
+        from: origin.to_string(),
+        to: to.to_string(),
+        behaviour: in_order(behaviour::differences(&before, &work)),
+        edits: in_order(work.reasons),
+        obstacles: in_order(work.obstacles),
+        assumptions,
+    };
+    (migration, edits)
+}
+
+/// People often change the image first, and migrate once it has failed to start. So older releases are tried first.
+fn written_for(loaded: &Loaded, said: Release) -> Loaded {
+    let (older, newer) = (Release::all().rev().filter(|it| *it <= said), Release::all().filter(|it| *it > said));
+    let mut tries = older.chain(newer).map(|release| on_release(loaded, release));
+    tries.find(Loaded::may_start).unwrap_or_else(|| on_release(loaded, said))
+}
+
+/// A snippet that several blocks import gives the same note for each.
+fn in_order(mut notes: Vec<MigrationNote>) -> Vec<MigrationNote> {
+    let mut seen = std::collections::HashSet::new();
+    notes.retain(|it| seen.insert((it.location.to_string(), it.message.clone())));
+    notes.sort_by(|a, b| (&a.location.file, a.location.line).cmp(&(&b.location.file, b.location.line)));
+    notes
+}

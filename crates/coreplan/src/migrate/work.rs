@@ -1,0 +1,162 @@
+//! A configuration on its way from one release to another.
+
+use std::collections::HashSet;
+
+use coreplan_carriers::located::Lowered;
+use coreplan_coredns::Release;
+use coreplan_coredns::release::{Change, Direction};
+use coreplan_syntax::{Diagnostic, Directive, Edit, Grade, Node, Span, Tree};
+
+use super::MigrationNote;
+use crate::change::line_edits;
+use crate::loaded::{Loaded, SourceEdit};
+
+pub(super) struct Work {
+    /// The text so far, as the first release reads it.
+    pub loaded: Loaded,
+    pub from: Release,
+    pub to: Release,
+    pub reasons: Vec<MigrationNote>,
+    pub obstacles: Vec<MigrationNote>,
+    /// The summaries of the changes that an edit has dealt with.
+    pub settled: HashSet<&'static str>,
+}
+
+/// Edits with their reason, or why there can be none.
+pub(super) struct Rewrite {
+    pub at: Span,
+    pub reason: String,
+    pub edits: Result<Vec<SourceEdit>, String>,
+}
+
+impl Rewrite {
+    /// Edits to the file that holds `at`.
+    pub fn new(at: Span, reason: impl Into<String>, edits: impl IntoIterator<Item = Edit>) -> Self {
+        Self { at, reason: reason.into(), edits: Ok(edits.into_iter().map(|edit| (at.source, edit)).collect()) }
+    }
+
+    pub fn refused(at: Span, why: impl Into<String>) -> Self {
+        Self { at, reason: String::new(), edits: Err(why.into()) }
+    }
+}
+
+/// A directive, both as CoreDNS reads it and as it is written.
+pub(super) struct Written<'a> {
+    pub directive: &'a Directive,
+    pub at: Span,
+    pub tree: &'a Tree,
+    pub node: &'a Node,
+}
+
+impl Written<'_> {
+    pub fn name(&self) -> &str {
+        &self.directive.name().text
+    }
+}
+
+/// Each directive once, however many blocks import it.
+pub(super) fn directives(loaded: &Loaded) -> Vec<Written<'_>> {
+    let mut seen = HashSet::new();
+    let all = loaded.servers.blocks.iter().flat_map(|block| &block.written.directives);
+    all.filter(|it| seen.insert(it.name().span)).filter_map(|directive| written(loaded, directive)).collect()
+}
+
+pub(super) fn written<'a>(loaded: &'a Loaded, directive: &'a Directive) -> Option<Written<'a>> {
+    let at = directive.name().span;
+    let (tree, node) = loaded.node(at).filter(|(_, node)| node.range.start == at.range().start)?;
+    Some(Written { directive, at, tree, node })
+}
+
+pub(super) fn on_release(loaded: &Loaded, release: Release) -> Loaded {
+    let mut configuration = loaded.configuration.clone();
+    configuration.release.release = release;
+    Loaded::new(configuration)
+}
+
+pub(super) fn note(loaded: &Loaded, at: Span, message: impl Into<String>) -> MigrationNote {
+    MigrationNote { location: loaded.location(at), message: message.into() }
+}
+
+impl Work {
+    pub fn new(loaded: &Loaded, to: Release) -> Self {
+        let from = loaded.servers.release;
+        let loaded = on_release(loaded, from);
+        Self { loaded, from, to, reasons: Vec::new(), obstacles: Vec::new(), settled: HashSet::new() }
+    }
+
+    pub fn is_upwards(&self) -> bool {
+        self.from <= self.to
+    }
+
+    /// Which way the move crosses the edge of `change`, and the first release on the newer side of that edge.
+    pub fn crossing(&self, change: &Change) -> Option<(Direction, Release)> {
+        let (older, newer) = (self.from.min(self.to), self.from.max(self.to));
+        let mut later = Release::all().filter(|it| *it > older && older.has(change) != newer.has(change));
+        let edge = later.find(|it| it.has(change) != older.has(change))?;
+        Some((if self.to.has(change) { Direction::Into } else { Direction::OutOf }, edge))
+    }
+
+    /// What `change` means for this move, as a sentence.
+    pub fn sentence(&self, change: &Change) -> String {
+        let edge = self.crossing(change).map_or(self.to, |(_, edge)| edge);
+        let when = match (self.is_upwards(), self.to.has(change)) {
+            (true, true) => "From",
+            (true, false) => "No longer so from",
+            (false, true) => "Before",
+            (false, false) => "Not so before",
+        };
+        format!("{when} {edge}: {}", change.summary)
+    }
+
+    /// Makes the edits together. Text that the platform supplies stays, since the platform migrates it.
+    pub fn apply(&mut self, rewrites: Vec<Rewrite>) {
+        let (loaded, mut all, mut first) = (&self.loaded, Vec::new(), None);
+        let is_preset = |(source, edit): &SourceEdit| loaded.located(*source).place(edit.range.clone()).is_preset();
+        for Rewrite { at, reason, edits } in rewrites {
+            match edits {
+                Err(why) => self.obstacles.push(note(loaded, at, why)),
+                Ok(edits) if loaded.place(at).is_preset() || edits.iter().any(is_preset) => {}
+                Ok(edits) => {
+                    self.reasons.push(note(loaded, at, reason));
+                    all.extend(edits);
+                    first.get_or_insert(at);
+                }
+            }
+        }
+        let Some(first) = first else { return };
+        match loaded.edited(&all) {
+            Some(edited) => self.loaded = edited,
+            None => {
+                self.obstacles.push(note(loaded, first, "blocks that share this text need it rewritten differently"))
+            }
+        }
+    }
+
+    /// Adds an obstacle for each error on the target release, unless its line has one already.
+    pub fn require_start(&mut self, before: &Loaded) {
+        let after = on_release(&self.loaded, self.to);
+        let crashes = |it: &Diagnostic| it.grade == Grade::Crash;
+        let crashed: HashSet<&str> =
+            before.servers.diagnostics.iter().filter(|it| crashes(it)).map(|it| it.rule).collect();
+        let stops = |it: &&Diagnostic| it.grade == Grade::Fatal || crashes(it) && !crashed.contains(it.rule);
+        let explained: HashSet<String> = self.obstacles.iter().map(|it| it.location.to_string()).collect();
+        for error in after.servers.diagnostics.iter().filter(stops) {
+            let help = error.help.iter().filter(|help| !help.contains("coreplan migrate"));
+            let obstacle = note(&after, error.span, help.fold(error.message.clone(), |text, help| text + "; " + help));
+            self.obstacles.extend(Some(obstacle).filter(|it| !explained.contains(&it.location.to_string())));
+        }
+    }
+
+    /// The edits that turn the files of `original` into those of the result.
+    pub fn edits_of(&self, original: &Loaded) -> Lowered {
+        let mut edits = Vec::new();
+        for (id, source) in original.servers.sources.iter() {
+            let Some(result) = self.loaded.configuration.container.located(&source.path) else { continue };
+            let before = original.located(id);
+            if before.content() != result.content() {
+                edits.extend(line_edits(before.content(), result.content()).into_iter().map(|it| (before.clone(), it)));
+            }
+        }
+        edits
+    }
+}
