@@ -178,7 +178,8 @@ pub struct Change {
     pub releases: Releases,
     /// What is true in those releases, as a sentence for operators.
     pub summary: &'static str,
-    /// It touches only a directive that holds one of these words; if there are none, any use of the plugin.
+    /// It touches only a directive that holds one of these words, or shares a block with a plugin so named.
+    /// If there are none, it touches any use of the plugin.
     pub words: &'static [&'static str],
     pub migrate: Option<Migration>,
     /// It decides only whether a text loads, so one that loads on both sides behaves alike.

@@ -70,7 +70,14 @@ fn touched(loaded: &Loaded, work: &Work, subject: Subject, change: &Change, edge
     let use_of = |names: &[&str]| all().find(|it| names.contains(&&*it.name().text)).map(|it| it.name().span);
     match subject {
         Subject::Spelling => None,
-        Subject::Plugin(name) => all().filter(|it| it.name().is(name)).find_map(|it| mention(it, change)),
+        Subject::Plugin(name) => blocks().find_map(|block| {
+            let mut uses = block.written.directives.iter().filter(|it| it.name().is(name));
+            let is_neighbour = |word: &&str| block.instance(word).is_some() && !is_option(name, word);
+            match change.words.iter().any(is_neighbour) {
+                true => uses.next().map(|it| it.name().span),
+                false => uses.find_map(|it| mention(it, change)),
+            }
+        }),
         Subject::Zones => {
             let earlier = Release::all().rfind(|it| *it < edge)?;
             let differs = |word: &&Token| zones::normalize(&word.text, earlier) != zones::normalize(&word.text, edge);
@@ -94,6 +101,10 @@ fn touched(loaded: &Loaded, work: &Work, subject: Subject, change: &Change, edge
             import.map(|it| it.span).or_else(|| use_of(change.words))
         }
     }
+}
+
+fn is_option(plugin: &str, word: &str) -> bool {
+    plugins::find(plugin).is_some_and(|spec| spec.options.iter().any(|option| option.name == word))
 }
 
 /// A word of the change, on its own or inside a template, a format or an expression.

@@ -112,6 +112,7 @@ fn migrate(loaded: &Loaded, from: Option<Release>, to: Release, options: &Migrat
     routes::migrate(&mut work);
     tables::migrate(&mut work);
     options::migrate(&mut work);
+    proxy::restore(&mut work);
     stock::remove_missing(&mut work);
     if options.defaults {
         stock::add_defaults(&mut work);

@@ -1,4 +1,4 @@
-//! Turns `proxy` into `forward`, or into `grpc` where it spoke that.
+//! Turns `proxy` into `forward`, or into `grpc` where it spoke that, and back.
 
 use coreplan_coredns::plugins::rewrites::without_options;
 use coreplan_syntax::{Edit, Node, Span, Tree};
@@ -20,6 +20,19 @@ pub(super) fn speaks_grpc(proxy: &Node) -> bool {
 pub(super) fn convert(work: &mut Work) {
     let proxies = directives(&work.loaded).into_iter().filter(|it| it.name() == "proxy");
     work.apply(proxies.flat_map(|proxy| rewrites(work, &proxy)).collect());
+}
+
+/// For the first releases, which have no `forward`.
+pub(super) fn restore(work: &mut Work) {
+    let rewrite = |&Written { at, tree, node, .. }: &Written| {
+        let over_tcp = node.children().iter().filter(|line| line.name() == "force_tcp");
+        let edits = over_tcp.map(|line| tree.replace(line, "protocol dns force_tcp"));
+        let reason = format!("`forward` becomes `proxy`. It is not in {}.", work.to);
+        Rewrite::new(at, reason, edits.chain([Edit::new(at.range(), "proxy")]))
+    };
+    if !work.to.has_plugin("forward") {
+        work.apply(directives(&work.loaded).iter().filter(|it| it.name() == "forward").map(rewrite).collect());
+    }
 }
 
 fn rewrites(work: &Work, &Written { at, tree, node, .. }: &Written) -> Vec<Rewrite> {
@@ -56,7 +69,7 @@ fn fate(tree: &Tree, line: &Node, heir: &str) -> Fate {
     match words[..] {
         ["policy", "first"] => Fate::Becomes("policy sequential".into()),
         ["policy", "least_conn"] => Fate::Goes("There is no `least_conn`, so upstreams are chosen at random"),
-        ["protocol", "dns", "force_tcp", ..] => Fate::Becomes("force_tcp".into()),
+        ["protocol", "dns", "force_tcp", ..] | ["protocol", "force_tcp", ..] => Fate::Becomes("force_tcp".into()),
         ["protocol", "dns"] | ["protocol", "grpc", "insecure"] => Fate::Goes("That is the default"),
         ["protocol", "grpc", ..] => Fate::Becomes(format!("tls{}", written_from(2))),
         ["protocol", "https_google", ..] => Fate::Goes("Queries go to the upstreams on the line, not to Google"),

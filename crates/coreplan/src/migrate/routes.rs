@@ -30,7 +30,9 @@ pub(super) fn migrate(work: &mut Work) {
     }
     let untouched = work.to.has_plugin("proxy").then(|| Work::new(&work.loaded, work.to));
     rearrange(work);
-    proxy::convert(work);
+    if work.to.has(&DEPRECATED) {
+        proxy::convert(work);
+    }
     // A deprecated `proxy` that cannot be converted still works.
     let fails = |work: &Work| !work.obstacles.is_empty() || !work.to.has_plugin("grpc") && has_grpc(&work.loaded);
     if let Some(untouched) = untouched.filter(|it| it.from.has_plugin("proxy") && fails(work)) {

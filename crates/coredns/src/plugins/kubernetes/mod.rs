@@ -103,11 +103,11 @@ changes! {
         => "`resyncperiod` does nothing, and a duration after it is an error.";
     OTHER_TYPES_CHECK_A: since("1.6.2") => "NS queries for names that do not exist get NXDOMAIN.";
     NS_NAMES_SERVICE: since("1.6.3") => "The zone's NS record names CoreDNS's own Service, not `ns.dns`.";
-    NS_FOLLOWS_BIND: since("1.6.4") => "The zone has no NS record in a block with `bind`.";
+    NS_FOLLOWS_BIND: since("1.6.4"), with ["bind"] => "The zone has no NS record in a block with `bind`.";
     SCHEMA_1_1: since("1.6.7") => "`dns-version` reports 1.1.0, not 1.0.1.";
     EVERY_POINTER: since("1.6.8") => "An address behind several Services gets a PTR record for each.";
-    NAME_LABELS: since("1.6.8") => "Metadata about the name is read relative to the plugin's zone.";
-    CLIENT_LABELS_ANYWHERE: since("1.7.0")
+    NAME_LABELS: since("1.6.8"), with ["metadata"] => "Metadata about the name is read relative to the plugin's zone.";
+    CLIENT_LABELS_ANYWHERE: since("1.7.0"), with ["metadata"]
         => "Metadata about the client is published for every name, and about the name only in the plugin's zones.";
     NS_QUESTION_SPOILT: between("1.7.1", "1.10.1"), with ["noendpoints"]
         => "With `noendpoints`, an NS query for the zone gets no reply.";
@@ -132,7 +132,7 @@ changes! {
     ALIAS_HAS_NO_PORTS: since("1.11.0") => "Port names below an ExternalName Service get NXDOMAIN.";
     NO_ENDPOINTS_PANICS: until("1.10.1"), with ["noendpoints"]
         => "With `noendpoints`, a query that needs endpoints gets SERVFAIL, as do PTR queries for other addresses.";
-    POD_LABELS: since("1.11.3") => "The client Pod's labels are published as metadata.";
+    POD_LABELS: since("1.11.3"), with ["metadata"] => "The client Pod's labels are published as metadata.";
     POINTERS_NEED_HOSTNAME: between("1.11.4", "1.12.0") => "Only endpoints with a hostname have PTR records.";
     LONGER_CHAINS: since("1.12.1") => "Chains of 11 ExternalName Services are followed, not 8.";
     IPV6_NAMES_PADDED: since("1.12.3") => "An endpoint whose address ends in `::` has a name that ends in `--0`.";

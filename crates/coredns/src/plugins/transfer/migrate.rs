@@ -59,6 +59,11 @@ fn zone_words(directive: &Node) -> &[Word] {
     directive.arguments().get(usize::from(directive.name() == "file")..).unwrap_or_default()
 }
 
+/// `kubernetes` transfers only its cluster domain.
+fn is_handed_out(holder: &Node, zone: &str) -> bool {
+    holder.name() != "kubernetes" || !name::is_reverse(&name::join("1", zone))
+}
+
 fn is_option(line: &Node) -> bool {
     line.name() == "transfer" && line.arguments().first().is_some_and(|word| word.text == "to")
 }
@@ -92,7 +97,8 @@ pub fn migrate_option(tree: &Tree, directive: &Node, direction: Direction) -> Re
     if ours.is_empty() {
         return Ok(edits);
     }
-    let zones = around.zones(directive);
+    let mut zones = around.zones(directive);
+    zones.retain(|zone| zone_words(directive).is_empty() || is_handed_out(directive, zone));
     let own_grant = |zone: &String| around.grants.get(zone).copied();
     for other in around.named(HOLDERS).filter(|other| other.range != directive.range) {
         let differs = |zone: &String| allowed(own_grant(zone).unwrap_or(other)) != ours;
@@ -111,7 +117,10 @@ pub fn migrate_option(tree: &Tree, directive: &Node, direction: Direction) -> Re
         ));
     }
     if zones.iter().any(|zone| own_grant(zone).is_none()) {
-        let (zones, peers) = (spelt(tree, zone_words(directive)), spelt(tree, peers(directive)));
+        let listed = zone_words(directive).iter();
+        let listed =
+            listed.filter(|word| names(std::slice::from_ref(word)).iter().all(|it| is_handed_out(directive, it)));
+        let (zones, peers) = (spelt(tree, listed), spelt(tree, peers(directive)));
         edits.push(tree.insert_after(directive, &format!("transfer{zones} {{\n\tto{peers}\n}}")));
     }
     Ok(edits)
@@ -127,8 +136,7 @@ pub fn migrate_plugin(tree: &Tree, grant: &Node, direction: Direction) -> Result
     let (mut edits, granted) = (Vec::new(), around.zones(grant));
     for holder in around.named(HOLDERS) {
         let mut zones = around.zones(holder);
-        // `kubernetes` transfers only its cluster domain.
-        zones.retain(|zone| holder.name() != "kubernetes" || !name::is_reverse(&name::join("1", zone)));
+        zones.retain(|zone| is_handed_out(holder, zone));
         let is_scanned = |zone: &String| holder.name() == "auto" && granted.iter().any(|it| name::is_in(it, zone));
         let Some(first) = zones.iter().find(|zone| is_ours(zone) || is_scanned(zone)) else { continue };
         let differs = |zone: &&String| around.grant_for(zone).is_none_or(|other| allowed(other) != allowed(grant));
