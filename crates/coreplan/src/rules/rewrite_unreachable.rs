@@ -39,13 +39,24 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (block, plugin) in loaded.servers.blocks.iter().filter_map(|it| Some((it, it.plugin::<Rewrite>()?))) {
         // A `continue` rule that changes the question can lead past the rules before it.
-        let mut first = 0;
+        let (mut first, mut any_stops) = (0, false);
         for (at, rule) in plugin.rules.iter().enumerate() {
-            let candidates = plugin.candidates(rule.names().map_or("", Match::literal)).into_iter();
-            let earlier = candidates.take_while(|it| *it < at).take(MOST_COMPARED).map(|it| (it, &plugin.rules[it]));
-            let mut stopping = earlier.filter(|(_, it)| it.stops && it.span != rule.span);
-            let found = stopping.find(|(at, it)| it.matches_every_query() || *at >= first && includes(it, rule));
-            problems.extend(found.and_then(|(_, earlier)| unreachable(loaded, block, earlier, rule)));
+            let candidates = any_stops.then(|| plugin.candidates(rule.names().map_or("", Match::literal)));
+            let earlier = candidates.into_iter().flatten().filter(|it| (first..at).contains(it)).take(MOST_COMPARED);
+            let mut stopping = earlier.map(|it| &plugin.rules[it]).filter(|it| it.stops && it.span != rule.span);
+            let found = stopping.find(|it| includes(it, rule));
+            problems.extend(found.and_then(|earlier| unreachable(loaded, block, earlier, rule)));
+            any_stops |= rule.stops;
+            // One finding speaks for all the rules behind one that takes every query.
+            if rule.stops && rule.matches_every_query() {
+                let mut behind = plugin.rules[at + 1..].iter().take(MOST_COMPARED);
+                let found = behind.find_map(|later| unreachable(loaded, block, rule, later));
+                let more = |it: Problem| {
+                    if at + 2 < plugin.rules.len() { it.note("no rule behind it applies either") } else { it }
+                };
+                problems.extend(found.map(more));
+                break;
+            }
             if !rule.stops && !matches!(rule.action, Action::Edns(_) | Action::Ttl { .. } | Action::Rcode { .. }) {
                 first = at + 1;
             }
