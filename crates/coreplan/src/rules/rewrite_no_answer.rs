@@ -89,7 +89,7 @@ fn owner(trial: &Trial, rule: &rewrite::Rule, rename: &Rename) -> Option<String>
     if let Some(record) = trial.answers().first() {
         return Some(name::key(&record.name));
     }
-    let is_denied = rename.mapping.is_constant() && trial.reply.message.is_some();
+    let is_denied = rename.mapping.is_constant() && trial.reply.message.is_some() && !trial.lacks_objects();
     let new = rename.mapping.apply(&trial.name()).filter(|_| !is_denied && trial.rewrites().eq([rule.span]))?;
     let undos = rename.answers.iter().filter(|answer| answer.field == Field::Owner);
     Some(undos.fold(new, |name, answer| answer.mapping.apply(&name).unwrap_or(name)))

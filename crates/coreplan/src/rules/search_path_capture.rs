@@ -98,7 +98,8 @@ fn ask(loaded: &Loaded, name: &str) -> Option<Trial> {
 
 fn capture(loaded: &Loaded, domain: &str, ndots: usize) -> Option<(Span, Problem)> {
     let outside = ["www.example.org", "example.org"].into_iter().find(|name| name.matches('.').count() < ndots)?;
-    let trial = ask(loaded, &name::join(outside, domain)).filter(|it| it.rcode() == Some(ResponseCode::NoError))?;
+    let trial = ask(loaded, &name::join(outside, domain))
+        .filter(|it| it.rcode() == Some(ResponseCode::NoError) || it.lacks_objects())?;
     let block = &loaded.servers.blocks[trial.reply.block?];
     let is_constant = |span: &Span| {
         names::rules_of(block)
@@ -118,7 +119,7 @@ fn capture(loaded: &Loaded, domain: &str, ndots: usize) -> Option<(Span, Problem
     }
     let candidate = trial.name();
     let (message, resolvers) = match trial.answers() {
-        [] => (
+        [] if !trial.lacks_objects() => (
             format!(
                 "lookups of outside names such as {outside} fail with musl: {} gets an empty success",
                 shown(&candidate)

@@ -97,6 +97,11 @@ impl Trial {
         self.steps().filter(matched).filter_map(|step| step.span)
     }
 
+    /// Whether it gets NXDOMAIN only because the input holds just some of the cluster's objects.
+    pub fn lacks_objects(&self) -> bool {
+        self.ends_in("kubernetes") && self.rcode() == Some(ResponseCode::NXDomain) && !self.reply.assumptions.is_empty()
+    }
+
     pub fn rcode(&self) -> Option<ResponseCode> {
         self.reply.message.as_ref().map(|message| message.metadata.response_code)
     }
