@@ -7,7 +7,7 @@ use coreplan_syntax::{Diagnostic, SourceId, Span};
 
 use crate::located::{Builder, Verbatim};
 use crate::release::Choice;
-use crate::{Container, Located, Node, Place, Platform, Settings};
+use crate::{Container, Located, Node, Origin, Place, Platform, Settings};
 
 /// The kind of file that holds the Corefile, as `list` names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,6 +119,7 @@ pub struct Configuration {
     pub alternatives: Vec<Configuration>,
     /// Those of the command line, over those of `coreplan.toml`.
     pub settings: Arc<Settings>,
+    pub origin: Arc<Origin>,
 }
 
 impl Configuration {

@@ -1,19 +1,29 @@
 //! From the paths that the user named to configurations.
 
-use std::collections::{BTreeMap, HashMap};
+pub(crate) mod groups;
+pub(crate) mod input;
+pub(crate) mod library;
+mod pools;
+mod search;
+pub(crate) mod sniff;
+
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use coreplan_coredns::suggest::one_of;
+use coreplan_coredns::suggest::{nearest, one_of};
 use coreplan_syntax::path;
 
-use crate::carriers::{FINDERS, Scope, config_map, plain};
-use crate::surroundings::Surroundings;
-use crate::{Configuration, Error, FileEntry, Files, Located, Node, Settings, files, yaml};
+use crate::{Carrier, Configuration, Error, Files, Place, Remark, Settings};
+use library::Library;
 
 #[derive(Clone, Default)]
 pub struct Discovery {
     pub configurations: Vec<Configuration>,
+    /// In the order of their paths.
     pub skipped: Vec<Skipped>,
+    pub unread: Vec<Unread>,
+    /// The names of rules in each `coreplan.toml`, for the crate that knows the rules to confirm.
+    pub rule_names: Vec<(String, Place)>,
 }
 
 /// A file that was read and gave no configuration.
@@ -21,120 +31,130 @@ pub struct Discovery {
 pub struct Skipped {
     pub file: String,
     pub why: String,
+    /// Whether the user named it, though it can be no part of a configuration.
+    pub is_mistaken: bool,
 }
 
-enum Input {
-    Corefile(Located),
-    Documents(Vec<Node>),
-    Unrelated,
+/// Something that a search found, which seems to hold a Corefile and cannot be read.
+#[derive(Clone, Debug)]
+pub struct Unread {
+    pub remark: Remark,
+    /// Those that take part.
+    pub files: Vec<String>,
+}
+
+impl Discovery {
+    pub(crate) fn skip(&mut self, file: &str, why: impl Into<String>) {
+        self.skipped.push(Skipped { file: file.into(), why: why.into(), is_mistaken: false });
+    }
+
+    fn append(&mut self, other: Self) {
+        self.configurations.extend(other.configurations);
+        self.skipped.extend(other.skipped);
+        self.unread.extend(other.unread);
+    }
 }
 
 /// Finds the configurations in `paths`. With none, it is the stock configuration of the platform in `settings`.
 pub fn discover(files: &Arc<dyn Files>, paths: &[String], settings: &Settings) -> Result<Discovery, Error> {
-    let surroundings = Surroundings::read(files, settings.clone())?;
-    let alone = Scope { surroundings: &surroundings, objects: Arc::default() };
+    let library = Library::new(files.clone());
     let mut found = Discovery::default();
-    if let Some(platform) = surroundings.platform.filter(|_| paths.is_empty()) {
-        found.configurations.push(alone.finish(alone.stock(platform))?);
+    let groups = groups::plan(&library, paths, settings, &mut found.rule_names)?;
+    for part in files.map(&groups, |group| search::run(&library, group)) {
+        found.append(part?);
     }
-    let wanted = expand(&**files, paths)?;
-    let inputs = files.map(&wanted, |(file, is_named)| read(&**files, file, *is_named, settings));
-    // Named files are applied together; of those found by a search, each folder's are.
-    let mut pools: BTreeMap<Option<&str>, Vec<Node>> = BTreeMap::new();
-    let mut named_corefiles = Vec::new();
-    for ((file, is_named), input) in wanted.iter().zip(inputs) {
-        match input? {
-            Input::Corefile(text) if *is_named => named_corefiles.push(plain::draft(&alone, &text)),
-            Input::Corefile(text) => found.configurations.push(alone.finish(plain::draft(&alone, &text))?),
-            Input::Documents(documents) => {
-                pools
-                    .entry((!is_named).then(|| path::parent(file)))
-                    .or_default()
-                    .extend(documents.iter().flat_map(Node::objects));
-            }
-            Input::Unrelated => {}
-        }
+    drop_imported(&**files, &mut found);
+    tidy(&**files, &mut found);
+    if let Some(file) = found.skipped.iter().find(|it| it.is_mistaken && !found.configurations.is_empty()) {
+        let error = Error::new(format!("{} is no CoreDNS configuration: {}", file.file, file.why));
+        return Err(error.with_help("leave it out, or name its folder"));
     }
-    for (folder, objects) in pools {
-        let scope = Scope { surroundings: &surroundings, objects: objects.into() };
-        for find in FINDERS {
-            let mut drafts = find(&scope)?;
-            if let ([base], None) = (&named_corefiles[..], folder)
-                && config_map::replace_stock(&mut drafts, base)
-            {
-                named_corefiles.clear();
-            }
-            for draft in drafts {
-                found.configurations.push(scope.finish(draft)?);
-            }
-        }
-    }
-    let plain = named_corefiles.into_iter().map(|draft| alone.finish(draft)).collect::<Result<Vec<_>, _>>()?;
-    found.configurations.splice(0..0, plain);
     name_apart(&mut found.configurations);
-    select(&mut found.configurations, &settings.select)?;
+    select(&mut found, &settings.select)?;
     Ok(found)
 }
 
-/// Each file, and whether the user named it.
-fn expand(files: &dyn Files, paths: &[String]) -> Result<Vec<(String, bool)>, Error> {
-    let mut wanted = BTreeMap::new();
-    for named in paths {
-        let clean = path::clean(named);
-        match files.read(&clean)?.ok_or_else(|| files::missing(named))? {
-            FileEntry::File(_) => drop(wanted.insert(clean, true)),
-            FileEntry::Folder => {
-                for file in files.search(&clean) {
-                    wanted.entry(file).or_insert(false);
-                }
-            }
+/// A file that a Corefile reads is a part of that configuration, whatever its own name.
+fn drop_imported(files: &dyn Files, found: &mut Discovery) {
+    let is_plain = |it: &Configuration| it.carrier == Carrier::Plain;
+    let plain = found.configurations.iter().filter(|it| is_plain(it)).count();
+    if !found.skipped.iter().any(|it| it.is_mistaken) && (plain == 0 || found.configurations.len() == 1) {
+        return;
+    }
+    let has_mistakes = found.skipped.iter().any(|it| it.is_mistaken);
+    let mut readers: Vec<&Configuration> = found.configurations.iter().collect();
+    readers.retain(|it| has_mistakes || it.text().content().contains("import"));
+    // Of files that import each other, the one with the usual name stays.
+    readers.sort_by_key(|it| path::file_name(it.home.file()) != "Corefile");
+    let mut importers: HashMap<String, String> = HashMap::new();
+    for (reader, seen) in readers.iter().zip(files.map(&readers, |it| it.reads())) {
+        let own = files.real_path(reader.home.file());
+        if !is_plain(reader) || !importers.contains_key(&own) {
+            let read = seen.read.iter().map(|file| files.real_path(file)).filter(|file| *file != own);
+            importers.extend(read.map(|file| (file, format!("{} reads it", reader.name))));
         }
     }
-    Ok(wanted.into_iter().collect())
-}
-
-fn read(files: &dyn Files, file: &str, is_named: bool, settings: &Settings) -> Result<Input, Error> {
-    let name = path::file_name(file).to_lowercase();
-    if crate::hcl::has_its_name(&name) {
-        let text = Located::file(file, files.text(file)?);
-        return match crate::terraform::read(files, &text, settings) {
-            Err(_) if !is_named && !text.content().to_lowercase().contains("corefile") => Ok(Input::Unrelated),
-            documents => documents.map(Input::Documents),
-        };
+    let why = |file: &str| importers.get(&files.real_path(file));
+    for file in found.skipped.iter_mut().filter(|it| it.is_mistaken) {
+        if let Some(why) = why(&file.file) {
+            (file.why, file.is_mistaken) = (why.clone(), false);
+        }
     }
-    let has_yaml_name = name.split('.').skip(1).any(|part| ["yaml", "yml", "json"].contains(&part));
-    if !is_named && !has_yaml_name && !name.split('.').any(|part| part == "corefile") {
-        return Ok(Input::Unrelated);
-    }
-    let text = Located::file(file, files.text(file)?);
-    let starts_object = |line: &str| {
-        ["apiVersion:", "\"apiVersion\":"]
-            .iter()
-            .any(|key| line.trim_start_matches([' ', '{', '\u{feff}']).starts_with(key))
-    };
-    if !has_yaml_name && !text.content().lines().any(starts_object) {
-        return Ok(Input::Corefile(text));
-    }
-    match yaml::parse_template(&text, settings) {
-        Err(_) if !is_named && !text.content().contains("Corefile") => Ok(Input::Unrelated),
-        parsed => parsed.map(Input::Documents),
+    let imported = found.configurations.extract_if(.., |it| is_plain(it) && why(it.home.file()).is_some());
+    for file in imported.map(|it| it.home.file().to_string()).collect::<Vec<_>>() {
+        found.skip(&file, why(&file).cloned().unwrap_or_default());
     }
 }
 
-/// Adds the line to names that several share.
+/// A file is reported once, and not as skipped if a configuration uses it.
+fn tidy(files: &dyn Files, found: &mut Discovery) {
+    let origins: HashMap<_, _> = found.configurations.iter().map(|it| (Arc::as_ptr(&it.origin), &it.origin)).collect();
+    let mut seen: HashSet<String> = origins.values().flat_map(|origin| origin.files.iter().cloned()).collect();
+    let named = found.configurations.iter().map(|it| &it.settings);
+    let named: HashSet<&String> = named.flat_map(|it| it.cluster.iter().chain(it.upstream.values())).collect();
+    seen.extend(named.into_iter().map(|file| files.direct(path::clean(file))));
+    found.skipped.retain(|it| seen.insert(it.file.clone()) || it.is_mistaken);
+    found.skipped.sort_by(|a, b| a.file.cmp(&b.file));
+}
+
+/// Adds the line to names that several share, and then a number.
 fn name_apart(configurations: &mut [Configuration]) {
     let mut counts: HashMap<String, usize> = HashMap::new();
     configurations.iter().for_each(|it| *counts.entry(it.name.clone()).or_default() += 1);
+    let mut taken: HashMap<String, usize> = HashMap::new();
     for configuration in configurations.iter_mut().filter(|it| counts[&it.name] > 1) {
-        configuration.name = format!("{}:{}", configuration.name, configuration.home.start().0);
+        let name = format!("{}:{}", configuration.name, configuration.home.start().0);
+        let number = taken.entry(name.clone()).and_modify(|number| *number += 1).or_insert(1);
+        configuration.name = if *number == 1 { name } else { format!("{name}:{number}") };
     }
 }
 
-fn select(configurations: &mut Vec<Configuration>, names: &[String]) -> Result<(), Error> {
-    if let Some(name) = names.iter().find(|name| configurations.iter().all(|it| it.name != **name)) {
-        let help = format!("choose {}", one_of(configurations.iter().take(20).map(|it| it.name.as_str())));
-        return Err(Error::new(format!("no configuration is named `{name}`")).with_help(help));
+/// A name that none has whole selects those that have it before a colon.
+fn select(found: &mut Discovery, names: &[String]) -> Result<(), Error> {
+    if names.is_empty() {
+        return Ok(());
     }
-    configurations.retain(|it| names.is_empty() || names.contains(&it.name));
+    let known = || found.configurations.iter().map(|it| it.name.as_str());
+    let whole: HashSet<&str> = known().collect();
+    let mut chosen = HashSet::new();
+    for name in names {
+        let name = if whole.contains(name.as_str()) { name.clone() } else { path::clean(name) };
+        let start = format!("{name}:");
+        let matches: Vec<&str> = match whole.get(name.as_str()) {
+            Some(name) => vec![name],
+            None => known().filter(|it| it.starts_with(&start)).collect(),
+        };
+        if matches.is_empty() {
+            let help = match nearest(&name, known()) {
+                _ if whole.is_empty() => "there is none here; `coreplan list` says why".into(),
+                Some(meant) if whole.len() > 20 => format!("did you mean `{meant}`? `coreplan list` shows them all"),
+                _ => format!("choose {}", one_of(known().take(20))),
+            };
+            return Err(Error::new(format!("no configuration is named `{name}`")).with_help(help));
+        }
+        chosen.extend(matches.into_iter().map(String::from));
+    }
+    found.configurations.retain(|it| chosen.contains(&it.name));
+    found.unread.clear();
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Place;
+use crate::{Place, Remark};
 
 /// Input that coreplan cannot work with. A Corefile that is merely wrong gives findings instead.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -10,16 +10,25 @@ pub struct Error {
     message: String,
     help: Option<String>,
     is_refusal: bool,
+    /// Where `message` says that it is.
+    place: Option<Place>,
 }
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), help: None, is_refusal: false }
+        Self { message: message.into(), help: None, is_refusal: false, place: None }
     }
 
     #[doc(hidden)]
     pub fn at(place: &Place, message: impl fmt::Display) -> Self {
-        Self::new(format!("{place}: {message}"))
+        Self { place: Some(place.clone()), ..Self::new(format!("{place}: {message}")) }
+    }
+
+    /// The error as a finding of `rule`, if it has a place.
+    pub(crate) fn to_remark(&self, rule: &'static str) -> Option<Remark> {
+        let place = self.place.clone()?;
+        let message = self.message.strip_prefix(&format!("{place}: "))?.into();
+        Some(Remark { rule, place, message, help: self.help.clone() })
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {

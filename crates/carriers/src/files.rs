@@ -28,6 +28,11 @@ pub trait Files: Send + Sync {
     /// The paths of the files below a folder that are worth reading.
     fn search(&self, folder: &str) -> Vec<String>;
 
+    /// The one path that every spelling of `path` leads to. It is for comparing, and is not shown.
+    fn real_path(&self, path: &str) -> String {
+        path::clean(path)
+    }
+
     /// Runs `job` once for each number below `count`, in parallel where there are threads.
     fn for_each(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
         (0..count).for_each(job);
@@ -41,6 +46,39 @@ impl dyn Files + '_ {
         let results: Vec<Mutex<Option<U>>> = items.iter().map(|_| Mutex::default()).collect();
         self.for_each(items.len(), &|at| *results[at].lock().expect("each has one user") = Some(job(&items[at])));
         results.into_iter().filter_map(|result| result.into_inner().ok()?).collect()
+    }
+
+    /// `folder` and those above it, up to the top of its repository or of what may be read.
+    #[doc(hidden)]
+    pub fn ancestors(&self, folder: &str) -> impl Iterator<Item = String> {
+        let mut last = folder.to_string();
+        std::iter::once(last.clone()).chain(std::iter::from_fn(move || {
+            let above = path::join(&last, "..");
+            let goes_on = self.is_folder(&above)
+                && self.real_path(&above) != self.real_path(&last)
+                && !self.list(&last).iter().any(|name| name == ".git");
+            goes_on.then_some(above).inspect(|above| last.clone_from(above))
+        }))
+    }
+
+    pub(crate) fn is_folder(&self, path: &str) -> bool {
+        self.read(path) == Ok(Some(FileEntry::Folder))
+    }
+
+    /// A clean path without a detour through the folders above the working one.
+    pub(crate) fn direct(&self, path: String) -> String {
+        if !path.starts_with("../") {
+            return path;
+        }
+        let (mut folder, mut up) = (self.real_path("."), String::from("."));
+        let target = path::join(&folder, &path);
+        while folder.contains('/') && folder != "/" {
+            if let Some(rest) = path::below(&folder, &target) {
+                return path::join(&up, rest);
+            }
+            (folder, up) = (path::parent(&folder).into(), path::join(&up, ".."));
+        }
+        path
     }
 
     /// The text of a file that must exist.
@@ -69,21 +107,29 @@ impl<Path: AsRef<str>, Text: AsRef<str>> FromIterator<(Path, Text)> for MemoryFi
     }
 }
 
+impl MemoryFiles {
+    fn below(&self, folder: &str) -> impl Iterator<Item = &String> {
+        let start = if folder == "." { String::new() } else { format!("{}/", folder.trim_end_matches('/')) };
+        let files = self.0.range(start.clone()..).map(|(file, _)| file);
+        files.take_while(move |file| file.starts_with(&start)).filter(move |file| path::below(folder, file).is_some())
+    }
+}
+
 impl Files for MemoryFiles {
     fn read(&self, path: &str) -> Result<Option<FileEntry>, Error> {
-        let folder = || (path == "." || !self.list(path).is_empty()).then_some(FileEntry::Folder);
+        let folder = || (path == "." || self.below(path).next().is_some()).then_some(FileEntry::Folder);
         Ok(self.0.get(path).cloned().map(FileEntry::File).or_else(folder))
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
         let mut names: Vec<String> =
-            self.0.keys().filter_map(|file| path::child_of(folder, file)).map(String::from).collect();
+            self.below(folder).filter_map(|file| path::child_of(folder, file)).map(String::from).collect();
         names.dedup();
         names
     }
 
     fn search(&self, folder: &str) -> Vec<String> {
-        self.0.keys().filter(|file| *file != STDIN && path::below(folder, file).is_some()).cloned().collect()
+        self.below(folder).filter(|file| *file != STDIN).cloned().collect()
     }
 }
 
@@ -107,6 +153,10 @@ impl Files for Changed {
 
     fn search(&self, folder: &str) -> Vec<String> {
         self.base.search(folder)
+    }
+
+    fn real_path(&self, path: &str) -> String {
+        self.base.real_path(path)
     }
 
     fn for_each(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {

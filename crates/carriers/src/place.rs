@@ -51,6 +51,8 @@ impl PartialEq for Place {
     }
 }
 
+impl Eq for Place {}
+
 impl fmt::Display for Place {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (line, column) = self.start();

@@ -40,3 +40,30 @@ pub struct Settings {
     /// For a rule, `error`, `warning` or `note` in place of its own severity.
     pub severity: BTreeMap<String, String>,
 }
+
+impl Settings {
+    /// These settings, with those of `weaker` where they say nothing. Lists add up.
+    pub(crate) fn over(self, weaker: Self) -> Self {
+        fn both<All: IntoIterator + FromIterator<All::Item>>(weaker: All, stronger: All) -> All {
+            weaker.into_iter().chain(stronger).collect()
+        }
+        Self {
+            coredns: self.coredns.or(weaker.coredns),
+            platform: self.platform.or(weaker.platform),
+            mount: both(weaker.mount, self.mount),
+            env: both(weaker.env, self.env),
+            resolv_conf: self.resolv_conf.or(weaker.resolv_conf),
+            var: both(weaker.var, self.var),
+            rendered: self.rendered || weaker.rendered,
+            plugin: both(weaker.plugin, self.plugin),
+            server: self.server.or(weaker.server),
+            // Two dumps would be two clusters in one.
+            cluster: if self.cluster.is_empty() { weaker.cluster } else { self.cluster },
+            upstream: both(weaker.upstream, self.upstream),
+            closed_world: self.closed_world || weaker.closed_world,
+            select: self.select,
+            ignore: both(weaker.ignore, self.ignore),
+            severity: both(weaker.severity, self.severity),
+        }
+    }
+}

@@ -3,12 +3,14 @@
 //! The input may come from a stranger's pull request, so nothing is read outside the repository and what the command
 //! line names, whatever an import or a symlink says.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::fs::Metadata;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 
 use coreplan::{Error, FileEntry, Files};
+use coreplan_syntax::path::{below, clean, file_name, join, parent};
 use rayon::prelude::*;
 
 use crate::inputs::portable;
@@ -17,9 +19,11 @@ pub const LARGEST_FILE: u64 = 128 << 20;
 
 pub struct Disk {
     /// Canonical folders and files, below which all may be read.
-    roots: Vec<PathBuf>,
+    roots: HashSet<PathBuf>,
     /// Standard input and named pipes, which can be read only once.
     streams: Mutex<HashMap<String, Option<Arc<str>>>>,
+    /// The canonical paths of folders. Finding one takes a system call for each name in it.
+    folders: RwLock<HashMap<String, PathBuf>>,
 }
 
 /// The top of the git checkout that holds `path`.
@@ -32,39 +36,65 @@ impl Disk {
     pub fn new(inputs: &[String], others: &[String]) -> Self {
         let here = Path::new(".").canonicalize().unwrap_or_default();
         let checkout = repository(&here);
-        let mut roots = vec![checkout.unwrap_or(&here).to_path_buf()];
+        let mut roots = HashSet::from([checkout.unwrap_or(&here).to_path_buf()]);
         let mut streams = HashMap::from([("-".to_string(), None)]);
         let named = inputs.iter().map(|path| (path, true)).chain(others.iter().map(|path| (path, false)));
         for (path, is_input) in named.filter(|(path, _)| *path != "-") {
+            let path = &clean(&portable(path));
             // A hook passes the files of a commit, and one of those may be a link that leads out.
             let folder = here.join(path).parent().and_then(|folder| folder.canonicalize().ok());
             let is_tracked_link =
                 Path::new(path).is_symlink() && checkout.zip(folder).is_some_and(|(top, it)| it.starts_with(top));
             match Path::new(path).metadata() {
                 _ if is_tracked_link => {}
-                Ok(kind) if !kind.is_file() && !kind.is_dir() => drop(streams.insert(portable(path), None)),
+                Ok(kind) if !kind.is_file() && !kind.is_dir() => drop(streams.insert(path.clone(), None)),
                 _ => roots.extend(Path::new(path).canonicalize().ok().map(|real| reach(real, is_input))),
             }
         }
-        roots.dedup();
-        Self { roots, streams: Mutex::new(streams) }
+        Self { roots, streams: Mutex::new(streams), folders: RwLock::default() }
+    }
+
+    /// The canonical path, and what is there.
+    fn follow(&self, path: &str) -> io::Result<(PathBuf, Metadata)> {
+        let kind = Path::new(path).symlink_metadata()?;
+        if !kind.is_file() {
+            let real = Path::new(path).canonicalize()?;
+            return real.metadata().map(|kind| (real, kind));
+        }
+        let folder = parent(path);
+        let known = self.folders.read().expect("nothing panics while it holds the lock").get(folder).cloned();
+        let real = known.map_or_else(
+            || {
+                let real = Path::new(folder).canonicalize()?;
+                self.folders
+                    .write()
+                    .expect("nothing panics while it holds the lock")
+                    .insert(folder.into(), real.clone());
+                io::Result::Ok(real)
+            },
+            Ok,
+        )?;
+        Ok((real.join(file_name(path)), kind))
     }
 
     /// `None` if nothing is there.
-    fn resolve(&self, path: &str) -> Result<Option<PathBuf>, Error> {
-        let real = match Path::new(path).canonicalize() {
+    fn resolve(&self, path: &str) -> Result<Option<(PathBuf, Metadata)>, Error> {
+        let (real, kind) = match self.follow(path) {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 return Ok(None);
             }
             real => real.map_err(|error| unreadable(path, &error))?,
         };
-        let is_inside =
-            |root: &PathBuf| real.strip_prefix(root).is_ok_and(|rest| rest.iter().all(|part| part != ".git"));
-        if !self.roots.iter().any(is_inside) {
+        let is_gits = |folder: &Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git"));
+        let root = real.ancestors().find(|folder| is_gits(folder) || self.roots.contains(*folder));
+        if root.is_some_and(is_gits) {
+            return Err(Error::new(format!("{path} leads into .git, which is never read")));
+        }
+        if root.is_none() {
             let error = Error::new(format!("{path} leads outside the repository and the named inputs"));
             return Err(error.with_help("name its real path, or pass it with --mount"));
         }
-        Ok(Some(real))
+        Ok(Some((real, kind)))
     }
 
     fn stream(&self, path: &str) -> Result<Option<Arc<str>>, Error> {
@@ -89,14 +119,16 @@ fn unreadable(path: &str, error: &io::Error) -> Error {
 }
 
 pub fn text(path: &str, source: io::Result<impl Read>) -> Result<Arc<str>, Error> {
-    let mut bytes = Vec::new();
+    // Most files then take one read.
+    let mut bytes = Vec::with_capacity(1 << 13);
     source
         .and_then(|it| it.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
         .map_err(|error| unreadable(path, &error))?;
     if bytes.len() as u64 > LARGEST_FILE {
         return Err(too_large(path));
     }
-    Ok(String::from_utf8_lossy(&bytes).into())
+    // Checking is several times faster than converting.
+    Ok(str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes).into(), Arc::from))
 }
 
 fn too_large(path: &str) -> Error {
@@ -109,8 +141,8 @@ impl Files for Disk {
         if let Some(text) = self.stream(path)? {
             return Ok(Some(FileEntry::File(text)));
         }
-        let Some(real) = self.resolve(path)? else { return Ok(None) };
-        match real.metadata().map_err(|error| unreadable(path, &error))? {
+        let Some((real, kind)) = self.resolve(path)? else { return Ok(None) };
+        match kind {
             kind if kind.is_dir() => Ok(Some(FileEntry::Folder)),
             kind if !kind.is_file() => Err(Error::new(format!("{path} is not a regular file"))),
             kind if kind.len() > LARGEST_FILE => Err(too_large(path)),
@@ -119,23 +151,39 @@ impl Files for Disk {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let entries = self.resolve(folder).ok().flatten().and_then(|real| real.read_dir().ok());
+        let entries = self.resolve(folder).ok().flatten().and_then(|(real, _)| real.read_dir().ok());
         entries.into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect()
     }
 
     fn search(&self, folder: &str) -> Vec<String> {
+        let Ok(Some((real, _))) = self.resolve(folder) else { return Vec::new() };
         let found = Mutex::new(Vec::new());
         let mut walk = ignore::WalkBuilder::new(folder);
-        walk.require_git(false).git_global(false).build_parallel().run(|| {
+        // Without `require_git`, the rules of a .gitignore above the repository would count too.
+        let is_checkout = repository(&real).is_some();
+        walk.require_git(is_checkout).parents(is_checkout).ignore(false).git_global(false).build_parallel().run(|| {
             Box::new(|entry| {
                 let file = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-                let path = file.and_then(|file| file.path().to_str().map(portable));
-                let path = path.map(|path| path.strip_prefix("./").map(String::from).unwrap_or(path));
+                let path = file.and_then(|file| file.path().to_str().map(|path| clean(&portable(path))));
                 found.lock().expect("nothing panics while it holds the lock").extend(path);
                 ignore::WalkState::Continue
             })
         });
         found.into_inner().unwrap_or_default()
+    }
+
+    /// What is missing is placed in the nearest folder that exists.
+    fn real_path(&self, path: &str) -> String {
+        let mut folder = path;
+        loop {
+            if let Ok((real, _)) = self.follow(folder) {
+                return join(&portable(&real.to_string_lossy()), below(folder, path).unwrap_or_default());
+            }
+            if parent(folder) == folder {
+                return path.into();
+            }
+            folder = parent(folder);
+        }
     }
 
     fn for_each(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {

@@ -253,6 +253,10 @@ impl Files for Commit {
         found
     }
 
+    fn real_path(&self, path: &str) -> String {
+        self.disk.real_path(path)
+    }
+
     fn for_each(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
         self.disk.for_each(count, job);
     }

@@ -31,6 +31,17 @@ pub fn generated(file: &str, content: &str) -> Result<(), Error> {
     write().map_err(|error| failed(file, &error))
 }
 
+/// Writes a file in the working folder, unless something is there.
+pub fn new_file(file: &str, content: &str) -> Result<(), Error> {
+    let write = || {
+        // A temporary file of the usual kind would be for its owner alone.
+        let mut staged = tempfile::Builder::new().make_in(".", |path| std::fs::File::create_new(path))?;
+        staged.write_all(content.as_bytes())?;
+        staged.persist_noclobber(file).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error| failed(file, &error))
+}
+
 fn failed(file: &str, error: &io::Error) -> Error {
     Error::new(format!("cannot write {file}: {error}"))
 }

@@ -19,6 +19,7 @@ mod check;
 mod diff;
 mod explain;
 mod format;
+mod list;
 mod loaded;
 mod location;
 mod merge;
@@ -39,6 +40,7 @@ pub use explain::{
     Example, ExampleFile, ExplainOptions, Explanation, HistoryEntry, OptionHelp, PluginHelp, RuleHelp, explain,
 };
 pub use format::{FormatOptions, Formatted, Unformatted};
+pub use list::{Listed, Listing, Skipped};
 pub use location::Location;
 pub use merge::{Emit, MergeOptions, Merged};
 pub use migrate::{MigrateOptions, Migrated, Migration, MigrationNote};

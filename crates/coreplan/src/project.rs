@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use coreplan_carriers::{Carrier, Configuration, Discovery, Error, Files, Node, Settings, discover};
-use coreplan_coredns::suggest::one_of;
+use coreplan_carriers::{
+    Carrier, Changes, Configuration, Discovery, Error, Files, Node, Place, Settings, Unread, discover,
+};
+use coreplan_coredns::suggest::{nearest, one_of};
 
 use crate::loaded::Loaded;
 
@@ -20,13 +22,30 @@ impl Project {
     /// Reads `paths`, which are files or folders to search. With none, it is the stock of the platform in `settings`.
     pub fn open(files: Arc<dyn Files>, paths: &[String], settings: &Settings) -> Result<Self, Error> {
         let found = discover(&files, paths, settings)?;
+        found.rule_names.iter().try_for_each(|(name, place)| confirm_rule(name, place))?;
         let loaded = found.configurations.iter().map(|_| OnceLock::new()).collect();
         Ok(Self { files, paths: paths.to_vec(), settings: settings.clone(), found, loaded })
     }
 
-    /// Whether the files hold no configuration.
+    /// Those configurations of the working folder's repository that read any of the `changed` files, which may have
+    /// been removed. It [`is_empty`](Self::is_empty) if there are none.
+    pub fn affected(files: Arc<dyn Files>, changed: &[String], settings: &Settings) -> Result<Self, Error> {
+        let changes = Changes::new(&files, changed);
+        let top = Vec::from_iter(files.ancestors(".").last());
+        let mut project = Self::open(files, &top, settings)?;
+        let Discovery { configurations, unread, .. } = &mut project.found;
+        let mut verdicts = project.files.map(configurations, |it| changes.affect(it)).into_iter();
+        configurations.retain(|_| verdicts.next() == Some(true));
+        unread.retain(|it| changes.touch(&it.files));
+        project.loaded.truncate(configurations.len());
+        // A fix opens the project again, and must find the same configurations.
+        project.settings.select = configurations.iter().map(|it| it.name.clone()).collect();
+        Ok(project)
+    }
+
+    /// Whether the files hold no configuration, and nothing that seems to be one.
     pub fn is_empty(&self) -> bool {
-        self.loaded.is_empty()
+        self.loaded.is_empty() && self.found.unread.is_empty()
     }
 
     pub(crate) fn loaded(&self, index: usize) -> &Loaded {
@@ -58,12 +77,16 @@ impl Project {
     }
 
     pub(crate) fn require_some(&self) -> Result<(), Error> {
-        if !self.is_empty() {
+        if !self.loaded.is_empty() {
             return Ok(());
+        }
+        if let Some(Unread { remark, .. }) = self.found.unread.first() {
+            return Err(remark.help.iter().fold(Error::at(&remark.place, &remark.message), Error::with_help));
         }
         let help = match &self.found.skipped[..] {
             [only] => format!("{}: {}", only.file, only.why),
-            _ => "name a Corefile, a file that carries one, or a folder that holds such files".into(),
+            [_, ..] => "`coreplan list` says why each file was skipped".into(),
+            [] => "name a Corefile, a file that carries one, or a folder that holds such files".into(),
         };
         let place = if self.paths.is_empty() { "was named".into() } else { format!("is in {}", self.paths.join(", ")) };
         Err(Error::new(format!("no CoreDNS configuration {place}")).with_help(help))
@@ -74,4 +97,14 @@ impl Project {
 fn is_node_cache(configuration: &Configuration) -> bool {
     let is_named = |map: &Node| ["node-local-dns", "nodelocaldns"].contains(&map.name());
     configuration.carrier == Carrier::NodeCache || configuration.config_map.as_ref().is_some_and(is_named)
+}
+
+fn confirm_rule(name: &str, place: &Place) -> Result<(), Error> {
+    let known = || crate::rules::ALL.iter().map(|rule| rule.name);
+    if known().any(|known| known == name) {
+        return Ok(());
+    }
+    let help = nearest(name, known())
+        .map_or("a finding gives its rule in brackets".into(), |it| format!("did you mean `{it}`?"));
+    Err(Error::at(place, format!("there is no rule `{name}`")).with_help(help))
 }

@@ -9,7 +9,7 @@ use super::{COREFILE, Draft, FOLDER, Scope, node_cache, workload};
 use crate::platforms::CUSTOM_FOLDER;
 use crate::{Carrier, Content, Error, Mount, Node, Platform, Remark};
 
-pub(super) const CUSTOM: &str = "coredns-custom";
+pub(crate) const CUSTOM: &str = "coredns-custom";
 
 pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
     let maps: Vec<&Node> = scope.objects.iter().filter(|object| is_map(object)).collect();
@@ -71,7 +71,7 @@ pub(super) fn has_server_block(value: &Node) -> bool {
 }
 
 /// The entries that hold a whole Corefile: `Corefile` or, if there is none, those that look like one.
-pub(super) fn corefile_keys(map: &Node) -> Vec<&(Node, Node)> {
+pub(crate) fn corefile_keys(map: &Node) -> Vec<&(Node, Node)> {
     if let Some(entry) = map.get("data").and_then(|data| data.entry("Corefile")) {
         return vec![entry];
     }

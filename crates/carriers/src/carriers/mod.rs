@@ -199,6 +199,7 @@ impl Scope<'_> {
             assumptions: draft.assumptions,
             alternatives: draft.alternatives.into_iter().map(|it| self.finish(it)).collect::<Result<_, _>>()?,
             settings: settings.clone(),
+            origin: Arc::default(),
         })
     }
 }

@@ -1,4 +1,4 @@
-use coreplan::{Error, Report, Safety, Severity};
+use coreplan::{Error, Files, Project, Report, Safety, Severity};
 
 use super::Status;
 use crate::inputs::{self, SettingsArgs};
@@ -11,6 +11,9 @@ pub struct Args {
     /// Files, folders to search, or - for standard input [default: .]
     #[arg(value_name = "PATH")]
     paths: Vec<String>,
+    /// Check the configurations of this repository that read any PATH, and print nothing if there are none
+    #[arg(long)]
+    affected: bool,
     /// Apply the fixes that change no answer
     #[arg(long)]
     fix: bool,
@@ -37,8 +40,19 @@ enum Level {
 }
 
 pub fn run(args: Args) -> Result<Status, Error> {
-    let paths = inputs::or_here(&args.paths);
-    let project = args.settings.open(&paths)?;
+    let (project, paths) = if args.affected {
+        let (disk, changed) = (args.settings.disk(&[], &[]), args.paths.iter().map(|path| inputs::portable(path)));
+        let top = Vec::from_iter((&*disk as &dyn Files).ancestors(".").last());
+        (Project::affected(disk, &changed.collect::<Vec<_>>(), &args.settings.settings())?, top)
+    } else {
+        let paths = inputs::or_here(&args.paths);
+        (args.settings.open(&paths)?, paths)
+    };
+    if args.affected && project.is_empty() {
+        // A program that reads the output still gets a document.
+        return if args.format == Format::Text { Ok(()) } else { args.print(&Report::default(), &paths) }
+            .map(|()| Status::Fine);
+    }
     if !(args.fix || args.unsafe_fixes || args.diff) {
         let report = project.check()?;
         args.print(&report, &paths)?;

@@ -4,6 +4,8 @@ mod check;
 mod diff;
 mod explain;
 mod fmt;
+mod init;
+mod list;
 mod merge;
 mod migrate;
 mod query;
@@ -18,6 +20,8 @@ pub enum Command {
     Merge(merge::Args),
     Migrate(migrate::Args),
     Diff(diff::Args),
+    List(list::Args),
+    Init(init::Args),
     Render(render::Args),
     Fmt(fmt::Args),
     Explain(explain::Args),
@@ -43,6 +47,8 @@ impl Command {
             Self::Merge(args) => merge::run(args),
             Self::Migrate(args) => migrate::run(args),
             Self::Diff(args) => diff::run(args),
+            Self::List(args) => list::run(args),
+            Self::Init(args) => init::run(args),
             Self::Render(args) => render::run(args),
             Self::Fmt(args) => fmt::run(args),
             Self::Explain(args) => explain::run(args),

@@ -6,7 +6,7 @@ mod report;
 
 use std::collections::HashMap;
 
-use coreplan_carriers::Error;
+use coreplan_carriers::{Error, Remark};
 use coreplan_coredns::server;
 
 pub use fix::Fixed;
@@ -36,6 +36,8 @@ impl Project {
             report.configurations.push(summary);
             report.secrets.extend(secrets);
         }
+        let unread = self.found.unread.iter().map(|it| unread(&it.remark));
+        report.findings.extend(unread.filter(|it| positions.insert(it.identity(), 0).is_none()));
         report.findings.sort_by_cached_key(|it| (it.location.file.clone(), it.location.line, it.location.column));
         Ok(report)
     }
@@ -73,6 +75,23 @@ pub(crate) fn findings(loaded: &Loaded) -> Vec<Finding> {
         findings.extend(problems.into_iter().filter_map(|problem| problem.into_finding(rule, loaded)));
     }
     findings
+}
+
+/// A finding about a file that gave no configuration.
+fn unread(remark: &Remark) -> Finding {
+    let rule = rules::ALL.iter().find(|rule| rule.name == remark.rule);
+    Finding {
+        rule: remark.rule,
+        severity: rule.map_or(Severity::Error, |rule| rule.severity),
+        message: remark.message.clone(),
+        location: Location::new(remark.place.clone()),
+        configurations: Vec::new(),
+        labels: Vec::new(),
+        notes: Vec::new(),
+        help: remark.help.clone(),
+        witness: None,
+        fix: None,
+    }
 }
 
 /// What holds on only some of the platforms becomes a note that names them.

@@ -61,6 +61,7 @@ rules! {
     forward_loop,
     forward_shadowed,
     hosts_other_types,
+    invalid_file,
     no_last_resort,
     node_local_bypass,
     not_in_release,

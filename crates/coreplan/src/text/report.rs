@@ -27,7 +27,10 @@ impl Report {
         };
         let title = level.primary_title(printable(&finding.message)).id(finding.rule);
         let mut group = title.elements(self.snippets(finding));
-        if self.configurations.len() > 1 && finding.configurations != [finding.location.file.as_str()] {
+        if self.configurations.len() > 1
+            && !finding.configurations.is_empty()
+            && finding.configurations != [finding.location.file.as_str()]
+        {
             let names = format!("in {}", some_of(&finding.configurations));
             group = group.element(Level::NOTE.message(printable(&names).into_owned()));
         }

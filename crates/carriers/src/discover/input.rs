@@ -1,0 +1,85 @@
+//! What one file turns out to be.
+
+use coreplan_syntax::path;
+
+use super::library::{Library, Objects};
+use super::sniff::{self, Interest};
+use crate::{Error, Located, Remark, Settings};
+
+pub(crate) const INVALID_FILE: &str = "invalid-file";
+pub(super) const NO_MENTION: &str = "it does not mention CoreDNS";
+
+/// A file that was named, or that a search found.
+pub(crate) struct Wanted {
+    pub file: String,
+    pub is_named: bool,
+    /// Whether `coreplan.toml` gives it to another configuration, or excludes it.
+    pub is_claimed: bool,
+}
+
+pub(super) enum Input {
+    Corefile(Located),
+    Objects(Objects),
+    /// It is parsed only if it stands beside a carrier.
+    Companion,
+    Skipped(String),
+    Unread(Remark),
+}
+
+/// Whether a search opens a file of this name.
+pub(super) fn is_candidate(file: &str) -> bool {
+    sniff::has_yaml_name(file) || sniff::has_corefile_name(file) || sniff::is_kustomization(file)
+}
+
+/// Only a file that was named can give an error.
+pub(super) fn read(library: &Library, wanted: &Wanted, settings: &Settings) -> Result<Input, Error> {
+    classify(library, wanted, settings).or_else(|error| {
+        let text = library.text(&wanted.file).ok();
+        let remark =
+            text.filter(|text| sniff::seems_to_hold_corefile(text.content())).map(|text| unread(&error, &text));
+        match remark {
+            _ if wanted.is_named => Err(error),
+            Some(remark) => Ok(Input::Unread(remark)),
+            None => Ok(Input::Skipped(error.message().into())),
+        }
+    })
+}
+
+/// A template may be sound once it is rendered, so that is only a note.
+pub(crate) fn unread(error: &Error, text: &Located) -> Remark {
+    let remark = error.to_remark(INVALID_FILE).unwrap_or_else(|| Remark {
+        rule: INVALID_FILE,
+        place: text.first_line(),
+        message: error.message().into(),
+        help: error.help().map(String::from),
+    });
+    if !sniff::is_template(remark.place.content()) {
+        return remark;
+    }
+    let help = "render the template, and pipe the result to `coreplan check -`";
+    Remark::unchecked(remark.place, format!("not checked: this file, since it has {}", remark.message), help)
+}
+
+fn classify(library: &Library, wanted: &Wanted, settings: &Settings) -> Result<Input, Error> {
+    let Wanted { file, is_named, .. } = wanted;
+    let has_yaml_name = sniff::has_yaml_name(file);
+    if has_yaml_name && !is_named {
+        match library.interest(file)? {
+            Interest::None => return Ok(Input::Skipped(NO_MENTION.into())),
+            Interest::Companion | Interest::Flux => return Ok(Input::Companion),
+            Interest::Carrier => {}
+        }
+    }
+    let text = library.text(file)?;
+    if let Some(why) = sniff::unusable(text.content()) {
+        return Ok(Input::Skipped(why.into()));
+    }
+    if has_yaml_name || sniff::starts_object(text.content()) {
+        return library.objects(file, settings).map(Input::Objects);
+    }
+    let is_surely_one = path::file_name(file) == "Corefile" || *is_named && sniff::has_corefile_name(file);
+    Ok(match sniff::unlike_corefile(text.content()).filter(|_| !is_surely_one) {
+        Some(why) => Input::Skipped(why.into()),
+        None => Input::Corefile(text),
+    })
+}

@@ -1,0 +1,167 @@
+//! The configurations in one group of paths.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use coreplan_syntax::path;
+
+use super::groups::Group;
+use super::input::{self, Input, NO_MENTION, Wanted};
+use super::library::Library;
+use super::pools::{self, Member};
+use super::{Discovery, Skipped, Unread, sniff};
+use crate::carriers::{Draft, FINDERS, Scope, config_map, plain};
+use crate::surroundings::Surroundings;
+use crate::{Carrier, Configuration, Error, Located, Node, Origin};
+
+struct Search<'a> {
+    library: &'a Library,
+    group: &'a Group,
+    surroundings: Surroundings,
+}
+
+pub(super) fn run(library: &Library, group: &Group) -> Result<Discovery, Error> {
+    let search = Search { library, group, surroundings: group.surroundings(library)? };
+    let mut found = Discovery::default();
+    if let Some(platform) = search.surroundings.platform.filter(|_| group.paths.is_empty()) {
+        let scope = search.scope([]);
+        found.configurations.push(scope.finish(scope.stock(platform))?);
+    }
+    let mut wanted = group.wanted(library)?;
+    wanted.retain(|it| !it.is_claimed && !sniff::is_kustomization(&it.file));
+    search.loose(&wanted, &mut found)?;
+    if let Some(name) = &group.name {
+        let is_alone = found.configurations.len() == 1;
+        for configuration in &mut found.configurations {
+            configuration.name = if is_alone { name.clone() } else { format!("{name}:{}", configuration.name) };
+        }
+    }
+    Ok(found)
+}
+
+impl Search<'_> {
+    fn scope(&self, objects: impl IntoIterator<Item = Node>) -> Scope<'_> {
+        Scope { surroundings: &self.surroundings, objects: objects.into_iter().collect() }
+    }
+
+    fn origin(&self, files: Vec<String>) -> Origin {
+        let settings_file = self.group.file.as_ref().map(|file| file.path.clone());
+        Origin { paths: files.clone(), files, settings_file, ..Origin::default() }
+    }
+
+    /// Files that no kustomization takes. Those that were named are applied together; of the others, each folder's are.
+    fn loose(&self, wanted: &[Wanted], found: &mut Discovery) -> Result<(), Error> {
+        let (files, settings) = (&self.library.files, &self.surroundings.settings);
+        let mut sets: BTreeMap<Option<&str>, Vec<Member>> = BTreeMap::new();
+        let (mut corefiles, mut companions) = (Vec::new(), Vec::new());
+        for (it, input) in wanted.iter().zip(files.map(wanted, |it| input::read(self.library, it, settings))) {
+            let (file, folder) = (it.file.as_str(), (!it.is_named).then(|| path::parent(&it.file)));
+            match input? {
+                Input::Corefile(text) => corefiles.push((text, it.is_named)),
+                Input::Objects(objects) => sets.entry(folder).or_default().push(Member { file, objects }),
+                Input::Companion => companions.push(file),
+                Input::Skipped(why) => found.skipped.push(Skipped { file: file.into(), why, is_mistaken: it.is_named }),
+                Input::Unread(remark) => {
+                    found.skip(file, &remark.message);
+                    found.unread.push(Unread { remark, files: vec![file.into()] });
+                }
+            }
+        }
+        let beside: Vec<&str> = companions.extract_if(.., |it| sets.contains_key(&Some(path::parent(it)))).collect();
+        companions.iter().for_each(|file| found.skip(file, NO_MENTION));
+        for (file, objects) in beside.iter().zip(files.map(&beside, |file| self.library.objects(file, settings))) {
+            match objects {
+                Ok(objects) => sets.entry(Some(path::parent(file))).or_default().push(Member { file, objects }),
+                Err(error) => found.skip(file, error.message()),
+            }
+        }
+        let named: Vec<&Located> = corefiles.iter().filter(|(_, is_named)| *is_named).map(|(text, _)| text).collect();
+        let base = named.first().copied().filter(|_| named.len() == 1);
+        let sets: Vec<_> = sets.into_iter().collect();
+        let mut carried = Discovery::default();
+        for part in files.map(&sets, |(folder, members)| self.set(members, folder.is_none(), base)) {
+            carried.append(part?);
+        }
+        let homes: HashSet<&str> = carried.configurations.iter().map(|it| it.home.file()).collect();
+        let alone: Vec<&Located> = corefiles.iter().map(|(it, _)| it).filter(|it| !homes.contains(it.name())).collect();
+        for configuration in files.map(&alone, |text| self.plain(text)) {
+            found.configurations.push(configuration?);
+        }
+        found.append(carried);
+        Ok(())
+    }
+
+    fn plain(&self, text: &Located) -> Result<Configuration, Error> {
+        let scope = self.scope([]);
+        let configuration = scope.finish(plain::draft(&scope, text))?;
+        Ok(Configuration { origin: Arc::new(self.origin(vec![text.name().into()])), ..configuration })
+    }
+
+    /// The files of one folder, or those that were named. `base` is the one plain Corefile that was named.
+    fn set(&self, members: &[Member], are_named: bool, base: Option<&Located>) -> Result<Discovery, Error> {
+        let mut found = Discovery::default();
+        let base = base.filter(|_| are_named);
+        let pools = pools::split(members, are_named);
+        for pool in &pools {
+            let scope = self.scope(pool.iter().flat_map(|member| member.objects.iter().cloned()));
+            let mut files: Vec<String> = pool.iter().map(|member| member.file.into()).collect();
+            let result = drafts(&scope).and_then(|mut drafts| {
+                let is_laid = |text: &&Located| config_map::replace_stock(&mut drafts, &plain::draft(&scope, text));
+                files.extend(base.filter(is_laid).map(|text| text.name().into()));
+                finish(&scope, drafts, self.origin(files.clone()))
+            });
+            match result {
+                Ok(configurations) => found.configurations.extend(configurations),
+                Err(error) if are_named => return Err(error),
+                Err(error) => {
+                    let remark = input::unread(&error, &self.library.text(pool[0].file)?);
+                    found.unread.push(Unread { remark, files });
+                }
+            }
+        }
+        if pools.len() > 1 {
+            drop_repeats(&mut found.configurations);
+        }
+        // Values for a chart, unlike manifests, have no mark by which to know them.
+        let are_manifests = found.configurations.iter().all(|it| it.config_map.is_some() || it.custom.is_some());
+        let homes: HashSet<&str> = found.configurations.iter().map(|it| it.home.file()).collect();
+        for member in members {
+            let has_objects = member.objects.iter().any(|it| !it.kind().is_empty() || it.get("data").is_some());
+            let (file, why) = (member.file.into(), "it holds no Corefile".into());
+            let is_mistaken = are_named && are_manifests && !has_objects && !homes.contains(member.file);
+            found.skipped.push(Skipped { file, why, is_mistaken });
+        }
+        Ok(found)
+    }
+}
+
+fn drafts(scope: &Scope) -> Result<Vec<Draft>, Error> {
+    let mut drafts = Vec::new();
+    for find in FINDERS {
+        drafts.extend(find(scope)?);
+    }
+    Ok(drafts)
+}
+
+fn finish(scope: &Scope, drafts: Vec<Draft>, origin: Origin) -> Result<Vec<Configuration>, Error> {
+    let origin = Arc::new(origin);
+    let finish = |draft| {
+        let mut configuration = Configuration { origin: origin.clone(), ..scope.finish(draft)? };
+        configuration.alternatives.iter_mut().for_each(|other| other.origin = origin.clone());
+        Ok(configuration)
+    };
+    drafts.into_iter().map(finish).collect()
+}
+
+/// Pools share the files that hold no Corefile of a cluster's own, and what those give is wanted once.
+fn drop_repeats(configurations: &mut Vec<Configuration>) {
+    let at = |node: Option<&Node>| node.map(|it| (it.source.name().to_string(), it.place().range.start));
+    let over_corefile = configurations.iter().filter(|it| it.carrier != Carrier::Custom);
+    let laid: HashSet<_> = over_corefile.filter_map(|it| at(it.custom.as_ref())).collect();
+    let mut seen = HashSet::new();
+    configurations.retain(|it| {
+        let (custom, workload) = (at(it.custom.as_ref()), at(it.workload.as_ref().map(|it| &it.container)));
+        let is_laid = it.carrier == Carrier::Custom && custom.as_ref().is_some_and(|custom| laid.contains(custom));
+        !is_laid && seen.insert((it.home.to_string(), at(it.config_map.as_ref()), custom, workload))
+    });
+}

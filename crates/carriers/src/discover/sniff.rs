@@ -1,0 +1,115 @@
+//! What can be told of a file from its name and a few words, without parsing it.
+
+use coreplan_coredns::plugins;
+use coreplan_syntax::path;
+
+/// In the order in which Kustomize looks for them.
+pub(crate) const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub(crate) const FLUX_GROUP: &str = "kustomize.toolkit.fluxcd.io";
+
+/// The endings of programs, documents and leftover copies that are named after a Corefile.
+#[rustfmt::skip]
+const OTHER_ENDINGS: &[&str] = &[
+    "go", "rs", "py", "rb", "js", "mjs", "ts", "java", "c", "h", "sh", "ps1", "md", "rst", "adoc", "html", "png", "svg",
+    "bak", "backup", "old", "orig", "rej", "swp", "patch", "diff", "overlay", "snap", "golden",
+];
+
+/// How much a structured file matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Interest {
+    None,
+    /// It may hold objects that CoreDNS uses, such as a Service or a role.
+    Companion,
+    /// It may hold a Flux Kustomization, which can lead to a Corefile elsewhere.
+    Flux,
+    /// It may hold a Corefile, a part of one, or the workload.
+    Carrier,
+}
+
+pub(crate) fn interest(file: &str, text: &str) -> Interest {
+    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    let is_map = || has(&["ConfigMap", "configMapGenerator"]);
+    let is_carrier = has(&["orefile", "oredns", "oreDNS", "node-cache"])
+        || path::file_name(file).to_lowercase().contains("coredns")
+        || has(&["data", "configMapGenerator"]) && (has(&[".server", ".override"]) || is_map() && has(&["dns"]))
+        || has(&["servers"]) && has(&["plugins"]);
+    match () {
+        _ if is_carrier => Interest::Carrier,
+        _ if has(&[FLUX_GROUP]) => Interest::Flux,
+        _ if is_map() || has(&["Service", "Role", "Endpoint", "Namespace", "NetworkPolicy", "Pod"]) => {
+            Interest::Companion
+        }
+        _ => Interest::None,
+    }
+}
+
+/// Whether it has a key under which a Corefile, or a part of one, would stand.
+pub(crate) fn seems_to_hold_corefile(text: &str) -> bool {
+    let is_key = |word: &str| {
+        let mut ends = text.match_indices(word).map(|(at, _)| text[at + word.len()..].trim_start_matches(['"', '\'']));
+        ends.any(|rest| rest.starts_with(':'))
+    };
+    let has_fragment = || (is_key(".server") || is_key(".override")) && text.contains("coredns");
+    is_key("Corefile") || is_key("corefile") || is_key("configBlock") || has_fragment()
+}
+
+pub(crate) fn is_template(text: &str) -> bool {
+    ["{{", "{%", "${", "%{", "<%"].iter().any(|mark| text.contains(mark))
+}
+
+pub(crate) fn is_kustomization(file: &str) -> bool {
+    KUSTOMIZATIONS.contains(&path::file_name(file))
+}
+
+pub(crate) fn has_yaml_name(file: &str) -> bool {
+    let is_yaml = |part: &str| ["yaml", "yml", "json"].iter().any(|it| part.eq_ignore_ascii_case(it));
+    path::file_name(file).split('.').skip(1).any(is_yaml)
+}
+
+/// `Corefile`, `Corefile.prod`, `edge.corefile`, `coredns.conf` and their like.
+pub(super) fn has_corefile_name(file: &str) -> bool {
+    let name = path::file_name(file).to_lowercase();
+    let is_other = name.rsplit_once('.').is_some_and(|(_, ending)| OTHER_ENDINGS.contains(&ending));
+    let has_word = |word| name.split(['.', '-', '_']).any(|part| part == word);
+    !is_other && !name.ends_with('~') && (has_word("corefile") || has_word("coredns") && has_word("conf"))
+}
+
+pub(super) fn starts_object(text: &str) -> bool {
+    let start = |line: &str| {
+        let line = line.trim_start_matches([' ', '{', '\u{feff}']);
+        line.starts_with("apiVersion:") || line.starts_with("\"apiVersion\":")
+    };
+    text.lines().any(start)
+}
+
+/// Why it cannot be text that anyone wrote.
+pub(super) fn unusable(text: &str) -> Option<&'static str> {
+    match () {
+        _ if text.trim_start_matches('\u{feff}').trim().is_empty() => Some("it is empty"),
+        _ if !text.contains('\0') => None,
+        _ if text.starts_with("\u{fffd}\u{fffd}") => Some("it is saved as UTF-16, and must be UTF-8"),
+        _ if text.contains('\u{fffd}') || !text.contains('{') => Some("it is not text"),
+        _ => None,
+    }
+}
+
+/// Why text that is not named `Corefile` is not taken for one.
+pub(super) fn unlike_corefile(text: &str) -> Option<&'static str> {
+    let is_record = |line: &str| {
+        let mut words = line.split_whitespace().take(4);
+        line.starts_with("$ORIGIN") || line.starts_with("$TTL") || words.any(|word| word == "IN" || word == "SOA")
+    };
+    let lines = || text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim_start().starts_with('#'));
+    let opens_block = lines().any(|line| line.trim_end().ends_with('{'));
+    let is_directive = |line: &str| {
+        let starts = line.split('{').filter_map(|part| part.split_whitespace().next());
+        starts.into_iter().any(|word| word == "import" || plugins::find(word).is_some())
+    };
+    let is_key = |line: &str| line.split_whitespace().next().is_some_and(|word| word.contains(['.', ':']));
+    let has_block = lines().any(|line| line.trim_end().ends_with('{') && is_key(line));
+    match () {
+        _ if !opens_block && lines().any(is_record) => Some("it is a zone file; name the Corefile that reads it"),
+        _ if has_block || lines().any(is_directive) => None,
+        _ => Some("it has no server block and names no plugin"),
+    }
+}

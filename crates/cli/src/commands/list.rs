@@ -1,0 +1,29 @@
+use coreplan::Error;
+
+use super::Status;
+use crate::inputs::{self, SettingsArgs};
+use crate::output::{self, Format};
+
+/// The configurations found, and the files skipped with why
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files, folders to search, or - for standard input [default: .]
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    settings: SettingsArgs,
+}
+
+pub fn run(args: Args) -> Result<Status, Error> {
+    let listing = args.settings.open(&inputs::or_here(&args.paths))?.list();
+    match args.format {
+        Format::Text => output::text(&listing.to_text(output::color()))?,
+        Format::Json => output::json(&listing)?,
+    }
+    if listing.configurations.is_empty() {
+        return Err(Error::new("no CoreDNS configuration was found"));
+    }
+    Ok(Status::Fine)
+}
