@@ -6,6 +6,7 @@ pub(crate) mod library;
 mod pools;
 mod search;
 pub(crate) mod sniff;
+mod trees;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -77,21 +78,23 @@ pub fn discover(files: &Arc<dyn Files>, paths: &[String], settings: &Settings) -
 /// A file that a Corefile reads is a part of that configuration, whatever its own name.
 fn drop_imported(files: &dyn Files, found: &mut Discovery) {
     let is_plain = |it: &Configuration| it.carrier == Carrier::Plain;
-    let plain = found.configurations.iter().filter(|it| is_plain(it)).count();
-    if !found.skipped.iter().any(|it| it.is_mistaken) && (plain == 0 || found.configurations.len() == 1) {
+    let has_mistakes = found.skipped.iter().any(|it| it.is_mistaken);
+    if !has_mistakes && (found.configurations.len() < 2 || !found.configurations.iter().any(is_plain)) {
         return;
     }
-    let has_mistakes = found.skipped.iter().any(|it| it.is_mistaken);
     let mut readers: Vec<&Configuration> = found.configurations.iter().collect();
-    readers.retain(|it| has_mistakes || it.text().content().contains("import"));
     // Of files that import each other, the one with the usual name stays.
     readers.sort_by_key(|it| path::file_name(it.home.file()) != "Corefile");
+    let reads = |it: &&Configuration| {
+        let loaded = (has_mistakes || it.text().content().contains("import")).then(|| it.reads().read);
+        let is_other = |file: &String| !it.origin.paths.contains(file);
+        let all = it.sources().into_iter().filter(|_| !it.origin.is_kustomized).chain(loaded.into_iter().flatten());
+        all.filter(is_other).map(|file| files.real_path(&file)).collect::<Vec<_>>()
+    };
     let mut importers: HashMap<String, String> = HashMap::new();
-    for (reader, seen) in readers.iter().zip(files.map(&readers, |it| it.reads())) {
-        let own = files.real_path(reader.home.file());
-        if !is_plain(reader) || !importers.contains_key(&own) {
-            let read = seen.read.iter().map(|file| files.real_path(file)).filter(|file| *file != own);
-            importers.extend(read.map(|file| (file, format!("{} reads it", reader.name))));
+    for (reader, read) in readers.iter().zip(files.map(&readers, reads)) {
+        if !is_plain(reader) || importers.is_empty() || !importers.contains_key(&files.real_path(reader.home.file())) {
+            importers.extend(read.into_iter().map(|file| (file, format!("{} reads it", reader.name))));
         }
     }
     let why = |file: &str| importers.get(&files.real_path(file));

@@ -11,6 +11,7 @@ mod error;
 mod files;
 mod hcl;
 mod image;
+mod kustomize;
 pub mod located;
 mod made;
 mod node;

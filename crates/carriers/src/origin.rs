@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use coreplan_syntax::path;
 
-use crate::{Configuration, Error, FileEntry, Files, Place};
+use crate::{Configuration, Content, Error, FileEntry, Files, Located, Place};
 
 #[derive(Clone, Debug, Default)]
 pub struct Origin {
@@ -58,7 +58,9 @@ impl Changes {
     pub fn affect(&self, configuration: &Configuration) -> bool {
         let Configuration { origin, settings, alternatives, .. } = configuration;
         let named = settings.cluster.iter().chain(settings.upstream.values()).chain(&settings.resolv_conf);
-        if self.touch(origin.files.iter().chain(&origin.settings_file).chain(named)) {
+        if self.touch(origin.files.iter().chain(&origin.settings_file).chain(named))
+            || self.touch(&configuration.sources())
+        {
             return true;
         }
         let Seen { read, listed } = configuration.reads();
@@ -75,6 +77,31 @@ pub(crate) struct Seen {
 }
 
 impl Configuration {
+    /// The files that its mounted texts and its values stand in, such as one that Terraform's `file()` reads.
+    pub(crate) fn sources(&self) -> BTreeSet<String> {
+        let mut pending: Vec<Located> = Vec::new();
+        for mount in &self.container.mounts {
+            match &mount.content {
+                Content::File(text) => pending.push(text.clone()),
+                Content::Keys(keys) => pending.extend(keys.values().cloned()),
+                Content::Local(_) | Content::Opaque(_) => {}
+            }
+        }
+        self.values.iter().for_each(|values| {
+            values.walk("", &mut |_, node| {
+                pending.push(node.source.clone());
+                true
+            });
+        });
+        let mut files = BTreeSet::new();
+        while let Some(text) = pending.pop() {
+            let runs = text.pieces().chunk_by(|a, b| a.parent == b.parent);
+            pending.extend(runs.map(|run| run[0].parent.clone()));
+            files.extend((text.pieces().is_empty() && !text.is_preset()).then(|| text.name().to_string()));
+        }
+        files
+    }
+
     /// The user's files and folders that CoreDNS opens as it starts, or tries to.
     pub(crate) fn reads(&self) -> Seen {
         let watched = Arc::new(Watched { files: self.container.files.clone(), seen: Mutex::default() });

@@ -43,8 +43,9 @@ impl Group {
             }
             for file in library.search(named).iter().filter(|file| input::is_candidate(file)) {
                 let below = path::join(&real, path::below(named, file).unwrap_or(file));
-                let is_excluded = self.file.as_ref().is_some_and(|it| it.excludes(&below, &real));
-                wanted.entry(file.clone()).or_insert((false, is_excluded || is_claimed(&below)));
+                if !self.file.as_ref().is_some_and(|it| it.excludes(&below, &real)) {
+                    wanted.entry(file.clone()).or_insert((false, is_claimed(&below)));
+                }
             }
         }
         Ok(wanted.into_iter().map(|(file, (is_named, is_claimed))| Wanted { file, is_named, is_claimed }).collect())

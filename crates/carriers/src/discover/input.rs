@@ -4,7 +4,7 @@ use coreplan_syntax::path;
 
 use super::library::{Library, Objects};
 use super::sniff::{self, Interest};
-use crate::{Error, Located, Remark, Settings};
+use crate::{Error, Located, Remark, Settings, hcl};
 
 pub(crate) const INVALID_FILE: &str = "invalid-file";
 pub(super) const NO_MENTION: &str = "it does not mention CoreDNS";
@@ -13,7 +13,7 @@ pub(super) const NO_MENTION: &str = "it does not mention CoreDNS";
 pub(crate) struct Wanted {
     pub file: String,
     pub is_named: bool,
-    /// Whether `coreplan.toml` gives it to another configuration, or excludes it.
+    /// Whether `coreplan.toml` gives it to another configuration.
     pub is_claimed: bool,
 }
 
@@ -28,7 +28,10 @@ pub(super) enum Input {
 
 /// Whether a search opens a file of this name.
 pub(super) fn is_candidate(file: &str) -> bool {
-    sniff::has_yaml_name(file) || sniff::has_corefile_name(file) || sniff::is_kustomization(file)
+    sniff::has_yaml_name(file)
+        || hcl::has_its_name(file)
+        || sniff::has_corefile_name(file)
+        || sniff::is_kustomization(file)
 }
 
 /// Only a file that was named can give an error.
@@ -73,6 +76,10 @@ fn classify(library: &Library, wanted: &Wanted, settings: &Settings) -> Result<I
     let text = library.text(file)?;
     if let Some(why) = sniff::unusable(text.content()) {
         return Ok(Input::Skipped(why.into()));
+    }
+    if hcl::has_its_name(file) {
+        let objects = library.objects(file, settings)?;
+        return Ok(if objects.is_empty() && !is_named { Input::Companion } else { Input::Objects(objects) });
     }
     if has_yaml_name || sniff::starts_object(text.content()) {
         return library.objects(file, settings).map(Input::Objects);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::sniff::{self, Interest};
-use crate::{Error, FileEntry, Files, Located, Node, Settings, files, yaml};
+use crate::{Error, FileEntry, Files, Located, Node, Settings, files, hcl, terraform, yaml};
 
 pub(crate) type Objects = Arc<[Node]>;
 
@@ -65,7 +65,14 @@ impl Library {
 
     /// A file's documents, with lists flattened.
     pub fn objects(&self, file: &str, settings: &Settings) -> Result<Objects, Error> {
-        let parse = || Ok(yaml::parse_template(&self.text(file)?, settings)?.iter().flat_map(Node::objects).collect());
+        let parse = || {
+            let text = self.text(file)?;
+            let documents = match hcl::has_its_name(file) {
+                true => terraform::read(&*self.files, &text, settings)?,
+                false => yaml::parse_template(&text, settings)?,
+            };
+            Ok(documents.iter().flat_map(Node::objects).collect())
+        };
         self.slot(file).objects[usize::from(settings.rendered)].get_or_init(parse).clone()
     }
 

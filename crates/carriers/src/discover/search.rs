@@ -14,10 +14,10 @@ use crate::carriers::{Draft, FINDERS, Scope, config_map, plain};
 use crate::surroundings::Surroundings;
 use crate::{Carrier, Configuration, Error, Located, Node, Origin};
 
-struct Search<'a> {
-    library: &'a Library,
+pub(super) struct Search<'a> {
+    pub library: &'a Library,
     group: &'a Group,
-    surroundings: Surroundings,
+    pub surroundings: Surroundings,
 }
 
 pub(super) fn run(library: &Library, group: &Group) -> Result<Discovery, Error> {
@@ -28,7 +28,11 @@ pub(super) fn run(library: &Library, group: &Group) -> Result<Discovery, Error> 
         found.configurations.push(scope.finish(scope.stock(platform))?);
     }
     let mut wanted = group.wanted(library)?;
-    wanted.retain(|it| !it.is_claimed && !sniff::is_kustomization(&it.file));
+    let taken = search.trees(&wanted, &mut found)?;
+    wanted.retain(|it| !it.is_claimed && !taken.contains(&it.file));
+    for it in wanted.extract_if(.., |it| sniff::is_kustomization(&it.file)) {
+        found.skip(&it.file, "it builds no Corefile");
+    }
     search.loose(&wanted, &mut found)?;
     if let Some(name) = &group.name {
         let is_alone = found.configurations.len() == 1;
@@ -40,11 +44,11 @@ pub(super) fn run(library: &Library, group: &Group) -> Result<Discovery, Error> 
 }
 
 impl Search<'_> {
-    fn scope(&self, objects: impl IntoIterator<Item = Node>) -> Scope<'_> {
+    pub fn scope(&self, objects: impl IntoIterator<Item = Node>) -> Scope<'_> {
         Scope { surroundings: &self.surroundings, objects: objects.into_iter().collect() }
     }
 
-    fn origin(&self, files: Vec<String>) -> Origin {
+    pub fn origin(&self, files: Vec<String>) -> Origin {
         let settings_file = self.group.file.as_ref().map(|file| file.path.clone());
         Origin { paths: files.clone(), files, settings_file, ..Origin::default() }
     }
@@ -135,7 +139,7 @@ impl Search<'_> {
     }
 }
 
-fn drafts(scope: &Scope) -> Result<Vec<Draft>, Error> {
+pub(super) fn drafts(scope: &Scope) -> Result<Vec<Draft>, Error> {
     let mut drafts = Vec::new();
     for find in FINDERS {
         drafts.extend(find(scope)?);
@@ -143,7 +147,7 @@ fn drafts(scope: &Scope) -> Result<Vec<Draft>, Error> {
     Ok(drafts)
 }
 
-fn finish(scope: &Scope, drafts: Vec<Draft>, origin: Origin) -> Result<Vec<Configuration>, Error> {
+pub(super) fn finish(scope: &Scope, drafts: Vec<Draft>, origin: Origin) -> Result<Vec<Configuration>, Error> {
     let origin = Arc::new(origin);
     let finish = |draft| {
         let mut configuration = Configuration { origin: origin.clone(), ..scope.finish(draft)? };

@@ -47,7 +47,7 @@ pub(crate) fn interest(file: &str, text: &str) -> Interest {
 pub(crate) fn seems_to_hold_corefile(text: &str) -> bool {
     let is_key = |word: &str| {
         let mut ends = text.match_indices(word).map(|(at, _)| text[at + word.len()..].trim_start_matches(['"', '\'']));
-        ends.any(|rest| rest.starts_with(':'))
+        ends.any(|rest| rest.trim_start_matches(' ').starts_with([':', '=']))
     };
     let has_fragment = || (is_key(".server") || is_key(".override")) && text.contains("coredns");
     is_key("Corefile") || is_key("corefile") || is_key("configBlock") || has_fragment()
