@@ -130,6 +130,13 @@ impl Located {
         }
     }
 
+    pub(crate) fn codec(&self) -> Option<&dyn Codec> {
+        match &self.0.origin {
+            Origin::Derived { codec, .. } => Some(&**codec),
+            _ => None,
+        }
+    }
+
     /// One step back: the text and bytes that `range` was made from.
     pub fn source_of(&self, range: Range<usize>) -> Option<(&Located, Range<usize>)> {
         let pieces = self.pieces();

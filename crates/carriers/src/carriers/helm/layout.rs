@@ -91,7 +91,12 @@ impl<'a> Writer<'a> {
             _ => false,
         };
         if let Some(old) = value.located().filter(|_| keeps_style && !text.is_empty()) {
-            self.edits.push((old.clone(), Edit::new(0..old.content().trim_end().len(), text)));
+            let edit = Edit::new(0..old.content().trim_end().len(), text);
+            // A YAML scalar may end where a later edit starts, so it is spelt now, to keep its turn.
+            match (&value.value, old.codec()) {
+                (Value::Scalar(..), Some(codec)) => self.edits.extend(codec.lower(&old, &[edit])?),
+                _ => self.edits.push((old.clone(), edit)),
+            }
         } else if !text.is_empty() || is_first && !is_inline {
             let entry = self.entry(map, is_inline, name, &Data::Text(text.into()), column(raw, key.range.start));
             self.write(map, key.range.start..end, &entry);

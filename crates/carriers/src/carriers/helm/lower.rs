@@ -72,6 +72,11 @@ fn pair(old: &[Part], new: &[Part], name: fn(Part) -> String) -> Vec<Option<usiz
     from
 }
 
+fn differing<'a>(old: &[Part<'a>], new: &[Part<'a>], from: &[Option<usize>]) -> Vec<(Part<'a>, Part<'a>)> {
+    let pairs = from.iter().zip(new).filter_map(|(from, is)| Some((old[(*from)?], *is)));
+    pairs.filter(|(was, is)| was.words() != is.words()).collect()
+}
+
 const GENERATED: &str = "this part of the Corefile has no one place in the chart's values";
 
 impl Codec for Values {
@@ -95,17 +100,20 @@ impl Codec for Values {
             return Ok(writer.edits);
         }
         let from = pair(&old_servers, &new_servers, |server| server.head().into());
-        for (was, is) in self.rearrange(&mut writer, &old_servers, &new_servers, &from, Self::server)? {
+        // Inner edits go first, since an item that is added may start where the one before it gains a key.
+        for (was, is) in differing(&old_servers, &new_servers, &from) {
             if words(was.head()) != words(is.head()) {
                 let head = was.0.range.start..was.0.range.start + was.head().len();
                 writer.edits.extend(Verbatim.lower(text, &[Edit::new(head, is.head())])?);
             }
             let (old, new) = (was.children(), is.children());
             let from = pair(&old, &new, |plugin| plugin.0.name().into());
-            for (was, is) in self.rearrange(&mut writer, &old, &new, &from, Self::plugin)? {
+            for (was, is) in differing(&old, &new, &from) {
                 self.change_plugin(&mut writer, was, is)?;
             }
+            self.rearrange(&mut writer, &old, &new, &from, Self::plugin)?;
         }
+        self.rearrange(&mut writer, &old_servers, &new_servers, &from, Self::server)?;
         Ok(writer.edits)
     }
 }
@@ -120,15 +128,15 @@ impl Values {
         self.starts.get(&part.0.range.start).ok_or_else(|| GENERATED.into())
     }
 
-    /// Adds and removes items of a list, and returns the pairs that stay but differ.
-    fn rearrange<'a>(
+    /// Adds and removes items of a list.
+    fn rearrange(
         &self,
         writer: &mut Writer,
-        old: &[Part<'a>],
-        new: &[Part<'a>],
+        old: &[Part],
+        new: &[Part],
         from: &[Option<usize>],
         data: fn(&Self, Part) -> Result<Data, String>,
-    ) -> Result<Vec<(Part<'a>, Part<'a>)>, String> {
+    ) -> Result<(), String> {
         let (mut stays, mut added) = (vec![false; old.len()], vec![Vec::new(); old.len() + 1]);
         let mut next = 0;
         for (part, from) in new.iter().zip(from) {
@@ -141,8 +149,7 @@ impl Values {
             let items: Vec<&Node> = old.iter().map(|part| self.node(*part)).collect::<Result<_, _>>()?;
             writer.rearrange(&items, &stays, &added)?;
         }
-        let pairs = from.iter().zip(new).filter_map(|(from, is)| Some((old[(*from)?], *is)));
-        Ok(pairs.filter(|(was, is)| was.words() != is.words()).collect())
+        Ok(())
     }
 
     fn change_plugin(&self, writer: &mut Writer, was: Part, is: Part) -> Result<(), String> {
