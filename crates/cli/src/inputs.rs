@@ -48,6 +48,9 @@ pub struct SettingsArgs {
     /// Work only on the configuration of this name
     #[arg(long, value_name = "NAME")]
     select: Vec<String>,
+    /// A rule that reports nothing
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    ignore: Vec<String>,
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -87,6 +90,7 @@ impl SettingsArgs {
         settings.upstream = self.upstream.iter().map(local).collect();
         settings.closed_world = self.closed_world;
         settings.select = self.select.clone();
+        settings.ignore = self.ignore.clone();
         settings
     }
 

@@ -50,10 +50,35 @@ pub fn diffs(changes: &[FileChange]) -> Result<(), Error> {
     changes.iter().try_for_each(|change| document(&change.diff()))
 }
 
+/// A diff that is only for reading: unlike [`diffs`], it is made printable in a pipe too, which may be a CI log.
+pub fn previews(changes: &[FileChange]) -> Result<(), Error> {
+    let line = |line: &str| {
+        let words = line.strip_suffix('\n').map_or(line, |it| it.strip_suffix('\r').unwrap_or(it));
+        format!("{}{}", printable(words), &line[words.len()..])
+    };
+    let named = |it: &FileChange| FileChange::new(&printable(&it.file), &it.before, &it.after);
+    text(
+        &changes
+            .iter()
+            .map(|it| named(it).diff().split_inclusive('\n').map(line).collect::<String>())
+            .collect::<String>(),
+    )
+}
+
+/// What could steer a terminal or a CI runner can stand only in strings, where an escape changes no value.
 pub fn json(value: &impl serde::Serialize) -> Result<(), Error> {
-    let mut out = stdout();
-    written(serde_json::to_writer_pretty(&mut out, value).map_err(Into::into))?;
-    written(out.write_all(b"\n").and_then(|()| out.flush()))
+    let json =
+        serde_json::to_string_pretty(value).map_err(|error| Error::new(format!("cannot write JSON: {error}")))?;
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        let opens_command = character == '[' && (escaped.ends_with("##") || escaped.ends_with("##vso"));
+        if opens_command || character > '~' && printable(&character.to_string()).starts_with('\\') {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    text(&(escaped + "\n"))
 }
 
 /// One line on standard error, such as "assumed: …".

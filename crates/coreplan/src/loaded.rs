@@ -112,11 +112,4 @@ impl Loaded {
     pub fn aimed(&self, edits: &[SourceEdit]) -> Lowered {
         edits.iter().map(|(source, edit)| (self.located(*source).clone(), edit.clone())).collect()
     }
-
-    /// The words that reports must mask.
-    pub fn secrets(&self) -> Vec<Place> {
-        let directives = self.servers.blocks.iter().flat_map(|block| &block.written.directives);
-        let specs = directives.filter_map(|it| Some((coreplan_coredns::plugins::find(&it.name().text)?, it)));
-        specs.flat_map(|(spec, it)| spec.secrets(&it.tokens)).map(|token| self.place(token.span)).collect()
-    }
 }

@@ -1,9 +1,11 @@
+use std::sync::Arc;
+
 use coreplan::{Error, Files, Project, Report, Safety, Severity};
 
 use super::Status;
+use crate::git::{self, Commit};
 use crate::inputs::{self, SettingsArgs};
-use crate::output::{self, Format};
-use crate::write;
+use crate::{output, write};
 
 /// Will it start, and will it do what was meant?
 #[derive(clap::Args)]
@@ -23,6 +25,9 @@ pub struct Args {
     /// Show the fixes as a diff, and write nothing
     #[arg(long)]
     diff: bool,
+    /// Report only the findings that the merge base with this branch or commit does not have
+    #[arg(long, value_name = "GIT-REF", conflicts_with_all = ["fix", "unsafe_fixes", "diff"])]
+    base: Option<String>,
     /// The least severity that gives exit status 1
     #[arg(long, value_name = "SEVERITY", default_value = "warning")]
     fail_on: Level,
@@ -30,6 +35,18 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     settings: SettingsArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// SARIF 2.1.0
+    Sarif,
+    /// GitHub Actions annotations
+    Github,
+    /// GitLab Code Quality
+    Gitlab,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -54,15 +71,20 @@ pub fn run(args: Args) -> Result<Status, Error> {
             .map(|()| Status::Fine);
     }
     if !(args.fix || args.unsafe_fixes || args.diff) {
-        let report = project.check()?;
+        let mut report = project.check()?;
+        if let Some(reference) = &args.base {
+            report.retain_new(&args.report_at(reference, &paths)?);
+        }
         args.print(&report, &paths)?;
         return Ok(args.status(&report));
     }
-    let fixed = project.fix(if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe })?;
+    let mut fixed = project.fix(if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe })?;
     if args.diff {
+        fixed.changes = fixed.preview();
         match args.format {
-            Format::Text => output::diffs(&fixed.changes)?,
+            Format::Text => output::previews(&fixed.changes)?,
             Format::Json => output::json(&fixed)?,
+            _ => return Err(Error::new("a diff has no such format").with_help("with --diff, use text or json")),
         }
         return Ok(Status::flagged_if(!fixed.changes.is_empty()));
     }
@@ -76,12 +98,27 @@ pub fn run(args: Args) -> Result<Status, Error> {
 }
 
 impl Args {
+    /// A base that cannot be checked excuses nothing, so the change that repairs it can still pass.
+    fn report_at(&self, reference: &str, paths: &[String]) -> Result<Report, Error> {
+        let settings = self.settings.settings();
+        let commit = Arc::new(Commit::merge_base(reference, paths, self.settings.disk(paths, &[]), &settings)?);
+        let project = git::open_present(commit, paths, &settings);
+        let report = project.and_then(|it| it.filter(|it| !it.is_empty()).map(|it| it.check()).transpose());
+        let warn = |error: &Error| output::remark("assumed", &format!("every finding is new; in the base, {error}"));
+        Ok(report.inspect_err(warn).ok().flatten().unwrap_or_default())
+    }
+
     fn print(&self, report: &Report, paths: &[String]) -> Result<(), Error> {
-        if self.format == Format::Json {
-            return output::json(report);
+        if self.format != Format::Json {
+            output::assumptions(report.configurations.iter().flat_map(|it| &it.assumptions));
         }
-        output::assumptions(report.configurations.iter().flat_map(|it| &it.assumptions));
-        output::text(&report.to_text(output::color(), &self.settings.query_words(paths)))
+        match self.format {
+            Format::Text => output::text(&report.to_text(output::color(), &self.settings.query_words(paths))),
+            Format::Json => output::json(report),
+            Format::Sarif => output::json(&report.to_sarif()),
+            Format::Github => output::text(&report.to_github()),
+            Format::Gitlab => output::json(&report.to_gitlab()),
+        }
     }
 
     fn status(&self, report: &Report) -> Status {

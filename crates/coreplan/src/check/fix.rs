@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use coreplan_carriers::Error;
 use serde::Serialize;
 
-use super::{Finding, Fix, Problem, Report, Safety};
+use super::{Finding, Fix, Problem, Report, Safety, Secrets};
 use crate::change::compose;
 use crate::loaded::{Loaded, SourceEdit};
 use crate::rules::Rule;
@@ -24,6 +24,21 @@ pub struct Fixed {
     /// What is left.
     #[serde(flatten)]
     pub report: Report,
+    /// Those of the files as they were.
+    #[serde(skip)]
+    secrets: Secrets,
+}
+
+impl Fixed {
+    /// The changes with their secrets masked: to be shown, and never written.
+    pub fn preview(&self) -> Vec<FileChange> {
+        let mask = |change: &FileChange| {
+            let whole = |secrets: &Secrets, text: &str| secrets.mask_file(&change.file, text, 0..text.len());
+            let (before, after) = (whole(&self.secrets, &change.before), whole(&self.report.secrets, &change.after));
+            FileChange::new(&change.file, &before, &self.secrets.mask(&after))
+        };
+        self.changes.iter().map(mask).collect()
+    }
 }
 
 /// Takes its cure from each problem that the cure would not remove.
@@ -63,7 +78,8 @@ impl Project {
 
     /// Applies every fix that is no less safe than `safety`, again and again until there is none.
     pub fn fix(&self, safety: Safety) -> Result<Fixed, Error> {
-        let mut result = Fixed { changes: Vec::new(), fixed: Vec::new(), report: self.check()? };
+        let report = self.check()?;
+        let mut result = Fixed { changes: Vec::new(), fixed: Vec::new(), secrets: report.secrets.clone(), report };
         let mut latest = None;
         for _ in 0..MOST_PASSES {
             let project: &Project = latest.as_ref().unwrap_or(self);

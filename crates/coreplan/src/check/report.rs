@@ -1,10 +1,16 @@
 //! What `check` found.
 
-use coreplan_carriers::Place;
+use std::collections::BTreeMap;
+
 use coreplan_carriers::located::Lowered;
 use serde::{Deserialize, Serialize};
 
+use super::Secrets;
 use crate::{Location, Question};
+
+/// In bytes. Only a quoted word or list that is absurdly long takes a text past these.
+const LONGEST_MESSAGE: usize = 600;
+const LONGEST_HELP: usize = 2000;
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -12,8 +18,13 @@ pub struct Report {
     pub configurations: Vec<Summary>,
     /// In the order of their places.
     pub findings: Vec<Finding>,
+    /// How many findings [`Report::retain_new`] took out.
+    pub in_base: usize,
     #[serde(skip)]
-    pub(crate) secrets: Vec<Place>,
+    pub(crate) secrets: Secrets,
+    /// Each server block's keys, by its file and offset.
+    #[serde(skip)]
+    pub(super) blocks: BTreeMap<(String, usize), String>,
 }
 
 impl Report {
@@ -92,6 +103,26 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Without secrets, and with the middle of any overlong text left out.
+    pub(super) fn fit_to_show(mut self, secrets: &Secrets) -> Self {
+        let labels = self.labels.iter_mut().map(|label| &mut label.message);
+        let short =
+            labels.chain([&mut self.message]).chain(&mut self.notes).chain(self.fix.iter_mut().map(|it| &mut it.title));
+        for (text, most) in
+            short.map(|it| (it, LONGEST_MESSAGE)).chain(self.help.iter_mut().map(|it| (it, LONGEST_HELP)))
+        {
+            *text = secrets.mask(text);
+            if text.len() > most {
+                text.replace_range(
+                    text.floor_char_boundary(most / 3)..text.floor_char_boundary(text.len() - most / 3),
+                    "…",
+                );
+            }
+        }
+        self.witness.take_if(|witness| secrets.mask(&witness.name) != witness.name);
+        self
+    }
+
     pub(super) fn identity(&self) -> impl std::hash::Hash + Eq + use<> {
         let Location { file, line, column, .. } = &self.location;
         (self.rule, self.severity, file.clone(), *line, *column, self.message.clone())

@@ -66,7 +66,7 @@ pub fn explain(name: Option<&str>, options: &ExplainOptions) -> Result<Explanati
         return Ok(Explanation::List { coredns: release.to_string(), rules, plugins });
     };
     let wanted = name.to_lowercase();
-    if let Some(rule) = rules::ALL.iter().find(|rule| rule.name == wanted) {
+    if let Some(rule) = rules::find(&wanted) {
         return Ok(Explanation::Rule(RuleHelp::new(rule)));
     }
     let spec = plugins::find(&wanted).ok_or_else(|| unknown(&wanted))?;

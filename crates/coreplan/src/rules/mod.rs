@@ -42,6 +42,10 @@ impl Rule {
     }
 }
 
+pub(crate) fn find(name: &str) -> Option<&'static Rule> {
+    ALL.iter().copied().find(|rule| rule.name == name)
+}
+
 macro_rules! rules {
     ($($module:ident,)*) => {
         $(mod $module;)*
@@ -79,6 +83,7 @@ rules! {
     shadowed_backend,
     stranded_by_block,
     unchecked,
+    unused_ignore,
     variable_loop,
     view_order,
     wildcard_query,

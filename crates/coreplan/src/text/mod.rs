@@ -3,6 +3,7 @@
 mod answer;
 mod diff;
 mod diff_markdown;
+mod excerpt;
 mod explanation;
 mod listing;
 mod migration;
@@ -34,14 +35,28 @@ impl Color {
     }
 }
 
-/// `text` with every character that could steer a terminal, line breaks included, written as an escape.
+/// `text` with all that could steer a terminal or a CI runner, line breaks included, written as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers =
-        |c: char| c.is_control() && c != '\t' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(steers) {
-        return text.into();
+        return no_command(text);
     }
-    text.chars().map(|c| if steers(c) { c.escape_default().collect() } else { c.to_string() }).collect()
+    let escaped: String =
+        text.chars().map(|c| if steers(c) { c.escape_default().collect() } else { c.to_string() }).collect();
+    no_command(&escaped).into_owned().into()
+}
+
+fn steers(c: char) -> bool {
+    c.is_control() && c != '\t' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// GitHub's runner obeys a line that starts with `::name::` or holds `##[name]`, and Azure's one with `##vso[name]`.
+fn no_command(line: &str) -> Cow<'_, str> {
+    let rest = line.trim_start().strip_prefix("::").unwrap_or_default();
+    let is_command = rest.starts_with(|c: char| c.is_ascii_alphabetic()) && rest.contains("::");
+    if !is_command && !line.contains("##") {
+        return line.into();
+    }
+    line.replacen("::", r"\::", is_command.into()).replace("##[", r"##\[").replace("##vso[", r"##vso\[").into()
 }
 
 /// "1 error", "2 errors".

@@ -1,22 +1,43 @@
 //! Findings as a compiler shows them.
 
-use std::ops::Range;
+use std::collections::HashMap;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use coreplan_carriers::Place;
-use coreplan_syntax::edit::{line_end, line_start};
+use annotate_snippets::{Level, Renderer};
 
-use super::{BOLD, Color, count, printable, shell_word};
-use crate::{Finding, Location, Question, Report, Safety, Severity};
+use super::excerpt::excerpts;
+use super::{BOLD, Color, count, no_command, printable, shell_word};
+use crate::{Finding, Location, Question, Report, Safety, Severity, Starts};
 
 const MOST_NAMES: usize = 3;
-const MOST_LINES: usize = 6;
+/// Further findings of one rule get a line each.
+const MOST_IN_FULL: usize = 20;
 
 impl Report {
     /// `inputs` are the command-line words that name the files and settings, for the `query` commands that it suggests.
     pub fn to_text(&self, color: Color, inputs: &[String]) -> String {
-        let findings = self.findings.iter().map(|finding| self.finding_text(finding, color, inputs) + "\n\n");
-        findings.chain([color.paint(BOLD, self.summary()), "\n".into()]).collect()
+        let (mut full, mut brief, mut counts) = (String::new(), String::new(), HashMap::new());
+        for finding in &self.findings {
+            let (Finding { rule, severity, message, .. }, Location { file, line, column, .. }) =
+                (finding, &finding.location);
+            if *counts.entry((rule, severity)).and_modify(|count| *count += 1).or_insert(1) <= MOST_IN_FULL {
+                let text = self.finding_text(finding, color, inputs);
+                full.extend(text.lines().chain([""]).flat_map(|line| [no_command(line), "\n".into()]));
+            } else {
+                brief.extend([
+                    &printable(&format!("{file}:{line}:{column}: {}[{rule}]: {message}", severity.name())),
+                    "\n",
+                ]);
+            }
+        }
+        let gap = if brief.is_empty() { "" } else { "\n" };
+        format!("{full}{brief}{gap}{}\n", color.paint(BOLD, self.summary()))
+    }
+
+    /// The configurations that have a finding, unless its file says as much.
+    pub(crate) fn whereabouts(&self, finding: &Finding) -> Option<String> {
+        let names = &finding.configurations;
+        let is_plain = self.configurations.len() < 2 || names.is_empty() || *names == [finding.location.file.as_str()];
+        (!is_plain).then(|| format!("in {}", some_of(names)))
     }
 
     fn finding_text(&self, finding: &Finding, color: Color, inputs: &[String]) -> String {
@@ -26,14 +47,8 @@ impl Report {
             Severity::Note => Level::NOTE,
         };
         let title = level.primary_title(printable(&finding.message)).id(finding.rule);
-        let mut group = title.elements(self.snippets(finding));
-        if self.configurations.len() > 1
-            && !finding.configurations.is_empty()
-            && finding.configurations != [finding.location.file.as_str()]
-        {
-            let names = format!("in {}", some_of(&finding.configurations));
-            group = group.element(Level::NOTE.message(printable(&names).into_owned()));
-        }
+        let mut group = title.elements(excerpts(finding, &self.secrets));
+        group = group.elements(self.whereabouts(finding).map(|it| Level::NOTE.message(printable(&it).into_owned())));
         group = group.elements(finding.notes.iter().map(|note| Level::NOTE.message(printable(note))));
         if let Some(witness) = &finding.witness {
             let select = finding.configurations.first().filter(|_| self.configurations.len() > 1);
@@ -52,42 +67,7 @@ impl Report {
         if color == Color::On { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }
 
-    /// One snippet for each file, the finding's own first.
-    fn snippets<'a>(&self, finding: &'a Finding) -> Vec<Snippet<'a, annotate_snippets::Annotation<'a>>> {
-        let labels = finding.labels.iter().map(|label| (&label.location, Some(label.message.as_str())));
-        let mut marks: Vec<(&Location, Option<&str>)> = [(&finding.location, None)].into_iter().chain(labels).collect();
-        let mut snippets = Vec::new();
-        while let Some(&(first, _)) = marks.first() {
-            let here: Vec<_> = marks.extract_if(.., |(it, _)| it.file == first.file).collect();
-            let content = first.place.content();
-            let ranges: Vec<Range<usize>> = here.iter().map(|(location, _)| shown(&location.place)).collect();
-            let start = ranges.iter().map(|range| line_start(content, range.start)).min().unwrap_or_default();
-            let end = ranges.iter().map(|range| line_end(content, range.end).max(range.end)).max().unwrap_or_default();
-            let annotations = here.iter().zip(&ranges).map(|((location, label), range)| {
-                let kind =
-                    if **location == finding.location { AnnotationKind::Primary } else { AnnotationKind::Context };
-                kind.span(range.start - start..range.end - start).label(label.map(printable))
-            });
-            let first_line = here.iter().map(|(location, _)| location.line).min().unwrap_or(1);
-            let source = Snippet::source(self.masked(&first.place, start..end)).line_start(first_line);
-            snippets.push(source.path(printable(&first.file)).annotations(annotations));
-        }
-        snippets
-    }
-
-    /// The bytes `range` of a file, as long as they were, without secrets or control characters.
-    fn masked(&self, file: &Place, range: Range<usize>) -> String {
-        let secrets: Vec<_> = self.secrets.iter().filter(|it| it.file() == file.file()).map(|it| &it.range).collect();
-        let mask = |(at, character): (usize, char)| match character {
-            '\n' | '\t' | '\r' => character.to_string(),
-            _ if secrets.iter().any(|secret| secret.contains(&(range.start + at))) => "*".repeat(character.len_utf8()),
-            _ if character.is_control() => "?".repeat(character.len_utf8()),
-            _ => character.to_string(),
-        };
-        file.content()[range.clone()].char_indices().map(mask).collect()
-    }
-
-    fn summary(&self) -> String {
+    pub(crate) fn summary(&self) -> String {
         let mut releases: Vec<&str> = self.configurations.iter().map(|it| it.coredns.as_str()).collect();
         releases.sort_by_key(|release| coreplan_coredns::Release::parse(release));
         releases.dedup();
@@ -100,15 +80,11 @@ impl Report {
         let of = |severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
         let mut counts = vec![count(of(Severity::Error), "error"), count(of(Severity::Warning), "warning")];
         counts.extend((of(Severity::Note) > 0).then(|| count(of(Severity::Note), "note")));
+        counts.extend((self.in_base > 0).then(|| format!("besides {} that the base has too", self.in_base)));
+        let stopped = self.configurations.iter().filter(|it| it.starts == Starts::No).count();
+        counts.extend((stopped > 0 && of(Severity::Error) == 0).then(|| format!("but {stopped} will not start")));
         format!("checked {}{how}: {}", count(self.configurations.len(), "configuration"), counts.join(", "))
     }
-}
-
-/// A long range is marked on its first line only.
-fn shown(place: &Place) -> Range<usize> {
-    let is_long = place.end().0 - place.start().0 >= MOST_LINES;
-    let first_line = line_start(place.content(), place.range.start).max(place.range.start);
-    first_line..if is_long { line_end(place.content(), first_line) } else { place.range.end.max(first_line) }
 }
 
 /// "a, b, c and 9 more".

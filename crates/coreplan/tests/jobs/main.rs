@@ -1,6 +1,7 @@
 //! Each job, through the public API.
 
 mod assist;
+mod check;
 mod explain;
 mod generate;
 mod merge;
