@@ -48,7 +48,7 @@ fn each_tool_gives_the_corefile_and_the_release() {
 
 #[test]
 fn values_without_a_corefile_mean_the_stock() {
-    let values = [("values.json", r#"{"replicaCount": 3}"#)];
+    let values = [("-", r#"{"replicaCount": 3}"#)];
     assert_eq!(zones(&one(&values, json!({"platform": "eks"}))), [".:53"]);
     assert!(all(&values, json!({})).is_empty());
 }

@@ -31,7 +31,7 @@ fn indented(text: &str, width: usize) -> String {
 #[test]
 fn the_corefile_is_what_helm_prints() {
     for values in as_saved(include_str!("helm/values.yaml")) {
-        assert_eq!(one(&[("values.yaml", &values)], json!({})).text().content(), include_str!("helm/printed.Corefile"));
+        assert_eq!(one(&[("-", &values)], json!({})).text().content(), include_str!("helm/printed.Corefile"));
     }
 }
 
@@ -86,6 +86,8 @@ fn edits_are_written_as_values() {
         ("    cache 30\n", "", "  - name: cache\n    parameters: 30\n", ""),
         ("errors", "errors\n    loop", "errors\n", "errors\n  - name: loop\n"),
         ("10\n", "10\n        force_tcp\n", "10\n", "10\n      force_tcp\n"),
+        ("errors", "errors stdout\n    loop", "errors\n", "errors\n    parameters: stdout\n  - name: loop\n"),
+        ("cache 30", "cache 300\n    loop", "30\n", "300\n  - name: loop\n"),
         (".:53", ".:54", "53", "54"),
         (
             "    }\n}",

@@ -90,12 +90,12 @@ fn a_plan_is_read_once() {
     let resources = json!([{"mode": "managed", "type": "kubernetes_config_map", "values": values}]);
     let module = json!({"root_module": {"child_modules": [{"resources": resources}]}});
     let plan = json!({"terraform_version": "1.9.0", "planned_values": module, "prior_state": {"values": module}});
-    assert_eq!(marked(&one(&[("plan.json", &plan.to_string())], json!({})), Grade::Fatal), ["cach"]);
+    assert_eq!(marked(&one(&[("-", &plan.to_string())], json!({})), Grade::Fatal), ["cach"]);
 }
 
 #[test]
 fn runaway_input_is_refused() {
-    let doubling: String = (0..40).map(|n| format!("a{n} = [local.a{0}, local.a{0}]\n", n + 1)).take(25).collect();
+    let doubling: String = (0..25).map(|n| format!("a{n} = [local.a{0}, local.a{0}]\n", n + 1)).collect();
     for (file, why) in [
         (config_map(&"[".repeat(100_000)), "nesting depth"),
         (config_map(&"\"${".repeat(100_000)), "nesting depth"),
@@ -113,4 +113,10 @@ fn lines_that_follow_unknown_text_are_unknown() {
     let file =
         config_map(r#""${data.live.text}${local.more}""#) + "locals {\n more = \"# note: a\\nb.test {\\n}\"\n}\n";
     assert!(marked(&one(&[("main.tf", &file)], json!({})), Grade::Fatal).is_empty());
+}
+
+#[test]
+fn a_search_finds_it() {
+    let files: Arc<dyn Files> = Arc::new([("dns/main.tf", config_map(HEREDOC))].into_iter().collect::<MemoryFiles>());
+    assert_eq!(discover(&files, &[".".into()], &Settings::default()).unwrap().configurations.len(), 1);
 }

@@ -74,12 +74,18 @@ pub(super) fn has_corefile_name(file: &str) -> bool {
     !is_other && !name.ends_with('~') && (has_word("corefile") || has_word("coredns") && has_word("conf"))
 }
 
+/// Whether text of any name is a manifest, chart or add-on values, or JSON such as a Terraform plan.
 pub(super) fn starts_object(text: &str) -> bool {
     let start = |line: &str| {
         let line = line.trim_start_matches([' ', '{', '\u{feff}']);
-        line.starts_with("apiVersion:") || line.starts_with("\"apiVersion\":")
+        ["apiVersion:", "\"apiVersion\":", "servers:", "corefile:"].iter().any(|key| line.starts_with(key))
     };
-    text.lines().any(start)
+    let is_json = text
+        .trim_start_matches('\u{feff}')
+        .trim_start()
+        .strip_prefix('{')
+        .is_some_and(|it| it.trim_start().starts_with('"'));
+    is_json || text.lines().any(start)
 }
 
 /// Why it cannot be text that anyone wrote.
