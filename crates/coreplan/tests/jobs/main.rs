@@ -3,8 +3,10 @@
 mod assist;
 mod check;
 mod explain;
+mod format;
 mod generate;
 mod merge;
+mod migrate;
 
 use std::sync::Arc;
 
