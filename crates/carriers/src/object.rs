@@ -20,6 +20,11 @@ impl Node {
         self.namespace().zip(other.namespace()).is_none_or(|(ours, theirs)| ours == theirs)
     }
 
+    /// Whether its file has template lines that may add entries to it.
+    pub fn may_lack_entries(&self) -> bool {
+        crate::yaml::may_lack_entries(self)
+    }
+
     /// The document itself or, if it is a list as kubectl prints them or a Terraform plan, the objects in it.
     pub fn objects(&self) -> Vec<Node> {
         if self.kind().ends_with("List") && self.entry("items").is_some() {

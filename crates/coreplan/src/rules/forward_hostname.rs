@@ -1,11 +1,22 @@
+use std::collections::HashSet;
+
+use coreplan_coredns::dns::name;
+use coreplan_coredns::plugins::forward::{Forward, Upstream};
+use coreplan_coredns::plugins::kubernetes::Kubernetes;
+
+use super::reading::{settings, stanzas};
 use super::{Check, Rule};
-use crate::Severity;
+use crate::check::Problem;
+use crate::loaded::Loaded;
+use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "forward-hostname",
     severity: Severity::Error,
     summary: "An upstream is a host name.",
-    explanation: "Before 1.14.4 an upstream of `forward` must be an address or the path of a resolv.conf file.",
+    explanation: "Before 1.14.4 an upstream of `forward` must be an address or the path of a resolv.conf file. Later \
+        releases look the name up once, as they start; there it is a warning if only this very server knows the \
+        name.",
     cure: "Write the upstream's address.",
     example: r#"
 === {"coredns": "1.12.1"}
@@ -13,5 +24,23 @@ pub const RULE: Rule = Rule {
     forward . dns.example.org # fires
 }
 "#,
-    check: Check::Nothing,
+    check: Check::IfItStarts(check),
 };
+
+fn check(loaded: &Loaded) -> Vec<Problem> {
+    let domains: HashSet<_> = settings::<Kubernetes>(loaded).filter_map(|(_, it)| it.primary_zone()).collect();
+    let with_resolver = stanzas(loaded).filter(|(_, stanza)| stanza.option("resolver").is_some());
+    let with_resolver: HashSet<_> = with_resolver.map(|(_, stanza)| stanza.head()).collect();
+    let problem = |upstream: &Upstream| {
+        let host = upstream.host_name.as_ref().filter(|_| upstream.address().is_none())?;
+        let full = name::normalize(host);
+        let is_own = name::ancestors(&full).any(|zone| zone != "." && domains.contains(zone))
+            || full.ends_with(".svc.") && !domains.is_empty();
+        is_own.then(|| {
+            let message = format!("CoreDNS looks up `{host}` before it serves, so it cannot start while no other replica runs");
+            Problem::new(upstream.span, message).help("write the Service's cluster IP").severity(Severity::Warning)
+        })
+    };
+    let routes = settings::<Forward>(loaded).flat_map(|(_, forward)| &forward.routes);
+    routes.filter(|route| !with_resolver.contains(&route.span)).flat_map(|it| &it.upstreams).filter_map(problem).collect()
+}

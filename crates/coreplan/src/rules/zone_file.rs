@@ -1,11 +1,21 @@
+use coreplan_coredns::dns::name;
+use coreplan_coredns::plugins::file::{File, Zone};
+use coreplan_syntax::Edit;
+
+use super::evidence::shown;
+use super::reading::settings;
 use super::{Check, Rule};
-use crate::Severity;
+use crate::check::Problem;
+use crate::loaded::Loaded;
+use crate::{Safety, Severity};
 
 pub const RULE: Rule = Rule {
     name: "zone-file",
     severity: Severity::Error,
     summary: "A zone file that CoreDNS cannot use.",
-    explanation: "The file does not parse, or has no SOA record.",
+    explanation: "The file does not parse, or has no SOA record. It is a warning if an old release stops reading at \
+        the error in silence, or if the SOA record is that of another zone, most often because `file` took the \
+        block's zone for its own.",
     cure: "Correct the record.",
     example: "
 . {
@@ -14,5 +24,39 @@ pub const RULE: Rule = Rule {
 --- db.example.org
 www 60 IN A 10.0.0.999 ; fires
 ",
-    check: Check::Nothing,
+    check: Check::IfItStarts(check),
 };
+
+fn check(loaded: &Loaded) -> Vec<Problem> {
+    let is_known = |block: &coreplan_coredns::server::Block| {
+        block.keys.iter().all(|key| key.unknown.is_none()) && block.instance("file").is_some_and(|it| it.gap.is_none())
+    };
+    let zones = settings::<File>(loaded).filter(|(block, _)| is_known(block)).flat_map(|(_, file)| file.0.zones.values());
+    let problems = zones.flat_map(|zone| cut_short(zone).into_iter().chain(misplaced(loaded, zone)));
+    problems.map(|problem| problem.severity(Severity::Warning)).collect()
+}
+
+fn cut_short(zone: &Zone) -> Option<Problem> {
+    let error = zone.records()?.cut_short.as_ref()?;
+    let message = format!("CoreDNS stops reading here in silence, so later records get NXDOMAIN: {}", error.message);
+    Some(Problem::new(error.span, message).label(zone.span, "loaded here"))
+}
+
+fn misplaced(loaded: &Loaded, zone: &Zone) -> Option<Problem> {
+    let soa = &zone.records()?.soa;
+    let owner = Some(name::key(&soa.record.name)).filter(|owner| *owner != zone.origin)?;
+    let (meant, origin) = (shown(&owner), shown(&zone.origin));
+    let effect = match name::is_in(&owner, &zone.origin) {
+        true => format!("other names in `{origin}` get NXDOMAIN"),
+        false => format!("negative answers in `{origin}` name the wrong zone, and records of `{meant}` are not served"),
+    };
+    let message = format!("the file of the zone `{meant}` is loaded as the zone `{origin}`, so {effect}");
+    let problem = Problem::new(zone.span, message).label(soa.span, format!("the SOA record is that of `{meant}`"));
+    Some(match loaded.node(zone.span).filter(|(_, node)| node.arguments().len() == 1) {
+        Some(_) if name::is_in(&owner, &zone.origin) => {
+            let edit = Edit::insert(zone.span.range().end, format!(" {meant}"));
+            problem.fix(format!("add the zone `{meant}` after the file's name"), Safety::Unsafe, zone.span.source, [edit])
+        }
+        _ => problem.help(format!("load it for `{meant}` alone, or give the SOA record the owner `@`")),
+    })
+}

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod env;
+mod facts;
 mod pod;
 mod search;
 mod services;
@@ -108,7 +109,7 @@ fn read(scope: &Scope, workload: Workload, maps: &Maps, services: &[&Node]) -> R
         node_cache::apply(&mut draft, node_cache_facts(&pod, &arguments, services, image.content()));
     }
     let release = scope.release(&draft)?.release;
-    let is_known = build != Build::Custom && pod.is_whole();
+    let is_known = build != Build::Custom && pod.workload.is_whole();
     let container = &mut draft.container;
     (container.env, container.env_is_declared) = (env, is_known && has_whole_env);
     container.files_are_exact = is_known && !volumes.has_gaps;
@@ -151,7 +152,7 @@ fn listen(draft: &mut Draft, pod: &Pod, arguments: &Arguments, services: &[&Node
         let remark = || Remark::unchecked(flag.node.place(), message, "give its value with --var or --env");
         draft.remarks.extend(draft.default_port.is_none().then(remark));
     }
-    for service in services.iter().filter(|service| services::selects(service, pod)) {
+    for service in services.iter().filter(|service| pod.workload.is_behind(service)) {
         draft.service_addresses.extend(services::addresses(service, pod));
         draft.pod_port = draft.pod_port.or(services::dns_port(service, pod));
     }

@@ -28,13 +28,4 @@ impl<'a> Pod<'a> {
         let near = named.iter().copied().filter(|map| map.may_share_namespace(object));
         near.max_by_key(|map| (map.source.name() == object.source.name(), !map.kind().is_empty()))
     }
-
-    /// False for a patch or a template, which may say only part of what the pod has.
-    pub fn is_whole(&self) -> bool {
-        let object = &self.workload.object;
-        let is_patch = object.kind() != "Pod"
-            && object.at("spec.selector").is_none()
-            && self.workload.pod.at("metadata.labels").is_none();
-        !is_patch && !crate::yaml::may_lack_entries(object)
-    }
 }

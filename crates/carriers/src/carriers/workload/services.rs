@@ -5,13 +5,6 @@ use std::net::IpAddr;
 use super::pod::Pod;
 use crate::Node;
 
-pub(super) fn selects(service: &Node, pod: &Pod) -> bool {
-    let selector = service.at("spec.selector").map_or(&[][..], Node::entries);
-    let labels = pod.workload.pod.at("metadata.labels");
-    let has = |(key, value): &(Node, Node)| labels.and_then(|it| it.get(key.as_str()?)?.as_str()) == value.as_str();
-    !selector.is_empty() && selector.iter().all(has) && service.may_share_namespace(&pod.workload.object)
-}
-
 pub(super) fn addresses(service: &Node, pod: &Pod) -> Vec<IpAddr> {
     let written = service.at("spec.clusterIP").into_iter().chain(service.items_at("spec.clusterIPs"));
     let mut addresses: Vec<_> = written.filter_map(|it| pod.placeholders.resolve(it)?.parse().ok()).collect();

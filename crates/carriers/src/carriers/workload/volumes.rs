@@ -102,7 +102,7 @@ impl Volumes {
             volume.is_open |= !is_whole;
             return volume.files.extend(keys.into_iter().map(|(name, entry)| (name, key(entry))));
         }
-        volume.is_open |= !pod.is_whole();
+        volume.is_open |= !pod.workload.is_whole();
         for item in items {
             let Some(path) = pod.string(item, "path").map(|it| path::clean(&it)) else {
                 volume.is_open = true;

@@ -29,6 +29,8 @@ pub struct Entry {
 #[derive(Debug, Default)]
 pub struct Table {
     pub entries: Vec<Entry>,
+    /// The lines that are no entry, since they lack an address or a name, each with its first word.
+    pub skipped: Vec<(Span, String)>,
     by_name: HashMap<String, Vec<usize>>,
     by_address: HashMap<IpAddr, Vec<usize>>,
     has_wildcards: bool,
@@ -54,8 +56,12 @@ impl Table {
         zones: &Zones,
         release: Release,
     ) {
-        if let Some(address) = words.next().and_then(|word| go::ip(word.split('%').next()?, release)) {
+        let (Some(first), before) = (words.next(), self.entries.len()) else { return };
+        if let Some(address) = first.split('%').next().and_then(|address| go::ip(address, release)) {
             self.add(Ok(address), words, span, zones, release);
+        }
+        if self.entries.len() == before {
+            self.skipped.push((span, first.into()));
         }
     }
 

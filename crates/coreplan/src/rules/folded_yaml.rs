@@ -1,0 +1,71 @@
+use std::collections::HashSet;
+use std::net::IpAddr;
+
+use coreplan_carriers::yaml::Style;
+use coreplan_carriers::{Node, Value};
+use coreplan_coredns::plugins;
+use coreplan_syntax::{edit, path};
+
+use super::{Check, Rule};
+use crate::check::Problem;
+use crate::loaded::Loaded;
+use crate::{Severity};
+
+pub const RULE: Rule = Rule {
+    name: "folded-yaml",
+    severity: Severity::Warning,
+    summary: "YAML joins lines that CoreDNS needs apart.",
+    explanation: "Only a value that starts with `|` keeps its line breaks. With `>`, with quotes or with nothing, \
+        YAML turns them into spaces, so CoreDNS reads the next directive as arguments, or as part of a comment.",
+    cure: "Start the value with `|`.",
+    example: r#"
+=== {"platform": "aks"}
+--- custom.yaml
+kind: ConfigMap
+metadata: {name: coredns-custom}
+data:
+  debug.override: > # fires
+    log
+    errors
+"#,
+    check: Check::Always(check),
+};
+
+/// Programs that write YAML wrap long lines about here.
+const WRAPPED_AT: usize = 78;
+
+fn check(loaded: &Loaded) -> Vec<Problem> {
+    let read: HashSet<_> = loaded.servers.sources.iter().map(|(_, source)| path::file_name(&source.path)).collect();
+    let maps = loaded.configuration.config_map.iter().chain(&loaded.configuration.custom);
+    let entries = maps.filter_map(|map| map.get("data")).flat_map(Node::entries);
+    let problems = entries.filter(|(key, _)| key.as_str().is_some_and(|it| read.contains(it))).filter_map(|(key, value)| {
+        let word = joined(value)?;
+        let message = format!("YAML folds the lines of this value, so `{word}` lands on the end of the line above it");
+        Some(Problem::new(key, message).help(format!("write `{}: |`, with the lines below it", key.as_str()?)))
+    });
+    problems.collect()
+}
+
+/// The first word of the first line that should not have been joined to the one above.
+fn joined(value: &Node) -> Option<&str> {
+    let (Value::Scalar(_, style), content) = (&value.value, value.source.content()) else { return None };
+    let written = content.get(value.range.clone())?;
+    let lines: Vec<&str> = match style {
+        Style::Literal => return None,
+        Style::DoubleQuoted if written.contains("\\n") => return None,
+        Style::Folded if written.starts_with('>') => written.lines().skip(1).collect(),
+        Style::Folded => content[edit::line_start(content, value.range.start)..value.range.end].lines().collect(),
+        _ => written.trim_matches(['"', '\'']).lines().map(str::trim).collect(),
+    };
+    // A folded value keeps the breaks around a line that is indented further.
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let base = indent(lines.iter().find(|line| !line.trim().is_empty())?);
+    let mut pairs = lines.windows(2).filter(|pair| pair.iter().all(|line| indent(line) == base));
+    pairs.find_map(|pair| {
+        let (above, word) = (pair[0].split_whitespace().next()?, pair[1].split_whitespace().next()?);
+        let starts_line = word == "}" || plugins::find(word).is_some() || word.parse::<IpAddr>().is_ok();
+        let is_wrapped = pair[0].len() + word.len() >= WRAPPED_AT && above != word;
+        let swallows = above.starts_with('#') && !word.starts_with('#');
+        ((starts_line || swallows) && !is_wrapped && !word.starts_with('#')).then_some(word)
+    })
+}

@@ -1,0 +1,73 @@
+use std::collections::HashSet;
+
+use coreplan_coredns::go;
+use coreplan_coredns::plugins::hosts::{Hosts, SPEC};
+use coreplan_coredns::suggest::nearest;
+use coreplan_syntax::Span;
+
+use super::evidence::shown;
+use super::reading::{is_stand_in, respell, settings};
+use super::{Check, Rule};
+use crate::check::Problem;
+use crate::loaded::Loaded;
+use crate::{Severity};
+
+pub const RULE: Rule = Rule {
+    name: "hosts-entry-skipped",
+    severity: Severity::Warning,
+    summary: "A line of `hosts` that CoreDNS skips in silence.",
+    explanation: "An entry is an address and then its names. Any other line is dropped, a misspelt option too, and so \
+        is an entry whose names all lie outside the plugin's zones. A hosts file may list names for other zones.",
+    cure: "Correct the line, or widen the zones of `hosts` and its block.",
+    example: "
+. {
+    hosts {
+        10.0.0.300 nas.lan # fires
+    }
+}
+",
+    check: Check::IfItStarts(check),
+};
+
+fn check(loaded: &Loaded) -> Vec<Problem> {
+    // A snippet's entries may be meant for any of the blocks that import it.
+    let entries = settings::<Hosts>(loaded).flat_map(|(_, hosts)| &hosts.inline.entries);
+    let mut settled: HashSet<Span> = entries.filter(|entry| entry.is_served).map(|entry| entry.span).collect();
+    let mut problems = Vec::new();
+    for (block, hosts) in settings::<Hosts>(loaded) {
+        let skipped = hosts.file.skipped.iter().chain(&hosts.inline.skipped);
+        problems.extend(skipped.filter_map(|(line, first)| malformed(loaded, *line, first)));
+        if block.keys.iter().any(|key| key.unknown.is_some()) || block.instance("hosts").is_some_and(|it| it.gap.is_some()) {
+            continue;
+        }
+        problems.extend(hosts.inline.entries.iter().filter(|entry| settled.insert(entry.span)).map(|entry| {
+            let message = format!("`{}` is outside the zones of `hosts`, so CoreDNS drops the entry", shown(&entry.name));
+            let zones = hosts.zones.0.iter().map(|zone| zone.span).reduce(Span::to).unwrap_or(hosts.span);
+            Problem::new(entry.span, message).label(zones, "its zones").help("write the name in full, or add its zone")
+        }));
+    }
+    problems
+}
+
+fn malformed(loaded: &Loaded, line: Span, first: &str) -> Option<Problem> {
+    let (release, sources) = (loaded.servers.release, &loaded.servers.sources);
+    let text = &sources[line.source].text;
+    let written = sources.slice(line);
+    if is_stand_in(first) || text.hole_in(&line.range()).is_some() || written.contains(first) && first.contains('{') {
+        return None;
+    }
+    if go::ip(first, release).is_some() {
+        return Some(Problem::new(line, format!("no name follows {first}, so CoreDNS skips the line")));
+    }
+    let problem = Problem::new(line, format!("`{first}` is not an IP address, so CoreDNS skips the line"));
+    let words: Vec<&str> = written.split_whitespace().collect();
+    Some(match (&words[..], nearest(first, SPEC.options.iter().map(|option| option.name))) {
+        ([name, address], _) if go::ip(address, release).is_some() => {
+            respell(problem, loaded, line, &format!("{address} {name}"))
+        }
+        (_, Some(option)) if option != first && first.len() > 2 => {
+            respell(problem, loaded, line, &written.replacen(first, option, 1))
+        }
+        _ => problem.help("write one address, and then its names"),
+    })
+}

@@ -1,0 +1,39 @@
+use super::reading::deployed::{Fleet, manifest};
+use super::{Check, Rule};
+use crate::check::Problem;
+use crate::loaded::Loaded;
+use crate::{Severity};
+
+pub const RULE: Rule = Rule {
+    name: "no-disruption-budget",
+    severity: Severity::Note,
+    summary: "A drain may evict all DNS pods at once.",
+    explanation: "No PodDisruptionBudget in the input covers the pods, so an upgrade of the nodes can stop them all \
+        together.",
+    cure: "Add a PodDisruptionBudget with `maxUnavailable: 1`.",
+    example: manifest!(
+        "
+        kubernetes cluster.local
+",
+        "
+  replicas: 2 # fires
+"
+    ),
+    check: Check::Always(check),
+};
+
+fn check(loaded: &Loaded) -> Vec<Problem> {
+    let fleet = Fleet::of(loaded).filter(|fleet| fleet.has_several_pods() && fleet.budgets(loaded).next().is_none());
+    let problem = fleet.map(|fleet| {
+        let object = &fleet.workload.object;
+        let namespace = object.namespace().map(|it| format!(", namespace: {it}")).unwrap_or_default();
+        let help = format!(
+            "add:\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {{name: {}{namespace}}}\nspec:\n  \
+             maxUnavailable: 1\n  selector:\n    matchLabels: {}",
+            object.name(),
+            fleet.labels()
+        );
+        Problem::new(fleet.count_line(), "no disruption budget covers these pods, so drains may evict all at once").help(help)
+    });
+    problem.into_iter().collect()
+}

@@ -1,0 +1,50 @@
+use coreplan_carriers::{Node, Workload};
+
+use super::reading::deployed::{Fleet, manifest, selects};
+use super::{Check, Rule};
+use crate::check::Problem;
+use crate::loaded::Loaded;
+use crate::{Severity};
+
+pub const RULE: Rule = Rule {
+    name: "no-spreading",
+    severity: Severity::Note,
+    summary: "All DNS pods may land on one node.",
+    explanation: "Without pod anti-affinity or a topology spread constraint that selects its own pods, the scheduler \
+        may put every replica on one node, and they then fail together.",
+    cure: "Add a topology spread constraint on `kubernetes.io/hostname`.",
+    example: manifest!(
+        "
+        kubernetes cluster.local
+",
+        "
+  replicas: 2 # fires
+"
+    ),
+    check: Check::Always(check),
+};
+
+fn check(loaded: &Loaded) -> Vec<Problem> {
+    let fleet = Fleet::of(loaded).filter(|fleet| fleet.has_several_pods() && !is_spread(fleet.workload));
+    let problem = fleet.map(|fleet| {
+        let help = format!(
+            "add to the pod's `spec`:\ntopologySpreadConstraints:\n  - maxSkew: 1\n    topologyKey: kubernetes.io/hostname\n    \
+             whenUnsatisfiable: ScheduleAnyway\n    labelSelector:\n      matchLabels: {}",
+            fleet.labels()
+        );
+        Problem::new(fleet.count_line(), "nothing keeps these pods apart, so one node can take all DNS down").help(help)
+    });
+    problem.into_iter().collect()
+}
+
+fn is_spread(workload: &Workload) -> bool {
+    let apart = workload.pod.at("spec.affinity.podAntiAffinity").map_or(&[][..], Node::entries);
+    let terms = apart.iter().flat_map(|(_, terms)| terms.items()).map(|it| it.get("podAffinityTerm").unwrap_or(it));
+    let mut terms = terms.chain(workload.pod.items_at("spec.topologySpreadConstraints"));
+    let is_own = |term: &Node| term.get("labelSelector").is_some_and(|selector| selects(selector, workload));
+    // Two pods cannot have one port of a node.
+    let is_on_host = workload.pod.str_at("spec.hostNetwork") == Some("true");
+    let holds_port = workload.container.items_at("ports").iter().any(|port| is_on_host || port.get("hostPort").is_some());
+    let is_unknown = ["spec.affinity", "spec.topologySpreadConstraints"].iter().any(|it| workload.pod.str_at(it).is_some());
+    terms.any(is_own) || holds_port || is_unknown
+}

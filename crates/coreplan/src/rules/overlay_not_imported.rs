@@ -1,0 +1,68 @@
+use std::collections::{BTreeSet, HashSet};
+
+use coreplan_carriers::Node;
+use coreplan_coredns::suggest::one_of;
+use coreplan_syntax::path;
+
+use super::reading::{deployed, has_gaps, stanzas};
+use super::{Check, Rule};
+use crate::check::Problem;
+use crate::loaded::Loaded;
+use crate::{Severity};
+
+pub const RULE: Rule = Rule {
+    name: "overlay-not-imported",
+    severity: Severity::Warning,
+    summary: "A key of `coredns-custom` that CoreDNS never reads.",
+    explanation: "A key counts only if an `import` of the Corefile matches its name, or a plugin names it as a file. \
+        Any other is ignored without a line in the log.",
+    cure: "End the key in `.server` for whole blocks, or in `.override` for lines inside the main block.",
+    example: r#"
+=== {"platform": "k3s"}
+--- custom.yaml
+kind: ConfigMap
+metadata: {name: coredns-custom}
+data:
+  corp.conf: | # fires
+    corp.internal:53 {
+        forward . 10.0.0.53
+    }
+"#,
+    check: Check::IfItStarts(check),
+};
+
+fn check(loaded: &Loaded) -> Vec<Problem> {
+    let Some(custom) = loaded.configuration.custom.as_ref().filter(|_| !has_gaps(loaded)) else { return Vec::new() };
+    let keys = custom.get("data").map_or(&[][..], Node::entries);
+    let files = stanzas(loaded).flat_map(|(_, stanza)| &stanza.files).map(|file| path::file_name(&file.path));
+    let mut named: HashSet<&str> = files.collect();
+    // A volume's `items` can give a key another name, so what was read is known by its place.
+    let mut read = BTreeSet::new();
+    for (id, _) in loaded.servers.sources.iter() {
+        let place = loaded.located(id).first_line();
+        read.extend((place.file() == custom.place().file()).then_some(place.range.start));
+    }
+    let is_read = |value: &Node| read.range(value.place().range).next().is_some();
+    // A file that only an unread key names is not the cause.
+    let unread = keys.iter().filter(|(_, value)| !is_read(value)).filter_map(|(_, value)| value.as_str());
+    named.extend(unread.flat_map(str::split_whitespace).filter(|it| it.contains('/')).map(path::file_name));
+    let problem = |(key, value): &(Node, Node)| {
+        let name = key.as_str().filter(|name| deployed::is_plain(name) && !named.contains(name))?;
+        let has_words = value.as_str()?.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#'));
+        (has_words && !is_read(value)).then(|| {
+            let message = format!("nothing in the Corefile reads the key `{name}`, so it has no effect");
+            Problem::new(key, message).help(way_in(loaded, name))
+        })
+    };
+    keys.iter().filter_map(problem).collect()
+}
+
+fn way_in(loaded: &Loaded, key: &str) -> String {
+    let targets = loaded.servers.imports.iter().filter(|import| !import.is_snippet && import.via.is_none());
+    let endings: BTreeSet<_> = targets.filter_map(|import| path::file_name(&import.target).strip_prefix('*')).collect();
+    match endings.iter().any(|ending| key.ends_with(ending)) {
+        true => "mount the ConfigMap, with this key, in the folder that the Corefile imports from".into(),
+        false if endings.is_empty() => "add an `import` for it to the Corefile, which has none".into(),
+        false => format!("this Corefile imports only keys that end in {}", one_of(endings)),
+    }
+}

@@ -1,0 +1,63 @@
+//! What the rules that need no query share: walks over the loaded blocks, and over the objects around them.
+
+pub mod deployed;
+
+use coreplan_coredns::plugin::Plugin;
+use coreplan_coredns::server::{Block, Instance};
+use coreplan_coredns::setup::Stanza;
+use coreplan_syntax::{Edit, Span, Token};
+
+use crate::Safety;
+use crate::check::Problem;
+use crate::loaded::Loaded;
+
+/// Every use of every plugin.
+pub fn stanzas(loaded: &Loaded) -> impl Iterator<Item = (&Instance, &Stanza)> {
+    let instances = loaded.servers.blocks.iter().flat_map(|block| &block.plugins);
+    instances.flat_map(|instance| instance.stanzas.iter().map(move |stanza| (instance, stanza)))
+}
+
+/// One plugin's settings, in each block that has it.
+pub fn settings<P: Plugin>(loaded: &Loaded) -> impl Iterator<Item = (&Block, &P)> {
+    loaded.servers.blocks.iter().filter_map(|block| Some((block, block.plugin()?)))
+}
+
+/// The known words that plugins took for zones.
+pub fn zone_words(loaded: &Loaded) -> impl Iterator<Item = (&Instance, &Stanza, &Token)> {
+    let words = stanzas(loaded).flat_map(|(it, stanza)| stanza.zone_words.iter().map(move |word| (it, stanza, word)));
+    words.filter(|(.., word)| word.unknown.is_none())
+}
+
+/// Whether something unknown could add any block or plugin.
+pub fn has_gaps(loaded: &Loaded) -> bool {
+    !loaded.servers.gaps.is_empty() || loaded.servers.blocks.iter().any(|block| !block.written.gaps.is_empty())
+}
+
+/// A word such as `CLUSTER_DOMAIN`, which a script most likely replaces.
+pub fn is_stand_in(word: &str) -> bool {
+    word.starts_with(|it: char| it.is_ascii_uppercase())
+        && word.bytes().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit() || it == b'_')
+}
+
+/// The first character that no host name has. Classless reverse zones have a `/`.
+pub fn odd_character(zone: &str) -> Option<char> {
+    let is_reverse = coreplan_coredns::dns::name::is_reverse(&zone.to_lowercase());
+    zone.chars().find(|it| !(it.is_ascii_alphanumeric() || "-_.".contains(*it) || *it == '/' && is_reverse))
+}
+
+/// Offers `text` in place of a word, unless the word comes from a variable.
+pub fn respell(problem: Problem, loaded: &Loaded, word: Span, text: &str) -> Problem {
+    let title = format!("write `{text}`");
+    let written = loaded.servers.sources.slice(word);
+    match written.contains("{$") || written.contains("{%") {
+        true => problem.help(title),
+        false => problem.fix(title, Safety::Unsafe, word.source, [Edit::new(word.range(), text)]),
+    }
+}
+
+/// Offers to add `lines` at the end of the block or directive that starts at `head`.
+pub fn add_inside(problem: Problem, loaded: &Loaded, head: Span, lines: &str, safety: Safety) -> Problem {
+    let edits = loaded.node(head).map(|(tree, node)| tree.append_inside(node, lines));
+    let title = format!("add `{}`", lines.split_whitespace().collect::<Vec<_>>().join(" "));
+    problem.fix(title, safety, head.source, edits.unwrap_or_default())
+}
