@@ -3,9 +3,9 @@ use coreplan_coredns::release::{Releases, since};
 
 use super::reading::deployed::{self, manifest};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "bind-capability",
@@ -44,6 +44,8 @@ fn dropped(loaded: &Loaded) -> Option<Problem> {
     let may_be_added = context.str_at("capabilities.add").is_some()
         || context.items_at("capabilities.add").iter().any(|item| covers(&item));
     let drop = context.items_at("capabilities.drop").iter().find(covers).filter(|_| !may_be_added)?;
-    let message = format!("CoreDNS {release} cannot run without NET_BIND_SERVICE: the container exits with \"operation not permitted\"");
+    let message = format!(
+        "CoreDNS {release} cannot run without NET_BIND_SERVICE: the container exits with \"operation not permitted\""
+    );
     Some(Problem::new(drop, message).help("put `add: [NET_BIND_SERVICE]` beside `drop`"))
 }

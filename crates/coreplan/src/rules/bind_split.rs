@@ -50,12 +50,16 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 
 fn split(loaded: &Loaded, block: &Block, listener: &Listener, bind: &Bind) -> Problem {
     let message = match loaded.servers.twins(listener).next() {
-        Some(_) => "this block has no `bind`, so it gets a second socket on the port, and only some of its queries".into(),
+        Some(_) => {
+            "this block has no `bind`, so it gets a second socket on the port, and only some of its queries".into()
+        }
         None => format!("this block has no `bind`, so queries that are sent to {} never reach it", bind.text),
     };
     let problem = Problem::new(block.head(), message).label(bind.span, "this has a socket to itself");
     match loaded.node(bind.span).filter(|(_, node)| node.name() == "bind" && node.body.is_none()) {
-        Some((tree, line)) => add_inside(problem, loaded, block.head(), &tree.content()[line.range.clone()], Safety::Unsafe),
+        Some((tree, line)) => {
+            add_inside(problem, loaded, block.head(), &tree.content()[line.range.clone()], Safety::Unsafe)
+        }
         None => problem.help("give both blocks the same `bind`"),
     }
 }

@@ -3,9 +3,9 @@ use coreplan_syntax::Token;
 
 use super::reading::respell;
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "block-structure",
@@ -45,11 +45,15 @@ fn glued(loaded: &Loaded, word: &Token) -> Option<Problem> {
 fn stray(loaded: &Loaded, block: &Block, reports_braces: bool) -> Option<Problem> {
     let key = block.written.keys.first()?;
     if key.is("}") && reports_braces {
-        return Some(Problem::new(key.span, "this `}` closes nothing, so CoreDNS takes it for a zone").help("remove it"));
+        return Some(
+            Problem::new(key.span, "this `}` closes nothing, so CoreDNS takes it for a zone").help("remove it"),
+        );
     }
     let is_plugin = !block.written.braced && loaded.servers.release.has_plugin(&key.text);
     is_plugin.then(|| {
-        let message = format!("`{key}` stands outside any server block, so CoreDNS takes it for a zone and never runs it");
-        Problem::new(key.span, message).help("move it inside a block; in `coredns-custom`, use a key that ends in `.override`")
+        let message =
+            format!("`{key}` stands outside any server block, so CoreDNS takes it for a zone and never runs it");
+        Problem::new(key.span, message)
+            .help("move it inside a block; in `coredns-custom`, use a key that ends in `.override`")
     })
 }

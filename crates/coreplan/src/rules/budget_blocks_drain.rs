@@ -2,9 +2,9 @@ use coreplan_carriers::Node;
 
 use super::reading::deployed::{Fleet, manifest};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "budget-blocks-drain",

@@ -2,9 +2,9 @@ use coreplan_coredns::plugins::hosts::Hosts;
 use coreplan_coredns::server::{Block, Instance};
 
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "file-not-mounted",

@@ -7,9 +7,9 @@ use coreplan_coredns::plugins;
 use coreplan_syntax::{edit, path};
 
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "folded-yaml",
@@ -38,11 +38,13 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let read: HashSet<_> = loaded.servers.sources.iter().map(|(_, source)| path::file_name(&source.path)).collect();
     let maps = loaded.configuration.config_map.iter().chain(&loaded.configuration.custom);
     let entries = maps.filter_map(|map| map.get("data")).flat_map(Node::entries);
-    let problems = entries.filter(|(key, _)| key.as_str().is_some_and(|it| read.contains(it))).filter_map(|(key, value)| {
-        let word = joined(value)?;
-        let message = format!("YAML folds the lines of this value, so `{word}` lands on the end of the line above it");
-        Some(Problem::new(key, message).help(format!("write `{}: |`, with the lines below it", key.as_str()?)))
-    });
+    let problems =
+        entries.filter(|(key, _)| key.as_str().is_some_and(|it| read.contains(it))).filter_map(|(key, value)| {
+            let word = joined(value)?;
+            let message =
+                format!("YAML folds the lines of this value, so `{word}` lands on the end of the line above it");
+            Some(Problem::new(key, message).help(format!("write `{}: |`, with the lines below it", key.as_str()?)))
+        });
     problems.collect()
 }
 

@@ -6,9 +6,9 @@ use coreplan_coredns::plugins::kubernetes::Kubernetes;
 
 use super::reading::{settings, stanzas};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "forward-hostname",
@@ -37,10 +37,15 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         let is_own = name::ancestors(&full).any(|zone| zone != "." && domains.contains(zone))
             || full.ends_with(".svc.") && !domains.is_empty();
         is_own.then(|| {
-            let message = format!("CoreDNS looks up `{host}` before it serves, so it cannot start while no other replica runs");
+            let message =
+                format!("CoreDNS looks up `{host}` before it serves, so it cannot start while no other replica runs");
             Problem::new(upstream.span, message).help("write the Service's cluster IP").severity(Severity::Warning)
         })
     };
     let routes = settings::<Forward>(loaded).flat_map(|(_, forward)| &forward.routes);
-    routes.filter(|route| !with_resolver.contains(&route.span)).flat_map(|it| &it.upstreams).filter_map(problem).collect()
+    routes
+        .filter(|route| !with_resolver.contains(&route.span))
+        .flat_map(|it| &it.upstreams)
+        .filter_map(problem)
+        .collect()
 }

@@ -8,9 +8,9 @@ use coreplan_syntax::Span;
 use super::evidence::shown;
 use super::reading::{is_stand_in, respell, settings};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "hosts-entry-skipped",
@@ -37,11 +37,14 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     for (block, hosts) in settings::<Hosts>(loaded) {
         let skipped = hosts.file.skipped.iter().chain(&hosts.inline.skipped);
         problems.extend(skipped.filter_map(|(line, first)| malformed(loaded, *line, first)));
-        if block.keys.iter().any(|key| key.unknown.is_some()) || block.instance("hosts").is_some_and(|it| it.gap.is_some()) {
+        if block.keys.iter().any(|key| key.unknown.is_some())
+            || block.instance("hosts").is_some_and(|it| it.gap.is_some())
+        {
             continue;
         }
         problems.extend(hosts.inline.entries.iter().filter(|entry| settled.insert(entry.span)).map(|entry| {
-            let message = format!("`{}` is outside the zones of `hosts`, so CoreDNS drops the entry", shown(&entry.name));
+            let message =
+                format!("`{}` is outside the zones of `hosts`, so CoreDNS drops the entry", shown(&entry.name));
             let zones = hosts.zones.0.iter().map(|zone| zone.span).reduce(Span::to).unwrap_or(hosts.span);
             Problem::new(entry.span, message).label(zones, "its zones").help("write the name in full, or add its zone")
         }));

@@ -3,9 +3,9 @@ use coreplan_coredns::plugins::hosts::{Entry, Hosts, WILDCARDS};
 use super::evidence::shown;
 use super::reading::settings;
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "hosts-wildcard",
@@ -30,8 +30,10 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 }
 
 fn literal(entry: &Entry) -> Problem {
-    let message = format!("`hosts` takes the `*` in `{}` literally, so the entry matches no real name", shown(&entry.name));
-    let problem = Problem::new(entry.span, message).note(format!("a leading `*.` is a wildcard {}", WILDCARDS.releases));
+    let message =
+        format!("`hosts` takes the `*` in `{}` literally, so the entry matches no real name", shown(&entry.name));
+    let problem =
+        Problem::new(entry.span, message).note(format!("a leading `*.` is a wildcard {}", WILDCARDS.releases));
     match (entry.name.strip_prefix("*.").filter(|zone| !zone.is_empty() && !zone.contains('*')), &entry.address) {
         (Some(zone), Ok(address)) => {
             let kind = if address.is_ipv4() { "A" } else { "AAAA" };

@@ -32,7 +32,8 @@ const DEFAULT_GRACE: &str = "30";
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let is_rolled = |workload: &&Workload| matches!(workload.object.kind(), "Deployment" | "DaemonSet");
-    let workload = deployed::whole(loaded).filter(is_rolled).filter(|_| loaded.configuration.carrier != Carrier::NodeCache);
+    let workload =
+        deployed::whole(loaded).filter(is_rolled).filter(|_| loaded.configuration.carrier != Carrier::NodeCache);
     let Some(workload) = workload else { return Vec::new() };
     let delays: Vec<Lameduck> = settings::<Health>(loaded).filter_map(|(_, health)| health.lameduck).collect();
     let has_delay = delays.iter().any(|delay| delay.nanoseconds.is_none_or(|it| it > 0));
@@ -45,9 +46,8 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         (None, Some(health)) => {
             Some(add_inside(Problem::new(health.head(), message), loaded, health.head(), "lameduck 5s", Safety::Safe))
         }
-        (None, None) => deployed::main_block(loaded).map(|block| {
-            Problem::new(block.head(), message).help("add to the block:\nhealth {\n    lameduck 5s\n}")
-        }),
+        (None, None) => deployed::main_block(loaded)
+            .map(|block| Problem::new(block.head(), message).help("add to the block:\nhealth {\n    lameduck 5s\n}")),
     };
     problem.into_iter().collect()
 }

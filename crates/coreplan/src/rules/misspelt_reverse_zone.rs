@@ -4,9 +4,9 @@ use coreplan_coredns::suggest::nearest;
 use super::evidence::shown;
 use super::reading::{respell, zone_words};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "misspelt-reverse-zone",

@@ -5,9 +5,9 @@ use coreplan_coredns::plugins::forward::{Forward, Route};
 
 use super::reading::settings;
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "mixed-upstreams",

@@ -4,6 +4,8 @@
 mod cases;
 mod evidence;
 mod reading;
+#[cfg(test)]
+mod stock;
 
 use crate::check::{Problem, Severity};
 use crate::loaded::Loaded;

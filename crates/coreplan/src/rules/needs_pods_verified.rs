@@ -44,7 +44,12 @@ fn idle(loaded: &Loaded, block: &Block, autopath: &Autopath) -> Option<Problem> 
     Some(match instance.stanzas[0].option("pods").map(|option| option.span()) {
         Some(line) => {
             let edit = Edit::new(line.range(), "pods verified");
-            problem.label(line, "this watches no pods").fix("write `pods verified`", Safety::Unsafe, line.source, [edit])
+            problem.label(line, "this watches no pods").fix(
+                "write `pods verified`",
+                Safety::Unsafe,
+                line.source,
+                [edit],
+            )
         }
         None => add_inside(problem, loaded, instance.head(), "pods verified", Safety::Unsafe),
     })

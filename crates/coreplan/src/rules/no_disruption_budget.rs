@@ -1,8 +1,8 @@
 use super::reading::deployed::{Fleet, manifest};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "no-disruption-budget",
@@ -33,7 +33,8 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             object.name(),
             fleet.labels()
         );
-        Problem::new(fleet.count_line(), "no disruption budget covers these pods, so drains may evict all at once").help(help)
+        Problem::new(fleet.count_line(), "no disruption budget covers these pods, so drains may evict all at once")
+            .help(help)
     });
     problem.into_iter().collect()
 }

@@ -1,7 +1,7 @@
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "no-server-block",

@@ -2,9 +2,9 @@ use coreplan_carriers::{Node, Workload};
 
 use super::reading::deployed::{Fleet, manifest, selects};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "no-spreading",
@@ -44,7 +44,9 @@ fn is_spread(workload: &Workload) -> bool {
     let is_own = |term: &Node| term.get("labelSelector").is_some_and(|selector| selects(selector, workload));
     // Two pods cannot have one port of a node.
     let is_on_host = workload.pod.str_at("spec.hostNetwork") == Some("true");
-    let holds_port = workload.container.items_at("ports").iter().any(|port| is_on_host || port.get("hostPort").is_some());
-    let is_unknown = ["spec.affinity", "spec.topologySpreadConstraints"].iter().any(|it| workload.pod.str_at(it).is_some());
+    let holds_port =
+        workload.container.items_at("ports").iter().any(|port| is_on_host || port.get("hostPort").is_some());
+    let is_unknown =
+        ["spec.affinity", "spec.topologySpreadConstraints"].iter().any(|it| workload.pod.str_at(it).is_some());
     terms.any(is_own) || holds_port || is_unknown
 }

@@ -7,9 +7,9 @@ use coreplan_syntax::Token;
 use super::evidence::shown;
 use super::reading::{odd_character, respell, settings, zone_words};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "not-a-zone",
@@ -61,7 +61,8 @@ fn mistaken(loaded: &Loaded, instance: &Instance, stanza: &Stanza, word: &Token)
         _ => "it has no effect",
     };
     let problem = || Problem::new(word.span, format!("`{owner}` takes `{word}` for a zone, so {effect}"));
-    let usage = || format!("write `{}`", option.map_or(format!("{} {}", spec.name, spec.usage), |it| it.spec.synopsis()));
+    let usage =
+        || format!("write `{}`", option.map_or(format!("{} {}", spec.name, spec.usage), |it| it.spec.synopsis()));
     // Zones that are joined in one word, and glued braces, have rules of their own.
     if word.text.contains([' ', '\t', ',']) || word.text.ends_with('{') {
         return None;
@@ -81,19 +82,23 @@ fn mistaken(loaded: &Loaded, instance: &Instance, stanza: &Stanza, word: &Token)
     };
     let seconds = go::duration(&word.text).map(|it| it / go::SECOND);
     Some(match () {
-        _ if owner == "cache" && stanza.args.first() == Some(word) && seconds > Some(0) => {
-            respell(problem().note("the TTL is a number of seconds, with no unit"), loaded, word.span, &seconds?.to_string())
-        }
+        _ if owner == "cache" && stanza.args.first() == Some(word) && seconds > Some(0) => respell(
+            problem().note("the TTL is a number of seconds, with no unit"),
+            loaded,
+            word.span,
+            &seconds?.to_string(),
+        ),
         _ if go::ip(shown(&zone), release).is_some() => match owner {
             "forward" | "grpc" | "proxy" => respell(problem(), loaded, word.span, &format!(". {word}")),
             _ => problem().help("for reverse lookups, write a network such as `10.0.0.0/8`"),
         },
         _ if zone == "*." => respell(problem(), loaded, word.span, "."),
         _ if zone.starts_with("*.") => respell(problem(), loaded, word.span, &word.text.replacen("*.", "", 1)),
-        _ if spec.options_in(release).any(|it| it.name == word.text) => {
-            problem().help(format!("`{word}` is an option: put it on a line of its own, inside `{} … {{ … }}`", spec.name))
+        _ if spec.options_in(release).any(|it| it.name == word.text) => problem()
+            .help(format!("`{word}` is an option: put it on a line of its own, inside `{} … {{ … }}`", spec.name)),
+        _ if seconds.is_some() || go::int(&word.text).is_some() || odd_character(&zone).is_some() => {
+            problem().help(usage())
         }
-        _ if seconds.is_some() || go::int(&word.text).is_some() || odd_character(&zone).is_some() => problem().help(usage()),
         _ => return None,
     })
 }

@@ -6,9 +6,9 @@ use coreplan_coredns::zones::Transport;
 use super::evidence::shown;
 use super::reading::{odd_character, respell};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "odd-zone-name",
@@ -27,7 +27,9 @@ pub const RULE: Rule = Rule {
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let keys = loaded.servers.blocks.iter().flat_map(|block| &block.keys);
-    keys.filter(|key| key.unknown.is_none() && key.transport != Transport::Unix).filter_map(|it| odd(loaded, it)).collect()
+    keys.filter(|key| key.unknown.is_none() && key.transport != Transport::Unix)
+        .filter_map(|it| odd(loaded, it))
+        .collect()
 }
 
 fn odd(loaded: &Loaded, key: &Key) -> Option<Problem> {

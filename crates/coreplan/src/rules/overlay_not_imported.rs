@@ -6,9 +6,9 @@ use coreplan_syntax::path;
 
 use super::reading::{deployed, has_gaps, stanzas};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "overlay-not-imported",

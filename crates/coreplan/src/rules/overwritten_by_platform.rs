@@ -1,13 +1,13 @@
 use std::collections::HashSet;
 
 use coreplan_carriers::Carrier;
-use coreplan_syntax::{SourceId, Span};
 use coreplan_coredns::world::hosts_lines;
+use coreplan_syntax::{SourceId, Span};
 
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "overwritten-by-platform",
@@ -40,10 +40,12 @@ fn edited(loaded: &Loaded) -> Option<Problem> {
     let spec = configuration.platform.filter(|_| configuration.carrier == Carrier::ConfigMap)?.spec;
     let way = spec.lasting_way?;
     let is_platforms = |name: &str| name == "coredns" || name == "rke2-coredns-rke2-coredns";
-    configuration.config_map.as_ref().filter(|map| {
-        is_platforms(map.name()) && map.namespace().is_none_or(|namespace| namespace == "kube-system")
-    })?;
-    let lines = |text| hosts_lines(text).map(|(range, words)| (range, words.filter(|it| *it != "{").collect::<Vec<_>>()));
+    configuration
+        .config_map
+        .as_ref()
+        .filter(|map| is_platforms(map.name()) && map.namespace().is_none_or(|namespace| namespace == "kube-system"))?;
+    let lines =
+        |text| hosts_lines(text).map(|(range, words)| (range, words.filter(|it| *it != "{").collect::<Vec<_>>()));
     let stock: HashSet<_> = spec.corefiles.iter().flat_map(|(_, text)| lines(text)).map(|(_, words)| words).collect();
     // The cluster's domain is the platform's to fill in.
     let is_edit = |words: &Vec<&str>| words.first().is_some_and(|it| *it != "kubernetes") && !stock.contains(words);

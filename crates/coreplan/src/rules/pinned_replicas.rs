@@ -1,8 +1,8 @@
 use super::reading::deployed::{Fleet, manifest};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "pinned-replicas",

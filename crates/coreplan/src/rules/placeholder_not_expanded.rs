@@ -2,9 +2,9 @@ use coreplan_coredns::plugins::rewrite::Rewrite;
 
 use super::reading::{settings, stanzas};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "placeholder-not-expanded",

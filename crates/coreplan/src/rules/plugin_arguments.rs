@@ -64,7 +64,9 @@ fn quote(problem: Problem, loaded: &Loaded, span: Span, before: &str, title: &st
     let words = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(written);
     match words.contains(['"', '\\']) {
         true => problem.help(title),
-        false => problem.fix(title, Safety::Unsafe, span.source, [Edit::new(span.range(), format!("{before}\"{words}\""))]),
+        false => {
+            problem.fix(title, Safety::Unsafe, span.source, [Edit::new(span.range(), format!("{before}\"{words}\""))])
+        }
     }
 }
 
@@ -79,7 +81,8 @@ fn joined_zones(loaded: &Loaded, word: &Token) -> Option<Problem> {
 
 fn relative_zones(loaded: &Loaded) -> impl Iterator<Item = Problem> {
     let route53 = loaded.servers.blocks.iter().filter_map(|block| block.instance("route53"));
-    let stores = route53.filter(|it| it.gap.is_none()).filter_map(|it| (&*it.plugin as &dyn std::any::Any).downcast_ref());
+    let stores =
+        route53.filter(|it| it.gap.is_none()).filter_map(|it| (&*it.plugin as &dyn std::any::Any).downcast_ref());
     let zones = stores.flat_map(|it: &RemoteZones| &it.stores).flat_map(|store| &store.zones.0);
     zones.filter(|zone| zone.name.is_empty()).map(|zone| {
         let problem = Problem::new(zone.span, "`route53` matches no query to a zone that lacks its final dot");

@@ -35,7 +35,8 @@ const PROBES: [(&str, &str); 3] = [
     ("readinessProbe", "the pod never becomes ready"),
 ];
 /// Each path with its plugin and that plugin's usual port.
-const PATHS: [(&str, &str, u16); 3] = [("health", "health", 8080), ("ready", "ready", 8181), ("metrics", "prometheus", 9153)];
+const PATHS: [(&str, &str, u16); 3] =
+    [("health", "health", 8080), ("ready", "ready", 8181), ("metrics", "prometheus", 9153)];
 const EKS_PROBES_READY: Releases = since("1.9.3");
 
 type Endpoints<'a> = [(&'static str, &'a Endpoint)];
@@ -53,7 +54,12 @@ fn listens(endpoint: &Endpoint, port: u16) -> bool {
     endpoint.port.map_or(!endpoint.is_known, |own| own == port)
 }
 
-fn failing(loaded: &Loaded, workload: &Workload, (probe, effect): (&str, &str), endpoints: &Endpoints) -> Option<Problem> {
+fn failing(
+    loaded: &Loaded,
+    workload: &Workload,
+    (probe, effect): (&str, &str),
+    endpoints: &Endpoints,
+) -> Option<Problem> {
     let request = workload.container.get(probe)?.get("httpGet")?;
     let port = deployed::own_port(workload, request.get("port")?)?;
     let path = request.get("path").map_or(Some(""), Node::as_str).filter(|path| deployed::is_plain(path))?;
@@ -62,7 +68,11 @@ fn failing(loaded: &Loaded, workload: &Workload, (probe, effect): (&str, &str), 
     let on_port = || endpoints.iter().filter(|(_, endpoint)| listens(endpoint, port));
     let may_be_other = loaded.servers.world.image.custom
         || loaded.configuration.carrier == Carrier::NodeCache
-        || loaded.servers.blocks.iter().any(|block| !block.gaps.is_empty() || block.keys.iter().any(|key| key.port == port))
+        || loaded
+            .servers
+            .blocks
+            .iter()
+            .any(|block| !block.gaps.is_empty() || block.keys.iter().any(|key| key.port == port))
         || on_port().any(|(plugin, _)| *plugin == "pprof");
     if may_be_other && known.is_none_or(|(.., usual)| *usual != port) {
         return None;
@@ -74,16 +84,21 @@ fn failing(loaded: &Loaded, workload: &Workload, (probe, effect): (&str, &str), 
     }
     if let Some((plugin, endpoint)) = serving().next() {
         let message = format!("`{plugin}` listens only inside the pod, where the probe cannot reach it, so {effect}");
-        return Some(deployed::open_up(Problem::new(request, message).label(endpoint.span, "a loopback address"), loaded, plugin, endpoint));
+        return Some(deployed::open_up(
+            Problem::new(request, message).label(endpoint.span, "a loopback address"),
+            loaded,
+            plugin,
+            endpoint,
+        ));
     }
     let problem = Problem::new(request, format!("nothing serves /{path} on port {port}, so {effect}"));
     let Some(&(_, plugin, usual)) = known else {
         return Some(problem.help("CoreDNS serves `/health` with `health`, and `/ready` with `ready`"));
     };
     Some(match endpoints.iter().find(|(own, _)| *own == plugin) {
-        Some((_, other)) => {
-            problem.label(other.span, format!("`{plugin}` is on port {}", other.port_text)).help("give both the same port")
-        }
+        Some((_, other)) => problem
+            .label(other.span, format!("`{plugin}` is on port {}", other.port_text))
+            .help("give both the same port"),
         None if port == usual && plugin != "prometheus" => add(problem, loaded, plugin),
         None => add(problem, loaded, &format!("{plugin} :{port}")),
     })

@@ -6,9 +6,9 @@ use coreplan_coredns::plugins::kubernetes::{Kubernetes, Pods, SLICES};
 use super::reading::deployed::{self, lists, manifest};
 use super::reading::settings;
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "rbac",
@@ -55,12 +55,14 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let needed: BTreeSet<Resource> = watchers().flat_map(|(_, it)| watched(loaded, it)).collect();
     let Some(roles) = roles(loaded, workload).filter(|_| !needed.is_empty()) else { return Vec::new() };
     let allows = |everywhere: bool, resource: Resource| {
-        let rules = || roles.iter().filter(|it| it.is_cluster_wide || !everywhere).flat_map(|it| it.role.items_at("rules"));
+        let rules =
+            || roles.iter().filter(|it| it.is_cluster_wide || !everywhere).flat_map(|it| it.role.items_at("rules"));
         ["list", "watch"].iter().all(|verb| rules().any(|rule| grants(rule, resource, verb)))
     };
     let lacking: Vec<Resource> = needed.into_iter().filter(|resource| !allows(true, *resource)).collect();
     // A RoleBinding that is there for something else says nothing of the bindings outside the input.
-    let bound = roles.iter().find(|it| it.is_cluster_wide).or(roles.first().filter(|_| allows(false, ("", "services"))));
+    let bound =
+        roles.iter().find(|it| it.is_cluster_wide).or(roles.first().filter(|_| allows(false, ("", "services"))));
     let (Some(bound), Some((block, kubernetes)), false) = (bound, watchers().next(), lacking.is_empty()) else {
         return Vec::new();
     };
@@ -70,9 +72,14 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     };
     let names: Vec<&str> = lacking.iter().map(|(_, name)| *name).collect();
     let message = format!("CoreDNS may not list and watch the cluster's {}, so {effect}", names.join(", "));
-    let rule = |(group, name): &Resource| format!("\n- apiGroups: [\"{group}\"]\n  resources: [{name}]\n  verbs: [list, watch]");
+    let rule = |(group, name): &Resource| {
+        format!("\n- apiGroups: [\"{group}\"]\n  resources: [{name}]\n  verbs: [list, watch]")
+    };
     let (at, help) = match bound.is_cluster_wide {
-        true => (bound.role.items_at("rules").first(), format!("add to its rules:{}", lacking.iter().map(rule).collect::<String>())),
+        true => (
+            bound.role.items_at("rules").first(),
+            format!("add to its rules:{}", lacking.iter().map(rule).collect::<String>()),
+        ),
         false => (bound.binding.get("kind"), "bind a ClusterRole with a ClusterRoleBinding".into()),
     };
     let problem = Problem::new(at.unwrap_or(bound.role), message).label(kubernetes.span, "this watches them");
@@ -114,14 +121,17 @@ fn roles<'a>(loaded: &'a Loaded, workload: &Workload) -> Option<Vec<Bound<'a>>> 
         let mut named = objects.iter().filter(|it| it.kind() == kind && it.name() == name);
         // A second object of the name is a patch.
         let role = named.next().filter(|_| named.next().is_none())?;
-        let is_known = role.get("aggregationRule").is_none() && !role.may_lack_entries() && role.str_at("rules").is_none();
+        let is_known =
+            role.get("aggregationRule").is_none() && !role.may_lack_entries() && role.str_at("rules").is_none();
         is_known.then_some(Bound { binding, role, is_cluster_wide: binding.kind() == "ClusterRoleBinding" })
     };
     bindings.filter(|binding| binding.items_at("subjects").iter().any(is_subject)).map(bound).collect()
 }
 
 fn is_account(subject: &Node, account: &str, namespace: Option<&str>) -> bool {
-    let is_own = |other: &str| namespace.is_none_or(|own| own == other || !deployed::is_plain(own) || !deployed::is_plain(other));
+    let is_own = |other: &str| {
+        namespace.is_none_or(|own| own == other || !deployed::is_plain(own) || !deployed::is_plain(other))
+    };
     let name = subject.str_at("name").unwrap_or_default();
     match (subject.kind(), &name.split(':').collect::<Vec<_>>()[..]) {
         ("ServiceAccount", _) => name == account && subject.str_at("namespace").is_none_or(is_own),

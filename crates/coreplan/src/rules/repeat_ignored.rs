@@ -2,9 +2,9 @@ use coreplan_coredns::setup::Stanza;
 
 use super::reading::stanzas;
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "repeat-ignored",

@@ -7,9 +7,9 @@ use coreplan_coredns::zones::Transport;
 use super::reading::deployed::{self, manifest};
 use super::reading::{has_gaps, respell};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "service-port",
@@ -46,8 +46,9 @@ struct Route<'a> {
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut problems = beside_platforms_port(loaded);
-    let has_unknown_port = loaded.servers.blocks.iter().flat_map(|it| &it.written.keys).any(|key| key.unknown.is_some())
-        || loaded.configuration.remarks.iter().any(|remark| remark.rule == "unchecked");
+    let has_unknown_port =
+        loaded.servers.blocks.iter().flat_map(|it| &it.written.keys).any(|key| key.unknown.is_some())
+            || loaded.configuration.remarks.iter().any(|remark| remark.rule == "unchecked");
     if let Some(workload) = deployed::whole(loaded).filter(|_| !has_gaps(loaded) && !has_unknown_port) {
         let (routes, are_all_known) = routes(loaded, workload);
         let carried: HashSet<_> = routes.iter().map(|route| (route.target, route.protocol)).collect();
@@ -96,11 +97,13 @@ fn unserved(loaded: &Loaded, route: &Route) -> Option<Problem> {
         return None;
     }
     if let Some((plugin, endpoint)) = endpoints.first() {
-        let message = format!("`{plugin}` listens only on {}, so connections through the Service are refused", endpoint.host);
+        let message =
+            format!("`{plugin}` listens only on {}, so connections through the Service are refused", endpoint.host);
         let problem = Problem::new(endpoint.span, message).label(entry, "this leads to the pod's own address");
         return Some(deployed::open_up(problem, loaded, plugin, endpoint));
     }
-    let message = format!("CoreDNS does not listen on {protocol} port {target} of the pod's address, so this port leads nowhere");
+    let message =
+        format!("CoreDNS does not listen on {protocol} port {target} of the pod's address, so this port leads nowhere");
     Some(Problem::new(entry, message).help(match target {
         9153 => "add `prometheus :9153` to the Corefile, or remove the port",
         _ => "make `targetPort` the port of a server block that has no loopback `bind`",
@@ -115,8 +118,10 @@ fn half_open(loaded: &Loaded, route: &Route, carried: &HashSet<(u16, &str)>) -> 
     let is_plain = loaded.servers.listeners.iter().any(|it| it.transport == Transport::Dns && takes(it, route));
     (is_plain && !carried.contains(&(route.target, other))).then(|| {
         let (name, port) = (other.to_lowercase(), route.entry.str_at("port").unwrap_or_default());
-        Problem::new(route.entry, format!("no Service carries this DNS port over {other}, so {effect}"))
-            .help(format!("add `- {{name: dns-{name}, port: {port}, targetPort: {}, protocol: {other}}}`", route.target))
+        Problem::new(route.entry, format!("no Service carries this DNS port over {other}, so {effect}")).help(format!(
+            "add `- {{name: dns-{name}, port: {port}, targetPort: {}, protocol: {other}}}`",
+            route.target
+        ))
     })
 }
 

@@ -3,9 +3,9 @@ use coreplan_coredns::server::Key;
 use super::evidence::shown;
 use super::reading::{is_stand_in, respell};
 use super::{Check, Rule};
+use crate::Severity;
 use crate::check::Problem;
 use crate::loaded::Loaded;
-use crate::{Severity};
 
 pub const RULE: Rule = Rule {
     name: "upper-case-zone",
@@ -32,7 +32,12 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let problem = |key: &Key| {
         let (release, zone) = (loaded.servers.release, shown(&key.zone));
         let message = format!("CoreDNS {release} matches no query to `{zone}`, because of its capitals");
-        respell(Problem::new(key.span, message), loaded, key.span, &loaded.servers.sources.slice(key.span).replace(zone, &zone.to_lowercase()))
+        respell(
+            Problem::new(key.span, message),
+            loaded,
+            key.span,
+            &loaded.servers.sources.slice(key.span).replace(zone, &zone.to_lowercase()),
+        )
     };
     loaded.servers.blocks.iter().flat_map(|block| &block.keys).filter(has_capitals).map(problem).collect()
 }

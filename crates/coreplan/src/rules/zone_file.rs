@@ -31,7 +31,8 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let is_known = |block: &coreplan_coredns::server::Block| {
         block.keys.iter().all(|key| key.unknown.is_none()) && block.instance("file").is_some_and(|it| it.gap.is_none())
     };
-    let zones = settings::<File>(loaded).filter(|(block, _)| is_known(block)).flat_map(|(_, file)| file.0.zones.values());
+    let zones =
+        settings::<File>(loaded).filter(|(block, _)| is_known(block)).flat_map(|(_, file)| file.0.zones.values());
     let problems = zones.flat_map(|zone| cut_short(zone).into_iter().chain(misplaced(loaded, zone)));
     problems.map(|problem| problem.severity(Severity::Warning)).collect()
 }
@@ -55,7 +56,12 @@ fn misplaced(loaded: &Loaded, zone: &Zone) -> Option<Problem> {
     Some(match loaded.node(zone.span).filter(|(_, node)| node.arguments().len() == 1) {
         Some(_) if name::is_in(&owner, &zone.origin) => {
             let edit = Edit::insert(zone.span.range().end, format!(" {meant}"));
-            problem.fix(format!("add the zone `{meant}` after the file's name"), Safety::Unsafe, zone.span.source, [edit])
+            problem.fix(
+                format!("add the zone `{meant}` after the file's name"),
+                Safety::Unsafe,
+                zone.span.source,
+                [edit],
+            )
         }
         _ => problem.help(format!("load it for `{meant}` alone, or give the SOA record the owner `@`")),
     })

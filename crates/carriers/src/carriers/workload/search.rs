@@ -36,7 +36,9 @@ impl Search<'_> {
         let is_certain = named.is_some() && self.arguments.are_whole && self.build != Build::Custom;
         match self.seen(draft).read(&draft.corefile) {
             Lookup::Known(Entry::File(_)) => self.adopt(draft, &source),
-            Lookup::Absent | Lookup::Known(Entry::Directory) if is_certain && self.pod.workload.is_whole() => self.miss(draft),
+            Lookup::Absent | Lookup::Known(Entry::Directory) if is_certain && self.pod.workload.is_whole() => {
+                self.miss(draft)
+            }
             Lookup::Unknown(_) if conf.is_some() && named.is_some() => self.take_stock(draft)?,
             _ => self.guess(draft).or_else(|| self.take_stock(draft))?,
         }
