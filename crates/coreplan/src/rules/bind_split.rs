@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use coreplan_coredns::server::{Bind, Block, Listener};
+use coreplan_coredns::server::{Bind, Block, Key, Listener};
 
 use super::reading::add_inside;
 use super::{Check, Rule};
@@ -39,7 +39,7 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             && block.written.keys.iter().all(|key| key.unknown.is_none())
     };
     let problem = |block: &Block| {
-        let lacking = |key: &coreplan_coredns::server::Key| {
+        let lacking = |key: &Key| {
             bound.get(&(key.transport, key.port)).filter(|listener| !listener.zones.contains_key(&key.zone))
         };
         let listener = block.keys.iter().find_map(lacking)?;

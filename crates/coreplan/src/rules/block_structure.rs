@@ -1,5 +1,6 @@
+use coreplan_carriers::Carrier;
 use coreplan_coredns::server::Block;
-use coreplan_syntax::Token;
+use coreplan_syntax::{SourceId, Token};
 
 use super::reading::respell;
 use super::{Check, Rule};
@@ -32,28 +33,37 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     // A glued brace leaves its partner over.
     let reports_braces = problems.is_empty();
     problems.extend(blocks.iter().filter_map(|block| stray(loaded, block, reports_braces)));
-    problems.into_iter().map(|problem| problem.severity(Severity::Warning)).collect()
+    problems
 }
 
 fn glued(loaded: &Loaded, word: &Token) -> Option<Problem> {
     let rest = word.text.strip_suffix('{').filter(|rest| !rest.is_empty() && !rest.ends_with(['{', '\\']))?;
     let message = format!("`{word}` is one word, so CoreDNS opens no block here and takes the brace as part of it");
     let is_bare = !word.is_quoted() && word.unknown.is_none();
-    is_bare.then(|| respell(Problem::new(word.span, message), loaded, word.span, &format!("{rest} {{")))
+    is_bare.then(|| {
+        respell(Problem::new(word.span, message).severity(Severity::Warning), loaded, word.span, &format!("{rest} {{"))
+    })
 }
 
 fn stray(loaded: &Loaded, block: &Block, reports_braces: bool) -> Option<Problem> {
     let key = block.written.keys.first()?;
     if key.is("}") && reports_braces {
         return Some(
-            Problem::new(key.span, "this `}` closes nothing, so CoreDNS takes it for a zone").help("remove it"),
+            Problem::new(key.span, "this `}` closes nothing, so CoreDNS takes it for a zone")
+                .help("remove it")
+                .severity(Severity::Warning),
         );
     }
     let is_plugin = !block.written.braced && loaded.servers.release.has_plugin(&key.text);
+    // A file under another name may be one that a Corefile imports inside a block.
+    let is_fragment = loaded.configuration.carrier == Carrier::Plain
+        && key.span.source == SourceId::ROOT
+        && !loaded.configuration.corefile.to_lowercase().contains("corefile");
     is_plugin.then(|| {
         let message =
             format!("`{key}` stands outside any server block, so CoreDNS takes it for a zone and never runs it");
         Problem::new(key.span, message)
             .help("move it inside a block; in `coredns-custom`, use a key that ends in `.override`")
+            .severity(if is_fragment { Severity::Note } else { Severity::Warning })
     })
 }

@@ -23,6 +23,8 @@ pub const RULE: Rule = Rule {
     check: Check::IfItStarts(check),
 };
 
+const ALWAYS_THERE: [&str; 2] = ["/etc/hosts", "/dev/null"];
+
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let blocks = loaded.servers.blocks.iter();
     blocks.flat_map(|block| block.plugins.iter().flat_map(|instance| missing(block, instance))).collect()
@@ -36,10 +38,11 @@ fn missing(block: &Block, instance: &Instance) -> Vec<Problem> {
         _ => return Vec::new(),
     };
     let files = instance.stanzas.iter().filter_map(|stanza| stanza.files.first());
-    let problems = files.filter(|file| file.exists == Some(false) && file.path != "/etc/hosts").map(|file| {
-        Problem::new(file.span, format!("there is no file {} in the container, so {effect}", file.path))
-            .help("add its key to the ConfigMap and to the volume's `items`, or correct the path")
-            .severity(Severity::Warning)
-    });
+    let problems =
+        files.filter(|file| file.exists == Some(false) && !ALWAYS_THERE.contains(&&*file.path)).map(|file| {
+            Problem::new(file.span, format!("there is no file {} in the container, so {effect}", file.path))
+                .help("add its key to the ConfigMap and to the volume's `items`, or correct the path")
+                .severity(Severity::Warning)
+        });
     problems.collect()
 }

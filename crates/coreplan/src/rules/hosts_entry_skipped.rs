@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 
+use coreplan_coredns::dns::name;
 use coreplan_coredns::go;
 use coreplan_coredns::plugins::hosts::{Hosts, SPEC};
 use coreplan_coredns::suggest::nearest;
@@ -46,7 +47,13 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             let message =
                 format!("`{}` is outside the zones of `hosts`, so CoreDNS drops the entry", shown(&entry.name));
             let zones = hosts.zones.0.iter().map(|zone| zone.span).reduce(Span::to).unwrap_or(hosts.span);
-            Problem::new(entry.span, message).label(zones, "its zones").help("write the name in full, or add its zone")
+            let help = match (hosts.zones.names().all(name::is_reverse), name::parent(&entry.name)) {
+                (true, Some(zone)) => {
+                    format!("reverse lookups too need the name's own zone: `hosts /dev/null {}`", shown(zone))
+                }
+                _ => "write the name in full, or add its zone".into(),
+            };
+            Problem::new(entry.span, message).label(zones, "its zones").help(help)
         }));
     }
     problems

@@ -34,6 +34,7 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut last = None;
     for (instance, stanza, word) in zone_words(loaded) {
         if last != Some(stanza.span)
+            && is_suspect(loaded, instance, word)
             && let Some(problem) = mistaken(loaded, instance, stanza, word)
         {
             last = Some(stanza.span);
@@ -47,6 +48,17 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         respell(problem.note("`log` always writes to standard output"), loaded, word.span, ".")
     }));
     problems
+}
+
+/// Zones that are joined in one word, and glued braces, have rules of their own.
+fn is_suspect(loaded: &Loaded, instance: &Instance, word: &Token) -> bool {
+    let release = loaded.servers.release;
+    let is_odd = |zone: &String| odd_character(zone).is_some() || go::ip(shown(zone), release).is_some();
+    let is_other = go::duration(&word.text).is_some()
+        || go::int(&word.text).is_some()
+        || instance.spec.options_in(release).any(|option| option.name == word.text)
+        || zones::parse(&word.text, release).map_or(true, |written| written.names.iter().any(is_odd));
+    is_other && !word.text.contains([' ', '\t', ',']) && !word.text.ends_with('{')
 }
 
 fn mistaken(loaded: &Loaded, instance: &Instance, stanza: &Stanza, word: &Token) -> Option<Problem> {
@@ -63,10 +75,6 @@ fn mistaken(loaded: &Loaded, instance: &Instance, stanza: &Stanza, word: &Token)
     let problem = || Problem::new(word.span, format!("`{owner}` takes `{word}` for a zone, so {effect}"));
     let usage =
         || format!("write `{}`", option.map_or(format!("{} {}", spec.name, spec.usage), |it| it.spec.synopsis()));
-    // Zones that are joined in one word, and glued braces, have rules of their own.
-    if word.text.contains([' ', '\t', ',']) || word.text.ends_with('{') {
-        return None;
-    }
     if word.is("}") {
         return is_only.then(|| problem().help("put the `}` on a line of its own"));
     }
@@ -96,9 +104,6 @@ fn mistaken(loaded: &Loaded, instance: &Instance, stanza: &Stanza, word: &Token)
         _ if zone.starts_with("*.") => respell(problem(), loaded, word.span, &word.text.replacen("*.", "", 1)),
         _ if spec.options_in(release).any(|it| it.name == word.text) => problem()
             .help(format!("`{word}` is an option: put it on a line of its own, inside `{} … {{ … }}`", spec.name)),
-        _ if seconds.is_some() || go::int(&word.text).is_some() || odd_character(&zone).is_some() => {
-            problem().help(usage())
-        }
-        _ => return None,
+        _ => problem().help(usage()),
     })
 }

@@ -1,6 +1,6 @@
 use std::collections::{BTreeSet, HashSet};
 
-use coreplan_carriers::Node;
+use coreplan_carriers::{Located, Node};
 use coreplan_coredns::suggest::one_of;
 use coreplan_syntax::path;
 
@@ -36,13 +36,12 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let keys = custom.get("data").map_or(&[][..], Node::entries);
     let files = stanzas(loaded).flat_map(|(_, stanza)| &stanza.files).map(|file| path::file_name(&file.path));
     let mut named: HashSet<&str> = files.collect();
-    // A volume's `items` can give a key another name, so what was read is known by its place.
-    let mut read = BTreeSet::new();
-    for (id, _) in loaded.servers.sources.iter() {
-        let place = loaded.located(id).first_line();
-        read.extend((place.file() == custom.place().file()).then_some(place.range.start));
-    }
-    let is_read = |value: &Node| read.range(value.place().range).next().is_some();
+    let sources = || loaded.servers.sources.iter();
+    named.extend(sources().map(|(_, source)| path::file_name(&source.path)));
+    // A volume's `items` can give a key another name, so what was read is also known by its place.
+    let start = |text: &Located| (text.first_line().file().to_string(), text.first_line().range.start);
+    let read: HashSet<_> = sources().map(|(id, _)| start(loaded.located(id))).collect();
+    let is_read = |value: &Node| value.located().is_none_or(|text| read.contains(&start(&text)));
     // A file that only an unread key names is not the cause.
     let unread = keys.iter().filter(|(_, value)| !is_read(value)).filter_map(|(_, value)| value.as_str());
     named.extend(unread.flat_map(str::split_whitespace).filter(|it| it.contains('/')).map(path::file_name));

@@ -1,8 +1,9 @@
 use std::collections::HashSet;
 
 use coreplan_carriers::{Carrier, Node, Workload};
-use coreplan_coredns::server::{Block, Listener};
+use coreplan_coredns::server::{Block, Endpoint, Listener};
 use coreplan_coredns::zones::Transport;
+use coreplan_syntax::Token;
 
 use super::reading::deployed::{self, manifest};
 use super::reading::{has_gaps, respell};
@@ -52,8 +53,13 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     if let Some(workload) = deployed::whole(loaded).filter(|_| !has_gaps(loaded) && !has_unknown_port) {
         let (routes, are_all_known) = routes(loaded, workload);
         let carried: HashSet<_> = routes.iter().map(|route| (route.target, route.protocol)).collect();
-        let half = |route: &Route| half_open(loaded, route, &carried).filter(|_| are_all_known);
-        problems.extend(routes.iter().filter_map(|route| unserved(loaded, route).or_else(|| half(route))));
+        let (endpoints, is_clusters) = (deployed::endpoints(loaded), deployed::serves_cluster(loaded, workload));
+        let half = |route: &Route| {
+            // Many load balancers take one protocol only, so other servers often go without TCP on purpose.
+            let severity = if is_clusters || route.protocol == "TCP" { Severity::Warning } else { Severity::Note };
+            Some(half_open(loaded, route, &carried).filter(|_| are_all_known)?.severity(severity))
+        };
+        problems.extend(routes.iter().filter_map(|route| unserved(loaded, route, &endpoints).or_else(|| half(route))));
     }
     problems
 }
@@ -84,9 +90,9 @@ fn takes(listener: &Listener, route: &Route) -> bool {
     listener.port == route.target && speaks && !is_inside
 }
 
-fn unserved(loaded: &Loaded, route: &Route) -> Option<Problem> {
+fn unserved(loaded: &Loaded, route: &Route, endpoints: &[(&str, &Endpoint)]) -> Option<Problem> {
     let Route { entry, target, protocol } = *route;
-    let mut endpoints = deployed::endpoints(loaded);
+    let mut endpoints = endpoints.to_vec();
     endpoints.retain(|(_, it)| protocol == "TCP" && it.port.map_or(!it.is_known, |port| port == target));
     // The node cache, and out-of-tree plugins, open ports of their own.
     let may_be_other = loaded.configuration.carrier == Carrier::NodeCache
@@ -140,7 +146,7 @@ fn beside_platforms_port(loaded: &Loaded) -> Vec<Problem> {
         let is_known = block.written.keys.iter().all(|key| key.unknown.is_none());
         let key = block.keys.first().filter(|_| is_known && block.keys.iter().all(|key| key.port == 53))?;
         let message = format!("{} sends pods' queries to port {}, so this block gets none", spec.name, spec.port);
-        let moved = |word: &coreplan_syntax::Token| format!("{}:{}", word.text.trim_end_matches(":53"), spec.port);
+        let moved = |word: &Token| format!("{}:{}", word.text.trim_end_matches(":53"), spec.port);
         let keys: Vec<String> = block.written.keys.iter().map(moved).collect();
         Some(respell(Problem::new(key.span, message), loaded, block.head(), &keys.join(" ")))
     };

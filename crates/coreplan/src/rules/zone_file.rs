@@ -1,5 +1,6 @@
 use coreplan_coredns::dns::name;
 use coreplan_coredns::plugins::file::{File, Zone};
+use coreplan_coredns::server::Block;
 use coreplan_syntax::Edit;
 
 use super::evidence::shown;
@@ -28,7 +29,7 @@ www 60 IN A 10.0.0.999 ; fires
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let is_known = |block: &coreplan_coredns::server::Block| {
+    let is_known = |block: &Block| {
         block.keys.iter().all(|key| key.unknown.is_none()) && block.instance("file").is_some_and(|it| it.gap.is_none())
     };
     let zones =
@@ -48,6 +49,7 @@ fn misplaced(loaded: &Loaded, zone: &Zone) -> Option<Problem> {
     let owner = Some(name::key(&soa.record.name)).filter(|owner| *owner != zone.origin)?;
     let (meant, origin) = (shown(&owner), shown(&zone.origin));
     let effect = match name::is_in(&owner, &zone.origin) {
+        true if origin == "." => "every name outside it gets NXDOMAIN".into(),
         true => format!("other names in `{origin}` get NXDOMAIN"),
         false => format!("negative answers in `{origin}` name the wrong zone, and records of `{meant}` are not served"),
     };

@@ -118,6 +118,13 @@ pub fn main_block(loaded: &Loaded) -> Option<&Block> {
     blocks.iter().find(|block| block.keys.iter().any(|key| key.zone == ".")).or(blocks.first())
 }
 
+/// Whether it is the cluster's own DNS, and not a server that merely runs there.
+pub fn serves_cluster(loaded: &Loaded, workload: &Workload) -> bool {
+    workload.label("k8s-app") == Some("kube-dns")
+        || workload.object.name() == "coredns" && workload.object.namespace() == Some("kube-system")
+        || loaded.servers.blocks.iter().any(|block| block.instance("kubernetes").is_some())
+}
+
 /// The Deployment that the whole cluster's lookups depend on.
 pub struct Fleet<'a> {
     pub workload: &'a Workload,
@@ -129,11 +136,8 @@ pub struct Fleet<'a> {
 impl<'a> Fleet<'a> {
     pub fn of(loaded: &'a Loaded) -> Option<Self> {
         let workload = whole(loaded).filter(|it| it.object.kind() == "Deployment")?;
-        let is_clusters = workload.label("k8s-app") == Some("kube-dns")
-            || workload.object.name() == "coredns" && workload.object.namespace() == Some("kube-system")
-            || loaded.servers.blocks.iter().any(|block| block.instance("kubernetes").is_some());
         let replicas = workload.object.str_at("spec.replicas").map_or(Some(1), |count| count.parse().ok());
-        (is_clusters && loaded.configuration.carrier != Carrier::NodeCache).then(|| {
+        (serves_cluster(loaded, workload) && loaded.configuration.carrier != Carrier::NodeCache).then(|| {
             let autoscaler = loaded.configuration.objects.iter().find(|object| scales(object, &workload.object));
             Self { workload, replicas, autoscaler }
         })
