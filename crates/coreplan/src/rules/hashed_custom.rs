@@ -13,12 +13,10 @@ pub const RULE: Rule = Rule {
         resources.",
     cure: "Set `disableNameSuffixHash: true` in the generator's `options`.",
     example: "
---- custom.yaml
-kind: ConfigMap
-metadata: {name: coredns-custom-7g9h2bk5mt} # fires
-data:
-  log.override: |
-    log
+--- kustomization.yaml
+configMapGenerator:
+  - name: coredns-custom # fires
+    literals: [log.override=log]
 ",
     check: Check::Always(check),
 };
@@ -26,9 +24,10 @@ data:
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let configuration = &loaded.configuration;
     let custom = configuration.custom.as_ref().filter(|_| configuration.workload.is_none());
-    let problem = custom.filter(|map| map.name().starts_with("coredns-custom") && deployed::is_hashed(map)).map(|map| {
-        let message = "Kustomize adds a hash to this name, so the platform never mounts the ConfigMap and its keys have no effect";
-        Problem::new(map.at("metadata.name").unwrap_or(map), message)
+    let custom = custom.filter(|map| map.name().starts_with("coredns-custom"));
+    let problem = custom.and_then(|map| deployed::hashed_name(loaded, map)).map(|name| {
+        let message = "Kustomize adds a hash to this name, so the platform never mounts the ConfigMap";
+        Problem::new(name, message)
             .help("add to its entry in `configMapGenerator`:\noptions:\n  disableNameSuffixHash: true")
     });
     problem.into_iter().collect()

@@ -35,7 +35,7 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 
 fn stale(loaded: &Loaded) -> Option<Problem> {
     let configuration = &loaded.configuration;
-    let map = configuration.config_map.as_ref().filter(|map| !deployed::is_hashed(map))?;
+    let map = configuration.config_map.as_ref().filter(|map| deployed::hashed_name(loaded, map).is_none())?;
     let workload = deployed::whole(loaded).filter(|it| !is_rolled(it) && map.str_at("immutable") != Some("true"))?;
     let Some(reload) = loaded.servers.blocks.iter().find_map(|block| block.instance("reload")) else {
         let block = deployed::main_block(loaded).filter(|_| !has_gaps(loaded))?;

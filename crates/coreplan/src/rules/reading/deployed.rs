@@ -1,6 +1,6 @@
 //! The workload that runs CoreDNS, and the objects that refer to it.
 
-use coreplan_carriers::{Carrier, Node, Workload};
+use coreplan_carriers::{Carrier, Node, Place, Workload};
 use coreplan_coredns::plugins::health::Health;
 use coreplan_coredns::plugins::pprof::Pprof;
 use coreplan_coredns::plugins::prometheus::Prometheus;
@@ -176,9 +176,13 @@ fn scales(object: &Node, deployment: &Node) -> bool {
         || targets.any(|(kind, name)| kind.eq_ignore_ascii_case("deployment") && name == deployment.name())
 }
 
-/// Whether a ConfigMap's name has, or will get, the hash of its content that Kustomize adds.
-pub fn is_hashed(map: &Node) -> bool {
+/// Where a ConfigMap is named, if that name has or will get the hash that Kustomize adds.
+pub fn hashed_name(loaded: &Loaded, map: &Node) -> Option<Place> {
+    if let Some(generated) = loaded.configuration.origin.generated.iter().find(|it| it.name == map.name()) {
+        return generated.is_hashed.then(|| generated.place.clone());
+    }
     let is_hash = |end: &str| end.len() == 10 && end.chars().all(|it| "2456789bcdfghkmt".contains(it));
     let asks = map.at("metadata.annotations").and_then(|it| it.get("kustomize.config.k8s.io/needs-hash")?.as_str());
-    asks == Some("true") || map.name().rsplit_once('-').is_some_and(|(_, end)| is_hash(end))
+    let is_hashed = asks == Some("true") || map.name().rsplit_once('-').is_some_and(|(_, end)| is_hash(end));
+    map.at("metadata.name").filter(|_| is_hashed).map(Node::place)
 }
