@@ -17,6 +17,7 @@ mod assist;
 mod change;
 mod check;
 mod diff;
+mod expect;
 mod explain;
 mod format;
 mod list;
@@ -36,6 +37,7 @@ pub use change::FileChange;
 pub use check::{Finding, Fix, Fixed, Label, Report, Safety, Severity, Starts, Summary};
 pub use coreplan_carriers::{Error, FileEntry, Files, MemoryFiles, Settings};
 pub use diff::{Aside, Cause, ChangeClass, Compared, Diff, DiffOptions, Difference, Witness};
+pub use expect::{TestReport, TestResult, Unreached, test};
 pub use explain::{
     Example, ExampleFile, ExplainOptions, Explanation, HistoryEntry, OptionHelp, PluginHelp, RuleHelp, explain,
 };
@@ -45,6 +47,6 @@ pub use location::Location;
 pub use merge::{Emit, MergeOptions, Merged};
 pub use migrate::{MigrateOptions, Migrated, Migration, MigrationNote};
 pub use project::Project;
-pub use query::{Action, Answer, Forwarded, Outcome, Question, Step};
+pub use query::{Action, Answer, Ending, Forwarded, Lookup, Outcome, Question, Step, Walk};
 pub use render::{Order, Rendered};
 pub use text::{Color, printable};

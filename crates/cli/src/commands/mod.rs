@@ -10,6 +10,7 @@ mod merge;
 mod migrate;
 mod query;
 mod render;
+mod test;
 
 use coreplan::Error;
 
@@ -22,6 +23,7 @@ pub enum Command {
     Diff(diff::Args),
     List(list::Args),
     Init(init::Args),
+    Test(test::Args),
     Render(render::Args),
     Fmt(fmt::Args),
     Explain(explain::Args),
@@ -49,6 +51,7 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::List(args) => list::run(args),
             Self::Init(args) => init::run(args),
+            Self::Test(args) => test::run(args),
             Self::Render(args) => render::run(args),
             Self::Fmt(args) => fmt::run(args),
             Self::Explain(args) => explain::run(args),

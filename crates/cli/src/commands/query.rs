@@ -10,7 +10,7 @@ use crate::output::{self, Format};
 /// The reply to a query, and its way through the plugins
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(required_unless_present = "batch", conflicts_with = "batch")]
+    #[arg(required_unless_present_any = ["batch", "reverse"], conflicts_with_all = ["batch", "reverse"])]
     name: Option<String>,
     #[arg(value_name = "TYPE", default_value = "A")]
     record_type: String,
@@ -20,6 +20,18 @@ pub struct Args {
     /// Ask each line of this file, or of - : `NAME TYPE`, or JSON with name, type and client
     #[arg(long, value_name = "FILE")]
     batch: Option<String>,
+    /// Ask for the PTR record of this address
+    #[arg(short = 'x', value_name = "IP", conflicts_with = "batch")]
+    reverse: Option<IpAddr>,
+    /// Ask as a pod in this namespace does, along its search list
+    #[arg(short, long, value_name = "NS", conflicts_with = "pod")]
+    namespace: Option<String>,
+    /// Ask as this pod does, with its address, dnsPolicy and dnsConfig
+    #[arg(long, value_name = "NS/NAME")]
+    pod: Option<String>,
+    /// Print only the data of the answer's records
+    #[arg(long, conflicts_with = "format")]
+    short: bool,
     /// The address that the query comes from
     #[arg(long, value_name = "IP")]
     client: Option<IpAddr>,
@@ -45,12 +57,12 @@ pub fn run(args: Args) -> Result<Status, Error> {
     if let Some(batch) = &args.batch {
         return args.batch(&project, batch).map(|()| Status::Fine);
     }
-    let answer =
-        project.query(&args.complete(Question::new(args.name.as_deref().unwrap_or_default(), &args.record_type)))?;
+    let named = || Question::new(args.name.as_deref().unwrap_or_default(), &args.record_type);
+    let answer = project.query(&args.complete(args.reverse.map_or_else(named, Question::reverse)))?;
     if args.format == Some(Format::Json) {
         output::json(&answer)?;
     } else {
-        output::text(&answer.to_text(output::color()))?;
+        output::text(&if args.short { answer.to_short_text() } else { answer.to_text(output::color()) })?;
         output::assumptions(&answer.assumptions);
     }
     Ok(Status::Fine)
@@ -62,6 +74,9 @@ impl Args {
         question.client = question.client.or(self.client);
         question.server = question.server.or_else(|| self.to.clone());
         question.tcp |= self.tcp;
+        if question.namespace.is_none() && question.pod.is_none() {
+            (question.namespace, question.pod) = (self.namespace.clone(), self.pod.clone());
+        }
         question
     }
 
@@ -78,6 +93,7 @@ impl Args {
                 false => Error::new(format!("{file}:{number}: {error}")),
             })?;
             output::written(match self.format {
+                _ if self.short => out.write_all(answer.to_short_text().as_bytes()),
                 Some(Format::Text) => writeln!(out, "{}", answer.to_text(color)),
                 _ => serde_json::to_writer(&mut out, &answer).map_err(Into::into).and_then(|()| out.write_all(b"\n")),
             })?;

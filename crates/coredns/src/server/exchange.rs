@@ -109,6 +109,8 @@ pub struct Exchange<'a> {
     /// Whether a reply holds stand-in records.
     pub has_stand_in: bool,
     pub hops: Vec<Hop>,
+    /// See [`super::Reply::kept_for`].
+    pub kept_for: Option<u32>,
     pub(super) explain: bool,
     /// Whether plugins that change no reply see the query.
     pub(super) is_observed: bool,

@@ -12,6 +12,8 @@ pub struct Reply {
     pub hops: Vec<Hop>,
     pub trace: Vec<Step>,
     pub assumptions: Vec<String>,
+    /// The longest that a `cache` on its way keeps it, in seconds. Only set for a query that asks for an explanation.
+    pub kept_for: Option<u32>,
     /// Why it is unknown or dropped.
     pub reason: Option<String>,
     /// The block that took it first.

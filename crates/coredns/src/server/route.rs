@@ -45,7 +45,16 @@ impl Servers {
                 None => (Outcome::Dropped, format!("nothing listens on port {} there", query.port.unwrap_or(53))),
             };
             let (hops, trace, assumptions) = Default::default();
-            return Reply { outcome, message: None, hops, trace, assumptions, reason: Some(reason), block: None };
+            return Reply {
+                outcome,
+                message: None,
+                hops,
+                trace,
+                assumptions,
+                kept_for: None,
+                reason: Some(reason),
+                block: None,
+            };
         };
         let address = query.address.or(self.world.address).or(listener.bind.as_ref().and_then(|bind| bind.address));
         let mut exchange = Exchange {
@@ -59,6 +68,7 @@ impl Servers {
             from_search: query.from_search,
             has_stand_in: false,
             hops: Vec::new(),
+            kept_for: None,
             explain: query.explain,
             is_observed,
             plugin: "server",
@@ -79,9 +89,9 @@ impl Servers {
             Err(Halt::Endless) => (Outcome::Dropped, None, Some("the query goes round in a loop".into())),
             Err(Halt::Panic) => (Outcome::Dropped, None, Some("CoreDNS panics and, with `debug`, exits".into())),
         };
-        let Exchange { hops, trace, assumptions, .. } = exchange;
+        let Exchange { hops, trace, assumptions, kept_for, .. } = exchange;
         let block = trace.iter().find(|step| step.act == Act::Entered).and_then(|step| step.block);
-        Reply { outcome, message, hops, trace, assumptions, reason, block }
+        Reply { outcome, message, hops, trace, assumptions, kept_for, reason, block }
     }
 }
 

@@ -125,7 +125,7 @@ fn mended(sides: Sides, fault: &Diagnostic) -> Diff {
     let query = Query { explain: true, ..probe.query() };
     let (message, hops, trace, assumptions, block) = Default::default();
     let reason = Some("CoreDNS does not run".into());
-    let silence = Reply { outcome: Outcome::Dropped, message, hops, trace, assumptions, reason, block };
+    let silence = Reply { outcome: Outcome::Dropped, message, hops, trace, assumptions, kept_for: None, reason, block };
     let text = format!("mended: {}", fault.message);
     let change = Difference {
         configurations: Vec::new(),

@@ -4,6 +4,7 @@ use coreplan_coredns::dns::{Message, Record, codes, name, record};
 use coreplan_coredns::server::{self, Act, Query, Reply};
 use serde::Serialize;
 
+use super::Lookup;
 use crate::Location;
 use crate::loaded::Loaded;
 
@@ -33,6 +34,14 @@ pub struct Answer {
     pub block: Option<String>,
     pub trace: Vec<Step>,
     pub assumptions: Vec<String>,
+    /// The longest that a `cache` on its way keeps it, in seconds.
+    pub cached_for: Option<u32>,
+    /// Why some clients will not use the reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejected: Option<String>,
+    /// For a question from a pod, the names that it tries. The other fields are then those of glibc's last reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lookup: Option<Lookup>,
     /// Why it is unknown or dropped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -95,6 +104,11 @@ pub enum Action {
 }
 
 impl Answer {
+    pub(crate) fn lowest_ttl(&self) -> Option<u32> {
+        let records = self.answer.iter().chain(&self.unverified).chain(&self.authority);
+        records.filter_map(|record| record.split(' ').nth(1)?.parse().ok()).min()
+    }
+
     pub(crate) fn new(loaded: &Loaded, query: &Query, reply: Reply) -> Self {
         let outcome = match reply.outcome {
             server::Outcome::Answered => Outcome::Answered,
@@ -128,9 +142,24 @@ impl Answer {
             block: reply.block.map(|block| loaded.servers.blocks[block].title()),
             trace: reply.trace.into_iter().map(|step| Step::new(loaded, step)).collect(),
             assumptions: [loaded.assumptions(), reply.assumptions].concat(),
+            cached_for: reply.kept_for,
+            rejected: message.and_then(|message| rejection(query, message)),
+            lookup: None,
             reason: reply.reason,
         }
     }
+}
+
+/// Resolvers match a reply's question to theirs, and most take only records that lead on from the name that they asked.
+fn rejection(query: &Query, message: &Message) -> Option<String> {
+    let (asked, kind) = (query.request.qname(), query.request.record_type());
+    if let Some(other) = message.queries.first().filter(|it| it.name != *asked || it.query_type != kind) {
+        let (name, kind) = (name::text(&other.name), codes::type_text(other.query_type));
+        return Some(format!("the reply is to another question, {name} {kind}, so dig and glibc wait on and time out"));
+    }
+    let first = message.answers.first().filter(|_| message.answers.iter().all(|record| record.name != *asked))?;
+    let owner = name::text(&first.name);
+    Some(format!("the records are for {owner}, not the name asked, so glibc finds no answer"))
 }
 
 fn unverified(record: &Record) -> Option<String> {

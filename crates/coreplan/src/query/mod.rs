@@ -1,6 +1,9 @@
 //! Puts a question to a configuration.
 
 mod answer;
+mod lookup;
+mod pod;
+mod route;
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -10,9 +13,11 @@ use coreplan_coredns::server::{Protocol, Query};
 use serde::{Deserialize, Serialize};
 
 pub use answer::{Action, Answer, Forwarded, Outcome, Step};
+pub use lookup::{Ending, Lookup, Walk};
 
 use crate::Project;
 use crate::loaded::Loaded;
+pub(crate) use route::Route;
 
 /// A query of class IN, with recursion desired and EDNS, that meets a cold cache.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +34,12 @@ pub struct Question {
     pub server: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub tcp: bool,
+    /// Asks as a pod in this namespace does, along its search list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    /// Asks as this pod, `NAMESPACE/NAME`, does: with its address, `dnsPolicy` and `dnsConfig`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pod: Option<String>,
 }
 
 fn address_type() -> String {
@@ -37,7 +48,13 @@ fn address_type() -> String {
 
 impl Question {
     pub fn new(name: &str, record_type: &str) -> Self {
-        Self { name: name.into(), record_type: record_type.into(), client: None, server: None, tcp: false }
+        let (name, record_type) = (name.into(), record_type.into());
+        Self { name, record_type, client: None, server: None, tcp: false, namespace: None, pod: None }
+    }
+
+    /// The PTR query for an address.
+    pub fn reverse(address: IpAddr) -> Self {
+        Self::new(&name::reverse(address), "PTR")
     }
 
     pub(crate) fn to_query(&self, loaded: &Loaded) -> Result<Query, Error> {
@@ -81,11 +98,10 @@ pub(crate) fn server_text(address: Option<IpAddr>, port: Option<u16>) -> Option<
 }
 
 impl Project {
-    /// The reply and its trace. The project must hold one configuration; it is refused if that would not start.
+    /// The reply and its trace. It is refused if CoreDNS would not start.
+    ///
+    /// The project must hold one configuration, besides any NodeLocal DNSCache, through which a pod's queries go.
     pub fn query(&self, question: &Question) -> Result<Answer, Error> {
-        let loaded = self.only()?;
-        loaded.require_start("CoreDNS would not start")?;
-        let query = question.to_query(loaded)?;
-        Ok(Answer::new(loaded, &query, loaded.servers.ask(&query)))
+        Route::through(self)?.answer(question)
     }
 }

@@ -2,11 +2,27 @@
 
 use anstyle::Style;
 
-use super::{BAD, BOLD, Color, DIM, GOOD, WARN, align};
-use crate::{Action, Answer, Outcome, Step};
+use super::{BAD, BOLD, Color, DIM, GOOD, WARN, align, printable};
+use crate::{Action, Answer, Ending, Lookup, Outcome, Step, Walk};
 
 impl Answer {
     pub fn to_text(&self, color: Color) -> String {
+        match &self.lookup {
+            Some(lookup) => lookup_text(lookup, self, color),
+            None => self.reply_text(color),
+        }
+    }
+
+    /// The data of the answer's records, one a line, as `dig +short` prints them.
+    pub fn to_short_text(&self) -> String {
+        self.answer
+            .iter()
+            .filter_map(|record| record.splitn(5, ' ').nth(4))
+            .map(|data| format!("{}\n", printable(data)))
+            .collect()
+    }
+
+    fn reply_text(&self, color: Color) -> String {
         let block = self.block.as_ref().map(|block| format!(", server block {block}")).unwrap_or_default();
         let mut lines = vec![color.paint(BOLD, format_args!("{} {}{block}", self.name, self.record_type))];
         let steps: Vec<&Step> =
@@ -20,7 +36,8 @@ impl Answer {
         }
         let (style, headline) = self.headline();
         lines.push(color.paint(style, headline));
-        let answer = [&self.answer[..], &self.unverified].concat();
+        let says_nothing = format!("{} ? IN {} ?", self.name, self.record_type);
+        let answer = self.answer.iter().chain(&self.unverified).filter(|it| **it != says_nothing).cloned().collect();
         for (title, records) in [("", &answer), ("authority:", &self.authority), ("additional:", &self.additional)] {
             lines.extend((!title.is_empty() && !records.is_empty()).then(|| color.paint(DIM, title)));
             let fields = |record: &String| {
@@ -30,7 +47,21 @@ impl Answer {
             let rows = align(&records.iter().map(fields).collect::<Vec<_>>());
             lines.extend(rows.iter().map(|row| color.paint(Style::new(), format_args!("  {row}"))));
         }
+        lines.extend(self.rejected.iter().map(|why| color.paint(BAD, format_args!("rejected: {why}"))));
+        lines.extend(self.staleness().map(|text| color.paint(DIM, text)));
         lines.join("\n") + "\n"
+    }
+
+    /// How long a change could go unseen.
+    fn staleness(&self) -> Option<String> {
+        match (self.cached_for, self.lowest_ttl()) {
+            (Some(kept), Some(ttl)) if ttl > kept => {
+                Some(format!("cached for up to {kept}s by CoreDNS, and {ttl}s by clients"))
+            }
+            (Some(kept), _) => Some(format!("cached for up to {kept}s")),
+            (None, Some(ttl)) => Some(format!("not cached by CoreDNS; clients may keep it for {ttl}s")),
+            (None, None) => None,
+        }
     }
 
     pub(crate) fn headline(&self) -> (Style, String) {
@@ -57,4 +88,28 @@ impl Answer {
             }
         }
     }
+}
+
+fn lookup_text(lookup: &Lookup, last: &Answer, color: Color) -> String {
+    let search =
+        if lookup.search.is_empty() { "no search list".into() } else { format!("search {}", lookup.search.join(" ")) };
+    let mut lines = vec![color.paint(BOLD, format_args!("from {}: {search}, ndots {}", lookup.client, lookup.ndots))];
+    lines.extend(lookup.bypass.iter().map(|why| color.paint(WARN, why)));
+    let row = |attempt: &Answer| {
+        let is_glibcs = lookup.glibc.tried.contains(&attempt.name);
+        [format!("  {}", attempt.name), attempt.headline().1 + if is_glibcs { "" } else { " (musl only)" }]
+    };
+    lines.extend(
+        align(&lookup.attempts.iter().map(row).collect::<Vec<_>>()).iter().map(|row| color.paint(Style::new(), row)),
+    );
+    let verdict = |who: &str, walk: &Walk| {
+        let style = if matches!(walk.ending, Ending::Resolved | Ending::Forwarded) { GOOD } else { BAD };
+        color.paint(style, format_args!("{who}: {}", walk.text))
+    };
+    if (lookup.glibc.ending, &lookup.glibc.text) == (lookup.musl.ending, &lookup.musl.text) {
+        lines.push(verdict("glibc and musl", &lookup.glibc));
+    } else {
+        lines.extend([verdict("glibc", &lookup.glibc), verdict("musl (Alpine)", &lookup.musl)]);
+    }
+    format!("{}\n\n{}", lines.join("\n"), last.reply_text(color))
 }

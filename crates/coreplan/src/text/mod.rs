@@ -4,6 +4,7 @@ mod answer;
 mod diff;
 mod diff_markdown;
 mod excerpt;
+mod expect;
 mod explanation;
 mod listing;
 mod migration;

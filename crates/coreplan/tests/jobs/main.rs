@@ -7,6 +7,7 @@ mod format;
 mod generate;
 mod merge;
 mod migrate;
+mod pods;
 
 use std::sync::Arc;
 

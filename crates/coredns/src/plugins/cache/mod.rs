@@ -145,6 +145,7 @@ impl Cache {
         let kind = ReplyKind::in_cache(reply, exchange.release);
         let (ttl, span) = (self.ttl(reply, kind, exchange.release), self.limits(kind).span);
         let lifetime = exchange.explains().then(|| self.lifetime(reply, exchange.release)).flatten();
+        exchange.kept_for = exchange.kept_for.max(lifetime);
         if hides_dnssec && hide_dnssec(reply, exchange.release) {
             exchange.step(Act::Altered, self.span, "DNSSEC records are dropped, since the client did not set DO");
         }

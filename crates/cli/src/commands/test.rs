@@ -1,0 +1,36 @@
+use coreplan::Error;
+
+use super::Status;
+use crate::inputs::{self, SettingsArgs, portable};
+use crate::output::{self, Format};
+use crate::write;
+
+/// Run the expectations that are kept beside the configuration
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files of tests, folders to search for *coreplan-test.yaml, or a configuration to test [default: .]
+    #[arg(value_name = "PATH")]
+    paths: Vec<String>,
+    /// Also write the results to this file as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<String>,
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    settings: SettingsArgs,
+}
+
+pub fn run(args: Args) -> Result<Status, Error> {
+    let paths: Vec<String> = inputs::or_here(&args.paths).iter().map(|path| portable(path)).collect();
+    let report = coreplan::test(args.settings.disk(&paths, &[]), &paths, &args.settings.settings())?;
+    args.junit.iter().try_for_each(|file| write::generated(file, &report.to_junit()))?;
+    if args.format == Format::Json {
+        output::json(&report)?;
+    } else {
+        output::assumptions(
+            report.results.iter().flat_map(|result| &result.reply).flat_map(|reply| &reply.assumptions),
+        );
+        output::text(&report.to_text(output::color()))?;
+    }
+    Ok(Status::flagged_if(!report.passes()))
+}

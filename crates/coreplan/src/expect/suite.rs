@@ -1,0 +1,192 @@
+//! A file of tests. `schemas/test.schema.json` describes the same format.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use coreplan_carriers::{Changed, Error, Files, Located, Node, Place, Settings, yaml};
+use coreplan_syntax::path;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::{Project, Question};
+
+pub(super) fn has_its_name(file: &str) -> bool {
+    ["coreplan-test.yaml", "coreplan-test.yml"].iter().any(|suffix| file.ends_with(suffix))
+}
+
+pub(super) fn looks_like_one(text: &str) -> bool {
+    text.trim_start_matches('\u{feff}').lines().any(|line| line.starts_with("tests:"))
+}
+
+/// One value stands for a list of one.
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
+pub(super) enum Words {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Words {
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(word) => std::slice::from_ref(word),
+            Self::Many(words) => words,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Header {
+    paths: Option<Words>,
+    select: Option<Words>,
+    coredns: Option<String>,
+    platform: Option<String>,
+    #[serde(default)]
+    services: BTreeMap<String, Words>,
+    /// Paths and objects.
+    #[serde(default)]
+    cluster: Vec<Value>,
+    /// A path, or a list of records.
+    #[serde(default)]
+    upstreams: BTreeMap<String, Words>,
+    tests: Vec<Value>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Test {
+    title: Option<String>,
+    name: String,
+    #[serde(rename = "type")]
+    record_type: Option<String>,
+    client: Option<IpAddr>,
+    server: Option<String>,
+    namespace: Option<String>,
+    pod: Option<String>,
+    pub answer: Option<Words>,
+    pub rcode: Option<String>,
+    pub answered_by: Option<String>,
+    pub forwarded_to: Option<Words>,
+    pub never_forwarded_to: Option<Words>,
+}
+
+impl Test {
+    pub fn question(&self) -> Question {
+        let mut question = Question::new(&self.name, self.record_type.as_deref().unwrap_or("A"));
+        (question.client, question.server) = (self.client, self.server.clone());
+        (question.namespace, question.pod) = (self.namespace.clone(), self.pod.clone());
+        question
+    }
+
+    pub fn title(&self) -> String {
+        let from = self.pod.as_ref().or(self.namespace.as_ref()).map(|it| format!(" from {it}")).unwrap_or_default();
+        self.title.clone().unwrap_or_else(|| format!("{} {}{from}", self.name, self.question().record_type))
+    }
+
+    fn expects_something(&self) -> bool {
+        let lists = [&self.answer, &self.forwarded_to, &self.never_forwarded_to];
+        self.rcode.is_some() || self.answered_by.is_some() || lists.iter().any(|list| list.is_some())
+    }
+}
+
+pub(super) struct Suite {
+    file: String,
+    root: Node,
+    header: Header,
+    pub tests: Vec<(Place, Test)>,
+}
+
+/// Places a complaint about a key at that key.
+fn decode<T: DeserializeOwned>(node: &Node) -> Result<T, Error> {
+    serde_json::from_value(node.to_json()).map_err(|error| {
+        let is_culprit = |(key, _): &&(Node, Node)| {
+            let mut without = node.to_json();
+            without.as_object_mut().map(|map| map.shift_remove(key.as_str().unwrap_or_default()));
+            serde_json::from_value::<T>(without).err().is_none_or(|other| other.to_string() != error.to_string())
+        };
+        let culprit =
+            node.entries().iter().filter(|_| !error.to_string().starts_with("missing field")).take(64).find(is_culprit);
+        Error::at(&culprit.map_or(node, |(key, _)| key).place(), error)
+    })
+}
+
+impl Suite {
+    pub fn read(files: &dyn Files, file: &str) -> Result<Self, Error> {
+        let text = Located::file(file, files.text(file)?);
+        let Ok([root]) = <[Node; 1]>::try_from(yaml::parse(&text)?) else {
+            return Err(Error::at(&text.first_line(), "expected one YAML document").with_help("start with `tests:`"));
+        };
+        let header: Header = decode(&root)?;
+        if header.tests.is_empty() {
+            return Err(Error::at(&root.place(), "there are no tests here").with_help("add one under `tests:`"));
+        }
+        let test = |node: &Node| match decode::<Test>(node)? {
+            test if test.expects_something() => Ok((node.place(), test)),
+            _ => Err(Error::at(&node.place(), "this test expects nothing")
+                .with_help("add answer, rcode, answered_by, forwarded_to or never_forwarded_to")),
+        };
+        let tests = root.items_at("tests").iter().map(test).collect::<Result<_, _>>()?;
+        Ok(Self { file: file.into(), root, header, tests })
+    }
+
+    /// The configurations under test, in the world that this file describes. `flags` win over it.
+    pub fn open(&self, files: &Arc<dyn Files>, subjects: &[String], flags: &Settings) -> Result<Project, Error> {
+        let (header, folder) = (&self.header, path::parent(&self.file));
+        let mut settings = flags.clone();
+        settings.coredns = settings.coredns.or(header.coredns.clone());
+        settings.platform = settings.platform.or(header.platform.clone());
+        if settings.select.is_empty() && subjects.is_empty() {
+            settings.select.extend(header.select.iter().flat_map(Words::all).cloned());
+        }
+        // What is inline is handed over as files that exist only in memory.
+        let mut inline = Vec::new();
+        let services = header.services.iter().map(|(name, addresses)| self.service(name, addresses.all()));
+        let mut objects = services.collect::<Result<Vec<_>, _>>()?;
+        for item in &header.cluster {
+            match item.as_str() {
+                Some(file) => settings.cluster.push(path::join(folder, file)),
+                None => objects.push(item.clone()),
+            }
+        }
+        if !objects.is_empty() {
+            let name = format!("{} (cluster)", self.file);
+            settings.cluster.push(name.clone());
+            inline.push((name, json!({ "kind": "List", "items": objects }).to_string()));
+        }
+        for (address, source) in &header.upstreams {
+            let file = match source {
+                Words::One(file) => path::join(folder, file),
+                Words::Many(records) => {
+                    inline.push((format!("{} (upstream {address})", self.file), records.join("\n")));
+                    inline[inline.len() - 1].0.clone()
+                }
+            };
+            settings.upstream.entry(address.clone()).or_insert(file);
+        }
+        let named = header.paths.as_ref().map(|paths| paths.all().iter().map(|it| path::join(folder, it)).collect());
+        let paths: Vec<String> =
+            if subjects.is_empty() { named.unwrap_or(vec![folder.into()]) } else { subjects.into() };
+        Project::open(
+            Arc::new(Changed { base: files.clone(), changes: inline.into_iter().collect() }),
+            &paths,
+            &settings,
+        )
+    }
+
+    fn service(&self, full_name: &str, addresses: &[String]) -> Result<Value, Error> {
+        let parts = full_name
+            .split_once('/')
+            .filter(|_| !addresses.is_empty() && addresses.iter().all(|it| it.parse::<IpAddr>().is_ok()));
+        let Some((namespace, name)) = parts else {
+            let key =
+                self.root.get("services").and_then(|services| services.entry(full_name)).map_or(&self.root, |it| &it.0);
+            return Err(Error::at(&key.place(), "expected `NAMESPACE/NAME: ADDRESS`")
+                .with_help("put other Services under `cluster:`"));
+        };
+        let spec = json!({ "clusterIP": addresses[0], "clusterIPs": addresses, "ports": [{ "port": 80 }] });
+        Ok(json!({ "kind": "Service", "metadata": { "name": name, "namespace": namespace }, "spec": spec }))
+    }
+}

@@ -1,0 +1,94 @@
+//! What the comparison with a real glibc does not reach: musl, DNS policies and the node cache.
+
+use coreplan::{Answer, Ending};
+use serde_json::json;
+
+const CLUSTER: &str = "
+kind: ConfigMap
+metadata: {name: coredns}
+data:
+  Corefile: |
+    . {
+      template ANY ANY empty.test {
+        rcode NOERROR
+      }
+      template ANY AAAA four.test {
+        rcode NXDOMAIN
+      }
+      hosts {
+        10.0.0.9 nas.test a.four.test
+        fallthrough
+      }
+      rewrite name suffix .old.test. .shop.svc.cluster.local.
+      kubernetes cluster.local
+      forward . 192.0.2.53
+    }
+---
+{kind: Service, metadata: {name: web, namespace: shop}, spec: {clusterIP: 10.96.0.20, ports: [{port: 80}]}}
+---
+{kind: Pod, metadata: {name: empty, namespace: shop}, spec: {dnsConfig: {searches: [empty.test]}}}
+---
+{kind: Pod, metadata: {name: host, namespace: shop}, spec: {hostNetwork: true}}
+---
+{kind: Pod, metadata: {name: own, namespace: shop}, spec: {dnsPolicy: None, dnsConfig: {nameservers: [10.0.0.53]}}}
+";
+
+const NODE_CACHE: &str = "
+---
+kind: ConfigMap
+metadata: {name: node-local-dns}
+data:
+  Corefile: |
+    cluster.local {
+      bind 169.254.20.10
+      cache 30
+      forward . __PILLAR__CLUSTER__DNS__
+    }
+    . {
+      bind 169.254.20.10
+      forward . __PILLAR__UPSTREAM__SERVERS__
+    }
+";
+
+fn ask(dump: &str, question: serde_json::Value) -> Answer {
+    crate::open(&[("dump.yaml", dump)], json!({})).query(&serde_json::from_value(question).unwrap()).unwrap()
+}
+
+fn endings(answer: Answer) -> (Ending, Ending) {
+    answer.lookup.map(|lookup| (lookup.glibc.ending, lookup.musl.ending)).unwrap()
+}
+
+#[test]
+fn musl_stops_where_glibc_goes_on() {
+    let only_glibc = (Ending::Resolved, Ending::NotFound);
+    assert_eq!(
+        endings(ask(CLUSTER, json!({"name": "nas.test", "namespace": "shop"}))),
+        (Ending::Resolved, Ending::Resolved)
+    );
+    assert_eq!(endings(ask(CLUSTER, json!({"name": "nas.test", "pod": "shop/empty"}))), only_glibc);
+    assert_eq!(endings(ask(CLUSTER, json!({"name": "a.four.test", "namespace": "shop"}))), only_glibc);
+}
+
+/// As glibc 2.36 did with CoreDNS 1.14.7.
+#[test]
+fn glibc_takes_no_records_for_another_name() {
+    assert_eq!(endings(ask(CLUSTER, json!({"name": "web.old.test", "namespace": "shop"}))).0, Ending::NotFound);
+}
+
+#[test]
+fn some_pods_never_ask_the_cluster() {
+    for (pod, server) in [("shop/host", "the node's resolv.conf"), ("shop/own", "10.0.0.53:53")] {
+        let answer = ask(CLUSTER, json!({"name": "web", "pod": pod}));
+        assert_eq!((&*answer.forwarded[0].name, &*answer.forwarded[0].to[0]), ("web.", server));
+    }
+}
+
+#[test]
+fn the_node_cache_sends_on_only_the_clusters_names() {
+    let dump = format!("{CLUSTER}{NODE_CACHE}");
+    let service = ask(&dump, json!({"name": "web", "namespace": "shop"}));
+    assert_eq!(service.answer, ["web.shop.svc.cluster.local. 5 IN A 10.96.0.20"]);
+    assert_eq!((service.block.as_deref(), service.cached_for), (Some("cluster.local"), Some(5)));
+    assert_eq!(endings(ask(&dump, json!({"name": "nas.test", "namespace": "shop"}))).0, Ending::Forwarded);
+    assert_eq!(ask(&dump, json!({"name": "nas.test"})).answer, ["nas.test. 3600 IN A 10.0.0.9"]);
+}
