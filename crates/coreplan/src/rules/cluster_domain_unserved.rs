@@ -2,7 +2,7 @@ use coreplan_carriers::{Configuration, Node};
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::server::{Block, Outcome};
 
-use super::evidence::{Trial, cluster, names, shown};
+use super::evidence::{Trial, claims, cluster, names, shown};
 use super::{Check, Rule};
 use crate::Severity;
 use crate::check::Problem;
@@ -48,12 +48,13 @@ fn passed_by(loaded: &Loaded, block: &Block, domain: &str) -> Option<Problem> {
     let name = names::api_service(domain);
     let trial =
         Trial::beside(loaded, block, &name, RecordType::A).filter(|it| !it.entered(block) && block.view.is_none())?;
-    let is_used = |block: &Block| block.instance("rewrite").is_some();
+    let has_other_work = block.instance("rewrite").is_some()
+        || claims::of(block).iter().any(|it| it.route.is_none() && it.plugin() != "kubernetes");
     let holds = |block: &Block| block.keys.iter().any(|key| name::is_in(&name, &key.zone) || key.unknown.is_some());
     let is_served = trial.reply.trace.iter().any(|step| step.plugin == "kubernetes");
-    // In a block of another zone, the plugin may be there only for rewritten names.
-    let is_for_rewrites = !holds(block) && is_used(block) && !is_the_clusters(&loaded.configuration);
-    if is_served || is_for_rewrites || trial.reply.outcome == Outcome::Unknown {
+    // A block that serves a zone of its own may have the plugin for rewritten names, or from a chart's defaults.
+    let is_incidental = !holds(block) && has_other_work && !is_the_clusters(&loaded.configuration);
+    if is_served || is_incidental || trial.reply.outcome == Outcome::Unknown {
         return None;
     }
     let problem = match trial.reply.block.map(|index| &loaded.servers.blocks[index]).filter(|_| holds(block)) {

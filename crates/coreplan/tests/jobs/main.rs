@@ -8,6 +8,7 @@ mod generate;
 mod merge;
 mod migrate;
 mod pods;
+mod stock;
 
 use std::sync::Arc;
 
