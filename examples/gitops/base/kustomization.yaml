@@ -1,0 +1,3 @@
+namespace: kube-system
+resources:
+  - coredns.yaml
