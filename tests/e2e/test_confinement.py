@@ -36,7 +36,10 @@ CASES = {
     "patch": ({"kustomization.yaml": "resources: [m.yml]\npatches: [{path: THERE/map.yml}]", "m.yml": OWN_MAP}, {}),
     "generator": ({"kustomization.yaml": "configMapGenerator: [{name: dns, files: [Corefile=THERE/block]}]"}, {}),
     "mount": ({"coreplan.toml": 'mount = { "/m" = "THERE" }', "Corefile": "import /m/block\n"}, {}),
-    "paths": ({"coreplan.toml": '[[configuration]]\npaths = ["own.yml", "THERE/map.yml"]', "own.yml": "kind: Role"}, {}),
+    "paths": (
+        {"coreplan.toml": '[[configuration]]\npaths = ["own.yml", "THERE/map.yml"]', "own.yml": "kind: Role"},
+        {},
+    ),
     "upstream": ({"coreplan.toml": 'upstream = { "10.0.0.1" = "THERE/answers" }', "Corefile": FORWARD}, {}),
     "linked settings": ({"Corefile": ". {\n forward . {$UP}\n}\n"}, {"coreplan.toml": "THERE/settings"}),
 }
@@ -67,7 +70,8 @@ def test_files_elsewhere_are_not(case, there, folder):
 
 
 def test_a_flag_opens_what_it_names_and_no_more(folder):
-    folder.write({"repo/Corefile": "import /m/*\n", "outside/mounted/block": BLOCK, "outside/other": "other.test"})
+    folder.write({"repo/Corefile": "import /m/block\nimport /m/link\n", "outside/mounted/block": BLOCK})
+    folder.write({"outside/other": "other.test {\n whoami\n}\n"})
     folder.run("git init -q repo && ln -s ../other outside/mounted/link")
     shown = folder.run("cd repo && coreplan render --mount /m=../outside/mounted 2>&1", status=None).stdout
     assert MARK in shown

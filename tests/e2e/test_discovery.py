@@ -59,6 +59,10 @@ def test_a_broken_carrier_is_reported_and_the_rest_is_checked(tail, rule, status
     assert [it["name"] for it in report["configurations"]] == ["a/Corefile"]
     assert [(it["rule"], it["line"]) for it in report["findings"] if it["file"] == "b/map.yaml"] == [(rule, 9)]
     assert "b/map.yaml:9" in folder.run("coreplan check b", status=2).stderr
+    assert (
+        "b/map.yaml"
+        not in folder.write({"coreplan.toml": f'ignore = ["{rule}"]'}).run("coreplan check", status=None).stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -91,7 +95,9 @@ def test_a_named_file_that_is_no_configuration_is_an_error(name, content, why, f
     assert why in folder.run(f"coreplan check {name} k8s/map.yaml", status=2).stderr
 
 
-@pytest.mark.parametrize("path", ["./a", "a/", "a//.", "b/../a", "$PWD/a", "../top/a", "./a/Corefile", "a ./a/Corefile"])
+@pytest.mark.parametrize(
+    "path", ["./a", "a/", "a//.", "b/../a", "$PWD/a", "../top/a", "./a/Corefile", "a ./a/Corefile"]
+)
 def test_a_path_can_be_spelt_in_any_way(path, folder):
     folder.write({"top/a/Corefile": "import  part\n", "top/a/part": GOOD.replace("forward", "forwrd"), "top/b/x": ""})
     folder.run(f"cd top && coreplan check {path} --fix --unsafe-fixes --fail-on error")

@@ -147,6 +147,10 @@ def test_flux_fills_in_each_clusters_variables(has_kustomization, folder):
         "clusters/b:dns": text("10.0.0.2", 30),
         "clusters/c:dns": text("${UPSTREAM}", "${TTL:=30}"),
     }
-    assert rendered(folder, "cd clusters/a && coreplan render --var UPSTREAM=10.9.9.9") == {".:dns": text("10.9.9.9", 5)}
+    assert rendered(folder, "cd clusters/a && coreplan render --var UPSTREAM=10.9.9.9") == {
+        ".:dns": text("10.9.9.9", 5)
+    }
+    before = rendered(folder, "coreplan render")
+    assert rendered(folder, "coreplan init >&2 && coreplan render") == before
     affected = report(folder, "--affected clusters/b/site.yaml", status=None)["configurations"]
     assert [it["name"] for it in affected] == ["clusters/b:dns"]

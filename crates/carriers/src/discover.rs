@@ -42,6 +42,7 @@ pub struct Unread {
     pub remark: Remark,
     /// Those that take part.
     pub files: Vec<String>,
+    pub settings: Arc<Settings>,
 }
 
 impl Discovery {

@@ -56,7 +56,7 @@ impl dyn Files + '_ {
             let above = path::join(&last, "..");
             let goes_on = self.is_folder(&above)
                 && self.real_path(&above) != self.real_path(&last)
-                && !self.list(&last).iter().any(|name| name == ".git");
+                && self.read(&path::join(&last, ".git")) == Ok(None);
             goes_on.then_some(above).inspect(|above| last.clone_from(above))
         }))
     }

@@ -2,12 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use coreplan_carriers::{
-    Carrier, Changes, Configuration, Discovery, Error, Files, Node, Place, Settings, Unread, discover,
-};
-use coreplan_coredns::suggest::{nearest, one_of};
+use coreplan_carriers::{Carrier, Changes, Configuration, Discovery, Error, Files, Node, Settings, Unread, discover};
+use coreplan_coredns::suggest::one_of;
 
 use crate::loaded::Loaded;
+use crate::{check, rules};
 
 /// The configurations in a set of files. Each is loaded when a job first needs it.
 pub struct Project {
@@ -22,7 +21,9 @@ impl Project {
     /// Reads `paths`, which are files or folders to search. With none, it is the stock of the platform in `settings`.
     pub fn open(files: Arc<dyn Files>, paths: &[String], settings: &Settings) -> Result<Self, Error> {
         let found = discover(&files, paths, settings)?;
-        found.rule_names.iter().try_for_each(|(name, place)| confirm_rule(name, place))?;
+        if let Some((name, place)) = found.rule_names.iter().find(|(name, _)| rules::find(name).is_none()) {
+            return Err(Error::at(place, format!("there is no rule `{name}`")).with_help(check::way_out(name)));
+        }
         let loaded = found.configurations.iter().map(|_| OnceLock::new()).collect();
         Ok(Self { files, paths: paths.to_vec(), settings: settings.clone(), found, loaded })
     }
@@ -97,14 +98,4 @@ impl Project {
 fn is_node_cache(configuration: &Configuration) -> bool {
     let is_named = |map: &Node| ["node-local-dns", "nodelocaldns"].contains(&map.name());
     configuration.carrier == Carrier::NodeCache || configuration.config_map.as_ref().is_some_and(is_named)
-}
-
-fn confirm_rule(name: &str, place: &Place) -> Result<(), Error> {
-    let known = || crate::rules::ALL.iter().map(|rule| rule.name);
-    if known().any(|known| known == name) {
-        return Ok(());
-    }
-    let help = nearest(name, known())
-        .map_or("a finding gives its rule in brackets".into(), |it| format!("did you mean `{it}`?"));
-    Err(Error::at(place, format!("there is no rule `{name}`")).with_help(help))
 }

@@ -84,7 +84,8 @@ fn classify(library: &Library, wanted: &Wanted, settings: &Settings) -> Result<I
     if has_yaml_name || sniff::starts_object(text.content()) {
         return library.objects(file, settings).map(Input::Objects);
     }
-    let is_surely_one = path::file_name(file) == "Corefile" || *is_named && sniff::has_corefile_name(file);
+    let is_surely_one = path::file_name(file) == "Corefile"
+        || sniff::has_corefile_name(file) && (*is_named || text.content().trim_start().starts_with("{{"));
     Ok(match sniff::unlike_corefile(text.content()).filter(|_| !is_surely_one) {
         Some(why) => Input::Skipped(why.into()),
         None => Input::Corefile(text),

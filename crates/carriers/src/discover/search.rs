@@ -12,7 +12,7 @@ use super::pools::{self, Member};
 use super::{Discovery, Skipped, Unread, sniff};
 use crate::carriers::{Draft, FINDERS, Scope, config_map, plain};
 use crate::surroundings::Surroundings;
-use crate::{Carrier, Configuration, Error, Located, Node, Origin};
+use crate::{Carrier, Configuration, Error, Located, Node, Origin, Remark};
 
 pub(super) struct Search<'a> {
     pub library: &'a Library,
@@ -48,6 +48,10 @@ impl Search<'_> {
         Scope { surroundings: &self.surroundings, objects: objects.into_iter().collect() }
     }
 
+    pub fn unread(&self, remark: Remark, files: Vec<String>) -> Unread {
+        Unread { remark, files, settings: self.surroundings.settings.clone() }
+    }
+
     pub fn origin(&self, files: Vec<String>) -> Origin {
         let settings_file = self.group.file.as_ref().map(|file| file.path.clone());
         Origin { paths: files.clone(), files, settings_file, ..Origin::default() }
@@ -67,7 +71,7 @@ impl Search<'_> {
                 Input::Skipped(why) => found.skipped.push(Skipped { file: file.into(), why, is_mistaken: it.is_named }),
                 Input::Unread(remark) => {
                     found.skip(file, &remark.message);
-                    found.unread.push(Unread { remark, files: vec![file.into()] });
+                    found.unread.push(self.unread(remark, vec![file.into()]));
                 }
             }
         }
@@ -119,7 +123,7 @@ impl Search<'_> {
                 Err(error) if are_named => return Err(error),
                 Err(error) => {
                     let remark = input::unread(&error, &self.library.text(pool[0].file)?);
-                    found.unread.push(Unread { remark, files });
+                    found.unread.push(self.unread(remark, files));
                 }
             }
         }

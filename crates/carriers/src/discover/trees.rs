@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use super::Discovery;
 use super::input::{self, Wanted};
 use super::search::{Search, drafts, finish};
 use super::sniff::{self, Interest};
-use super::{Discovery, Unread};
 use crate::kustomize::{self, Leaf};
 use crate::{Configuration, Error, Node, Origin};
 
@@ -42,7 +42,7 @@ impl Search<'_> {
             };
             found
                 .unread
-                .extend(remarks.into_iter().map(|remark| Unread { remark, files: Vec::from_iter(leaf.files.clone()) }));
+                .extend(remarks.into_iter().map(|remark| self.unread(remark, Vec::from_iter(leaf.files.clone()))));
         }
         // A tree may lead to a file by another path than the search did.
         let real: HashSet<String> = taken.iter().map(|file| files.real_path(file)).collect();

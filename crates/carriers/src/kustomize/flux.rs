@@ -34,10 +34,11 @@ pub(super) fn changes_objects(spec: &Node) -> bool {
     CHANGES.iter().any(|field| spec.get(field).is_some())
 }
 
-/// Its `path` starts at the top of a repository: the highest of `above`, the folders above its file, that has it.
-pub(super) fn folder(graph: &Graph, spec: &Node, above: &[String]) -> Option<String> {
+/// Its `path` starts at the top of a repository: the highest folder above its file that has it.
+pub(super) fn folder(graph: &Graph, spec: &Node) -> Option<String> {
     // The top itself would be found even if the source were another repository.
     let written = Some(path::clean(spec.str_at("path")?.trim_start_matches('/'))).filter(|it| it != ".")?;
+    let above: Vec<String> = graph.library.files.ancestors(path::parent(spec.source.name())).collect();
     above.iter().rev().map(|top| graph.join(top, &written)).find(|it| graph.library.is_folder(it) == Ok(true))
 }
 
@@ -66,21 +67,23 @@ pub(super) struct Variables {
 }
 
 impl Variables {
-    /// A ConfigMap is looked for in `beside`, then in the files of `searched` below `owner`, then in them all.
-    pub fn new(graph: &Graph, post_build: &Node, beside: &[Node], owner: &str, searched: &[&str]) -> Self {
+    /// A ConfigMap is looked for in `beside`, and then in the repository, where one below the folder `owner` wins.
+    pub fn new(graph: &Graph, post_build: &Node, beside: &[Node], owner: &str) -> Self {
         let mut variables = Self { are_all: true, ..Self::default() };
         let (library, settings) = (graph.library, graph.settings);
         let mut sources = Vec::new();
         for reference in post_build.items_at("substituteFrom") {
             let name = reference.str_at("name").filter(|_| reference.kind() == "ConfigMap");
             let is_it = |it: &&Node| it.kind() == "ConfigMap" && Some(it.name()) == name;
-            let may_have = |file: &&&str| {
+            let may_have = |file: &String| {
                 library.interest(file).is_ok_and(|it| it > Interest::None)
                     && library.text(file).is_ok_and(|text| name.is_some_and(|name| text.content().contains(name)))
             };
             let elsewhere = || {
-                let files = searched.iter().filter(|file| sniff::has_yaml_name(file)).filter(may_have);
-                let objects = files.filter_map(|file| library.objects(file, settings).ok());
+                let all = library.search(&library.files.ancestors(owner).last()?);
+                let files = all.iter().filter(|file| sniff::has_yaml_name(file));
+                let files = files.map(|file| library.files.direct(file.clone())).filter(may_have);
+                let objects = files.filter_map(|file| library.objects(&file, settings).ok());
                 let mut maps: Vec<Node> = objects.filter_map(|objects| objects.iter().find(is_it).cloned()).collect();
                 if maps.len() > 1 {
                     maps.retain(|map| path::below(owner, map.source.name()).is_some());

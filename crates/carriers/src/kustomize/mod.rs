@@ -12,7 +12,7 @@ mod resource;
 mod transform;
 mod tree;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use coreplan_syntax::path;
@@ -42,8 +42,7 @@ pub(crate) struct Output {
 
 /// The leaves among the `wanted` files that may have to do with CoreDNS, in the order of their names.
 pub(crate) fn leaves(library: &Library, settings: &Settings, wanted: &[Wanted]) -> Vec<Leaf> {
-    let searched: Vec<&str> = wanted.iter().map(|it| it.file.as_str()).collect();
-    let mut forest = Forest { builder: Builder::new(Graph::new(library, settings)), searched, above: HashMap::new() };
+    let mut forest = Forest { builder: Builder::new(Graph::new(library, settings)) };
     let mut leaves = forest.roots(wanted);
     let taken: HashSet<&String> = leaves.values().flat_map(|leaf| &leaf.files).collect();
     let mut owners: Vec<(String, Vec<Node>)> = Vec::new();
@@ -59,7 +58,7 @@ pub(crate) fn leaves(library: &Library, settings: &Settings, wanted: &[Wanted]) 
     let (mut replaced, mut applied) = (HashSet::new(), Vec::new());
     for (start, objects) in &owners {
         for (object, spec) in objects.iter().filter_map(|object| Some((object, flux::spec(object)?))) {
-            let Some(folder) = forest.flux_folder(spec) else { continue };
+            let Some(folder) = flux::folder(&forest.builder.graph, spec) else { continue };
             let real = library.files.real_path(&folder);
             if flux::changes_objects(spec) {
                 replaced.insert(real);
@@ -78,9 +77,6 @@ pub(crate) fn leaves(library: &Library, settings: &Settings, wanted: &[Wanted]) 
 
 struct Forest<'a> {
     builder: Builder<'a>,
-    searched: Vec<&'a str>,
-    /// For a folder, it and those above it in its repository.
-    above: HashMap<String, Vec<String>>,
 }
 
 impl Forest<'_> {
@@ -123,12 +119,6 @@ impl Forest<'_> {
         Some(Leaf { name: name.into(), start: root.file.clone(), files, output })
     }
 
-    fn flux_folder(&mut self, spec: &Node) -> Option<String> {
-        let (graph, own) = (&self.builder.graph, path::parent(spec.source.name()));
-        let above = self.above.entry(own.into()).or_insert_with(|| graph.library.files.ancestors(own).collect());
-        flux::folder(graph, spec, above)
-    }
-
     /// What `object`, a Flux Kustomization that stands `beside` others, makes of `folder`.
     fn applied(&mut self, start: &str, beside: &[Node], object: &Node, folder: &str) -> Option<Leaf> {
         let (spec, graph) = (flux::spec(object)?, &mut self.builder.graph);
@@ -147,7 +137,7 @@ impl Forest<'_> {
         let mut output = result.map(|()| self.output(build, folder));
         let graph = &mut self.builder.graph;
         if let Some((post_build, output)) = spec.get("postBuild").zip(output.as_mut().ok()) {
-            let variables = flux::Variables::new(graph, post_build, beside, owner, &self.searched);
+            let variables = flux::Variables::new(graph, post_build, beside, owner);
             output.objects.iter_mut().for_each(|object| *object = variables.fill(object, graph.settings));
             files.extend(variables.files);
         }

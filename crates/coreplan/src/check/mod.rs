@@ -15,6 +15,7 @@ use coreplan_carriers::{Error, Located, Remark};
 use coreplan_coredns::server;
 
 pub use fix::Fixed;
+pub(crate) use policy::way_out;
 pub(crate) use problem::Problem;
 pub use report::{Finding, Fix, Label, Report, Safety, Severity, Starts, Summary};
 pub(crate) use secrets::Secrets;
@@ -62,8 +63,8 @@ impl Project {
             report.configurations.push(summary);
             report.secrets.extend(secrets);
         }
-        let policy = Policy::new(&self.settings)?;
-        for finding in self.found.unread.iter().filter_map(|it| policy.apply(unread(&it.remark))) {
+        for file in &self.found.unread {
+            let Some(finding) = Policy::new(&file.settings)?.apply(unread(&file.remark)) else { continue };
             if positions.insert(finding.identity(), 0).is_none() {
                 let place = &finding.location.place;
                 report.secrets.add_strays(&Located::file(place.file(), place.content().into()));

@@ -39,7 +39,7 @@ impl Policy {
 }
 
 /// The help for a name that is no rule's.
-pub(super) fn way_out(name: &str) -> String {
+pub(crate) fn way_out(name: &str) -> String {
     let meant = nearest(name, rules::ALL.iter().map(|rule| rule.name));
     meant.map_or("`coreplan explain` lists the rules".into(), |meant| format!("did you mean `{meant}`?"))
 }
