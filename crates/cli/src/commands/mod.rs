@@ -6,6 +6,7 @@ mod explain;
 mod fmt;
 mod init;
 mod list;
+mod lsp;
 mod merge;
 mod migrate;
 mod query;
@@ -27,6 +28,7 @@ pub enum Command {
     Render(render::Args),
     Fmt(fmt::Args),
     Explain(explain::Args),
+    Lsp(lsp::Args),
 }
 
 pub enum Status {
@@ -55,6 +57,7 @@ impl Command {
             Self::Render(args) => render::run(args),
             Self::Fmt(args) => fmt::run(args),
             Self::Explain(args) => explain::run(args),
+            Self::Lsp(args) => lsp::run(args),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! All of it reads the lossless tree, so it works on text that CoreDNS would refuse.
 
 mod complete;
+mod folder;
 mod highlight;
 mod hover;
 mod passage;

@@ -107,7 +107,7 @@ fn parse(text: &Located, level: Level) -> Tree {
     Tree::parse(text.text(), if matches!(level, Level::Blocks) { Shape::Blocks } else { Shape::Lines })
 }
 
-fn draws_on(text: &Located, file: &str) -> bool {
+pub(super) fn draws_on(text: &Located, file: &str) -> bool {
     let mut parents = text.pieces().chunk_by(|a, b| a.parent == b.parent).map(|run| &run[0].parent);
     text.name() == file || parents.any(|parent| draws_on(parent, file))
 }

@@ -1,0 +1,30 @@
+//! How little an editor can open again at each keystroke.
+
+use coreplan_carriers::FileEntry;
+use coreplan_syntax::path;
+
+use super::passage::draws_on;
+use crate::Project;
+
+impl Project {
+    /// The smallest folder whose search finds every configuration here that reads `file`; `None` if none does.
+    pub fn folder_for(&self, file: &str) -> Option<String> {
+        let file = path::clean(file);
+        let mut inputs: Vec<&String> = Vec::new();
+        for (index, configuration) in self.found.configurations.iter().enumerate() {
+            let is_imported = || {
+                let loaded = self.loaded(index);
+                loaded.servers.sources.iter().any(|(source, _)| draws_on(loaded.located(source), &file))
+            };
+            if configuration.origin.files.contains(&file) || is_imported() {
+                inputs.extend(&configuration.origin.paths);
+            }
+        }
+        inputs.extend(self.found.unread.iter().filter(|it| it.files.contains(&file)).flat_map(|it| &it.files));
+        let first = inputs.first()?;
+        let is_folder = matches!(self.files.read(first), Ok(Some(FileEntry::Folder)));
+        let nearest = if is_folder { first } else { path::parent(first) };
+        let mut upward = std::iter::successors(Some(nearest), |it| Some(path::parent(it)).filter(|above| above != it));
+        upward.find(|folder| inputs.iter().all(|input| path::below(folder, input).is_some())).map(String::from)
+    }
+}
