@@ -95,6 +95,10 @@ def test_a_named_file_that_is_no_configuration_is_an_error(name, content, why, f
     assert why in folder.run(f"coreplan check {name} k8s/map.yaml", status=2).stderr
 
 
+def test_a_blank_corefile_counts_in_a_closed_world(folder):
+    assert list(listed(folder.write({"Corefile": "\n"}), "Corefile --closed-world")) == ["Corefile"]
+
+
 @pytest.mark.parametrize(
     "path", ["./a", "a/", "a//.", "b/../a", "$PWD/a", "../top/a", "./a/Corefile", "a ./a/Corefile"]
 )

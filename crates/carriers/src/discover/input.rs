@@ -74,7 +74,9 @@ fn classify(library: &Library, wanted: &Wanted, settings: &Settings) -> Result<I
         }
     }
     let text = library.text(file)?;
-    if let Some(why) = sniff::unusable(text.content()) {
+    // CoreDNS starts with a blank Corefile. That is a slip, unless the user says that there is nothing else.
+    let is_meant = settings.closed_world && path::file_name(file) == "Corefile";
+    if let Some(why) = sniff::unusable(text.content()).filter(|_| !is_meant) {
         return Ok(Input::Skipped(why.into()));
     }
     if hcl::has_its_name(file) {

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 
 use super::Discovery;
+use coreplan_syntax::path;
+
 use super::input::{self, Wanted};
 use super::search::{Search, drafts, finish};
 use super::sniff::{self, Interest};
@@ -46,8 +48,8 @@ impl Search<'_> {
         }
         // A tree may lead to a file by another path than the search did.
         let real: HashSet<String> = taken.iter().map(|file| files.real_path(file)).collect();
-        let others = wanted.iter().map(|it| &it.file).filter(|file| !real.is_empty() && !taken.contains(*file));
-        let others = others.filter(|file| library.interest(file) != Ok(Interest::None) || !sniff::has_yaml_name(file));
+        let names: HashSet<&str> = real.iter().map(|file| path::file_name(file)).collect();
+        let others = wanted.iter().map(|it| &it.file).filter(|file| names.contains(path::file_name(file)));
         let same: Vec<String> = others.filter(|file| real.contains(&files.real_path(file))).cloned().collect();
         taken.extend(same);
         Ok(taken)
