@@ -43,7 +43,8 @@ changes! {
         => "`reload` sets how often zone files are read again.";
     NO_RELOAD_OPTION: until("1.4.0"), with ["no_reload"], migrate file::migrate::no_reload
         => "`no_reload` stops zone files from being read again.";
-    DIRECTORY_TIMEOUT: until("1.4.0") => "`directory` takes a fourth argument: the seconds between scans.";
+    DIRECTORY_TIMEOUT: until("1.4.0"), migrate file::migrate::scan_interval, is spelling
+        => "`directory` takes a fourth argument: the seconds between scans.";
     TEMPLATE_REQUIRED: since("1.5.1") => "A regular expression after `directory` needs a template.";
     ZERO_RELOAD_PANICS: between("1.5.0", "1.8.6"), with ["reload"] => "`reload 0` makes CoreDNS panic as it starts.";
     MISSES_GO_ON: since("1.8.0") => "A name with no zone file goes to the next plugin, instead of getting SERVFAIL.";

@@ -14,9 +14,11 @@ mod tables;
 mod version;
 mod work;
 
+use std::collections::HashSet;
+
 use coreplan_carriers::located::Lowered;
 use coreplan_carriers::{Error, release};
-use coreplan_coredns::Release;
+use coreplan_coredns::{Release, plugins};
 use serde::{Deserialize, Serialize};
 
 use crate::loaded::Loaded;
@@ -109,11 +111,17 @@ fn migrate(loaded: &Loaded, from: Option<Release>, to: Release, options: &Migrat
         assumptions.push(format!("it runs on {origin}, the newest release (--from)"));
     }
     let mut work = Work::new(&before, to);
+    if !work.is_upwards() {
+        // What has to go anyway should go before a split copies it.
+        stock::remove_missing(&mut work);
+        options::migrate(&mut work);
+    }
     routes::migrate(&mut work);
     tables::migrate(&mut work);
-    options::migrate(&mut work);
+    if work.is_upwards() {
+        options::migrate(&mut work);
+    }
     proxy::restore(&mut work);
-    stock::remove_missing(&mut work);
     if options.defaults {
         stock::add_defaults(&mut work);
     }
@@ -136,13 +144,16 @@ fn migrate(loaded: &Loaded, from: Option<Release>, to: Release, options: &Migrat
 /// People often change the image first, and migrate once it has failed to start. So older releases are tried first.
 fn written_for(loaded: &Loaded, said: Release) -> Loaded {
     let (older, newer) = (Release::all().rev().filter(|it| *it <= said), Release::all().filter(|it| *it > said));
-    let mut tries = older.chain(newer).map(|release| on_release(loaded, release));
+    let names = loaded.servers.blocks.iter().flat_map(|block| &block.written.directives).map(|it| &it.name().text);
+    let used: HashSet<&str> = names.filter_map(|name| Some(plugins::find(name)?.name)).collect();
+    let may_do = |release: &Release| *release == said || used.iter().all(|name| release.has_plugin(name));
+    let mut tries = older.chain(newer).filter(may_do).map(|release| on_release(loaded, release));
     tries.find(Loaded::may_start).unwrap_or_else(|| on_release(loaded, said))
 }
 
 /// A snippet that several blocks import gives the same note for each.
 fn in_order(mut notes: Vec<MigrationNote>) -> Vec<MigrationNote> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     notes.retain(|it| seen.insert((it.location.to_string(), it.message.clone())));
     notes.sort_by(|a, b| (&a.location.file, a.location.line).cmp(&(&b.location.file, b.location.line)));
     notes

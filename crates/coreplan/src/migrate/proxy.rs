@@ -1,5 +1,6 @@
 //! Turns `proxy` into `forward`, or into `grpc` where it spoke that, and back.
 
+use coreplan_coredns::plugins::proxy::DEPRECATED;
 use coreplan_coredns::plugins::rewrites::without_options;
 use coreplan_syntax::{Edit, Node, Span, Tree};
 
@@ -17,9 +18,10 @@ pub(super) fn speaks_grpc(proxy: &Node) -> bool {
     protocol.and_then(|line| line.arguments().first()).is_some_and(|word| word.text == "grpc")
 }
 
-pub(super) fn convert(work: &mut Work) {
-    let proxies = directives(&work.loaded).into_iter().filter(|it| it.name() == "proxy");
-    work.apply(proxies.flat_map(|proxy| rewrites(work, &proxy)).collect());
+/// The lines that have to be converted, with the reasons.
+pub(super) fn conversions(work: &Work) -> Vec<Rewrite> {
+    let proxies = directives(&work.loaded).into_iter().filter(|it| it.name() == "proxy" && work.to.has(&DEPRECATED));
+    proxies.flat_map(|proxy| rewrites(work, &proxy)).collect()
 }
 
 /// For the first releases, which have no `forward`.

@@ -29,10 +29,13 @@ pub(super) fn migrate(work: &mut Work) {
         return;
     }
     let untouched = work.to.has_plugin("proxy").then(|| Work::new(&work.loaded, work.to));
+    // The reasons are placed while the lines still stand where the user wrote them.
+    let conversions = proxy::conversions(work).into_iter();
+    work.reasons.extend(conversions.map(|it| note(&work.loaded, it.at, it.reason)));
     rearrange(work);
-    if work.to.has(&DEPRECATED) {
-        proxy::convert(work);
-    }
+    let given = work.reasons.len();
+    work.apply(proxy::conversions(work));
+    work.reasons.truncate(given);
     // A deprecated `proxy` that cannot be converted still works.
     let fails = |work: &Work| !work.obstacles.is_empty() || !work.to.has_plugin("grpc") && has_grpc(&work.loaded);
     if let Some(untouched) = untouched.filter(|it| it.from.has_plugin("proxy") && fails(work)) {

@@ -30,3 +30,16 @@ pub fn reload(tree: &Tree, directive: &Node, direction: Direction) -> Result<Vec
     })
     .collect()
 }
+
+/// The seconds after `directory` become `reload`, unless the directive has said already how to reload.
+pub fn scan_interval(tree: &Tree, auto: &Node, direction: Direction) -> Result<Vec<Edit>, String> {
+    let has_reload = auto.children().iter().any(|option| matches!(option.name(), "reload" | "no_reload"));
+    let mut edits = Vec::new();
+    for option in auto.children().iter().filter(|it| direction == Direction::OutOf && it.name() == "directory") {
+        let [_, _, template, seconds] = option.arguments() else { continue };
+        let interval = go::int(&seconds.text).ok_or("the interval after `directory` is not a number; use `reload`")?;
+        edits.push(Edit::delete(template.range.end..seconds.range.end));
+        edits.extend((!has_reload).then(|| tree.insert_after(option, &format!("reload {}s", interval.max(1)))));
+    }
+    Ok(edits)
+}
