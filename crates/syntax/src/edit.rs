@@ -6,6 +6,9 @@ use std::ops::Range;
 
 use crate::{Node, Tree};
 
+/// Each edit asks for the file's style, so only its start is searched.
+const NODES_FOR_STYLE: usize = 32;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
     pub range: Range<usize>,
@@ -68,7 +71,7 @@ impl Tree {
             let inner = indentation(self.content(), node.children().first()?.range.start);
             inner.strip_prefix(indentation(self.content(), node.range.start)).filter(|step| !step.is_empty())
         };
-        self.nodes.iter().find_map(step).unwrap_or("    ")
+        self.nodes.iter().take(NODES_FOR_STYLE).find_map(step).unwrap_or("    ")
     }
 
     /// `lines` in this file's style, each preceded by a line ending and `indent`.

@@ -18,7 +18,8 @@ pub const RULE: Rule = Rule {
     summary: "A Service sends traffic to a port that CoreDNS does not serve.",
     explanation: "Each target port needs a listener that is not on a loopback address; `prometheus` without an \
         address is on `localhost`. Plain DNS needs both UDP and TCP, since large answers are asked again over TCP. On \
-        Gardener, pods' queries arrive on port 8053, so a block on 53 gets none.",
+        Gardener, pods' queries arrive on port 8053, so a block on 53 gets none. A lack of TCP is only a note for a \
+        server that is not the cluster's own DNS.",
     cure: "Make the ports of the Service and of the Corefile agree.",
     example: manifest!(
         "

@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     summary: "A zone file that CoreDNS cannot use.",
     explanation: "The file does not parse, or has no SOA record. It is a warning if an old release stops reading at \
         the error in silence, or if the SOA record is that of another zone, most often because `file` took the \
-        block's zone for its own.",
+        block's zone for its own. Serving only part of a zone is a note.",
     cure: "Correct the record.",
     example: "
 . {
@@ -35,26 +35,36 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let zones =
         settings::<File>(loaded).filter(|(block, _)| is_known(block)).flat_map(|(_, file)| file.0.zones.values());
     let problems = zones.flat_map(|zone| cut_short(zone).into_iter().chain(misplaced(loaded, zone)));
-    problems.map(|problem| problem.severity(Severity::Warning)).collect()
+    problems.collect()
 }
 
 fn cut_short(zone: &Zone) -> Option<Problem> {
     let error = zone.records()?.cut_short.as_ref()?;
     let message = format!("CoreDNS stops reading here in silence, so later records get NXDOMAIN: {}", error.message);
-    Some(Problem::new(error.span, message).label(zone.span, "loaded here"))
+    Some(Problem::new(error.span, message).label(zone.span, "loaded here").severity(Severity::Warning))
 }
 
 fn misplaced(loaded: &Loaded, zone: &Zone) -> Option<Problem> {
     let soa = &zone.records()?.soa;
     let owner = Some(name::key(&soa.record.name)).filter(|owner| *owner != zone.origin)?;
     let (meant, origin) = (shown(&owner), shown(&zone.origin));
-    let effect = match name::is_in(&owner, &zone.origin) {
-        true if origin == "." => "every name outside it gets NXDOMAIN".into(),
-        true => format!("other names in `{origin}` get NXDOMAIN"),
-        false => format!("negative answers in `{origin}` name the wrong zone, and records of `{meant}` are not served"),
+    let (effect, severity) = match () {
+        _ if origin == "." => ("every name outside it gets NXDOMAIN".into(), Severity::Warning),
+        _ if name::is_in(&owner, &zone.origin) => {
+            (format!("other names in `{origin}` get NXDOMAIN"), Severity::Warning)
+        }
+        // Part of a zone may be served on purpose.
+        _ if name::is_in(&zone.origin, &owner)
+            && zone.records()?.nodes.keys().any(|it| name::is_in(it, &zone.origin)) =>
+        {
+            ("its negative answers name the wrong zone".into(), Severity::Note)
+        }
+        _ => (format!("the records of `{meant}` are not served"), Severity::Warning),
     };
     let message = format!("the file of the zone `{meant}` is loaded as the zone `{origin}`, so {effect}");
-    let problem = Problem::new(zone.span, message).label(soa.span, format!("the SOA record is that of `{meant}`"));
+    let problem = Problem::new(zone.span, message)
+        .severity(severity)
+        .label(soa.span, format!("the SOA record is that of `{meant}`"));
     Some(match loaded.node(zone.span).filter(|(_, node)| node.arguments().len() == 1) {
         Some(_) if name::is_in(&owner, &zone.origin) => {
             let edit = Edit::insert(zone.span.range().end, format!(" {meant}"));

@@ -61,7 +61,7 @@ fn a_slip_gets_the_nearest_name() {
     let help = |name| explain(Some(name), &options(None)).unwrap_err().help().unwrap().to_string();
     assert_eq!(help("foward"), "did you mean `forward`?");
     assert_eq!(help("shadowed_backend"), "did you mean `shadowed-backend`?");
-    assert_eq!(help("lameduck"), "it is an option: explain `health`");
+    assert_eq!(help("max_concurrent"), "it is an option: explain `forward`");
     assert!(help("zzzzzz").contains("lists"));
 }
 
