@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use coreplan_coredns::plugins;
 use coreplan_coredns::server::{Act, Query, Reply, Step};
-use coreplan_syntax::Span;
+use coreplan_syntax::{SourceId, Span};
 
 use super::classify::{are_same, decider};
 use super::edits::Edits;
@@ -45,10 +45,13 @@ fn plain(line: &str) -> String {
     line.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The paths of the files that plugins read.
-pub fn data_files(loaded: &Loaded) -> HashSet<&str> {
-    let instances = loaded.servers.blocks.iter().flat_map(|block| &block.plugins);
-    instances.flat_map(|it| &it.stanzas).flat_map(|stanza| &stanza.files).map(|file| file.path.as_str()).collect()
+/// The text of the files that plugins read, such as hosts and zone files.
+pub fn data_files(loaded: &Loaded) -> impl Iterator<Item = &str> {
+    let blocks = loaded.servers.blocks.iter().map(|block| &block.written);
+    let words = blocks.flat_map(|block| block.directives.iter().map(|it| it.name()).chain(&block.keys));
+    let corefiles: HashSet<SourceId> = words.map(|word| word.span.source).chain([SourceId::ROOT]).collect();
+    let others = loaded.servers.sources.iter().filter(move |(id, _)| !corefiles.contains(id));
+    others.map(|(_, source)| &*source.text.content)
 }
 
 /// Each side's steps from where they part, without the rules that did not match.
@@ -139,12 +142,7 @@ impl<'a> Inquiry<'a> {
 
     /// Whether `span` is on a line of a hosts or zone file that the other side does not have.
     fn is_new(&mut self, side: usize, span: Span) -> bool {
-        let lines = |loaded: &Loaded| -> HashSet<String> {
-            let (sources, files) = (loaded.servers.sources.iter(), data_files(loaded));
-            let is_data = |id| loaded.servers.imports.is_empty() && id != coreplan_syntax::SourceId::ROOT;
-            let data = sources.filter(|(id, source)| files.contains(source.path.as_str()) || is_data(*id));
-            data.flat_map(|(_, source)| source.text.content.lines().map(plain)).collect()
-        };
+        let lines = |loaded| data_files(loaded).flat_map(str::lines).map(plain).collect::<HashSet<_>>();
         let line = line_at(self.sides[side], span);
         let mut holds = |side: usize| self.data[side].get_or_insert_with(|| lines(self.sides[side])).contains(&line);
         holds(side) && !holds(1 - side)

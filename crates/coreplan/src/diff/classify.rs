@@ -1,7 +1,7 @@
 //! Whether two replies differ, and in what way.
 
 use coreplan_coredns::dns::{Message, Record, RecordType, ResponseCode};
-use coreplan_coredns::server::{Act, Outcome, Reply, Step};
+use coreplan_coredns::server::{Act, Hop, Outcome, Reply, Step};
 
 use super::ChangeClass;
 
@@ -33,11 +33,13 @@ pub fn decider(reply: &Reply) -> Option<&Step> {
     ending.clone().find(|step| step.depth == 0).or_else(|| ending.next())
 }
 
-/// The plugin that answered, and the upstreams that could be asked last.
+/// The plugin that answered and, if it only relayed the answer, the upstreams that it could ask.
 pub fn source(reply: &Reply) -> (&'static str, Vec<String>) {
-    let mut upstreams = reply.hops.last().map(|hop| hop.to.clone()).unwrap_or_default();
+    let step = decider(reply);
+    let hop = reply.hops.last().filter(|_| step.is_some_and(|step| step.act == Act::Forwarded));
+    let mut upstreams = hop.map(|hop| hop.to.clone()).unwrap_or_default();
     upstreams.sort();
-    (decider(reply).map_or("server", |step| step.plugin), upstreams)
+    (step.map_or("server", |step| step.plugin), upstreams)
 }
 
 fn hops(reply: &Reply) -> Vec<(String, RecordType, &String)> {
@@ -82,9 +84,7 @@ fn are_alike(before: &Reply, after: &Reply, minds_ttl: bool) -> bool {
         }
         (a, b) => a.is_none() && b.is_none(),
     };
-    let same_hop = |(a, b): (&coreplan_coredns::server::Hop, &coreplan_coredns::server::Hop)| {
-        (&a.to, &a.name, a.record_type) == (&b.to, &b.name, b.record_type)
-    };
+    let same_hop = |(a, b): (&Hop, &Hop)| (&a.to, &a.name, a.record_type) == (&b.to, &b.name, b.record_type);
     let same_order = || before.hops.len() == after.hops.len() && before.hops.iter().zip(&after.hops).all(same_hop);
     before.outcome == after.outcome && messages_agree && (same_order() || hops(before) == hops(after))
 }

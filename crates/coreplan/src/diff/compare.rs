@@ -27,7 +27,7 @@ struct Bucket {
     is_expected: bool,
     witness: Probe,
     /// The lower, the more natural the witness.
-    rank: (bool, bool, bool, usize),
+    rank: (bool, bool, bool, bool, usize),
     subjects: BTreeSet<usize>,
     types: BTreeSet<RecordType>,
 }
@@ -171,8 +171,9 @@ fn sweep(sides: Sides, search: &Search, expected: &[String], gaps: &mut Gaps) ->
                 is_expected,
                 replies.each_ref().map(|reply| (path(reply), source(reply), yield_of(reply) as u8)),
             );
-            let rank =
-                (is_aimed(sides[NEW], &probe), probe.client != Query::DEFAULT_CLIENT, !has_records(&replies), at);
+            let is_odd = ![RecordType::A, RecordType::AAAA, RecordType::PTR].contains(&probe.record_type);
+            let is_stranger = probe.client != Query::DEFAULT_CLIENT;
+            let rank = (is_aimed(sides[NEW], &probe), is_stranger, is_odd, !has_records(&replies), at);
             let (subjects, types) = ([at].into(), [probe.record_type].into());
             let bucket = Bucket { class, is_expected, witness: probe, rank, subjects, types };
             let key = BuildHasherDefault::<DefaultHasher>::default().hash_one(key);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use coreplan_coredns::dns::{Message, ResponseCode, codes, name, record};
+use coreplan_coredns::dns::{Message, Record, ResponseCode, codes, name, record};
 use coreplan_coredns::server::{Outcome, Reply};
 
 use super::ChangeClass;
@@ -34,9 +34,8 @@ pub fn summary(class: ChangeClass, replies: &[Reply; 2], asked: &str) -> String 
         |reply: &Reply| reply.message.iter().flat_map(Message::all_sections).map(|it| it.ttl).collect::<Vec<_>>();
     let ttl = |reply: &Reply, at: usize| {
         let record = reply.message.as_ref().and_then(|message| message.all_sections().nth(at));
-        let is_own = |it: &&coreplan_coredns::dns::Record| {
-            !Reply::is_stand_in(it) || it.ttl != Reply::stand_in(it.name.clone(), it.record_type()).ttl
-        };
+        let is_own =
+            |it: &&Record| !Reply::is_stand_in(it) || it.ttl != Reply::stand_in(it.name.clone(), it.record_type()).ttl;
         record.filter(is_own).map_or("the upstream's".into(), |record| record.ttl.to_string())
     };
     if class == ChangeClass::Ttl {
@@ -61,7 +60,7 @@ fn gist(reply: &Reply, asked: &str) -> String {
     let (plugin, upstreams) = source(reply);
     let upstreams: Vec<&str> = upstreams.iter().map(|it| it.strip_suffix(":53").unwrap_or(it)).collect();
     let mut from = if upstreams.is_empty() { plugin.into() } else { upstreams.join(" or ") };
-    if let Some(hop) = reply.hops.last().filter(|hop| !hop.name.eq_ignore_ascii_case(asked)) {
+    if let Some(hop) = reply.hops.last().filter(|hop| !upstreams.is_empty() && !hop.name.eq_ignore_ascii_case(asked)) {
         from += &format!(" as {}", bare(&hop.name));
     }
     let Some(message) = &reply.message else {

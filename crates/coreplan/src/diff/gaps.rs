@@ -40,9 +40,7 @@ pub struct Gaps<'a> {
 }
 
 fn data(loaded: &Loaded) -> BTreeSet<Vec<&str>> {
-    let files = data_files(loaded);
-    let sources = loaded.servers.sources.iter().filter(|(_, source)| files.contains(source.path.as_str()));
-    sources.map(|(_, source)| source.text.content.split_whitespace().collect()).collect()
+    data_files(loaded).map(|text| text.split_whitespace().collect()).collect()
 }
 
 fn unknown_text(loaded: &Loaded) -> BTreeMap<String, Span> {

@@ -4,6 +4,7 @@ mod assist;
 mod check;
 mod explain;
 mod format;
+mod diff;
 mod generate;
 mod merge;
 mod migrate;
