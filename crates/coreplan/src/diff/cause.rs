@@ -170,16 +170,21 @@ impl<'a> Inquiry<'a> {
                 notes.extend(self.release_notes(&parted, replies));
             }
         } else {
-            let is_gone = |step: &Step| replies[NEW].trace.iter().all(|it| it.plugin != step.plugin);
-            let is_kept = |span: &Span| self.edits.by_directive[OLD].around(*span).is_empty();
-            let missed =
-                parted[OLD].iter().find(|step| matches!(step.act, Act::Rewrote | Act::Answered) && is_gone(step));
-            notes.extend(missed.and_then(|step| {
-                let place = self.sides[OLD].location(step.span.filter(is_kept)?);
-                Some(format!("the `{}` at {place} is no longer reached", step.plugin))
+            notes.extend(self.bypassed(replies).map(|(plugin, span)| {
+                format!("the `{plugin}` at {} is no longer reached", self.sides[OLD].location(span))
             }));
         }
         Cause { text, location: span.map(|span| self.sides[side].location(span)), notes }
+    }
+
+    /// A line that took the query before, and is still there, though the query no longer gets to its plugin.
+    pub fn bypassed(&self, replies: &[Reply; 2]) -> Option<(&'static str, Span)> {
+        let is_gone = |step: &Step| replies[NEW].trace.iter().all(|it| it.plugin != step.plugin);
+        let [before, _] = parted(replies);
+        let step = before.into_iter().find(|step| matches!(step.act, Act::Rewrote | Act::Answered) && is_gone(step))?;
+        let is_kept = |span: &Span| self.edits.by_directive[OLD].around(*span).is_empty();
+        let block = step.block.map(|block| self.sides[OLD].servers.blocks[block].head());
+        Some((step.plugin, step.span.filter(|span| is_kept(span) && block.iter().all(is_kept))?))
     }
 
     /// How the releases differ in the first plugin that acts otherwise, if there are few enough ways to tell.

@@ -210,7 +210,7 @@ fn by_cause(sides: Sides, buckets: Vec<Bucket>, inquiry: &mut Inquiry) -> Vec<Bu
     joined
 }
 
-fn difference(sides: Sides, search: &Search, bucket: Bucket, inquiry: &mut Inquiry) -> Difference {
+fn difference(sides: Sides, search: &Search, bucket: Bucket, expected: &[String], inquiry: &mut Inquiry) -> Difference {
     let queries = queries(sides, &bucket.witness, true);
     let replies = ask(sides, &queries);
     let mut names = describe::names(&bucket.subjects.iter().map(|at| &search.subjects[*at]).collect::<Vec<_>>());
@@ -220,11 +220,17 @@ fn difference(sides: Sides, search: &Search, bucket: Bucket, inquiry: &mut Inqui
     let summary = describe::summary(bucket.class, &replies, &witness.name);
     let culprit = inquiry.culprit(&queries, &replies);
     let cause = inquiry.explain(culprit, &replies);
+    // To mean a change to a zone is not to mean cutting off what was written for single names in it.
+    let subjects = || bucket.subjects.iter().map(|at| &search.subjects[*at]);
+    let is_side_effect = bucket.class == ChangeClass::Lost
+        && inquiry.bypassed(&replies).is_some()
+        && subjects().all(|it| it.stands_for.is_none())
+        && !subjects().all(|it| expected.contains(&it.name));
     let [before, after] = replies;
     Difference {
         configurations: Vec::new(),
         class: bucket.class,
-        expected: bucket.is_expected,
+        expected: bucket.is_expected && !is_side_effect,
         names,
         name_count,
         types: bucket.types.into_iter().map(codes::type_text).collect(),
@@ -240,7 +246,8 @@ fn answers(sides: Sides, expected: &[String]) -> Diff {
     let (search, edits) = (Search::new(&sides.map(|side| &side.servers), Depth::Thorough), Edits::new(sides));
     let (mut gaps, mut inquiry) = (Gaps::new(sides, &edits), Inquiry::new(sides, &edits));
     let buckets = by_cause(sides, sweep(sides, &search, expected, &mut gaps), &mut inquiry);
-    let changes: Vec<_> = buckets.into_iter().map(|it| difference(sides, &search, it, &mut inquiry)).collect();
+    let changes: Vec<_> =
+        buckets.into_iter().map(|it| difference(sides, &search, it, expected, &mut inquiry)).collect();
     let idle = edits.all.iter().enumerate().filter(|(at, _)| !inquiry.involved.contains(at));
     let idle: Vec<_> = idle.map(|(_, edit)| edit).collect();
     let mut settings: Vec<_> =

@@ -72,7 +72,7 @@ impl ChangeClass {
 pub struct Difference {
     pub configurations: Vec<String>,
     pub class: ChangeClass,
-    /// Whether all its names lie in the expected zones.
+    /// Whether the expected zones cover it.
     pub expected: bool,
     /// The first of the names that were seen to change. `*.ZONE` stands for those that nothing treats apart.
     pub names: Vec<String>,

@@ -129,6 +129,12 @@ fn an_expected_zone_does_not_excuse_a_side_effect() {
     let worst = |zones: Value| compare(&[("Corefile", STOCK)], &[("Corefile", &new)], json!({"expect": zones})).worst();
     assert_eq!(worst(json!(["corp.internal"])), Some(coreplan::ChangeClass::Rerouted));
     assert_eq!(worst(json!(["Corp.Internal.", "*.other.internal"])), None);
+
+    let old = with("rewrite name app.corp.internal app.shop.svc.cluster.local");
+    let new = format!("{old}corp.internal {{\nforward . 10.0.0.2\n}}");
+    let worst = |zones: Value| compare(&[("Corefile", &old)], &[("Corefile", &new)], json!({"expect": zones})).worst();
+    assert_eq!(worst(json!(["corp.internal"])), Some(coreplan::ChangeClass::Lost));
+    assert_eq!(worst(json!(["corp.internal", "app.corp.internal"])), None);
 }
 
 #[test]
