@@ -46,7 +46,6 @@ fn hops(reply: &Reply) -> Vec<(String, RecordType, &String)> {
     let each = reply.hops.iter().flat_map(|hop| hop.to.iter().map(|to| (hop.name.to_lowercase(), hop.record_type, to)));
     let mut hops: Vec<_> = each.collect();
     hops.sort();
-    hops.dedup();
     hops
 }
 

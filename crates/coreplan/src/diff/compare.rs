@@ -261,5 +261,5 @@ fn answers(sides: Sides, expected: &[String]) -> Diff {
             }
         }
     }
-    Diff { changes, settings, gaps: gaps.finish(search.is_cut, &idle), ..Diff::default() }
+    Diff { changes, settings, gaps: gaps.finish(search.is_cut, &edits.all, &inquiry.involved), ..Diff::default() }
 }

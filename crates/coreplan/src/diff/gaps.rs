@@ -26,6 +26,8 @@ const READING_REPLIES: [(&str, &str); 9] = [
     ("dns64", ""),
     ("minimal", ""),
 ];
+/// Options that pick among the cluster's objects, so that one change which they make says nothing of the others.
+const SELECTING: [&str; 4] = ["labels", "namespace_labels", "ignore", "endpoint_pod_names"];
 const READING_CLUSTER: [&str; 3] = ["kubernetes", "k8s_external", "autopath"];
 
 pub struct Gaps<'a> {
@@ -84,8 +86,8 @@ impl<'a> Gaps<'a> {
         }
     }
 
-    /// `idle` are the edits to which no change was traced.
-    pub fn finish(self, is_cut: bool, idle: &[&Edit]) -> Vec<Aside> {
+    /// `involved` are the edits to which a change was traced.
+    pub fn finish(self, is_cut: bool, edits: &[Edit], involved: &HashSet<usize>) -> Vec<Aside> {
         let gap = |text: String, side: usize, span: Option<Span>| {
             Aside::new(text, span.map(|it| self.sides[side].location(it)))
         };
@@ -104,7 +106,8 @@ impl<'a> Gaps<'a> {
                 gaps.extend(self.sampled(side, block).into_iter().map(|(text, span)| gap(text, side, Some(span))));
             }
         }
-        for edit in idle {
+        let selects = |edit: &Edit| edit.options.iter().any(|word| SELECTING.contains(word));
+        for (_, edit) in edits.iter().enumerate().filter(|(at, edit)| !involved.contains(at) || selects(edit)) {
             let need = self.need(edit).map(|need| format!("{}: its effect depends on {need}", edit.text));
             gaps.extend(need.map(|text| gap(text, edit.side, Some(edit.span))));
         }

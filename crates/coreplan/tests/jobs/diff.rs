@@ -59,6 +59,7 @@ fn changes_are_classed_and_traced_to_their_line() {
         (with(""), with(r"rewrite name regex ^db-(\d+)\.lan db.example.org"), "Rerouted db-10.lan"),
         (swap(exact, suffix), swap(suffix, exact), "Rerouted a.lan: moved `rewrite name exact"),
         (view("172.16.0.0/12"), view("172.16.0.0/13"), "Rerouted *: `expr incidr(client_ip(), '172.16.0.0/12')`"),
+        (with(""), STOCK.replace("forward", "forward . 10.0.0.1 {\nnext NOERROR\n}\nforward"), "Rerouted *: added"),
         (with(""), with("cache 10 {\nnonsense\n}"), "Broken : "),
     ];
     for (old, new, expected) in cases {

@@ -2,9 +2,9 @@
 
 mod assist;
 mod check;
+mod diff;
 mod explain;
 mod format;
-mod diff;
 mod generate;
 mod merge;
 mod migrate;
