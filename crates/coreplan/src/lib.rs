@@ -14,6 +14,7 @@
 //! ```
 
 mod assist;
+mod chains;
 mod change;
 mod check;
 mod diff;
@@ -30,9 +31,11 @@ mod query;
 mod render;
 mod rules;
 mod search;
+mod supported;
 mod text;
 
 pub use assist::{Completion, Completions, Highlight, Hover, Position, WordKind};
+pub use chains::{Chain, Link, Role};
 pub use change::FileChange;
 pub use check::{Finding, Fix, Fixed, Label, Report, Safety, Severity, Starts, Summary};
 pub use coreplan_carriers::{Error, FileEntry, Files, MemoryFiles, Settings};
@@ -49,4 +52,5 @@ pub use migrate::{MigrateOptions, Migrated, Migration, MigrationNote};
 pub use project::Project;
 pub use query::{Action, Answer, Ending, Forwarded, Lookup, Outcome, Question, Step, Walk};
 pub use render::{Order, Rendered};
+pub use supported::{Supported, supported};
 pub use text::{Color, printable};

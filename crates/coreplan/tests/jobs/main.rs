@@ -1,6 +1,7 @@
 //! Each job, through the public API.
 
 mod assist;
+mod chains;
 mod check;
 mod diff;
 mod explain;

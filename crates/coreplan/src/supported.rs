@@ -1,0 +1,21 @@
+//! The values that the settings `coredns` and `platform` take.
+
+use coreplan_carriers::platforms;
+use coreplan_coredns::Release;
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Supported {
+    /// CoreDNS releases, oldest first.
+    pub releases: Vec<String>,
+    pub platforms: Vec<&'static str>,
+}
+
+/// The releases and platforms that this version knows.
+pub fn supported() -> Supported {
+    Supported {
+        releases: Release::all().map(|release| release.to_string()).collect(),
+        platforms: platforms::ALL.iter().map(|spec| spec.name).collect(),
+    }
+}
