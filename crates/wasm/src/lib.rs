@@ -1,0 +1,65 @@
+//! The library's API for JavaScript. Options and results cross as the command line's JSON, whose types are in
+//! `pkg/types`.
+
+mod editor;
+mod js;
+mod offsets;
+mod project;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use coreplan::{FileChange, MemoryFiles};
+use wasm_bindgen::prelude::*;
+
+use js::{Returned, given, optional, returned};
+
+#[wasm_bindgen(typescript_custom_section)]
+const TYPES: &str = r#"import type * as T from "../types/index.js";"#;
+
+/// Each file's text by its path.
+type Texts = BTreeMap<String, String>;
+
+fn in_memory(texts: &Texts) -> Arc<MemoryFiles> {
+    Arc::new(texts.iter().collect())
+}
+
+/// The CoreDNS releases and the platforms that this version knows.
+#[wasm_bindgen(unchecked_return_type = "T.Supported")]
+pub fn supported() -> Returned {
+    returned(Ok(coreplan::supported()))
+}
+
+/// Describes a rule or a plugin. With no name, it lists them all.
+#[wasm_bindgen(unchecked_return_type = "T.Explanation")]
+pub fn explain(
+    #[wasm_bindgen(unchecked_optional_param_type = "string")] name: JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "T.ExplainOptions")] options: JsValue,
+) -> Returned {
+    let name: Option<String> = optional("name", &name)?;
+    returned(coreplan::explain(name.as_deref(), &optional("options", &options)?))
+}
+
+/// Runs the test files among `paths`, and those in the folders among them. By default it searches all the files.
+#[wasm_bindgen(unchecked_return_type = "T.TestReport")]
+pub fn test(
+    #[wasm_bindgen(unchecked_param_type = "T.Files")] files: JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "readonly string[]")] paths: JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "T.Settings")] settings: JsValue,
+) -> Returned {
+    let files = in_memory(&given("files", &files)?);
+    returned(coreplan::test(files, &js::paths(&paths)?, &optional("settings", &settings)?))
+}
+
+/// A change as a unified diff.
+#[wasm_bindgen(js_name = unifiedDiff)]
+pub fn unified_diff(#[wasm_bindgen(unchecked_param_type = "T.FileChange")] change: JsValue) -> Result<String, JsValue> {
+    #[derive(serde::Deserialize)]
+    struct Given {
+        file: String,
+        before: String,
+        after: String,
+    }
+    let Given { file, before, after } = given("change", &change)?;
+    Ok(FileChange::new(&file, &before, &after).diff())
+}

@@ -1,0 +1,138 @@
+//! The class `Project`, with a method for each job.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use coreplan::{Error, MemoryFiles, Report, Safety};
+use serde_json::Value;
+use wasm_bindgen::prelude::*;
+
+use crate::in_memory;
+use crate::js::{self, Returned, given, optional, returned, thrown};
+
+/// The configurations in a set of files. `free()` gives its memory back sooner than the garbage collector would.
+#[wasm_bindgen]
+pub struct Project {
+    pub(crate) inner: coreplan::Project,
+    pub(crate) files: Arc<MemoryFiles>,
+    /// Kept since a fix's edits do not cross into JavaScript.
+    report: OnceCell<Result<Report, Error>>,
+}
+
+#[wasm_bindgen]
+impl Project {
+    /// Reads `paths`, which are files or folders among `files`; by default, all of them. With an empty list, it is
+    /// the stock configuration of the platform in `settings`.
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        #[wasm_bindgen(unchecked_param_type = "T.Files")] files: JsValue,
+        #[wasm_bindgen(unchecked_optional_param_type = "readonly string[]")] paths: JsValue,
+        #[wasm_bindgen(unchecked_optional_param_type = "T.Settings")] settings: JsValue,
+    ) -> Result<Project, JsValue> {
+        let files = in_memory(&given("files", &files)?);
+        let inner = coreplan::Project::open(files.clone(), &js::paths(&paths)?, &optional("settings", &settings)?);
+        Ok(Self { inner: inner.map_err(thrown)?, files, report: OnceCell::new() })
+    }
+
+    fn report(&self) -> Result<&Report, Error> {
+        self.report.get_or_init(|| self.inner.check()).as_ref().map_err(Clone::clone)
+    }
+
+    /// Whether the files hold no configuration.
+    #[wasm_bindgen(js_name = isEmpty)]
+    pub fn is_empty(&self) -> bool {
+        self.inner.is_empty()
+    }
+
+    /// Will it start, and will it do what was meant?
+    #[wasm_bindgen(unchecked_return_type = "T.Report")]
+    pub fn check(&self) -> Returned {
+        returned(self.report())
+    }
+
+    /// The changes that the fix of one of this project's findings makes.
+    #[wasm_bindgen(unchecked_return_type = "T.FileChange[]")]
+    pub fn apply(&self, #[wasm_bindgen(unchecked_param_type = "T.Finding")] finding: JsValue) -> Returned {
+        let wanted: Value = given("finding", &finding)?;
+        let mut findings = self.report().map_err(thrown)?.findings.iter();
+        let found = findings.find(|it| serde_json::to_value(it).is_ok_and(|it| it == wanted));
+        let missing = || Error::new("this project has no such fix").with_help("pass a finding of check() that has one");
+        returned(found.and_then(|it| it.fix.as_ref()).ok_or_else(missing).and_then(|fix| self.inner.apply(fix)))
+    }
+
+    /// Applies every fix that is no less safe than `safety`, by default "safe", until there is none.
+    #[wasm_bindgen(unchecked_return_type = "T.Fixed")]
+    pub fn fix(&self, #[wasm_bindgen(unchecked_optional_param_type = "T.Safety")] safety: JsValue) -> Returned {
+        returned(self.inner.fix(given::<Option<_>>("safety", &safety)?.unwrap_or(Safety::Safe)))
+    }
+
+    /// The reply and its trace. It is refused if CoreDNS would not start.
+    #[wasm_bindgen(unchecked_return_type = "T.Answer")]
+    pub fn query(&self, #[wasm_bindgen(unchecked_param_type = "T.Question")] question: JsValue) -> Returned {
+        returned(self.inner.query(&given("question", &question)?))
+    }
+
+    /// Each server block's plugins, in execution order.
+    #[wasm_bindgen(unchecked_return_type = "T.Chain[]")]
+    pub fn chains(&self) -> Returned {
+        returned(self.inner.chains())
+    }
+
+    /// Each configuration's Corefile, with imports and variables expanded.
+    #[wasm_bindgen(unchecked_return_type = "T.Rendered[]")]
+    pub fn render(&self, #[wasm_bindgen(unchecked_optional_param_type = "T.Order")] order: JsValue) -> Returned {
+        returned(self.inner.render(optional("order", &order)?))
+    }
+
+    /// Lays overlays over the project's one configuration. It is refused if the result would not start.
+    #[wasm_bindgen(unchecked_return_type = "T.Merged")]
+    pub fn merge(&self, #[wasm_bindgen(unchecked_param_type = "T.MergeOptions")] options: JsValue) -> Returned {
+        returned(self.inner.merge(&given("options", &options)?))
+    }
+
+    /// Rewrites every configuration for another release, older or newer.
+    #[wasm_bindgen(unchecked_return_type = "T.Migrated")]
+    pub fn migrate(&self, #[wasm_bindgen(unchecked_param_type = "T.MigrateOptions")] options: JsValue) -> Returned {
+        returned(self.inner.migrate(&given("options", &options)?))
+    }
+
+    /// Tidies the indentation and spacing of every Corefile and imported file.
+    #[wasm_bindgen(unchecked_return_type = "T.Formatted")]
+    pub fn format(
+        &self,
+        #[wasm_bindgen(unchecked_optional_param_type = "T.FormatOptions")] options: JsValue,
+    ) -> Returned {
+        returned(self.inner.format(&optional("options", &options)?))
+    }
+
+    /// The configurations found and the files skipped, with why.
+    #[wasm_bindgen(unchecked_return_type = "T.Listing")]
+    pub fn list(&self) -> Returned {
+        returned(Ok(self.inner.list()))
+    }
+
+    /// The text of a `coreplan.toml` for these configurations.
+    pub fn init(&self) -> Result<String, JsValue> {
+        self.inner.init().map_err(thrown)
+    }
+
+    /// The queries whose answers change from this project to `after`.
+    #[wasm_bindgen(unchecked_return_type = "T.Diff")]
+    pub fn diff(
+        &self,
+        after: &Project,
+        #[wasm_bindgen(unchecked_optional_param_type = "T.DiffOptions")] options: JsValue,
+    ) -> Returned {
+        returned(self.inner.diff(&after.inner, &optional("options", &options)?))
+    }
+
+    /// The queries whose answers change if the same files run on `target`: a release, or `PLATFORM@VERSION`.
+    #[wasm_bindgen(js_name = diffTo, unchecked_return_type = "T.Diff")]
+    pub fn diff_to(
+        &self,
+        target: &str,
+        #[wasm_bindgen(unchecked_optional_param_type = "T.DiffOptions")] options: JsValue,
+    ) -> Returned {
+        returned(self.inner.diff_to(target, &optional("options", &options)?))
+    }
+}

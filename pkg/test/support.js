@@ -1,0 +1,18 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { after } from "node:test";
+import { fileURLToPath } from "node:url";
+
+export const packageRoot = fileURLToPath(new URL("..", import.meta.url));
+
+/** A new folder that holds `files`, until the tests end. */
+export function folderOf(files) {
+  const folder = mkdtempSync(join(tmpdir(), "coreplan-"));
+  after(() => rmSync(folder, { recursive: true }));
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text);
+  }
+  return folder;
+}

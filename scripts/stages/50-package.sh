@@ -1,0 +1,9 @@
+# The npm package: its size and types, its tarball, and its results against the command line's.
+pkg/build
+cargo build --locked --workspace --bins
+COREPLAN=$(realpath "${CARGO_TARGET_DIR:-target}/debug/coreplan")
+export COREPLAN
+cd pkg
+npm ci --no-audit --no-fund
+npm run lint
+npm test
