@@ -1,0 +1,6 @@
+# The playground, built as it is published and used in Chromium.
+PATH=$(scripts/setup browser)
+scripts/playground --build
+cd web
+npm run lint
+npm test

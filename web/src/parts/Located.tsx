@@ -1,0 +1,22 @@
+import type { MaybeLocation } from "coreplan";
+import type { ComponentChildren } from "preact";
+import { useSession } from "../state/session";
+
+/** A line of results that selects its place in the editor, unless that is in text which a platform supplies. */
+export function Located({ at, children }: { at: MaybeLocation; children: ComponentChildren }) {
+  const { workspace, show } = useSession();
+  const isOpen = workspace.files.some((file) => file.name === at.file);
+  const content = (
+    <>
+      <span class="what">{children}</span>
+      <span class="place">{isOpen ? `${at.file}:${at.line}` : at.file}</span>
+    </>
+  );
+  return at.file !== undefined && isOpen ? (
+    <button type="button" class="located" onClick={() => show({ ...at })}>
+      {content}
+    </button>
+  ) : (
+    <div class="located">{content}</div>
+  );
+}
