@@ -113,7 +113,8 @@ fn names(line: &str) -> Vec<Range<usize>> {
         OPENERS.iter().find(|opener| line[..at].trim_end().ends_with(**opener))?;
         let rest = line[at + MARK.len()..].trim_start().strip_prefix("ignore")?.trim_start().strip_prefix('[')?;
         let length = rest.find([']', ':']).filter(|end| rest[*end..].starts_with(']'))?;
-        Some((line.len() - rest.len(), &rest[..length]))
+        // One that ends at a written `\n` belongs to a quoted text, and not to the line of the file.
+        (!rest.contains("\\n")).then(|| (line.len() - rest.len(), &rest[..length]))
     };
     let mut names = Vec::new();
     for (mut at, list) in line.match_indices(MARK).filter_map(list) {

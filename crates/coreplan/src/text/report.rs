@@ -21,7 +21,9 @@ impl Report {
                 (finding, &finding.location);
             if *counts.entry((rule, severity)).and_modify(|count| *count += 1).or_insert(1) <= MOST_IN_FULL {
                 let text = self.finding_text(finding, color, inputs);
-                full.extend(text.lines().chain([""]).flat_map(|line| [no_command(line), "\n".into()]));
+                // The renderer heads the excerpt of a cut line, which has no path of its own, with a bare `:::`.
+                let lines = text.lines().filter(|line| line.trim() != ":::");
+                full.extend(lines.chain([""]).flat_map(|line| [no_command(line), "\n".into()]));
             } else {
                 brief.extend([
                     &printable(&format!("{file}:{line}:{column}: {}[{rule}]: {message}", severity.name())),

@@ -113,3 +113,24 @@ fn highlights_cover_the_corefile_words_alone() {
         Brace:} Plugin:rewrite Keyword:name String:\"a b\" Variable:{$TO} Brace:}"
     );
 }
+
+#[test]
+fn every_answer_in_odd_text_is_about_the_word_at_the_cursor() {
+    let corefile = "\u{feff}. {é\r\n=cache {}\n rewrite ${A} 😀 \"x\n import (a) {$B}\n} }#\n{ hosts {";
+    let json = json!({ "kind": "ConfigMap", "data": { "Corefile": ". {\n\tcache é {\n}\n}" } }).to_string();
+    for (file, text) in [("Corefile", corefile), ("a.json", &json)] {
+        let (project, mut answers) = (open(&[(file, text)], json!({})), 0);
+        for (line, words) in (1..).zip(text.lines()) {
+            for position in (1..=words.chars().count()).map(|column| Position { line, column }) {
+                let hover = project.hover(file, position).map(|it| it.location);
+                for it in hover.into_iter().chain(project.complete(file, position).map(|it| it.location)) {
+                    let ((start, end), at) =
+                        (((it.line, it.column), (it.end_line, it.end_column)), (line, position.column));
+                    assert!(start <= at && at <= end, "{position:?} {it:?}");
+                    answers += 1;
+                }
+            }
+        }
+        assert!(answers > 5 && !project.highlight(file).is_empty());
+    }
+}

@@ -156,3 +156,11 @@ fn thousands_of_findings_get_a_line_each() {
     assert_eq!((shown.matches("--> ").count(), shown.matches("error[not-in-release]").count()), (20, 2000));
     assert!(shown.contains("\nCorefile:2001:2: error[not-in-release]: "));
 }
+
+#[test]
+fn a_comment_in_one_quoted_corefile_does_not_reach_another_on_its_line() {
+    let map = |name, text| json!({ "kind": "ConfigMap", "metadata": { "name": name }, "data": { "Corefile": text } });
+    let items = [map("a", ". {\n lgo # coreplan: ignore[not-in-release]\n}"), map("b", ". {\n lgo\n}")];
+    let report = check("a.json", &json!({ "kind": "List", "items": items }).to_string(), json!({}));
+    assert_eq!(lines(&report, "not-in-release"), [1]);
+}
