@@ -124,3 +124,8 @@ def test_colour_follows_the_terminal(folder, variables, is_coloured):
     os.close(screen)
     os.close(terminal)
     assert "\x1b" not in folder.run("coreplan check", status=1).stdout
+
+
+def test_explain_says_when_a_release_is_newer_than_any_known(folder):
+    done = folder.run("coreplan explain cache --coredns 9.0.0 --format json")
+    assert json.loads(done.stdout)["kind"] == "plugin" and "treated as" in done.stderr

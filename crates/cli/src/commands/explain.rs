@@ -20,6 +20,7 @@ pub fn run(args: Args) -> Result<Status, Error> {
     let mut options = ExplainOptions::default();
     options.coredns = args.coredns;
     let explanation = explain(args.name.as_deref(), &options)?;
+    output::assumptions(&options.assumption());
     match args.format {
         Format::Text => output::text(&explanation.to_text(output::color()))?,
         Format::Json => output::json(&explanation)?,

@@ -23,6 +23,13 @@ pub struct ExplainOptions {
     pub coredns: Option<String>,
 }
 
+impl ExplainOptions {
+    /// Set if the release asked for is newer than any that is known, and so is treated as the newest.
+    pub fn assumption(&self) -> Option<String> {
+        release::parse(self.coredns.as_deref()?).ok()?.1
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[non_exhaustive]
