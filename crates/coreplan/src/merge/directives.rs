@@ -89,7 +89,10 @@ impl<'a> Plan<'a> {
         let is_removing = self.phase == Phase::Remove;
         for target in uses.filter(|target| is_removing && !is_given(*target)) {
             self.change(line, Some(&identity_of_target(target)));
-            self.on_directive(line, target, |plan| Ok(plan.remove(line, target)))?;
+            self.on_directive(line, target, |plan| {
+                plan.remove(line, target);
+                Ok(())
+            })?;
         }
         Ok(())
     }
