@@ -110,13 +110,11 @@ fn base(scope: &Scope, map: &Node, (key, value): &(Node, Node)) -> Option<Draft>
         draft.assumptions.push("NodeLocal DNSCache reads this ConfigMap (add its workload to the input)".into());
     }
     draft.remarks.extend(draft.platform.into_iter().flat_map(|platform| unmounted_keys(platform, map, text.content())));
-    let beside = Content::Local(path::parent(draft.home.file()).into());
-    let mounts = [
-        Mount::partial(FOLDER, beside),
-        Mount::partial(FOLDER, keys(map)),
-        Mount::exact(COREFILE, Content::File(text)),
-    ];
-    draft.container.mounts.extend(mounts);
+    // A piped map was rendered or dumped, so the working folder's files, such as overlays, are no part of it.
+    if draft.home.file() != crate::STDIN {
+        draft.container.mounts.push(Mount::partial(FOLDER, Content::Local(path::parent(draft.home.file()).into())));
+    }
+    draft.container.mounts.extend([Mount::partial(FOLDER, keys(map)), Mount::exact(COREFILE, Content::File(text))]);
     Some(draft)
 }
 
