@@ -54,6 +54,11 @@ impl Disk {
         Self { roots, streams: Mutex::new(streams), folders: RwLock::default() }
     }
 
+    /// Makes `text` what `-` holds, for input that has already been read.
+    pub fn set_stdin(&self, text: &str) {
+        self.streams.lock().expect("nothing panics while it holds the lock").insert("-".into(), Some(text.into()));
+    }
+
     /// The canonical path, and what is there.
     fn follow(&self, path: &str) -> io::Result<(PathBuf, Metadata)> {
         let kind = Path::new(path).symlink_metadata()?;

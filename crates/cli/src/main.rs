@@ -5,6 +5,7 @@ mod commands;
 mod disk;
 mod git;
 mod inputs;
+mod krm;
 mod lsp;
 mod output;
 mod write;

@@ -19,7 +19,7 @@ pub struct FormatOptions {
     pub file: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Formatted {
     pub changes: Vec<FileChange>,

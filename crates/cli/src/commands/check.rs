@@ -50,10 +50,20 @@ enum Format {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Level {
+pub enum Level {
     Error,
     Warning,
     Note,
+}
+
+impl From<Level> for Severity {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Error => Self::Error,
+            Level::Warning => Self::Warning,
+            Level::Note => Self::Note,
+        }
+    }
 }
 
 pub fn run(args: Args) -> Result<Status, Error> {
@@ -122,11 +132,6 @@ impl Args {
     }
 
     fn status(&self, report: &Report) -> Status {
-        let least = match self.fail_on {
-            Level::Error => Severity::Error,
-            Level::Warning => Severity::Warning,
-            Level::Note => Severity::Note,
-        };
-        Status::flagged_if(report.worst() >= Some(least))
+        Status::flagged_if(report.worst() >= Some(self.fail_on.into()))
     }
 }

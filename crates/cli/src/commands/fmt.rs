@@ -1,4 +1,6 @@
-use coreplan::{Error, Files, FormatOptions, Project};
+use std::collections::HashSet;
+
+use coreplan::{Error, Files, FormatOptions, Formatted, Project};
 
 use super::Status;
 use crate::inputs::{self, SettingsArgs, portable};
@@ -11,6 +13,9 @@ pub struct Args {
     /// Files, folders to search, or - to format standard input and print it [default: .]
     #[arg(value_name = "PATH")]
     paths: Vec<String>,
+    /// Format each PATH that a configuration of this repository reads, and pass over the others
+    #[arg(long)]
+    affected: bool,
     /// Write nothing, and exit 1 if a file would change
     #[arg(long)]
     check: bool,
@@ -32,7 +37,10 @@ pub fn run(args: Args) -> Result<Status, Error> {
     let disk = args.settings.disk(&paths, &[]);
     let mut options = FormatOptions::default();
     options.file = is_piped.then(|| "-".into());
-    let formatted = Project::open(disk.clone(), &paths, &args.settings.settings())?.format(&options)?;
+    let formatted = match args.affected {
+        true => format_affected(&args)?,
+        false => Project::open(disk.clone(), &paths, &args.settings.settings())?.format(&options)?,
+    };
     if !is_piped && !is_dry {
         write::files(&formatted.changes)?;
     }
@@ -48,4 +56,18 @@ pub fn run(args: Args) -> Result<Status, Error> {
         _ => formatted.changes.iter().for_each(|it| output::remark("formatted", &it.file)),
     }
     Ok(Status::flagged_if(is_dry && !formatted.changes.is_empty()))
+}
+
+/// A hook must leave alone the files that are not in the commit, though the same configuration reads them.
+fn format_affected(args: &Args) -> Result<Formatted, Error> {
+    let (disk, paths) = (args.settings.disk(&[], &[]), Vec::from_iter(args.paths.iter().map(|path| portable(path))));
+    let project = Project::affected(disk.clone(), &paths, &args.settings.settings())?;
+    if project.list().configurations.is_empty() {
+        return Ok(Formatted::default());
+    }
+    let named: HashSet<String> = paths.iter().map(|path| disk.real_path(path)).collect();
+    let mut formatted = project.format(&FormatOptions::default())?;
+    formatted.changes.retain(|it| named.contains(&disk.real_path(&it.file)));
+    formatted.unformatted.retain(|it| named.contains(&disk.real_path(&it.location.file)));
+    Ok(formatted)
 }

@@ -1,12 +1,15 @@
 //! One module for each command.
 
 mod check;
+mod completions;
 mod diff;
 mod explain;
+mod filter;
 mod fmt;
 mod init;
 mod list;
 mod lsp;
+mod man;
 mod merge;
 mod migrate;
 mod query;
@@ -29,6 +32,9 @@ pub enum Command {
     Fmt(fmt::Args),
     Explain(explain::Args),
     Lsp(lsp::Args),
+    Filter(filter::Args),
+    Completions(completions::Args),
+    Man(man::Args),
 }
 
 pub enum Status {
@@ -58,6 +64,9 @@ impl Command {
             Self::Fmt(args) => fmt::run(args),
             Self::Explain(args) => explain::run(args),
             Self::Lsp(args) => lsp::run(args),
+            Self::Filter(args) => filter::run(args),
+            Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
         }
     }
 }
