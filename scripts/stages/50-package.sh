@@ -1,6 +1,6 @@
 # The npm package: its size and types, its tarball, and its results against the command line's.
 pkg/build
-cargo build --locked --workspace --bins
+cargo build --locked --package coreplan-cli
 COREPLAN=$(realpath "${CARGO_TARGET_DIR:-target}/debug/coreplan")
 export COREPLAN
 cd pkg

@@ -1,0 +1,19 @@
+# Any text file may be imported by a Corefile, so coreplan is given them all and picks out those that matter.
+# `language: rust` cannot install from a workspace; `python` builds the wheel.
+- id: coreplan-check
+  name: coreplan check
+  description: Checks each CoreDNS configuration that reads a changed file.
+  entry: coreplan check --affected
+  args: [--]
+  language: python
+  types: [text]
+  require_serial: true
+
+- id: coreplan-fmt
+  name: coreplan fmt
+  description: Formats the Corefiles and fragments in the changed files.
+  entry: coreplan fmt --affected
+  args: [--]
+  language: python
+  types: [text]
+  require_serial: true

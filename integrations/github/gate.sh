@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# The step of action.yml. Inputs arrive in the environment, and reach coreplan only as values.
+# macOS runners have Bash 3.2, which has no mapfile and takes an empty array for unset.
+set -eo pipefail
+
+# Prints the lines of $1 that are not blank, trimmed.
+lines() {
+    sed -e 's/^[[:space:]]*//' -e 's/[[:space:]]*$//' -e '/^$/d' <<<"$1"
+}
+
+# Runs coreplan, and keeps the worst exit status, so that a failed check still gets its diff.
+status=0
+run() {
+    last=0
+    coreplan "$@" -- "${paths[@]}" || last=$?
+    status=$((last > status ? last : status))
+}
+
+paths=() expected=() only_new=()
+while IFS= read -r path; do paths+=("$path"); done < <(lines "$INPUT_PATHS")
+while IFS= read -r zone; do expected+=("--expect=$zone"); done < <(lines "$INPUT_EXPECT")
+case $INPUT_ONLY_NEW in
+    true) only_new=(${INPUT_BASE:+"--base=$INPUT_BASE"}) ;;
+    false) ;;
+    *) echo "::error title=coreplan::only-new must be true or false" && exit 2 ;;
+esac
+
+if ! command -v coreplan >/dev/null; then
+    # From the action's folder, so that the checked repository's Cargo and rustup settings play no part.
+    (cd "$GITHUB_ACTION_PATH" && cargo install --locked --path crates/cli --root "$RUNNER_TEMP/coreplan")
+    PATH=$RUNNER_TEMP/coreplan/bin:$PATH
+    echo "$RUNNER_TEMP/coreplan/bin" >>"$GITHUB_PATH"
+fi
+
+if [[ $INPUT_BASE && $(git rev-parse --is-shallow-repository) == true ]]; then
+    git fetch --quiet --no-tags --unshallow origin '+refs/heads/*:refs/remotes/origin/*' ||
+        echo "::warning title=coreplan::The history could not be fetched. Set fetch-depth: 0 on actions/checkout."
+fi
+
+sarif=$(mktemp -d "$RUNNER_TEMP/coreplan.XXXXXX")/coreplan.sarif
+coreplan check --format=sarif -- "${paths[@]}" >"$sarif" 2>/dev/null || true
+if [[ -s $sarif ]]; then
+    echo "sarif-file=$sarif" >>"$GITHUB_OUTPUT"
+fi
+run check --format=github "--fail-on=$INPUT_FAIL_ON" "${only_new[@]}"
+
+if [[ $INPUT_BASE ]]; then
+    run diff --format=markdown "--base=$INPUT_BASE" "--fail-on=$INPUT_FAIL_ON_CHANGE" "${expected[@]}" \
+        >>"$GITHUB_STEP_SUMMARY"
+    if ((last == 1)); then
+        echo "::error title=coreplan::Queries change their answers. The job summary lists them."
+    fi
+fi
+exit "$status"

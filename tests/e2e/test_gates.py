@@ -1,0 +1,116 @@
+"""The GitHub Action's step and the GitLab job's script, run against scratch repositories."""
+
+import json
+import re
+import shutil
+
+import pytest
+import recipes
+import yaml
+from conftest import ROOT, Folder
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+REROUTED = recipes.SOUND + "corp.internal:53 {\n    forward . 10.0.0.54\n}\n"
+SHADOWED = ".:53 {\n    hosts {\n        10.0.0.9 nas.lan\n    }\n    forward . 10.0.0.53\n}\n"
+
+
+def pull_request(folder, after, before=recipes.SOUND, file="dns/Corefile"):
+    """A clone as actions/checkout leaves it: the merge commit alone, without its parents or any branch."""
+    origin = Folder(folder.path / "origin").write({file: before})
+    origin.run("git init -qb main && git add . && git commit -qm base && git checkout -q --detach")
+    origin.write({file: after}).run("git commit -qam change --allow-empty")
+    origin.run("git update-ref refs/pull/1/merge $(git commit-tree -m merge -p main -p HEAD HEAD^{tree})")
+    folder.run(f"git init -q clone && git -C clone remote add origin file://{origin.path}")
+    clone = Folder(folder.path / "clone")
+    clone.run("git fetch -q --depth 1 origin +refs/pull/1/merge:refs/remotes/pull/1/merge")
+    clone.run("git checkout -q refs/remotes/pull/1/merge")
+    return clone
+
+
+def act(clone, status, **given):
+    """Runs the step as a runner does, and returns its log, the job summary and the step's outputs."""
+    inputs = {name: it["default"] for name, it in ACTION["inputs"].items()} | {"base": "origin/main"}
+    inputs |= {name.replace("_", "-"): value for name, value in given.items()}
+    [step] = ACTION["runs"]["steps"]
+    assert "${{" not in step["run"]
+    runner = Folder(clone.path.parent / "runner").write({"summary": "", "output": ""})
+    clone.env |= {name: inputs[re.fullmatch(r"\${{ inputs\.(.+) }}", it)[1]] for name, it in step["env"].items()}
+    clone.env |= {"GITHUB_STEP_SUMMARY": f"{runner.path}/summary", "GITHUB_OUTPUT": f"{runner.path}/output"}
+    clone.env |= {"GITHUB_ACTION_PATH": str(ROOT), "RUNNER_TEMP": str(runner.path)}
+    done = clone.run(step["run"], status=status)
+    outputs = dict(line.split("=", 1) for line in runner.read("output").splitlines())
+    return done.stdout + done.stderr, runner.read("summary"), outputs
+
+
+def sarif_rules(clone, outputs):
+    return [it["ruleId"] for it in json.loads(clone.read(outputs["sarif-file"]))["runs"][0]["results"]]
+
+
+def test_a_broken_corefile_is_annotated_logged_and_summarised(folder):
+    clone = pull_request(folder, recipes.BROKEN)
+    log, summary, outputs = act(clone, 1)
+    assert "::error file=dns/Corefile,line=3," in log
+    assert "broken" in summary
+    assert "not-in-release" in sarif_rules(clone, outputs)
+    assert clone.run("git status --porcelain").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("inputs", "status"),
+    [
+        ({}, 0),
+        ({"fail_on_change": "rerouted"}, 1),
+        ({"fail_on_change": "rerouted", "expect": "other.test\r\n\n corp.internal \n"}, 0),
+    ],
+)
+def test_a_change_is_summarised_and_fails_only_if_asked(folder, inputs, status):
+    log, summary, _ = act(pull_request(folder, REROUTED), status, **inputs)
+    assert "corp.internal" in summary and "10.0.0.54" in summary
+    assert ("::error" in log) == bool(status)
+
+
+@pytest.mark.parametrize(("only_new", "status"), [("false", 1), ("true", 0)])
+def test_old_findings_can_be_excused_but_stay_in_the_log(folder, only_new, status):
+    clone = pull_request(folder, f"# a comment\n{SHADOWED}", before=SHADOWED)
+    assert "shadowed-backend" in sarif_rules(clone, act(clone, status, only_new=only_new)[2])
+
+
+def test_without_a_base_there_is_only_the_check(folder):
+    assert act(pull_request(folder, recipes.BROKEN), 1, base="", only_new="true")[1] == ""
+
+
+def test_a_clone_that_cannot_be_deepened_says_what_to_set(folder):
+    clone = pull_request(folder, REROUTED)
+    shutil.rmtree(folder.path / "origin")
+    assert "::warning title=coreplan::The history could not be fetched. Set fetch-depth: 0" in act(clone, 2)[0]
+
+
+@pytest.mark.parametrize("name", ["my dns", "$(touch ran)", "--fix", "*"])
+def test_inputs_are_data(folder, name):
+    clone = pull_request(folder, REROUTED, file=f"{name}/Corefile")
+    clone.write({"elsewhere/Corefile": recipes.BROKEN})
+    assert "corp.internal" in act(clone, 0, paths=f"{name}\n")[1]
+    assert not (clone.path / "ran").exists()
+
+
+def test_a_path_that_is_not_there_fails_without_a_sarif_file(folder):
+    log, _, outputs = act(pull_request(folder, REROUTED), 2, paths="dsn")
+    assert "dsn: no such file" in log and outputs == {}
+
+
+def test_actionlint_accepts_the_action_and_its_recipe(folder):
+    [(name, workflow)] = recipes.files(".github/workflows/dns.yml").items()
+    local = workflow.replace("OWNER/THIS-REPOSITORY@TAG-OR-COMMIT", "./")
+    folder.write({name: local, "action.yml": (ROOT / "action.yml").read_text()}).run("git init -q && actionlint")
+    folder.write({name: local.replace("fail-on-change", "no-such-input")}).run("actionlint", status=1)
+
+
+@pytest.mark.parametrize(("after", "status"), [(REROUTED, 0), (recipes.BROKEN, 1), (SHADOWED, 1)])
+def test_the_gitlab_job(folder, after, status):
+    job = yaml.safe_load(recipes.files(".gitlab-ci.yml")[".gitlab-ci.yml"])["coreplan"]
+    clone = pull_request(folder, after)
+    clone.run("git fetch -q --unshallow origin")
+    clone.env["CI_MERGE_REQUEST_DIFF_BASE_SHA"] = clone.run("git rev-parse origin/main").stdout.strip()
+    clone.run("\n".join(["set -e", *job["script"]]), status=status)
+    report = json.loads(clone.read(job["artifacts"]["reports"]["codequality"]))
+    assert any(it["severity"] != "info" for it in report) == bool(status)
