@@ -1,3 +1,4 @@
-# Cases that nobody has seen before, on a running CoreDNS. SEED=N repeats a run.
+# Cases that nobody has seen before, on a running CoreDNS. Each commit has its own seed, so its verdict repeats.
 PATH=$(scripts/setup python cluster)
-tests/conformance/live ${SEED:+--seed "$SEED"}
+tree=$(git rev-parse 'HEAD^{tree}' 2>/dev/null) || tree=$(printf %x "$RANDOM")
+tests/conformance/live --seed "${SEED:-$((16#${tree:0:7}))}"
