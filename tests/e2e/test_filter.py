@@ -139,6 +139,14 @@ def test_a_warning_below_fail_on_is_shown_and_passes(folder):
     assert "nas.lan" in done.stdout and "shadowed-backend" in done.stderr
 
 
+def test_one_of_several_configurations_is_chosen_by_its_maps_name(folder):
+    manifests = CONFIG_MAP.replace("name: coredns", "name: edge") + "---\n" + CONFIG_MAP
+    command = "coreplan filter --overlay corp.overlay"
+    assert "`-:coredns`" in folder.write(recipes.files("corp.overlay")).run(command, stdin=manifests, status=2).stderr
+    merged = folder.run(f"{command} --select=-:coredns", stdin=manifests).stdout
+    assert [CORP in document for document in merged.split("---")] == [False, True]
+
+
 def test_an_overlay_is_not_taken_for_a_file_that_the_corefile_imports(folder):
     folder.write({"corp.server": "corp.internal:53 {\n    forward . 10.0.0.1\n}\n"})
     assert "10.0.0.1" in folder.run("coreplan filter --overlay corp.server", stdin=CONFIG_MAP).stdout

@@ -1,17 +1,19 @@
 """Installs coreplan as the manual says, but unoptimised and with the checkout's target folder, to save compiling."""
 
 import os
+import shlex
 import shutil
 import sys
 
 import pytest
 import recipes
 from conftest import BINARY, ROOT, Folder
+from test_gates import act, pull_request
 
 pytestmark = pytest.mark.install
 
 TARGET = (ROOT / os.environ.get("CARGO_TARGET_DIR", "target")).resolve()
-# With only these, the commit and so Cargo's build stay the same until the code changes.
+# With only these, the commit and so Cargo's checkout stay the same until the code changes.
 SOURCES = "Cargo.toml Cargo.lock crates pyproject.toml .pre-commit-hooks.yaml README.md LICENSE"
 LONG = 1800
 
@@ -66,9 +68,22 @@ def test_pre_commit_builds_its_own_and_stops_a_bad_commit(source, tmp_path):
     assert "not-in-release" in refused.stderr
 
 
+@pytest.mark.usefixtures("dist")
 def test_cargo_installs_from_a_git_url(source, tmp_path):
+    # Cargo does not look at the age of its own checkout's files, so this reuses the wheel's build too.
     user = builder(tmp_path)
     install = recipes.script("cargo install").replace("URL-OF-THIS-REPOSITORY", f"file://{source.path}")
     user.run(f"{install} --debug --root home", timeout=LONG)
     assert os.listdir(tmp_path / "home/bin") == ["coreplan"]
     assert_works(user, "home/bin/coreplan")
+
+
+@pytest.mark.usefixtures("dist")
+def test_the_action_builds_coreplan_if_the_runner_has_none(folder):
+    clone = pull_request(folder, recipes.BROKEN)
+    cargo = f'#!/bin/sh\nPATH={shlex.quote(os.environ["PATH"])} exec cargo "$@" --debug\n'
+    folder.write({"bin/cargo": cargo}).run("chmod +x bin/cargo")
+    clone.env |= {"PATH": f"{folder.path}/bin:/usr/bin:/bin", "CARGO_TARGET_DIR": str(TARGET)}
+    clone.env["GITHUB_PATH"] = str(folder.path / "path")
+    assert "::error file=dns/Corefile,line=3," in act(clone, 1)[0]
+    assert os.listdir(folder.read("path").strip()) == ["coreplan"]

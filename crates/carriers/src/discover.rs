@@ -121,13 +121,17 @@ fn tidy(files: &dyn Files, found: &mut Discovery) {
     found.skipped.sort_by(|a, b| a.file.cmp(&b.file));
 }
 
-/// Adds the line to names that several share, and then a number.
+/// Adds the line, or the name of a piped ConfigMap, to names that several share, and then a number.
 fn name_apart(configurations: &mut [Configuration]) {
     let mut counts: HashMap<String, usize> = HashMap::new();
     configurations.iter().for_each(|it| *counts.entry(it.name.clone()).or_default() += 1);
     let mut taken: HashMap<String, usize> = HashMap::new();
     for configuration in configurations.iter_mut().filter(|it| counts[&it.name] > 1) {
-        let name = format!("{}:{}", configuration.name, configuration.home.start().0);
+        // The lines of piped manifests move from one rendering to the next.
+        let map = configuration.config_map.as_ref().map(|map| map.name());
+        let map = map.filter(|name| configuration.home.file() == crate::STDIN && !name.is_empty());
+        let part = map.map_or_else(|| configuration.home.start().0.to_string(), String::from);
+        let name = format!("{}:{part}", configuration.name);
         let number = taken.entry(name.clone()).and_modify(|number| *number += 1).or_insert(1);
         configuration.name = if *number == 1 { name } else { format!("{name}:{number}") };
     }
