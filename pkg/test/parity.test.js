@@ -23,11 +23,13 @@ const k3s = () => open("custom.yaml", { platform: "k3s", cluster: ["cluster.yaml
 const onK3s = "--platform k3s --cluster cluster.yaml";
 const cli = (command) => spawnSync(binary, command.split(" "), { cwd: folderOf(files), encoding: "utf8" });
 
+const whatIsLeft = ({ changes: _changes, fixed: _fixed, ...report }) => report;
+
 const jobs = [
   ["Report", `check custom.yaml ${onK3s}`, () => k3s().check()],
   ["Report", "check old/Corefile", () => open("old/Corefile").check()],
   ["Report", "check .", () => new Project(files).check()],
-  ["Fixed", "check a/Corefile --fix", () => open("a/Corefile").fix()],
+  ["Report", "check a/Corefile --fix", () => whatIsLeft(open("a/Corefile").fix())],
   ["Answer", `query a.dev.example.test -f custom.yaml ${onK3s}`, () => k3s().query({ name: "a.dev.example.test" })],
   [
     "Answer",
@@ -84,6 +86,7 @@ test("an error has the command line's words, and is a refusal where that exits w
 test("the types have each field of the results, and no other", () => {
   const results = [
     ...jobs.map(([type, , job]) => [type, job()]),
+    ["Fixed", open("a/Corefile").fix()],
     ["Supported", supported()],
     ["Chain[]", k3s().chains()],
     ["Highlight[]", k3s().highlight("custom.yaml")],

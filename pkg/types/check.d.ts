@@ -5,6 +5,8 @@ export interface Report {
   configurations: Summary[];
   /** In the order of their places. */
   findings: Finding[];
+  /** How many findings were left out since the base of a comparison has them too. */
+  in_base: number;
 }
 
 /** One configuration, and how it was read. */

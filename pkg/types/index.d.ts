@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" />
 export { explain, Project, supported, test, unifiedDiff } from "../wasm/coreplan.js";
 export type * from "./check.js";
 export type * from "./common.js";

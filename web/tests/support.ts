@@ -6,11 +6,11 @@ export { expect };
 
 /** Every test fails on a console error, which a breach of the policy also gives, or a request outside the site. */
 export const test = base.extend({
-  page: async ({ page, context, baseURL = "" }, use) => {
+  page: async ({ page, context, baseURL }, use) => {
     const problems: string[] = [];
     page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
     page.on("pageerror", (error) => error.message.includes(STAGED) || problems.push(error.message));
-    context.on("request", (request) => request.url().startsWith(baseURL) || problems.push(request.url()));
+    context.on("request", (request) => request.url().startsWith(String(baseURL)) || problems.push(request.url()));
     await context.grantPermissions(["clipboard-read", "clipboard-write"]);
     await use(page);
     expect(problems).toEqual([]);

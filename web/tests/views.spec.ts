@@ -77,8 +77,12 @@ test("Merge gives each form, with copy, and applies the result", async ({ page }
     "coredns-custom": /\.override: \|\s+log/,
   };
   for (const [form, pattern] of Object.entries(forms)) {
+    const platform = form === "eks" ? "eks" : "k3s";
+    await page.getByLabel("Platform").selectOption(platform);
     await page.getByLabel("Result as").selectOption(form);
-    await expect(results(page)).toContainText(`coreplan merge --overlay a.overlay --emit ${form} --platform k3s`);
+    await expect(results(page)).toContainText(
+      `coreplan merge --overlay a.overlay --emit ${form} --platform ${platform}`,
+    );
     await settled(page);
     await button(page, /Copy the result|Copied/).click();
     await expect.poll(() => clipboard(page)).toMatch(pattern);

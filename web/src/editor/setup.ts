@@ -15,6 +15,13 @@ import {
 import { theme } from "./theme";
 import { highlighting } from "./words";
 
+/** Chromium would join the lines by way of inline styles, which the page's policy forbids. */
+function typeOverSelection({ inputType, data }: InputEvent, view: EditorView): boolean {
+  if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+  view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+  return true;
+}
+
 /** Tab is left to move the focus. */
 export function setup(file: string): Extension {
   const isYaml = /\.(ya?ml|json)$/i.test(file);
@@ -34,8 +41,11 @@ export function setup(file: string): Extension {
       ...historyKeymap,
       ...searchKeymap,
     ]),
-    // The page opens dropped files in tabs.
-    EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
+    EditorView.domEventHandlers({
+      // The page opens dropped files in tabs.
+      drop: (event) => Boolean(event.dataTransfer?.files.length),
+      beforeinput: typeOverSelection,
+    }),
     EditorView.contentAttributes.of({ "aria-label": `Text of ${file}`, tabindex: "0" }),
     highlighting,
     theme,

@@ -4,6 +4,8 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { WORD_STYLES } from "../editor/words";
 import type { Progress } from "../engine/useJob";
+import { isBlank } from "../state/files";
+import { useSession } from "../state/session";
 import { Located } from "./Located";
 import { capitalised, Prose } from "./Prose";
 
@@ -16,6 +18,7 @@ export function Badge({ tone, children }: { tone: Tone; children: ComponentChild
 /** A job's value as `children` draw it, or its failure. */
 export function Outcome<T>({ job, children }: { job: Progress<T>; children(value: T): ComponentChildren }) {
   const { value, failure, isPending, retry } = job;
+  if (isBlank(useSession().workspace)) return <p class="outcome empty">There is no Corefile yet.</p>;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <div class="outcome" aria-busy={isPending} tabIndex={0}>

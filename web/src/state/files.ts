@@ -11,6 +11,12 @@ export function activeFile({ files, active }: Workspace): File | undefined {
   return files.find((file) => file.name === active) ?? files[0];
 }
 
+/** Whether there is nothing to work on yet. Without a file, a platform gives its stock Corefile. */
+export function isBlank({ files, platform }: Workspace): boolean {
+  const own = files.filter((file) => file.role === "configuration");
+  return own.length > 0 ? own.every((file) => !file.text.trim()) : !platform;
+}
+
 export function guessRole(name: string, text: string): Role {
   if (name.endsWith(".overlay")) return "overlay";
   if (/^db\.(?!ya?ml$|json$)|hosts$|\.(db|zone|override|server)$|^coreplan\.toml$/i.test(name)) return "support";

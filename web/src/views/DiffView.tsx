@@ -26,7 +26,7 @@ const MOST_NAMES = 2;
 /** `chains` holds those of the old side, then those of the new. */
 function Change({ change, chains }: { change: Difference; chains: Chain[][] }) {
   const [isOpen, setOpen] = useState(false);
-  const { names, name_count, cause, witness } = change;
+  const { names, name_count, cause } = change;
   const others = name_count - Math.min(names.length, MOST_NAMES);
   return (
     <li class="change">
@@ -55,7 +55,7 @@ function Change({ change, chains }: { change: Difference; chains: Chain[][] }) {
                 (answer, side) =>
                   answer && (
                     <Section
-                      title={`${side ? "After" : "Before"}: ${witness?.type} query`}
+                      title={`${side ? "After" : "Before"}, for type ${answer.type}`}
                       action={<Headline answer={answer} />}
                     >
                       <ChainPicture answer={answer} chains={chains[side] ?? []} />
