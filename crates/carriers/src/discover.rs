@@ -5,17 +5,18 @@ pub(crate) mod input;
 pub(crate) mod library;
 mod pools;
 mod search;
+mod selection;
 pub(crate) mod sniff;
 mod trees;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use coreplan_coredns::suggest::{nearest, one_of};
 use coreplan_syntax::path;
 
 use crate::{Carrier, Configuration, Error, Files, Place, Remark, Settings};
 use library::Library;
+pub use selection::selected;
 
 #[derive(Clone, Default)]
 pub struct Discovery {
@@ -23,6 +24,8 @@ pub struct Discovery {
     /// In the order of their paths.
     pub skipped: Vec<Skipped>,
     pub unread: Vec<Unread>,
+    /// Every file that could not be parsed, whatever it seems to hold.
+    pub unparsed: BTreeMap<String, Remark>,
     /// The names of rules in each `coreplan.toml`, for the crate that knows the rules to confirm.
     pub rule_names: Vec<(String, Place)>,
 }
@@ -71,8 +74,14 @@ pub fn discover(files: &Arc<dyn Files>, paths: &[String], settings: &Settings) -
         let error = Error::new(format!("{} is no CoreDNS configuration: {}", file.file, file.why));
         return Err(error.with_help("leave it out, or name its folder"));
     }
-    name_apart(&mut found.configurations);
-    select(&mut found, &settings.select)?;
+    found.unparsed = library.unparsed();
+    selection::name_apart(&mut found.configurations);
+    if !settings.select.is_empty() {
+        let known: Vec<&str> = found.configurations.iter().map(|it| it.name.as_str()).collect();
+        let chosen = selected(&known, &settings.select)?;
+        found.configurations.retain(|it| chosen.contains(&it.name));
+        found.unread.clear();
+    }
     Ok(found)
 }
 
@@ -119,50 +128,4 @@ fn tidy(files: &dyn Files, found: &mut Discovery) {
     seen.extend(named.into_iter().map(|file| files.direct(path::clean(file))));
     found.skipped.retain(|it| seen.insert(it.file.clone()) || it.is_mistaken);
     found.skipped.sort_by(|a, b| a.file.cmp(&b.file));
-}
-
-/// Adds the line, or the name of a piped ConfigMap, to names that several share, and then a number.
-fn name_apart(configurations: &mut [Configuration]) {
-    let mut counts: HashMap<String, usize> = HashMap::new();
-    configurations.iter().for_each(|it| *counts.entry(it.name.clone()).or_default() += 1);
-    let mut taken: HashMap<String, usize> = HashMap::new();
-    for configuration in configurations.iter_mut().filter(|it| counts[&it.name] > 1) {
-        // The lines of piped manifests move from one rendering to the next.
-        let map = configuration.config_map.as_ref().map(|map| map.name());
-        let map = map.filter(|name| configuration.home.file() == crate::STDIN && !name.is_empty());
-        let part = map.map_or_else(|| configuration.home.start().0.to_string(), String::from);
-        let name = format!("{}:{part}", configuration.name);
-        let number = taken.entry(name.clone()).and_modify(|number| *number += 1).or_insert(1);
-        configuration.name = if *number == 1 { name } else { format!("{name}:{number}") };
-    }
-}
-
-/// A name that none has whole selects those that have it before a colon.
-fn select(found: &mut Discovery, names: &[String]) -> Result<(), Error> {
-    if names.is_empty() {
-        return Ok(());
-    }
-    let known = || found.configurations.iter().map(|it| it.name.as_str());
-    let whole: HashSet<&str> = known().collect();
-    let mut chosen = HashSet::new();
-    for name in names {
-        let name = if whole.contains(name.as_str()) { name.clone() } else { path::clean(name) };
-        let start = format!("{name}:");
-        let matches: Vec<&str> = match whole.get(name.as_str()) {
-            Some(name) => vec![name],
-            None => known().filter(|it| it.starts_with(&start)).collect(),
-        };
-        if matches.is_empty() {
-            let help = match nearest(&name, known()) {
-                _ if whole.is_empty() => "there is none here; `coreplan list` says why".into(),
-                Some(meant) if whole.len() > 20 => format!("did you mean `{meant}`? `coreplan list` shows them all"),
-                _ => format!("choose {}", one_of(known().take(20))),
-            };
-            return Err(Error::new(format!("no configuration is named `{name}`")).with_help(help));
-        }
-        chosen.extend(matches.into_iter().map(String::from));
-    }
-    found.configurations.retain(|it| chosen.contains(&it.name));
-    found.unread.clear();
-    Ok(())
 }

@@ -30,7 +30,7 @@ pub mod yaml;
 
 pub use configuration::{Carrier, Configuration, Remark, Workload};
 pub use container::{Container, Content, Mount};
-pub use discover::{Discovery, Skipped, Unread, discover};
+pub use discover::{Discovery, Skipped, Unread, discover, selected};
 pub use error::Error;
 pub use files::{Changed, FileEntry, Files, MemoryFiles, STDIN};
 pub use located::Located;

@@ -45,8 +45,8 @@ pub struct SettingsArgs {
     /// Files, variables, plugins and upstreams that were not supplied do not exist
     #[arg(long)]
     closed_world: bool,
-    /// Work only on the configuration of this name
-    #[arg(long, value_name = "NAME")]
+    /// Work only on the configurations of this name, folder or pattern
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
     select: Vec<String>,
     /// A rule that reports nothing
     #[arg(long, value_name = "RULE", value_delimiter = ',')]

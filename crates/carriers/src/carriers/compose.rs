@@ -1,4 +1,4 @@
-//! A Compose service whose Corefile is one of the file's `configs`.
+//! A Compose service whose Corefile is one of the file's `configs`, or a file that it mounts.
 
 use coreplan_syntax::{Lookup, Need, path};
 
@@ -8,7 +8,7 @@ use crate::{Carrier, Content, Error, Located, Mount, Node};
 
 pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
     let mut drafts = Vec::new();
-    for file in scope.objects.iter().filter(|object| is_file(object)) {
+    for file in scope.objects.iter().filter(|object| object.kind().is_empty()) {
         for (_, service) in file.get("services").map_or(&[][..], Node::entries) {
             drafts.extend(draft(scope, file, service)?);
         }
@@ -20,7 +20,6 @@ pub(super) fn is_file(document: &Node) -> bool {
     document.kind().is_empty() && ["services", "configs"].iter().all(|key| document.get(key).is_some_and(Node::is_map))
 }
 
-/// A Corefile in a file of its own is found as such, so only one in `content` makes a configuration.
 fn draft(scope: &Scope, file: &Node, service: &Node) -> Result<Option<Draft>, Error> {
     let image = service.get("image").and_then(Node::located).filter(|image| image.content().contains("coredns"));
     let Some(image) = image else { return Ok(None) };
@@ -52,7 +51,13 @@ fn draft(scope: &Scope, file: &Node, service: &Node) -> Result<Option<Draft>, Er
         }
         draft.container.mounts.extend(config.str_at("file").map(|name| Mount::partial(&target, local(name))));
     }
-    Ok(home.map(|home| Draft { home, ..draft }))
+    if let Some(home) = home {
+        return Ok(Some(Draft { home, ..draft }));
+    }
+    let Some(text) = draft.container.afresh().located(&draft.corefile) else { return Ok(None) };
+    let (name, home) = (text.name().into(), text.first_line());
+    draft.container.mounts.push(Mount::exact(&draft.corefile, Content::File(text)));
+    Ok(Some(Draft { name, home, ..draft }))
 }
 
 /// Compose makes `$` of `$$`.

@@ -37,12 +37,22 @@ pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
 }
 
 /// A patch for `kubectl patch` has no `kind`.
-fn is_map(object: &Node) -> bool {
+pub(crate) fn is_map(object: &Node) -> bool {
     object.kind() == "ConfigMap" || object.kind().is_empty() && object.get("data").is_some()
 }
 
 fn identity(map: &Node) -> (&str, usize, &str) {
     (map.source.name(), map.place().range.start, map.name())
+}
+
+/// A ConfigMap that a chart mounts is a part of that configuration, and none of its own.
+pub(crate) fn drop_mounted(drafts: &mut Vec<Draft>) {
+    let maps: Vec<Node> = drafts.iter().flat_map(|draft| draft.mounted.iter().cloned()).collect();
+    let mounted: HashSet<_> = maps.iter().map(identity).collect();
+    drafts.retain(|draft| {
+        let own = draft.config_map.as_ref().or(draft.custom.as_ref());
+        draft.workload.is_some() || own.is_none_or(|map| !mounted.contains(&identity(map)))
+    });
 }
 
 pub(super) fn data(map: &Node) -> &[(Node, Node)] {

@@ -1,7 +1,7 @@
 //! The kinds of file that hold a Corefile. Each turns what it recognises into drafts.
 
-pub(crate) mod config_map;
 mod compose;
+pub(crate) mod config_map;
 mod eks;
 mod embedded;
 mod helm;
@@ -32,7 +32,8 @@ pub(crate) const FOLDER: &str = "/etc/coredns";
 const MOST_ROUNDS: usize = 4;
 
 /// The carriers that are found in structured files.
-pub(crate) const FINDERS: &[Finder] = &[config_map::find, operator::find, eks::find, helm::find, compose::find, embedded::find];
+pub(crate) const FINDERS: &[Finder] =
+    &[config_map::find, operator::find, eks::find, helm::find, compose::find, embedded::find];
 
 type Finder = fn(&Scope) -> Result<Vec<Draft>, Error>;
 
@@ -70,6 +71,8 @@ pub(crate) struct Draft {
     pub values: Option<Node>,
     /// Objects that a chart applies besides the input's.
     pub made: Vec<Node>,
+    /// The ConfigMaps that a chart mounts.
+    pub mounted: Vec<Node>,
     pub remarks: Vec<Remark>,
     pub assumptions: Vec<String>,
     pub alternatives: Vec<Draft>,
@@ -97,6 +100,7 @@ impl Scope<'_> {
             custom: None,
             values: None,
             made: Vec::new(),
+            mounted: Vec::new(),
             remarks: Vec::new(),
             assumptions: Vec::new(),
             alternatives: Vec::new(),

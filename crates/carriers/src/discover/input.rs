@@ -32,6 +32,7 @@ pub(super) fn is_candidate(file: &str) -> bool {
         || hcl::has_its_name(file)
         || sniff::has_corefile_name(file)
         || sniff::is_kustomization(file)
+        || file.ends_with(".conf")
 }
 
 /// Only a file that was named can give an error.
@@ -48,14 +49,18 @@ pub(super) fn read(library: &Library, wanted: &Wanted, settings: &Settings) -> R
     })
 }
 
-/// A template may be sound once it is rendered, so that is only a note.
-pub(crate) fn unread(error: &Error, text: &Located) -> Remark {
-    let remark = error.to_remark(INVALID_FILE).unwrap_or_else(|| Remark {
+pub(super) fn invalid(error: &Error, text: &Located) -> Remark {
+    error.to_remark(INVALID_FILE).unwrap_or_else(|| Remark {
         rule: INVALID_FILE,
         place: text.first_line(),
         message: error.message().into(),
         help: error.help().map(String::from),
-    });
+    })
+}
+
+/// A template may be sound once it is rendered, so that is only a note.
+pub(crate) fn unread(error: &Error, text: &Located) -> Remark {
+    let remark = invalid(error, text);
     if !sniff::is_template(remark.place.content()) {
         return remark;
     }
@@ -78,6 +83,10 @@ fn classify(library: &Library, wanted: &Wanted, settings: &Settings) -> Result<I
     let is_meant = settings.closed_world && path::file_name(file) == "Corefile";
     if let Some(why) = sniff::unusable(text.content()).filter(|_| !is_meant) {
         return Ok(Input::Skipped(why.into()));
+    }
+    if !is_named && file.ends_with(".conf") && !sniff::has_corefile_name(file) {
+        let other = || Input::Skipped("it does not look like a Corefile".into());
+        return Ok(if sniff::is_plainly_corefile(text.content()) { Input::Corefile(text) } else { other() });
     }
     if hcl::has_its_name(file) {
         let objects = library.objects(file, settings)?;

@@ -1,10 +1,10 @@
 //! The files of one discovery. Each is searched for, read and parsed once, however many configurations use it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::sniff::{self, Interest};
-use crate::{Error, FileEntry, Files, Located, Node, Settings, files, hcl, terraform, yaml};
+use crate::{Error, FileEntry, Files, Located, Node, Remark, Settings, files, hcl, terraform, yaml};
 
 pub(crate) type Objects = Arc<[Node]>;
 
@@ -74,6 +74,17 @@ impl Library {
             Ok(documents.iter().flat_map(Node::objects).collect())
         };
         self.slot(file).objects[usize::from(settings.rendered)].get_or_init(parse).clone()
+    }
+
+    /// The files whose objects were asked for in vain, with why.
+    pub fn unparsed(&self) -> BTreeMap<String, Remark> {
+        let slots = self.slots.lock().expect("nothing panics while it holds the lock");
+        let fault = |(file, slot): (&String, &Arc<Slot>)| {
+            let error = slot.objects.iter().find_map(|it| it.get()?.as_ref().err())?;
+            let text = slot.text.get()?.as_ref().ok()?.as_ref()?;
+            Some((file.clone(), super::input::invalid(error, text)))
+        };
+        slots.iter().filter_map(fault).collect()
     }
 
     pub fn search(&self, folder: &str) -> Arc<[String]> {

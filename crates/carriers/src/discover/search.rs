@@ -135,7 +135,9 @@ impl Search<'_> {
         let homes: HashSet<&str> = found.configurations.iter().map(|it| it.home.file()).collect();
         for member in members {
             let has_objects = member.objects.iter().any(|it| !it.kind().is_empty() || it.get("data").is_some());
-            let (file, why) = (member.file.into(), "it holds no Corefile".into());
+            let stray = member.objects.iter().find(|it| it.at("data.Corefile").is_some() && !config_map::is_map(it));
+            let why = stray.map(|it| format!("its `kind` is `{}`, not `ConfigMap`", it.kind()));
+            let (file, why) = (member.file.into(), why.unwrap_or("it holds no Corefile".into()));
             let is_mistaken = are_named && are_manifests && !has_objects && !homes.contains(member.file);
             found.skipped.push(Skipped { file, why, is_mistaken });
         }
@@ -148,6 +150,7 @@ pub(super) fn drafts(scope: &Scope) -> Result<Vec<Draft>, Error> {
     for find in FINDERS {
         drafts.extend(find(scope)?);
     }
+    config_map::drop_mounted(&mut drafts);
     Ok(drafts)
 }
 

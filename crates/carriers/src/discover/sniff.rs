@@ -43,14 +43,16 @@ pub(crate) fn interest(file: &str, text: &str) -> Interest {
     }
 }
 
-/// Whether it has a key under which a Corefile, or a part of one, would stand.
+/// Whether it has a key under which a Corefile, or a part of one, would stand, or runs CoreDNS.
 pub(crate) fn seems_to_hold_corefile(text: &str) -> bool {
     let is_key = |word: &str| {
         let mut ends = text.match_indices(word).map(|(at, _)| text[at + word.len()..].trim_start_matches(['"', '\'']));
-        ends.any(|rest| rest.trim_start_matches(' ').starts_with([':', '=']))
+        ends.any(|rest| rest.trim_start_matches([' ', '\u{a0}']).starts_with([':', '=']))
     };
     let has_fragment = || (is_key(".server") || is_key(".override")) && text.contains("coredns");
-    is_key("Corefile") || is_key("corefile") || is_key("configBlock") || has_fragment()
+    let runs_it = || ["chart: coredns", "coredns/coredns:"].iter().any(|it| text.contains(it)) && !is_template(text);
+    let has_servers = || ["servers", "zones", "plugins"].into_iter().all(is_key);
+    is_key("Corefile") || is_key("corefile") || is_key("configBlock") || has_fragment() || has_servers() || runs_it()
 }
 
 pub(crate) fn is_template(text: &str) -> bool {
@@ -118,4 +120,17 @@ pub(super) fn unlike_corefile(text: &str) -> Option<&'static str> {
         _ if has_block || lines().any(is_directive) => None,
         _ => Some("it has no server block and names no plugin"),
     }
+}
+
+/// Whether it has a zone's block that starts with a plugin, and none of the marks of other programs' `.conf` files.
+pub(super) fn is_plainly_corefile(text: &str) -> bool {
+    let code =
+        text.trim_start_matches('\u{feff}').lines().map(|line| line.split('#').next().unwrap_or_default().trim());
+    let lines: Vec<&str> = code.filter(|line| !line.is_empty()).collect();
+    let first_word = |line: &str| line.split_whitespace().next().unwrap_or_default().to_string();
+    let opens_zone =
+        |line: &str| line.ends_with('{') && !line.starts_with('/') && first_word(line).contains(['.', ':']);
+    let is_foreign = |line: &&str| line.ends_with(';') || line.contains(" = ") || line.contains("=>");
+    let is_block = |pair: &[&str]| opens_zone(pair[0]) && plugins::find(&first_word(pair[1])).is_some();
+    lines.windows(2).any(is_block) && !lines.iter().any(is_foreign)
 }

@@ -56,8 +56,12 @@ impl Context<'_> {
             }
             let start = builder.content().len();
             builder.copy(self.source, span.clone());
-            holes.push(Hole { range: start..start + written.len(), need: need(&written[2..written.len() - 1]) });
             let value = element.as_interpolation().map(|it| Self { is_in_string: true, ..*self }.evaluate(&it.expr));
+            // A template's argument is settled by whatever it was given.
+            let given = value.as_ref().filter(|it| self.arguments.is_some() && it.is_unknown());
+            let given = given.and_then(|it| Some(it.located()?.text().holes.first()?.need.clone()));
+            let need = given.unwrap_or_else(|| need(&written[2..written.len() - 1]));
+            holes.push(Hole { range: start..start + written.len(), need });
             values.push(
                 value.filter(|value| value.as_str().is_some() && !value.is_unknown()).and_then(|it| it.located()),
             );

@@ -3,6 +3,7 @@
 mod align;
 mod lines;
 mod rewrite;
+mod spaces;
 mod template;
 
 use std::collections::HashMap;
@@ -41,6 +42,9 @@ pub fn parse(source: &Located) -> Result<Vec<Node>, Error> {
     for event in Parser::new_from_str(&masked) {
         let (event, span) = event.map_err(|error| {
             let at = source.content().floor_char_boundary(error.marker().byte_offset().unwrap_or_default());
+            if let Some(error) = spaces::near(source, at) {
+                return error;
+            }
             let help = match coreplan_syntax::edit::indentation(source.content(), at).contains('\t') {
                 true => "YAML is indented with spaces, not tabs",
                 false => "check the indentation and quotes at and above this line",
@@ -48,6 +52,9 @@ pub fn parse(source: &Located) -> Result<Vec<Node>, Error> {
             Error::at(&source.place(at..at), format!("invalid YAML: {}", error.info())).with_help(help)
         })?;
         let range = span.byte_range().unwrap_or_default();
+        if let Event::Scalar { style: ScalarStyle::Plain { .. }, .. } = event {
+            spaces::in_key(source, range.clone()).map_or(Ok(()), Err)?;
+        }
         reader.take(event, range.clone()).map_err(|why| Error::at(&source.place(range), why))?;
     }
     Ok(reader.documents)

@@ -53,6 +53,7 @@ pub fn run(args: Args) -> Result<Status, Error> {
         return Err(Error::new("standard input cannot hold both the configuration and the batch")
             .with_help("put one in a file"));
     }
+    args.name.iter().try_for_each(|name| refuse_slip(name, &args.record_type))?;
     let project = args.settings.open(&args.settings.or_stock(&args.paths))?;
     if let Some(batch) = &args.batch {
         return args.batch(&project, batch).map(|()| Status::Fine);
@@ -66,6 +67,19 @@ pub fn run(args: Args) -> Result<Status, Error> {
         output::assumptions(&answer.assumptions);
     }
     Ok(Status::Fine)
+}
+
+/// Words that DNS would take for a name or a type, though they were meant as something else.
+fn refuse_slip(name: &str, record_type: &str) -> Result<(), Error> {
+    let has_port = name.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let (word, what, help) = match [name, record_type].into_iter().find(|word| word.len() > 1 && word.starts_with('@'))
+    {
+        Some(server) => (server, "names a server", format!("write --to {}", &server[1..])),
+        None if name.parse::<IpAddr>().is_ok() => (name, "is an address", format!("write -x {name} for its name")),
+        None if has_port || name.contains("://") => (name, "is more than a name", "give the host alone".into()),
+        None => return Ok(()),
+    };
+    Err(Error::new(format!("`{word}` {what}")).with_help(help))
 }
 
 impl Args {

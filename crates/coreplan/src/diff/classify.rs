@@ -1,6 +1,6 @@
 //! Whether two replies differ, and in what way.
 
-use coreplan_coredns::dns::{Message, Record, RecordType, ResponseCode};
+use coreplan_coredns::dns::{Message, RData, Record, RecordType, ResponseCode};
 use coreplan_coredns::server::{Act, Hop, Outcome, Reply, Step};
 
 use super::ChangeClass;
@@ -49,10 +49,19 @@ fn hops(reply: &Reply) -> Vec<(String, RecordType, &String)> {
     hops
 }
 
+/// An SOA's minimum is the TTL of denials.
+fn differ_in_minimum(before: &RData, after: &RData) -> bool {
+    let (RData::SOA(before), RData::SOA(after)) = (before, after) else { return false };
+    let mut before = before.clone();
+    before.minimum = after.minimum;
+    before == *after
+}
+
 /// The order of records is left out, as `loadbalance` shuffles them and clients must not rely on it.
 fn have_same_records(sections: [&[Record]; 2], minds_ttl: bool) -> bool {
     let same = |a: &Record, b: &Record| {
-        (&a.name, a.dns_class, &a.data) == (&b.name, b.dns_class, &b.data) && (a.ttl == b.ttl || !minds_ttl)
+        let same_data = a.data == b.data || a.ttl != b.ttl && differ_in_minimum(&a.data, &b.data);
+        (&a.name, a.dns_class) == (&b.name, b.dns_class) && same_data && (a.ttl == b.ttl || !minds_ttl)
     };
     let all_same = |a: &[&Record], b: &[&Record]| a.iter().zip(b).all(|(a, b)| same(a, b));
     let [before, after] = sections;

@@ -50,22 +50,10 @@ fn fault(loaded: &Loaded) -> Option<&Diagnostic> {
 
 /// Of a configuration that has no working predecessor.
 pub fn newcomer(loaded: &Loaded) -> Diff {
-    let broken = fault(loaded).map(|fault| Difference {
-        configurations: Vec::new(),
-        class: ChangeClass::Broken,
-        expected: false,
-        names: Vec::new(),
-        name_count: 0,
-        types: Vec::new(),
-        summary: if fault.grade == Grade::Fatal { "CoreDNS would not start" } else { "CoreDNS would exit" }.into(),
-        cause: Cause {
-            text: fault.message.clone(),
-            location: Some(loaded.location(fault.span)),
-            notes: Vec::from_iter(fault.help.clone()),
-        },
-        witness: None,
-        before: None,
-        after: None,
+    let broken = fault(loaded).map(|fault| {
+        let summary = if fault.grade == Grade::Fatal { "CoreDNS would not start" } else { "CoreDNS would exit" };
+        let (text, notes) = (fault.message.clone(), Vec::from_iter(fault.help.clone()));
+        Difference::broken(summary, Cause { text, location: Some(loaded.location(fault.span)), notes })
     });
     Diff { changes: Vec::from_iter(broken), ..Diff::default() }
 }

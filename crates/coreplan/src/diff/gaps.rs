@@ -27,7 +27,8 @@ const READING_REPLIES: [(&str, &str); 9] = [
     ("minimal", ""),
 ];
 /// Options that pick among the cluster's objects, so that one change which they make says nothing of the others.
-const SELECTING: [&str; 4] = ["labels", "namespace_labels", "ignore", "endpoint_pod_names"];
+/// The plugin's own line does so by its reverse zones.
+const SELECTING: [&str; 5] = ["kubernetes", "labels", "namespace_labels", "ignore", "endpoint_pod_names"];
 const READING_CLUSTER: [&str; 3] = ["kubernetes", "k8s_external", "autopath"];
 
 pub struct Gaps<'a> {
@@ -96,6 +97,14 @@ impl<'a> Gaps<'a> {
         for side in [NEW, OLD] {
             for (need, span) in texts[side].iter().filter(|(need, _)| !texts[1 - side].contains_key(*need)) {
                 unknown.entry(need.clone()).or_insert((side, Some(*span)));
+            }
+        }
+        // No query reaches a block whose zone is unknown.
+        for side in [NEW, OLD] {
+            let edited = self.sides[side].servers.blocks.iter().filter(|block| self.differs(side, block.index));
+            for (need, span) in edited.flat_map(|it| &it.keys).filter_map(|key| Some((key.unknown.as_ref()?, key.span)))
+            {
+                unknown.entry(need.to_string()).or_insert((side, Some(span)));
             }
         }
         let unknown = unknown.into_iter();

@@ -9,6 +9,8 @@ mod gaps;
 mod lines;
 mod pairs;
 mod report;
+mod rollout;
+mod unread;
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::hash::Hash;
@@ -44,20 +46,29 @@ impl Project {
             new.require_some()?;
         }
         let expected = options.expect.iter().map(|it| zone(it)).collect::<Result<Vec<_>, _>>()?;
-        let pairs = pairs::pair(self, new, &options.select)?;
+        let pairs = pairs::pair([self, new], &options.select)?;
+        let unread = unread::Unread::new([self, new]);
         let results = new.files.map(&pairs, |pair| {
+            if let Some(diff) = unread.instead(pair) {
+                return Ok(diff);
+            }
             let before = pair.old.map(|at| self.loaded(at).within_limits()).transpose()?;
             let after = pair.new.map(|at| new.loaded(at).within_limits()).transpose()?;
-            Ok(match (before, after) {
-                (Some(before), Some(after)) => compare::compare(&pair.name, [before, after], &expected),
+            let mut diff = match (before, after) {
+                (Some(before), Some(after)) => both([self, new], &pair.name, [before, after], &expected),
                 (_, Some(after)) => Diff { added: vec![pair.name.clone()], ..compare::newcomer(after) },
                 (_, None) => Diff { removed: vec![pair.name.clone()], ..Diff::default() },
-            })
+            };
+            diff.changes.extend(after.and_then(|after| rollout::newly_failing(before, after)));
+            Ok(diff)
         });
         let mut all = Diff::default();
         for (pair, result) in pairs.iter().zip(results) {
             let result: Result<Diff, Error> = result;
             all.absorb(&pair.name, result?);
+        }
+        for (file, part) in unread.strays().into_iter().filter(|_| options.select.is_empty()) {
+            all.absorb(file, part);
         }
         Ok(all.grouped())
     }
@@ -73,6 +84,26 @@ impl Project {
         }
         self.diff(&Project::open(self.files.clone(), &self.paths, &settings)?, options)
     }
+}
+
+/// Of a configuration that is on both sides.
+fn both(projects: pairs::Projects, name: &str, sides: Sides, expected: &[String]) -> Diff {
+    let mut diff = compare::compare(name, sides, expected);
+    if diff.changes.is_empty() && diff.settings.is_empty() {
+        diff.gaps.extend(unread::terraform(projects, sides));
+    }
+    diff.gaps.extend(unread::unfollowed(sides));
+    if diff.changes.is_empty() && diff.settings.is_empty() && diff.gaps.is_empty() {
+        // What is assumed alike of two equal sides bears on nothing.
+        let [old, new] = sides.map(Loaded::assumptions);
+        diff.assumptions.retain(|it| !old.contains(it) || !new.contains(it));
+    } else if let Some(platform) = sides[NEW].configuration.platform
+        && !sides[NEW].configuration.alternatives.is_empty()
+    {
+        diff.assumptions.push(format!("{name} is for {platform} (--platform NAME)"));
+    }
+    diff.settings.extend(pairs::renaming(projects, sides));
+    diff
 }
 
 fn zone(text: &str) -> Result<String, Error> {

@@ -1,11 +1,12 @@
 //! Decides which old configuration each new one follows.
 
 use std::collections::{HashMap, VecDeque};
+use std::hash::Hash;
 
-use coreplan_carriers::{Configuration, Error};
-use coreplan_coredns::suggest::one_of;
+use coreplan_carriers::{Configuration, Error, selected};
 use coreplan_syntax::path;
 
+use super::{Aside, NEW, OLD, Sides};
 use crate::Project;
 
 pub struct Pair {
@@ -14,33 +15,68 @@ pub struct Pair {
     pub new: Option<usize>,
 }
 
-pub fn pair(old: &Project, new: &Project, select: &[String]) -> Result<Vec<Pair>, Error> {
-    let (before, after) = (&old.found.configurations, &new.found.configurations);
-    let (are_single, are_apart) = (before.len() == 1 && after.len() == 1, old.paths != new.paths);
-    let key = |project: &Project, it: &Configuration| match &project.paths[..] {
-        _ if are_single => String::new(),
-        [root] if are_apart && old.paths.len() == new.paths.len() => relative(&path::clean(root), lineless(it)).into(),
-        _ => lineless(it).to_string(),
-    };
-    let mut waiting: HashMap<String, VecDeque<usize>> = HashMap::new();
-    before.iter().enumerate().for_each(|(at, it)| waiting.entry(key(old, it)).or_default().push_back(at));
-    let mut pairs = Vec::new();
-    for (at, it) in after.iter().enumerate() {
-        let old = waiting.get_mut(&key(new, it)).and_then(VecDeque::pop_front);
-        pairs.push(Pair { name: it.name.clone(), old, new: Some(at) });
-    }
-    let mut removed: Vec<usize> = waiting.into_values().flatten().collect();
-    removed.sort_unstable();
-    pairs.extend(removed.into_iter().map(|at| Pair { name: before[at].name.clone(), old: Some(at), new: None }));
+/// Each of the old project and the new.
+pub type Projects<'a> = [&'a Project; 2];
 
-    let is_named =
-        |pair: &Pair, name: &String| pair.name == *name || pair.old.is_some_and(|at| before[at].name == *name);
-    if let Some(name) = select.iter().find(|name| !pairs.iter().any(|pair| is_named(pair, name))) {
-        let help = format!("choose {}", one_of(pairs.iter().take(20).map(|pair| pair.name.as_str())));
-        return Err(Error::new(format!("no configuration is named `{name}`")).with_help(help));
+/// What a name or a path on one side has in common with its counterpart on the other.
+pub fn shared<'a>(projects: Projects, side: usize, name: &'a str) -> &'a str {
+    match projects.map(|it| &it.paths[..]) {
+        [[old], [new]] if old != new => relative(&path::clean([old, new][side]), name),
+        _ => name,
     }
-    pairs.retain(|pair| select.is_empty() || select.iter().any(|name| is_named(pair, name)));
+}
+
+pub fn pair(projects: Projects, select: &[String]) -> Result<Vec<Pair>, Error> {
+    let all @ [before, after] = projects.map(|it| &it.found.configurations);
+    let mut pairs: Vec<Pair> =
+        after.iter().enumerate().map(|(at, it)| Pair { name: it.name.clone(), old: None, new: Some(at) }).collect();
+    let mut left: Vec<usize> = (0..before.len()).collect();
+    let are_single = before.len() == 1 && after.len() == 1;
+    let name = |side: usize, at: usize| if are_single { "" } else { shared(projects, side, lineless(&all[side][at])) };
+    join(&mut pairs, &mut left, name);
+    // One that got a neighbour in its file is known by its object, and one whose file was renamed by its text.
+    join(&mut pairs, &mut left, |side, at| {
+        let it = &all[side][at];
+        let object = it.config_map.as_ref().filter(|_| !it.origin.is_kustomized);
+        let object = object.map(|map| (shared(projects, side, it.home.file()), map.namespace(), map.name()));
+        object.ok_or((side, at))
+    });
+    join(&mut pairs, &mut left, |side, at| {
+        let it = &all[side][at];
+        let texts = projects[side].loaded(at).servers.sources.iter().map(|(_, it)| it.text.content.to_string());
+        let key = (path::parent(shared(projects, side, it.home.file())), it.carrier.name(), texts.collect::<Vec<_>>());
+        // Clusters are often alike, so another folder is another cluster.
+        if it.origin.is_kustomized { Err((side, at)) } else { Ok(key) }
+    });
+    pairs.extend(left.into_iter().map(|at| Pair { name: before[at].name.clone(), old: Some(at), new: None }));
+    if !select.is_empty() {
+        let former = |pair: &Pair| pair.old.map(|at| before[at].name.as_str());
+        let renamed = pairs.iter().filter_map(|pair| former(pair).filter(|name| *name != pair.name));
+        let known: Vec<&str> = pairs.iter().map(|pair| pair.name.as_str()).chain(renamed).collect();
+        let chosen = selected(&known, select)?;
+        pairs.retain(|pair| chosen.contains(&pair.name) || former(pair).is_some_and(|name| chosen.contains(name)));
+    }
     Ok(pairs)
+}
+
+/// Gives each new configuration that is still alone the first old one, of those `left`, with the same key.
+fn join<K: Eq + Hash>(pairs: &mut [Pair], left: &mut Vec<usize>, key: impl Fn(usize, usize) -> K) {
+    let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::new();
+    left.iter().for_each(|at| waiting.entry(key(OLD, *at)).or_default().push_back(*at));
+    for (at, pair) in pairs.iter_mut().enumerate().filter(|(_, pair)| pair.old.is_none() && !left.is_empty()) {
+        pair.old = waiting.get_mut(&key(NEW, at)).and_then(VecDeque::pop_front);
+    }
+    *left = waiting.into_values().flatten().collect();
+    left.sort_unstable();
+}
+
+/// Says so, if a pair's sides have different names.
+pub fn renaming(projects: Projects, sides: Sides) -> Option<Aside> {
+    let [old, new] = sides.map(|side| &side.configuration);
+    let is_same = shared(projects, OLD, lineless(old)) == shared(projects, NEW, lineless(new));
+    let are_named =
+        projects.iter().all(|it| it.found.configurations.len() == 1) && projects[OLD].paths != projects[NEW].paths;
+    (!is_same && !are_named).then(|| Aside::new(format!("renamed from {}", old.name), None))
 }
 
 /// Its name without the line that tells it from others in its file, since lines move.

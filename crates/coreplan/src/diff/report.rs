@@ -39,7 +39,7 @@ pub struct Compared {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ChangeClass {
-    /// CoreDNS no longer starts, or no longer stays up.
+    /// CoreDNS no longer starts, stays up or becomes ready, or its files can no longer be read.
     Broken,
     /// Records are gone, a name that was answered here is left to an upstream, or the query now fails.
     Lost,
@@ -88,6 +88,24 @@ pub struct Difference {
     pub witness: Option<Witness>,
     pub before: Option<Answer>,
     pub after: Option<Answer>,
+}
+
+impl Difference {
+    pub(super) fn broken(summary: &str, cause: Cause) -> Self {
+        Self {
+            configurations: Vec::new(),
+            class: ChangeClass::Broken,
+            expected: false,
+            names: Vec::new(),
+            name_count: 0,
+            types: Vec::new(),
+            summary: summary.into(),
+            cause,
+            witness: None,
+            before: None,
+            after: None,
+        }
+    }
 }
 
 /// A query that shows a change.

@@ -74,6 +74,10 @@ pub fn test(files: Arc<dyn Files>, paths: &[String], settings: &Settings) -> Res
     for file in &suites {
         let suite = Suite::read(&*files, file)?;
         let project = suite.open(&files, &subjects, settings)?;
+        // Its tests would pass by not running.
+        if let Some(remark) = project.found.unread.iter().map(|it| &it.remark).find(|it| it.rule != "unchecked") {
+            return Err(remark.help.iter().fold(Error::at(&remark.place, &remark.message), Error::with_help));
+        }
         for route in Route::all(&project)? {
             let own = run(&suite, route)?;
             coverage.record(route, own.iter().filter_map(|result| result.reply.as_ref()));

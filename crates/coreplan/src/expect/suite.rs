@@ -169,11 +169,16 @@ impl Suite {
         let named = header.paths.as_ref().map(|paths| paths.all().iter().map(|it| path::join(folder, it)).collect());
         let paths: Vec<String> =
             if subjects.is_empty() { named.unwrap_or(vec![folder.into()]) } else { subjects.into() };
-        Project::open(
-            Arc::new(Changed { base: files.clone(), changes: inline.into_iter().collect() }),
-            &paths,
-            &settings,
-        )
+        let files: Arc<dyn Files> = Arc::new(Changed { base: files.clone(), changes: inline.into_iter().collect() });
+        // Most names are paths, and those in this file start at its folder.
+        if flags.select.is_empty() && !settings.select.is_empty() {
+            let mut local = settings.clone();
+            local.select.iter_mut().for_each(|name| *name = path::join(folder, name));
+            if let Ok(project) = Project::open(files.clone(), &paths, &local) {
+                return Ok(project);
+            }
+        }
+        Project::open(files, &paths, &settings)
     }
 
     fn service(&self, full_name: &str, addresses: &[String]) -> Result<Value, Error> {

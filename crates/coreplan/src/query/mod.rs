@@ -101,7 +101,14 @@ impl Project {
     /// The reply and its trace. It is refused if CoreDNS would not start.
     ///
     /// The project must hold one configuration, besides any NodeLocal DNSCache, through which a pod's queries go.
+    /// Of several among one cluster's objects, the cluster's own DNS is asked.
     pub fn query(&self, question: &Question) -> Result<Answer, Error> {
-        Route::through(self)?.answer(question)
+        let route = Route::through(self)?;
+        let mut answer = route.answer(question)?;
+        if self.found.configurations.len() > 1 + usize::from(route.node_cache.is_some()) {
+            let name = &route.cluster.configuration.name;
+            answer.assumptions.push(format!("the query goes to the cluster's own DNS, {name} (--select NAME)"));
+        }
+        Ok(answer)
     }
 }

@@ -1,6 +1,8 @@
 //! The servers that a query meets: the cluster's DNS and, for a pod's query, any node cache before it.
 
-use coreplan_carriers::{Carrier, Error};
+use std::sync::Arc;
+
+use coreplan_carriers::{Carrier, Configuration, Error};
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::plugins::kubernetes::Kubernetes;
 use coreplan_coredns::server::{Protocol, Query};
@@ -20,8 +22,28 @@ impl<'a> Route<'a> {
     pub fn through(project: &'a Project) -> Result<Self, Error> {
         match project.found.configurations.len() {
             2 if let [route] = Self::all(project)?[..] => Ok(route),
-            _ => Ok(Self { node_cache: None, cluster: project.only()? }),
+            _ => Self::in_dump(project).unwrap_or_else(|| Ok(Self { node_cache: None, cluster: project.only()? })),
         }
+    }
+
+    /// Among one cluster's objects, which may hold copies and other CoreDNS servers, the one that pods ask.
+    fn in_dump(project: &'a Project) -> Option<Result<Self, Error>> {
+        let all = &project.found.configurations;
+        let is_one_cluster = all.len() > 1 && all.iter().all(|it| Arc::ptr_eq(&it.objects, &all[0].objects));
+        let only = |fits: fn(&Configuration) -> bool| {
+            let mut fitting = (0..all.len()).filter(|at| is_one_cluster && fits(&all[*at]));
+            fitting.next().filter(|_| fitting.next().is_none()).map(|at| project.loaded(at))
+        };
+        let cluster = only(|it| it.carrier != Carrier::NodeCache && is_labelled_kube_dns(it)).or_else(|| {
+            only(|it| {
+                it.config_map
+                    .as_ref()
+                    .is_some_and(|map| (map.namespace(), map.name()) == (Some("kube-system"), "coredns"))
+            })
+        })?;
+        let node_cache = only(|it| it.carrier == Carrier::NodeCache && it.workload.is_some())
+            .or_else(|| only(|it| it.carrier == Carrier::NodeCache));
+        Some(cluster.within_limits().map(|cluster| Self { node_cache, cluster }))
     }
 
     /// One for each configuration, except that a node cache joins the one that is applied with it.
@@ -30,9 +52,8 @@ impl<'a> Route<'a> {
             project.map(|_, loaded| loaded)?.into_iter().partition(|it| it.configuration.carrier == Carrier::NodeCache);
         let (is_pair, mut routes) = (caches.len() == 1 && clusters.len() == 1, Vec::new());
         for cluster in clusters {
-            let is_beside = |cache: &&Loaded| {
-                is_pair || std::sync::Arc::ptr_eq(&cache.configuration.objects, &cluster.configuration.objects)
-            };
+            let is_beside =
+                |cache: &&Loaded| is_pair || Arc::ptr_eq(&cache.configuration.objects, &cluster.configuration.objects);
             routes.push(Self { node_cache: caches.iter().position(is_beside).map(|at| caches.remove(at)), cluster });
         }
         routes.extend(caches.into_iter().map(|cluster| Self { node_cache: None, cluster }));
@@ -84,6 +105,12 @@ impl<'a> Route<'a> {
         let Answer { name, block, trace, assumptions, forwarded, .. } = first;
         Answer { name, block, trace, assumptions, forwarded, cached_for, ..second }
     }
+}
+
+fn is_labelled_kube_dns(configuration: &Configuration) -> bool {
+    configuration.workload.as_ref().is_some_and(|it| {
+        it.object.namespace() == Some("kube-system") && it.pod.str_at("metadata.labels.k8s-app") == Some("kube-dns")
+    })
 }
 
 fn ask(loaded: &Loaded, query: &Query) -> Answer {

@@ -90,6 +90,14 @@ impl Answer {
     }
 }
 
+/// Why a Service that exists gave nothing. Only the last attempt's trace is shown, so this would be lost.
+fn lookup_hint(attempt: &Answer) -> Option<&str> {
+    let step = attempt.trace.iter().rfind(|step| step.plugin == "kubernetes" && step.text.contains("Service "))?;
+    let is_plain_miss = step.text.starts_with("no Service") || step.text.starts_with("not the name");
+    (attempt.rcode.as_deref() == Some("NXDOMAIN") && !is_plain_miss)
+        .then(|| step.text.trim_end_matches(", so NXDOMAIN"))
+}
+
 fn lookup_text(lookup: &Lookup, last: &Answer, color: Color) -> String {
     let search =
         if lookup.search.is_empty() { "no search list".into() } else { format!("search {}", lookup.search.join(" ")) };
@@ -97,7 +105,8 @@ fn lookup_text(lookup: &Lookup, last: &Answer, color: Color) -> String {
     lines.extend(lookup.bypass.iter().map(|why| color.paint(WARN, why)));
     let row = |attempt: &Answer| {
         let is_glibcs = lookup.glibc.tried.contains(&attempt.name);
-        [format!("  {}", attempt.name), attempt.headline().1 + if is_glibcs { "" } else { " (musl only)" }]
+        let why = lookup_hint(attempt).map(|why| format!(": {why}")).unwrap_or_default();
+        [format!("  {}", attempt.name), attempt.headline().1 + &why + if is_glibcs { "" } else { " (musl only)" }]
     };
     lines.extend(
         align(&lookup.attempts.iter().map(row).collect::<Vec<_>>()).iter().map(|row| color.paint(Style::new(), row)),

@@ -1,6 +1,6 @@
 //! A comparison, by the configurations that share each change.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anstyle::Style;
 use coreplan_coredns::server::Query;
@@ -57,7 +57,15 @@ impl Diff {
         let releases = match releases[..] {
             [(before, after)] if before == after => format!(", CoreDNS {after}"),
             [(before, after)] => format!(", CoreDNS {before} → {after}"),
-            _ => String::new(),
+            _ => {
+                let mut moves: BTreeMap<_, usize> = BTreeMap::new();
+                let moved = self.configurations.iter().filter(|it| it.coredns_before != it.coredns_after);
+                moved.for_each(|it| *moves.entry((&it.coredns_before, &it.coredns_after)).or_default() += 1);
+                moves
+                    .iter()
+                    .map(|((before, after), count)| format!(", CoreDNS {before} → {after} in {count}"))
+                    .collect()
+            }
         };
         format!("compared {}{releases}", count(self.configurations.len(), "configuration"))
     }

@@ -1,5 +1,8 @@
 //! Test results, for a terminal and as JUnit XML.
 
+use std::collections::HashMap;
+
+use super::diff::some_of;
 use super::{BAD, Color, DIM, GOOD, count, printable};
 use crate::{TestReport, TestResult};
 
@@ -7,12 +10,20 @@ impl TestReport {
     pub fn to_text(&self, color: Color) -> String {
         let mut out = String::new();
         let failed: Vec<&TestResult> = self.results.iter().filter(|result| !result.failures.is_empty()).collect();
+        let (mut shown, mut positions) = (Vec::<(&TestResult, String, Vec<String>)>::new(), HashMap::new());
         for result in &failed {
-            out += &color
-                .paint(BAD, format_args!("FAIL {}: {} on {}", result.location, result.title, result.configuration));
-            out.extend(
-                details(result, color).lines().map(|line| format!("\n  {line}").trim_end_matches(' ').to_string()),
-            );
+            let text = details(result, color);
+            let key = (result.location.to_string(), result.location.column, text.clone());
+            let position = *positions.entry(key).or_insert(shown.len());
+            if position == shown.len() {
+                shown.push((result, text, Vec::new()));
+            }
+            shown[position].2.push(result.configuration.clone());
+        }
+        for (result, text, names) in shown {
+            out +=
+                &color.paint(BAD, format_args!("FAIL {}: {} on {}", result.location, result.title, some_of(&names, 4)));
+            out.extend(text.lines().map(|line| format!("\n  {line}").trim_end_matches(' ').to_string()));
             out += "\n\n";
         }
         for part in &self.unreached {

@@ -38,7 +38,9 @@ fn draft(scope: &Scope, release: &Release) -> Result<Option<Draft>, Error> {
     let others = scope.objects.iter().filter(|object| object.kind() == "ConfigMap");
     let maps: Vec<&Node> = others.chain([&map]).collect();
     let rendered = Scope { objects: [chart::deployment(release)].into(), ..*scope };
-    let Some(mut draft) = workload::find(&rendered, &maps)?.drafts.pop() else { return Ok(None) };
+    let mut found = workload::find(&rendered, &maps)?;
+    let Some(mut draft) = found.drafts.pop() else { return Ok(None) };
+    draft.mounted = found.mounted;
     draft.home = values.entry("servers").map_or(&release.home, |(key, _)| key).place();
     draft.name = draft.home.file().into();
     (draft.carrier, draft.config_map, draft.values) = (Carrier::Helm, None, Some(values.clone()));
