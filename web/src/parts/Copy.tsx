@@ -35,11 +35,11 @@ export function CopyButton({ text, what }: { text: string; what: string }) {
 
 /** The command line that does the same on the same files. */
 export function Command({ words }: { words: string[] }) {
-  const text = ["coreplan", ...words].map(shellWord).join(" ");
+  const quoted = ["coreplan", ...words].map(shellWord);
   return (
     <div class="command">
-      <code>{text}</code>
-      <CopyButton text={text} what={`the ${words[0]} command`} />
+      <code>{quoted.map((word) => [<span>{word}</span>, " "])}</code>
+      <CopyButton text={quoted.join(" ")} what={`the ${words[0]} command`} />
     </div>
   );
 }

@@ -56,6 +56,20 @@ export function MergeView({ inputs }: { inputs: Inputs }) {
               <strong>{overlays.join(", ")}</strong> {remove ? "taken out of" : "laid over"} <strong>{base}</strong>
               {!emit && inputs.paths.length > 0 && changes.length === 0 && ": nothing changes"}
             </p>
+            {workspace.files
+              .filter((file) => file.role === "overlay")
+              .map((file) => (
+                <Section
+                  title={`Overlay ${file.name}`}
+                  action={
+                    <button type="button" class="quiet" onClick={() => update({ active: file.name })}>
+                      Edit
+                    </button>
+                  }
+                >
+                  <pre class="code">{file.text}</pre>
+                </Section>
+              ))}
             <Remarks title="Warnings" tone="warning" remarks={[...warnings, ...(lasting_way ? [lasting_way] : [])]} />
             <Changes changes={changes} diffs={diffs} isStale={job.isPending} />
             {text !== null && (
