@@ -3,7 +3,7 @@ pkg/build
 cargo build --locked --package coreplan-cli
 COREPLAN=$(realpath "${CARGO_TARGET_DIR:-target}/debug/coreplan")
 export COREPLAN
-cd pkg
+cd pkg || exit
 npm ci --no-audit --no-fund
 npm run lint
 npm test
