@@ -26,6 +26,11 @@ impl Text {
         let first = self.holes.partition_point(|hole| hole.range.end <= range.start);
         self.holes.get(first).filter(|hole| hole.range.start < range.end)
     }
+
+    /// The first CR, if the lines end in nothing else. CoreDNS ends a line only at LF.
+    pub fn unread_line_end(&self) -> Option<usize> {
+        Some(self.content.trim_end()).filter(|text| !text.contains('\n'))?.find('\r')
+    }
 }
 
 impl From<&str> for Text {

@@ -17,6 +17,9 @@ const OUT_OF_TREE: &[&str] = &[
     "rrl", "tailscale", "unbound", "wgsd",
 ];
 
+/// For the plugin that a stray option was meant for.
+const MOST_LINES_SEARCHED: usize = 64;
+
 pub(super) enum Stranger {
     /// The image holds it, or may; its arguments and answers are unknown.
     OutOfTree {
@@ -33,7 +36,13 @@ pub(super) fn judge(directive: &Directive, block: &Block, release: Release, imag
     if is_declared || image.custom && is_word {
         return Stranger::OutOfTree { need: Need::remote(format!("what the out-of-tree `{name}` does")), is_declared };
     }
-    Stranger::Refused(misplaced(directive, block, release).unwrap_or_else(|| missing(directive, release)))
+    Stranger::Refused(misplaced(directive, block, release).unwrap_or_else(|| missing(directive, block, release)))
+}
+
+/// Whether a line that starts with `word` can stand inside the braces of `plugin`.
+fn belongs_in(word: &str, plugin: &str, release: Release) -> bool {
+    plugin == "hosts" && crate::go::ip(word, release).is_some()
+        || plugins::find(plugin).is_some_and(|spec| spec.options_in(release).any(|option| option.name == word))
 }
 
 /// A word that was never meant as a directive.
@@ -47,6 +56,9 @@ fn misplaced(directive: &Directive, block: &Block, release: Release) -> Option<D
     } else if let Some(key) = key.filter(|key| !block.braced && release.has_plugin(&key.text)) {
         let error = error(key.span, format!("`{key}` stands outside any server block, so CoreDNS takes it for a zone"));
         Some(error.label(name.span, "and this for a plugin").help("move it inside a block, such as `.:53 { … }`"))
+    } else if let Some(key) = key.filter(|key| belongs_in(&name.text, &key.text, release)) {
+        let error = error(key.span, format!("`{key}` stands outside any server block, so CoreDNS takes it for a zone"));
+        Some(error.help("move it inside a block; in `coredns-custom`, use a key that ends in `.override`"))
     } else if is_zone && let Some(key) = key.filter(|_| !block.braced) {
         let error = error(key.span, format!("`{key}` starts a server block without braces, which has no end"));
         Some(error.label(name.span, "so this is read as a plugin").help("remove it, or end it with a comma"))
@@ -62,7 +74,7 @@ fn misplaced(directive: &Directive, block: &Block, release: Release) -> Option<D
     }
 }
 
-fn missing(directive: &Directive, release: Release) -> Diagnostic {
+fn missing(directive: &Directive, block: &Block, release: Release) -> Diagnostic {
     let name = directive.name();
     let error = |message: String| Diagnostic::fatal("not-in-release", name.span, message);
     let declare = format!("if your image is built with it, pass --plugin {name}");
@@ -78,10 +90,11 @@ fn missing(directive: &Directive, release: Release) -> Diagnostic {
             .help(declare);
     }
     let error = error(format!("`{}` is not a plugin of CoreDNS {release}", name.text.escape_debug()));
-    let takes_it = |plugin: &&str| {
-        plugins::find(plugin).is_some_and(|spec| spec.options_in(release).any(|option| option.name == name.text))
-    };
-    match (release.plugins().filter(takes_it).last(), nearest(&name.text, release.plugins())) {
+    let takes_it = |plugin: &&str| belongs_in(&name.text, plugin, release);
+    let above = block.directives.iter().take(MOST_LINES_SEARCHED).take_while(|it| it.name().span != name.span);
+    let owner = above.map(|it| it.name().text.as_str()).filter(takes_it).last();
+    match (owner.or_else(|| release.plugins().filter(takes_it).last()), nearest(&name.text, release.plugins())) {
+        (Some("hosts"), _) => error.help("this line belongs inside braces: `hosts { … }`"),
         (Some(plugin), _) => error.help(format!("it is an option, and belongs inside braces: `{plugin} … {{ … }}`")),
         (None, Some(meant)) => error.help(format!("did you mean `{meant}`?")).suggest(meant),
         _ if name.text.starts_with("//") || name.text.starts_with(';') => error.help("comments start with `#`"),

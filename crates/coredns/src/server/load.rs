@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use coreplan_syntax::{Braces, Diagnostic, Directive, Gap, Text, expand};
+use coreplan_syntax::{Braces, Diagnostic, Directive, Gap, Grade, Span, Text, expand};
 
 use super::directives::{Stranger, judge};
 use super::{Block, Servers, Starts, changes, keys, listeners};
@@ -15,9 +15,24 @@ pub fn load(path: &str, text: &Text, release: Release, world: &World) -> Servers
     if servers.starts() != Starts::No {
         return servers;
     }
-    match load_with(path, text, release, world, Braces::AsMeant) {
+    let mut servers = match load_with(path, text, release, world, Braces::AsMeant) {
         (repaired, repairs) if repairs > 0 => repaired,
         _ => servers,
+    };
+    blame_line_ends(&mut servers);
+    servers
+}
+
+/// One error takes the place of all those in a file that CoreDNS reads as one line.
+fn blame_line_ends(servers: &mut Servers) {
+    for (id, source) in servers.sources.iter() {
+        let Some(at) = source.text.unread_line_end() else { continue };
+        let mut errors = servers.diagnostics.iter();
+        let Some(first) = errors.position(|it| it.span.source == id && it.grade == Grade::Fatal) else { continue };
+        let message = "the lines of this file end in CR alone, so CoreDNS reads them all as one line";
+        let cause = Diagnostic::fatal("block-structure", Span::new(id, at..at + 1), message);
+        servers.diagnostics.retain(|it| it.span.source != id || it.grade == Grade::TooLarge);
+        servers.diagnostics.insert(first.min(servers.diagnostics.len()), cause.help("save it with LF line ends"));
     }
 }
 

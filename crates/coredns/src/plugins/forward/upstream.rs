@@ -1,6 +1,6 @@
 //! The upstreams that a list of words names: addresses, resolv.conf files and, lately, host names.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use coreplan_syntax::{Lookup, Span, Token};
 
@@ -12,6 +12,9 @@ use crate::server::{Listener, Servers};
 use crate::setup::{File, Result, Setup};
 use crate::world::ResolvConf;
 use crate::zones::Transport;
+
+/// Docker's resolver, whose queries a firewall rule takes before CoreDNS can.
+const DOCKER_DNS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::new(127, 0, 0, 11)), 53);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Upstream {
@@ -40,8 +43,10 @@ impl Upstream {
     /// The listener of this very CoreDNS that it leads to.
     pub fn own_listener<'a>(&self, servers: &'a Servers) -> Option<&'a Listener> {
         let (address, port) = self.address().map(|it| (it.ip(), it.port()))?;
+        let is_docker = self.address() == Some(DOCKER_DNS) && !servers.world.closed;
         servers.listener(self.transport, Some(address), port).filter(|listener| {
-            servers.world.is_own(address) || listener.bind.as_ref().is_some_and(|bind| bind.address == Some(address))
+            servers.world.is_own(address) && !is_docker
+                || listener.bind.as_ref().is_some_and(|bind| bind.address == Some(address))
         })
     }
 
@@ -123,10 +128,17 @@ fn read_word(setup: &mut Setup, word: &Token, targets: Targets) -> Result<Vec<Up
     let written = if has_port { rest } else { unbracketed };
     let path = setup.absolute(written);
     let is_path = rest.contains('/') || rest.ends_with(".conf");
+    let is_url_or_network = rest
+        .split_once('/')
+        .is_some_and(|(start, _)| !start.is_empty() && rest != word.text || go::ip(start, setup.release).is_some());
     let found = setup.read(&path, word.span);
     match if setup.obstacle(written).is_some() { Lookup::Absent } else { found } {
         Lookup::Known(File::Text(_, text)) => return Ok(nameservers(setup, &text.content, word.span)),
         Lookup::Known(File::Directory) => return Ok(Vec::new()),
+        _ if is_url_or_network => {
+            let error = setup.error(word, format!("`{word}` is neither an IP address nor a file"));
+            return Err(error.help("an upstream is an address, with no path or prefix length"));
+        }
         // Every pod has this file.
         Lookup::Unknown(_) if path == ResolvConf::PATH => return plain(Target::Unknown(path)),
         Lookup::Unknown(need) if is_path => {
