@@ -11,6 +11,7 @@ use crate::loaded::Loaded;
 use crate::rules;
 
 const MARK: &str = "coreplan:";
+const VERB: &str = "ignore";
 /// Those of Corefiles, YAML, HCL and zone files.
 const OPENERS: [&str; 4] = ["#", "//", "/*", ";"];
 
@@ -35,6 +36,9 @@ impl Ignore {
             _ if self.is_needed => return None,
             Some(rule) => {
                 (format!("`{}` finds nothing here to ignore", rule.name), "remove it from the comment".into())
+            }
+            None if self.rule == VERB => {
+                ("this comment names no rule in brackets".into(), "write `coreplan: ignore[RULE]`".into())
             }
             None => (format!("there is no rule `{}` to ignore", self.rule), way_out(&self.rule)),
         };
@@ -107,11 +111,14 @@ fn scan(text: &Located) -> Vec<Ignore> {
     ignores
 }
 
-/// The names between the brackets of each such comment on a line.
+/// The names between the brackets of each such comment on a line. Without brackets, the verb stands for them.
 fn names(line: &str) -> Vec<Range<usize>> {
     let list = |(at, _): (usize, &str)| {
         OPENERS.iter().find(|opener| line[..at].trim_end().ends_with(**opener))?;
-        let rest = line[at + MARK.len()..].trim_start().strip_prefix("ignore")?.trim_start().strip_prefix('[')?;
+        let verb = line[at + MARK.len()..].trim_start();
+        let Some(rest) = verb.strip_prefix(VERB)?.trim_start().strip_prefix('[') else {
+            return Some((line.len() - verb.len(), VERB));
+        };
         let length = rest.find([']', ':']).filter(|end| rest[*end..].starts_with(']'))?;
         // One that ends at a written `\n` belongs to a quoted text, and not to the line of the file.
         (!rest.contains("\\n")).then(|| (line.len() - rest.len(), &rest[..length]))

@@ -84,8 +84,10 @@ fn unknown(name: &str) -> Error {
     let names = rules::ALL.iter().map(|rule| rule.name).chain(plugins::ALL.iter().map(|spec| spec.name));
     let owners = plugins::ALL.iter().filter(|spec| spec.options.iter().any(|option| option.name == name));
     let owners: Vec<&str> = owners.map(|spec| spec.name).collect();
+    let longer: Vec<&str> = names.clone().filter(|it| it.split(['-', '_']).any(|word| word == name)).collect();
     let help = match nearest(name, names) {
         _ if !owners.is_empty() => format!("it is an option: explain {}", coreplan_coredns::suggest::one_of(owners)),
+        _ if !longer.is_empty() => format!("did you mean {}?", coreplan_coredns::suggest::one_of(longer)),
         Some(meant) => format!("did you mean `{meant}`?"),
         None => "`coreplan explain` lists the rules and CoreDNS's own plugins".into(),
     };

@@ -68,8 +68,19 @@ impl Question {
             protocol: if self.tcp { Protocol::Tcp } else { Protocol::Udp },
             address,
             port: port.or(loaded.configuration.port),
-            ..Query::new(name, record_type(&self.record_type)?)
+            ..Query::new(name, record_type(&self.record_type).map_err(|error| self.for_dig_users(error))?)
         })
+    }
+
+    /// Gives the help that fits, where the words are in one of dig's forms.
+    fn for_dig_users(&self, error: Error) -> Error {
+        let has = |mark| self.name.starts_with(mark) || self.record_type.starts_with(mark);
+        match () {
+            _ if has('@') => error.with_help("name the configuration with -f, and its listener with --to"),
+            _ if has('+') => error.with_help("write --short or --tcp; dig's other options do not exist here"),
+            _ if record_type(&self.name).is_ok() => error.with_help("write the name first, and then the type"),
+            _ => error,
+        }
     }
 }
 

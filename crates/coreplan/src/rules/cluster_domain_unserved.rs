@@ -65,13 +65,26 @@ fn passed_by(loaded: &Loaded, block: &Block, domain: &str) -> Option<Problem> {
         )
         .help("narrow this block's zone, or add `kubernetes` to it"),
         None if holds(block) => return None,
-        None => Problem::new(
-            block.head(),
-            format!("Service names do not resolve, because {} is not among this block's zones", shown(domain)),
-        )
-        .help(format!("add `{}` to the block's keys", shown(domain))),
+        None => {
+            let message =
+                format!("Service names do not resolve, because {} is not among this block's zones", shown(domain));
+            let problem = Problem::new(block.head(), message);
+            match glued_scheme(loaded, block) {
+                Some(scheme) => problem
+                    .note(format!("the chart writes `scheme` right before `zone`, which gives `{}`", block.title()))
+                    .help(format!("write `scheme: {scheme}://`")),
+                None => problem.help(format!("add `{}` to the block's keys", shown(domain))),
+            }
+        }
     };
     Some(problem.witness(&trial.probe))
+}
+
+/// A `scheme` of the chart's values that lacks its `://`, and so became part of a zone of `block`.
+fn glued_scheme<'a>(loaded: &'a Loaded, block: &Block) -> Option<&'a str> {
+    let zones = loaded.configuration.values.as_ref()?.items_at("servers").iter().flat_map(|it| it.items_at("zones"));
+    let mut schemes = zones.filter_map(|zone| zone.str_at("scheme")).filter(|it| !it.is_empty());
+    schemes.find(|scheme| block.keys.iter().any(|key| key.zone.starts_with(scheme)))
 }
 
 fn missing(loaded: &Loaded) -> Option<Problem> {

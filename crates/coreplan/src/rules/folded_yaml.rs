@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use coreplan_carriers::yaml::Style;
 use coreplan_carriers::{Node, Value};
 use coreplan_coredns::plugins;
+use coreplan_coredns::spec::PluginSpec;
 use coreplan_syntax::{edit, path};
 
 use super::{Check, Rule};
@@ -38,18 +39,22 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let read: HashSet<_> = loaded.servers.sources.iter().map(|(_, source)| path::file_name(&source.path)).collect();
     let maps = loaded.configuration.config_map.iter().chain(&loaded.configuration.custom);
     let entries = maps.filter_map(|map| map.get("data")).flat_map(Node::entries);
-    let problems =
-        entries.filter(|(key, _)| key.as_str().is_some_and(|it| read.contains(it))).filter_map(|(key, value)| {
-            let word = joined(value)?;
-            let message =
-                format!("YAML folds the lines of this value, so `{word}` lands on the end of the line above it");
-            Some(Problem::new(key, message).help(format!("write `{}: |`, with the lines below it", key.as_str()?)))
-        });
+    let files = entries.filter(|(key, _)| key.as_str().is_some_and(|it| read.contains(it)));
+    let values = loaded.configuration.values.iter();
+    let whole = files.chain(values.clone().filter_map(|it| it.entry("corefile"))).map(|entry| (entry, None));
+    let listed = values.flat_map(|it| it.items_at("servers")).flat_map(|server| server.items_at("plugins"));
+    let options = listed.filter_map(|it| Some((it.entry("configBlock")?, it.str_at("name").and_then(plugins::find))));
+    let problems = whole.chain(options).filter_map(|((key, value), owner)| {
+        let word = joined(value, owner)?;
+        let message = format!("YAML folds the lines of this value, so `{word}` lands on the end of the line above it");
+        Some(Problem::new(key, message).help(format!("write `{}: |`, with the lines below it", key.as_str()?)))
+    });
     problems.collect()
 }
 
-/// The first word of the first line that should not have been joined to the one above.
-fn joined(value: &Node) -> Option<&str> {
+/// The first word of the first line that should not have been joined to the one above. The lines are options, if
+/// they have an `owner`.
+fn joined<'a>(value: &'a Node, owner: Option<&PluginSpec>) -> Option<&'a str> {
     let (Value::Scalar(_, style), content) = (&value.value, value.source.content()) else { return None };
     let written = content.get(value.range.clone())?;
     let lines: Vec<&str> = match style {
@@ -65,7 +70,11 @@ fn joined(value: &Node) -> Option<&str> {
     let mut pairs = lines.windows(2).filter(|pair| pair.iter().all(|line| indent(line) == base));
     pairs.find_map(|pair| {
         let (above, word) = (pair[0].split_whitespace().next()?, pair[1].split_whitespace().next()?);
-        let starts_line = word == "}" || plugins::find(word).is_some() || word.parse::<IpAddr>().is_ok();
+        let is_name = match owner {
+            Some(plugin) => plugin.options.iter().any(|option| option.name == word),
+            None => plugins::find(word).is_some(),
+        };
+        let starts_line = word == "}" || is_name || word.parse::<IpAddr>().is_ok();
         let is_wrapped = pair[0].len() + word.len() >= WRAPPED_AT && above != word;
         let swallows = above.starts_with('#') && !word.starts_with('#');
         ((starts_line || swallows) && !is_wrapped && !word.starts_with('#')).then_some(word)

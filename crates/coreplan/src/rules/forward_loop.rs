@@ -1,6 +1,6 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::IpAddr;
 
 use coreplan_coredns::plugins::forward::Upstream;
 use coreplan_coredns::server::{Act, Block, Outcome};
@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
     summary: "CoreDNS forwards queries to itself.",
     explanation: "A query that is forwarded to CoreDNS's own address comes back to the same block without end. With \
         `loop` the process exits at start; without it, queries time out and memory fills. It is a warning where only \
-        some of the upstreams lead back.",
+        some of the upstreams lead back. 127.0.0.11 is taken for Docker's resolver, except with `--closed-world`.",
     cure: "Forward to a resolver outside this server.",
     example: "
 . {
@@ -30,15 +30,12 @@ pub const RULE: Rule = Rule {
     check: Check::IfItStarts(check),
 };
 
-/// Docker's resolver, which a firewall rule takes before CoreDNS can.
-const DOCKER_DNS: IpAddr = IpAddr::V4(Ipv4Addr::new(127, 0, 0, 11));
-
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let crashes = loaded.servers.diagnostics.iter().filter(|it| it.rule == RULE.name);
     let mut reported: HashSet<_> = crashes.map(|crash| crash.span).collect();
     let service = LazyCell::new(|| cluster::domain(loaded).map(|_| cluster::dns_addresses(loaded)).unwrap_or_default());
     let way_back = |upstream: &Upstream| {
-        let to = upstream.address().filter(|it| it.ip() != DOCKER_DNS)?;
+        let to = upstream.address()?;
         match upstream.own_listener(&loaded.servers) {
             Some(_) => Some((Some(to.ip()), to.port())),
             None => (to.port() == 53 && service.contains(&to.ip()))

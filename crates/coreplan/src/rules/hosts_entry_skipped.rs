@@ -2,12 +2,12 @@ use std::collections::HashSet;
 
 use coreplan_coredns::dns::name;
 use coreplan_coredns::go;
-use coreplan_coredns::plugins::hosts::{Hosts, SPEC};
+use coreplan_coredns::plugins::hosts::{Entry, Hosts, SPEC};
 use coreplan_coredns::suggest::nearest;
 use coreplan_syntax::Span;
 
 use super::evidence::shown;
-use super::reading::{is_stand_in, respell, settings};
+use super::reading::{FALSE_QUOTES, is_stand_in, respell, settings};
 use super::{Check, Rule};
 use crate::Severity;
 use crate::check::Problem;
@@ -18,7 +18,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A line of `hosts` that CoreDNS skips in silence.",
     explanation: "An entry is an address and then its names. Any other line is dropped, a misspelt option too, and so \
-        is an entry whose names all lie outside the plugin's zones. A hosts file may list names for other zones.",
+        is an entry whose names all lie outside the plugin's zones. A hosts file may list names for other zones. A \
+        name with a comma, a port or a scheme is kept as it is, and matches no query.",
     cure: "Correct the line, or widen the zones of `hosts` and its block.",
     example: "
 . {
@@ -38,6 +39,10 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     for (block, hosts) in settings::<Hosts>(loaded) {
         let skipped = hosts.file.skipped.iter().chain(&hosts.inline.skipped);
         problems.extend(skipped.filter_map(|(line, first)| malformed(loaded, *line, first)));
+        let mut lines = HashSet::new();
+        problems
+            .extend(hosts.entries().filter_map(|entry| punctuated(loaded, entry).filter(|_| lines.insert(entry.span))));
+        settled.extend(lines);
         if block.keys.iter().any(|key| key.unknown.is_some())
             || block.instance("hosts").is_some_and(|it| it.gap.is_some())
         {
@@ -57,6 +62,20 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         }));
     }
     problems
+}
+
+fn punctuated(loaded: &Loaded, entry: &Entry) -> Option<Problem> {
+    let name = shown(&entry.name);
+    let mark = name.chars().find(|it| ",;:/".contains(*it) || FALSE_QUOTES.contains(it))?;
+    let written = loaded.servers.sources.slice(entry.span);
+    // What follows `//` or `;` is a comment that does no harm.
+    let is_remark = written.split_whitespace().any(|word| word.starts_with("//") || word.starts_with(';'));
+    let is_known = loaded.servers.sources[entry.span.source].text.hole_in(&entry.span.range()).is_none();
+    let is_name = name.contains(|it: char| it.is_ascii_alphabetic()) && name.parse::<std::net::IpAddr>().is_err();
+    (is_name && is_known && !is_remark && !written.contains(['{', '$'])).then(|| {
+        Problem::new(entry.span, format!("the `{mark}` is part of the name `{name}`, so no query matches it"))
+            .help("write bare host names, with spaces between them")
+    })
 }
 
 fn malformed(loaded: &Loaded, line: Span, first: &str) -> Option<Problem> {

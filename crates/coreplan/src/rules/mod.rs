@@ -34,7 +34,8 @@ pub(crate) enum Check {
 
 impl Rule {
     pub fn problems(&self, loaded: &Loaded) -> Vec<Problem> {
-        let diagnostics = loaded.servers.diagnostics.iter().filter(|it| it.rule == self.name).map(Problem::from);
+        let diagnostics = loaded.servers.diagnostics.iter().filter(|it| it.rule == self.name);
+        let diagnostics = diagnostics.map(|it| reading::refusal(loaded, it));
         let remarks = loaded.configuration.remarks.iter().filter(|it| it.rule == self.name).map(Problem::from);
         let found = match self.check {
             Check::Always(check) => check(loaded),
@@ -103,6 +104,7 @@ rules! {
     repeat_ignored,
     reverse_zone_claimed,
     reverse_zone_diverted,
+    rewrite_literal,
     rewrite_no_answer,
     rewrite_target_unserved,
     rewrite_unanchored,
@@ -122,4 +124,5 @@ rules! {
     wildcard_query,
     written_order,
     zone_file,
+    zone_outside_block,
 }

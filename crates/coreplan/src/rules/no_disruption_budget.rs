@@ -27,14 +27,15 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let problem = fleet.map(|fleet| {
         let object = &fleet.workload.object;
         let namespace = object.namespace().map(|it| format!(", namespace: {it}")).unwrap_or_default();
-        let help = format!(
+        let manifest = format!(
             "add:\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {{name: {}{namespace}}}\nspec:\n  \
              maxUnavailable: 1\n  selector:\n    matchLabels: {}",
             object.name(),
             fleet.labels()
         );
+        let values = "add to the chart's values:\npodDisruptionBudget:\n  maxUnavailable: 1";
         Problem::new(fleet.count_line(), "no disruption budget covers these pods, so drains may evict all at once")
-            .help(help)
+            .help(if fleet.is_charted { values } else { &manifest })
     });
     problem.into_iter().collect()
 }

@@ -27,8 +27,9 @@ pub const RULE: Rule = Rule {
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let fleet = Fleet::of(loaded).filter(|fleet| fleet.has_several_pods() && !is_spread(fleet.workload));
     let problem = fleet.map(|fleet| {
+        let home = if fleet.is_charted { "the chart's values" } else { "the pod's `spec`" };
         let help = format!(
-            "add to the pod's `spec`:\ntopologySpreadConstraints:\n  - maxSkew: 1\n    topologyKey: kubernetes.io/hostname\n    \
+            "add to {home}:\ntopologySpreadConstraints:\n  - maxSkew: 1\n    topologyKey: kubernetes.io/hostname\n    \
              whenUnsatisfiable: ScheduleAnyway\n    labelSelector:\n      matchLabels: {}",
             fleet.labels()
         );

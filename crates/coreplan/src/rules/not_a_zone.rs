@@ -5,7 +5,7 @@ use coreplan_coredns::{go, zones};
 use coreplan_syntax::Token;
 
 use super::evidence::shown;
-use super::reading::{odd_character, respell, settings, zone_words};
+use super::reading::{FALSE_QUOTES, odd_character, respell, settings, zone_words};
 use super::{Check, Rule};
 use crate::Severity;
 use crate::check::Problem;
@@ -67,7 +67,7 @@ fn mistaken(loaded: &Loaded, instance: &Instance, stanza: &Stanza, word: &Token)
     let owner = option.map_or(spec.name, |option| option.spec.name);
     let is_only = option.map_or(stanza.zone_words.first() == Some(word), |option| option.args.len() == 1);
     let effect = match (is_only, owner) {
-        (true, "cache") if stanza.zone_words.len() == 1 => "nothing is cached",
+        (true, "cache") if stanza.zone_words.len() == 1 || word.text.starts_with("//") => "nothing is cached",
         (true, "forward") => "this line forwards nothing",
         (true, "fallthrough") => "nothing falls through",
         _ => "it has no effect",
@@ -77,6 +77,14 @@ fn mistaken(loaded: &Loaded, instance: &Instance, stanza: &Stanza, word: &Token)
         || format!("write `{}`", option.map_or(format!("{} {}", spec.name, spec.usage), |it| it.spec.synopsis()));
     if word.is("}") {
         return is_only.then(|| problem().help("put the `}` on a line of its own"));
+    }
+    if word.text.starts_with("//") || word.text.starts_with(';') {
+        return Some(problem().help("comments start with `#`"));
+    }
+    let bare = word.text.trim_matches(FALSE_QUOTES).trim_end_matches(';');
+    if bare != word.text && !bare.is_empty() {
+        let cause = if word.text.ends_with(';') { "a line ends without `;`" } else { "only `\"` quotes a word" };
+        return Some(respell(problem().note(cause), loaded, word.span, bare));
     }
     let zone = match zones::parse(&word.text, release) {
         Ok(written) => written.names.into_iter().next()?,

@@ -15,7 +15,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A key of `coredns-custom` that CoreDNS never reads.",
     explanation: "A key counts only if an `import` of the Corefile matches its name, or a plugin names it as a file. \
-        Any other is ignored without a line in the log.",
+        Any other is ignored without a line in the log. So is the whole ConfigMap, in a namespace other than CoreDNS's \
+        own.",
     cure: "End the key in `.server` for whole blocks, or in `.override` for lines inside the main block.",
     example: r#"
 === {"platform": "k3s"}
@@ -33,6 +34,9 @@ data:
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let Some(custom) = loaded.configuration.custom.as_ref().filter(|_| !has_gaps(loaded)) else { return Vec::new() };
+    if let Some(problem) = elsewhere(loaded, custom) {
+        return vec![problem];
+    }
     let keys = custom.get("data").map_or(&[][..], Node::entries);
     let files = stanzas(loaded).flat_map(|(_, stanza)| &stanza.files).map(|file| path::file_name(&file.path));
     let mut named: HashSet<&str> = files.collect();
@@ -54,6 +58,20 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         })
     };
     keys.iter().filter_map(problem).collect()
+}
+
+/// A pod can mount only the ConfigMaps of its own namespace.
+fn elsewhere(loaded: &Loaded, custom: &Node) -> Option<Problem> {
+    let configuration = &loaded.configuration;
+    let own = match configuration.workload.as_ref().map(|it| &it.object).or(configuration.config_map.as_ref()) {
+        Some(object) => object.namespace()?,
+        None => "kube-system",
+    };
+    let written = custom.at("metadata.namespace")?;
+    let name =
+        written.as_str().filter(|it| *it != own && !it.is_empty() && [*it, own].into_iter().all(deployed::is_plain))?;
+    let message = format!("CoreDNS runs in `{own}`, so it never reads a ConfigMap in `{name}`");
+    Some(Problem::new(written, message).help(format!("write `namespace: {own}`")))
 }
 
 fn way_in(loaded: &Loaded, key: &str) -> String {

@@ -40,7 +40,7 @@ fn pinned(loaded: &Loaded) -> Option<Problem> {
             Problem::new(line, format!("each apply sets the count back to {count}, whatever the autoscaler chose"))
                 .label(autoscaler.at("metadata.name").unwrap_or(autoscaler), "this scales it")
         }
-        None if loaded.configuration.platform?.spec.name == "k3s" => {
+        None if !fleet.is_charted && loaded.configuration.platform?.spec.name == "k3s" => {
             Problem::new(line, format!("k3s applies this at every start, which scales CoreDNS back to {count}"))
         }
         None => return None,

@@ -1,8 +1,11 @@
 use coreplan_coredns::plugins::log::{self, Log};
 use coreplan_coredns::plugins::remote_zones::RemoteZones;
+use coreplan_coredns::plugins::template::Template;
+use coreplan_coredns::server::{Act, Block};
 use coreplan_coredns::setup::OptionUse;
 use coreplan_syntax::{Edit, Span, Token};
 
+use super::evidence::{MOST_TRIALS, Trial, names, shown};
 use super::reading::{respell, settings, stanzas, zone_words};
 use super::{Check, Rule};
 use crate::check::Problem;
@@ -15,7 +18,8 @@ pub const RULE: Rule = Rule {
     summary: "A plugin refuses its arguments.",
     explanation: "Each plugin's arguments and options are checked as the chosen release checks them. It is a warning \
         where they load, but are split or joined against the evident intent: a `template` record or `log` format \
-        without its quotes, several zones in one word, or a `route53` zone without its final dot.",
+        without its quotes, a `template` record that cannot be made, several zones in one word, or a `route53` zone \
+        without its final dot.",
     cure: "`coreplan explain PLUGIN` shows what the plugin takes.",
     example: "
 . {
@@ -32,7 +36,29 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let records = templates.flat_map(|(_, stanza)| &stanza.options).filter_map(|option| split_record(loaded, option));
     let formats = settings::<Log>(loaded).flat_map(|(_, it)| &it.rules).filter_map(|rule| split_format(loaded, rule));
     let zones = zone_words(loaded).filter_map(|(.., word)| joined_zones(loaded, word));
-    records.chain(formats).chain(zones).chain(relative_zones(loaded)).map(|it| it.severity(Severity::Warning)).collect()
+    let unmade = loaded.servers.blocks.iter().flat_map(|block| {
+        names::templates_of(block).iter().take(MOST_TRIALS).filter_map(move |it| unmade_record(loaded, block, it))
+    });
+    let problems = records.chain(unmade).chain(formats).chain(zones).chain(relative_zones(loaded));
+    problems.map(|it| it.severity(Severity::Warning)).collect()
+}
+
+/// CoreDNS parses a template's record only when a query asks for it.
+fn unmade_record(loaded: &Loaded, block: &Block, template: &Template) -> Option<Problem> {
+    // What a record takes from parts of the name, or from the client, may fail for a made-up query alone.
+    let is_plain = |action: &str| {
+        let field = action.split("}}").next().and_then(|it| it.trim().strip_prefix('.'));
+        field.is_some_and(|it| it != "Remote" && it.bytes().all(|it| it.is_ascii_alphabetic()))
+    };
+    let name = names::of_template(template).into_iter().next()?;
+    let trial = Trial::inside(loaded, block, &name, names::type_for(template))?;
+    let step = trial.end().filter(|step| step.act == Act::Failed)?;
+    let word = template.records().map(|it| &it.word).find(|word| Some(word.span) == step.span)?;
+    (word.is_quoted() && word.text.split("{{").skip(1).all(is_plain)).then(|| {
+        let message = format!("this record cannot be made, so {} gets {}", shown(&name), trial.failure());
+        let help = "write it as in a zone file, such as \"{{ .Name }} 60 IN A 10.0.0.9\"; the query shows what fails";
+        Problem::new(word.span, message).help(help).witness(&trial.probe)
+    })
 }
 
 fn split_record(loaded: &Loaded, option: &OptionUse) -> Option<Problem> {

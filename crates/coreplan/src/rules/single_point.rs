@@ -26,7 +26,10 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let fleet = Fleet::of(loaded).filter(|fleet| fleet.replicas == Some(1) && fleet.autoscaler.is_none());
     let problem = fleet.map(|fleet| {
         let message = "with one replica, the whole cluster has no DNS while that pod or its node is down";
-        Problem::new(fleet.count_line(), message).help("set in the Deployment:\nspec:\n  replicas: 2")
+        Problem::new(fleet.count_line(), message).help(match fleet.is_charted {
+            true => "set in the chart's values:\nreplicaCount: 2",
+            false => "set in the Deployment:\nspec:\n  replicas: 2",
+        })
     });
     problem.into_iter().collect()
 }

@@ -5,9 +5,9 @@ pub const RULE: Rule = Rule {
     name: "unused-ignore",
     severity: Severity::Note,
     summary: "An `ignore` comment silences nothing.",
-    explanation: "The rule that it names does not exist, or finds nothing on that line in any configuration. Left in \
-        place, it would hide a later mistake. It is not judged while the Corefile does not load, or when only some \
-        configurations are selected.",
+    explanation: "It has no brackets, or the rule that it names does not exist or finds nothing on that line in any \
+        configuration. Left in place, it would hide a later mistake. It is not judged while the Corefile does not \
+        load, or when only some configurations are selected.",
     cure: "Remove the name, or move the comment to the line of the finding.",
     example: "
 . {

@@ -5,6 +5,9 @@ use anstyle::Style;
 use super::{BAD, BOLD, Color, DIM, GOOD, WARN, align, printable};
 use crate::{Action, Answer, Ending, Lookup, Outcome, Step, Walk};
 
+/// A query that goes round in a loop repeats its steps at every depth.
+const MOST_ROUNDS_SHOWN: usize = 2;
+
 impl Answer {
     pub fn to_text(&self, color: Color) -> String {
         match &self.lookup {
@@ -25,8 +28,14 @@ impl Answer {
     fn reply_text(&self, color: Color) -> String {
         let block = self.block.as_ref().map(|block| format!(", server block {block}")).unwrap_or_default();
         let mut lines = vec![color.paint(BOLD, format_args!("{} {}{block}", self.name, self.record_type))];
-        let steps: Vec<&Step> =
-            self.trace.iter().filter(|step| step.action != Action::Entered || step.depth > 0).collect();
+        let mut rounds = std::collections::HashMap::<_, usize>::new();
+        let is_shown = |step: &&Step| {
+            let seen = rounds.entry((step.location.as_ref().map(ToString::to_string), step.text.clone())).or_default();
+            *seen += 1;
+            (step.action != Action::Entered || step.depth > 0)
+                && (self.outcome != Outcome::Dropped || *seen <= MOST_ROUNDS_SHOWN)
+        };
+        let steps: Vec<&Step> = self.trace.iter().filter(is_shown).collect();
         let cells = |step: &&Step| {
             let place = step.location.as_ref().map(ToString::to_string).unwrap_or_default();
             [format!("{}{}", "  ".repeat(step.depth.min(8) + 1), step.plugin), place, step.text.clone()]

@@ -62,6 +62,7 @@ fn a_slip_gets_the_nearest_name() {
     assert_eq!(help("foward"), "did you mean `forward`?");
     assert_eq!(help("shadowed_backend"), "did you mean `shadowed-backend`?");
     assert_eq!(help("max_concurrent"), "it is an option: explain `forward`");
+    assert_eq!(help("shadowed"), "did you mean `forward-shadowed` or `shadowed-backend`?");
     assert!(help("zzzzzz").contains("lists"));
 }
 

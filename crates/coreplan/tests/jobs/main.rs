@@ -1,5 +1,6 @@
 //! Each job, through the public API.
 
+mod advice;
 mod assist;
 mod chains;
 mod check;

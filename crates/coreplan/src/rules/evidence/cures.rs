@@ -1,5 +1,7 @@
 //! Fixes that several rules offer.
 
+use coreplan_coredns::plugins::hosts::Hosts;
+use coreplan_coredns::suggest::nearest;
 use coreplan_syntax::{Edit, Span};
 
 use super::claims::Claim;
@@ -13,6 +15,12 @@ pub fn fall_through(problem: Problem, loaded: &Loaded, claim: &Claim, zones: &[&
     if claim.instance.spec.option("fallthrough", loaded.servers.release).is_none() {
         let (plugin, release) = (claim.plugin(), loaded.servers.release);
         return problem.help(format!("give `{plugin}` narrower zones: it has no `fallthrough` in {release}"));
+    }
+    let hosts = (&*claim.instance.plugin as &dyn std::any::Any).downcast_ref::<Hosts>();
+    let mut skipped = hosts.into_iter().flat_map(|it| &it.inline.skipped);
+    if let Some((_, word)) = skipped.find(|(_, word)| word != "fallthrough" && nearest(word, ["fallthrough"]).is_some())
+    {
+        return problem.help(format!("write `fallthrough` in place of `{word}`"));
     }
     let words: String = zones.iter().map(|zone| format!(" {}", super::shown(zone))).collect();
     match stanza.option("fallthrough").map(|option| (option.name.span, option.span())) {

@@ -131,6 +131,8 @@ pub struct Fleet<'a> {
     /// `None` for a placeholder.
     pub replicas: Option<u64>,
     pub autoscaler: Option<&'a Node>,
+    /// Whether the Helm chart makes it, so that the user writes values and not objects.
+    pub is_charted: bool,
 }
 
 impl<'a> Fleet<'a> {
@@ -139,7 +141,7 @@ impl<'a> Fleet<'a> {
         let replicas = workload.object.str_at("spec.replicas").map_or(Some(1), |count| count.parse().ok());
         (serves_cluster(loaded, workload) && loaded.configuration.carrier != Carrier::NodeCache).then(|| {
             let autoscaler = loaded.configuration.objects.iter().find(|object| scales(object, &workload.object));
-            Self { workload, replicas, autoscaler }
+            Self { workload, replicas, autoscaler, is_charted: loaded.configuration.carrier == Carrier::Helm }
         })
     }
 

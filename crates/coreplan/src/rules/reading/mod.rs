@@ -5,11 +5,33 @@ pub mod deployed;
 use coreplan_coredns::plugin::Plugin;
 use coreplan_coredns::server::{Block, Instance};
 use coreplan_coredns::setup::Stanza;
-use coreplan_syntax::{Edit, Span, Token};
+use coreplan_syntax::{Diagnostic, Edit, Span, Token};
 
 use crate::Safety;
 use crate::check::Problem;
 use crate::loaded::Loaded;
+
+/// What word processors and shells quote with, and CoreDNS does not.
+pub const FALSE_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '\''];
+
+/// What the loader found, with the causes that it cannot see.
+pub fn refusal(loaded: &Loaded, diagnostic: &Diagnostic) -> Problem {
+    let problem = Problem::from(diagnostic);
+    let text = &loaded.servers.sources[diagnostic.span.source].text.content;
+    let first = text.get(diagnostic.span.range()).and_then(|word| word.chars().next());
+    match first.filter(|it| FALSE_QUOTES.contains(it)) {
+        Some(quote) => problem.note(format!("`{quote}` is part of the word: only `\"` quotes")),
+        None if diagnostic.rule == "not-in-release"
+            && diagnostic.help.is_none()
+            && loaded.servers.world.image.linked.is_none() =>
+        {
+            problem.help(
+                "`coreplan migrate` rewrites a Corefile for another release; --coredns names the one that you run",
+            )
+        }
+        None => problem,
+    }
+}
 
 /// Every use of every plugin.
 pub fn stanzas(loaded: &Loaded) -> impl Iterator<Item = (&Instance, &Stanza)> {
