@@ -94,21 +94,31 @@ impl Tree {
     fn lines_after(&self, offset: usize, lines: &str, indent: &str) -> Edit {
         let (at, ends_line) = self.end_after(offset);
         let rest = if ends_line { "" } else { line_ending(self.content()) };
-        Edit::insert(at, self.lay_out(lines, indent) + rest)
+        let rest_indent = if ends_line { "" } else { indentation(self.content(), offset) };
+        Edit::insert(at, self.lay_out(lines, indent) + rest + rest_indent)
+    }
+
+    /// The indentation for a neighbour of `node`, which is one step deeper if `node` follows a `{` on its line.
+    fn indent_beside(&self, node: &Node) -> String {
+        let (content, start) = (self.content(), node.range.start);
+        let follows_brace = content[..start].trim_end_matches([' ', '\t']).ends_with('{');
+        format!("{}{}", indentation(content, start), if follows_brace { self.indent_step() } else { "" })
     }
 
     pub fn insert_after(&self, node: &Node, lines: &str) -> Edit {
-        self.lines_after(node.range.end, lines, indentation(self.content(), node.range.start))
+        self.lines_after(node.range.end, lines, &self.indent_beside(node))
     }
 
     /// Inserts above `node`, and above the comment lines that introduce it.
     pub fn insert_before(&self, node: &Node, lines: &str) -> Edit {
         let (content, ending) = (self.content(), line_ending(self.content()));
-        let indent = indentation(content, node.range.start);
-        let laid_out = self.lay_out(lines, indent) + ending;
+        let indent = self.indent_beside(node);
+        let laid_out = self.lay_out(lines, &indent) + ending;
         let mut at = line_start(content, node.range.start);
-        if at + indent.len() < node.range.start {
-            return Edit::insert(node.range.start, laid_out + indent);
+        let ahead = content[at..node.range.start].trim();
+        if !ahead.is_empty() {
+            let laid_out = if ahead.ends_with('{') { laid_out.trim_start() } else { &laid_out };
+            return Edit::insert(node.range.start, format!("{laid_out}{indent}"));
         }
         while content[..at].ends_with('\n')
             && let above = line_start(content, at - 1)

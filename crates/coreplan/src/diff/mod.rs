@@ -19,6 +19,7 @@ use coreplan_carriers::{Error, Platform};
 use coreplan_coredns::dns::name;
 use serde::Deserialize;
 
+pub(crate) use classify::class as change_of_reply;
 pub use report::{Aside, Cause, ChangeClass, Compared, Diff, Difference, Witness};
 
 use crate::Project;

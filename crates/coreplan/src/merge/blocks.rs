@@ -7,7 +7,8 @@ use coreplan_coredns::Release;
 use coreplan_coredns::server::{Block, Key};
 use coreplan_syntax::SourceId;
 
-use super::overlay::{Line, Mark, Overlay, lay_out};
+use super::line::{Line, Mark, lay_out};
+use super::overlay::Overlay;
 use super::plan::{Phase, Plan, Target, refuse};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +53,10 @@ impl<'a> Plan<'a> {
         let mut seen = BTreeSet::new();
         if let Some(first) = overlay.loose.first() {
             let [block] = root_blocks(&servers.blocks)[..] else {
-                let message = format!("the base has {} blocks for the root zone", root_blocks(&servers.blocks).len());
+                let message = match root_blocks(&servers.blocks).len() {
+                    0 => "the base has no block for the root zone".into(),
+                    count => format!("the base has {count} blocks for the root zone"),
+                };
                 return Err(refuse(first, message, "put the overlay's lines in a block with the keys that you mean"));
             };
             let identity = &base[block.index].0;
@@ -72,7 +76,11 @@ impl<'a> Plan<'a> {
             self.within(identity.subject(), |plan| plan.block(line, &identity, &base, &mut appended))?;
         }
         if !appended.is_empty() {
-            self.edits.push((SourceId::ROOT, self.loaded.tree(SourceId::ROOT).append(&lay_out(appended))));
+            let (tree, text) = (self.loaded.tree(SourceId::ROOT), lay_out(appended));
+            // A block without braces runs to the end of its file.
+            let endless = tree.nodes.last().filter(|last| last.body.as_ref().is_some_and(|body| body.open.is_none()));
+            let edit = endless.map_or_else(|| tree.append(&text), |last| tree.insert_before(last, &text));
+            self.edits.push((SourceId::ROOT, edit));
         }
         Ok(())
     }
@@ -105,14 +113,23 @@ impl<'a> Plan<'a> {
         let loaded = self.loaded;
         let target = |block: &Block| Target::at(loaded, block.head());
         let sharing: Vec<_> = base.iter().filter(|(theirs, _)| !theirs.keys.is_disjoint(&identity.keys)).collect();
-        let rivals: Vec<_> = sharing.iter().filter(|(theirs, _)| theirs.view == identity.view).collect();
+        let mut rivals: Vec<_> = sharing.iter().filter(|(theirs, _)| theirs.view == identity.view).collect();
         if let Some((_, partly)) = rivals.iter().find(|(theirs, _)| theirs != identity) {
             let message =
                 format!("these keys only partly match `{}` at {}", partly.title(), loaded.location(partly.head()));
             return Err(refuse(line, message, "give exactly that block's keys, or none of them"));
         }
+        // Blocks with the same keys listen on different addresses.
+        if let Some(bind) = line.kept().find(|child| child.name() == "bind").filter(|_| rivals.len() > 1) {
+            let binds = |block: &Block| target(block).is_some_and(|it| it.children().any(|it| bind.stands_as(it.node)));
+            rivals.retain(|(_, block)| binds(block));
+        }
         let matches: Vec<Target> = rivals.iter().filter_map(|(_, block)| target(block)).collect();
-        let Some(found) = self.sole(line, &matches)? else {
+        let help = "give the `bind` line of the one that you mean";
+        let Some(found) = self.sole(line, &matches).map_err(|error| error.with_help(help))? else {
+            if line.mark == Mark::Remove {
+                self.doubt_removal(line);
+            }
             if self.phase == Phase::Add && line.mark != Mark::Remove && line.kept().count() > 0 {
                 self.set(line, None);
                 // A view is tried only if it stands ahead of the block that takes everyone.

@@ -3,40 +3,37 @@
 use std::collections::{HashMap, HashSet};
 
 use coreplan_carriers::Error;
+use coreplan_coredns::dns::name;
 use coreplan_coredns::plugins;
 use coreplan_coredns::server::Block;
-use coreplan_coredns::spec::{Args, Merge, PluginSpec, Repeat};
+use coreplan_coredns::spec::{Args, Merge, PluginSpec};
 use coreplan_syntax::{Directive, Edit, Span};
 
-use super::overlay::{Line, Mark, lay_out};
+use super::identity::{self, Uses, first_wins_zone, is_repeatable};
+use super::line::{Line, Mark, lay_out};
 use super::plan::{Phase, Plan, Target, refuse};
-
-/// A plugin's name and, if it may be repeated, what tells its uses apart.
-fn identity(words: &[&str], inner: &[&str]) -> String {
-    let (name, arguments) = words.split_first().unwrap_or((&"", &[]));
-    match plugins::find(name).map(|spec| spec.repeat) {
-        Some(Repeat::Each(identify)) => format!("{name} {}", identify(arguments, inner)),
-        _ if *name == "import" => words.join(" "),
-        _ => name.to_string(),
-    }
-}
-
-fn identity_of_line(line: &Line) -> String {
-    let words: Vec<&str> = line.words.iter().map(String::as_str).collect();
-    identity(&words, &line.kept().flat_map(|child| &child.words).map(String::as_str).collect::<Vec<_>>())
-}
-
-fn identity_of_target(target: Target) -> String {
-    identity(&target.words(), &target.children().flat_map(Target::words).collect::<Vec<_>>())
-}
-
-pub(super) fn is_repeatable(name: &str) -> bool {
-    plugins::find(name).is_some_and(|spec| matches!(spec.repeat, Repeat::Each(_)))
-}
 
 /// Whether its sub-block only continues its line, as a rewrite rule's does, so that no part makes sense alone.
 fn is_one_phrase(spec: &PluginSpec) -> bool {
     !spec.options.is_empty() && spec.options.iter().all(|it| matches!(it.args, Args::Custom) && it.merge == Merge::List)
+}
+
+/// Where new directives go in their block.
+#[derive(Clone, Copy)]
+enum Spot<'a> {
+    Before(Target<'a>),
+    After(Target<'a>),
+    Last,
+}
+
+impl Spot<'_> {
+    fn key(self) -> Option<usize> {
+        match self {
+            Self::Before(next) => Some(next.node.range.start),
+            Self::After(earlier) => Some(earlier.node.range.end),
+            Self::Last => None,
+        }
+    }
 }
 
 impl<'a> Plan<'a> {
@@ -44,33 +41,37 @@ impl<'a> Plan<'a> {
         let loaded = self.loaded;
         let Some(home) = Target::at(loaded, block.head()) else { return Ok(()) };
         let written = block.written.directives.iter().filter_map(|directive| Target::at(loaded, directive.name().span));
-        let mut base: HashMap<String, Vec<Target>> = HashMap::new();
-        for target in written.clone().chain(home.children().filter(|child| child.node.name() == "import")) {
-            base.entry(identity_of_target(target)).or_default().push(target);
-        }
-        let (mut seen, mut new) = (HashSet::new(), Vec::new());
+        let mut base = Uses::default();
+        written
+            .clone()
+            .chain(home.children().filter(|child| child.node.name() == "import"))
+            .for_each(|it| base.add(it));
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        lines.iter().for_each(|line| *counts.entry(identity::of_line(line)).or_default() += 1);
+        let (mut seen, mut matched, mut new) = (HashSet::new(), HashMap::new(), Vec::new());
         for line in lines {
-            let identity = identity_of_line(line);
+            let identity = identity::of_line(line);
             // A bare name removes every use of the plugin, which other lines may then replace.
             if line.mark == Mark::Remove && line.words.len() == 1 && line.body.is_none() {
                 let uses = written.clone().filter(|target| target.node.name() == line.name());
+                if uses.clone().next().is_none() {
+                    self.doubt_removal(line);
+                }
                 self.remove_all(line, uses, lines)?;
                 continue;
             }
-            if !seen.insert(identity.clone()) {
-                return Err(refuse(
-                    line,
-                    format!("the overlay gives `{}` twice", identity.trim_end()),
-                    "make the two one",
-                ));
+            let subject = [vec![identity.trim_end()], identity::patterns_of(line)].concat().join(" ");
+            if !seen.insert(subject.clone()) {
+                return Err(refuse(line, format!("the overlay gives `{subject}` twice"), "make the two one"));
             }
-            match self.sole(line, base.get(&identity).map_or(&[], Vec::as_slice))? {
+            match self.sole(line, &base.matching(line, &identity, counts[&identity] == 1, self.phase))? {
                 Some(target) => {
-                    self.within(identity, |plan| plan.on_directive(line, target, |plan| plan.directive(line, target)))?
+                    self.within(subject, |plan| plan.on_directive(line, target, |plan| plan.directive(line, target)))?;
+                    matched.insert(identity, target);
                 }
                 None if self.phase == Phase::Add && line.mark != Mark::Remove && !only_removes(line) => {
-                    self.set(line, Some(&identity));
-                    new.push(line);
+                    self.set(line, Some(&subject));
+                    new.push((line, matched.get(&identity).copied()));
                 }
                 None => {}
             }
@@ -86,9 +87,11 @@ impl<'a> Plan<'a> {
         siblings: &[Line],
     ) -> Result<(), Error> {
         let is_given = |target: Target| siblings.iter().any(|it| it.mark != Mark::Remove && it.stands_as(target.node));
-        let is_removing = self.phase == Phase::Remove;
-        for target in uses.filter(|target| is_removing && !is_given(*target)) {
-            self.change(line, Some(&identity_of_target(target)));
+        if self.phase != Phase::Remove {
+            return Ok(());
+        }
+        for target in uses.filter(|target| !is_given(*target)) {
+            self.change(line, Some(&identity::of_target(target)));
             self.on_directive(line, target, |plan| {
                 plan.remove(line, target);
                 Ok(())
@@ -98,24 +101,43 @@ impl<'a> Plan<'a> {
     }
 
     /// New stanzas go ahead of the base's, where they take effect. Anything else goes last.
-    fn insert(&mut self, new: &[&Line], block: &Block, home: Target) {
-        let mut groups: Vec<(Option<Target>, Vec<&Line>)> = Vec::new();
-        for line in new {
-            let first = block.written.directives.iter().find(|directive| directive.name().is(line.name()));
-            let first = first.and_then(|first| self.in_block(first, home));
+    ///
+    /// Each line comes with the use that an earlier line of its identity matched, which it follows.
+    fn insert(&mut self, new: &[(&Line, Option<Target>)], block: &Block, home: Target) {
+        let is_own = |target: &Target| home.span().contains(target.span());
+        let mut groups: Vec<(Spot, Vec<&Line>)> = Vec::new();
+        for (line, elder) in new {
+            let uses = block.written.directives.iter().filter(|directive| directive.name().is(line.name()));
+            let first = uses.clone().next().and_then(|first| self.in_block(first, home));
             let import = || home.children().find(|child| child.node.name() == "import");
-            let anchor = first.or_else(import).filter(|_| is_repeatable(line.name()));
-            match groups.iter_mut().find(|(other, _)| other.map(Target::span) == anchor.map(Target::span)) {
+            let spot = match elder.or_else(|| self.last_narrower(line, uses)).filter(is_own) {
+                Some(earlier) => Spot::After(earlier),
+                None => first.or_else(import).filter(|_| is_repeatable(line.name())).map_or(Spot::Last, Spot::Before),
+            };
+            match groups.iter_mut().find(|(other, _)| other.key() == spot.key()) {
                 Some((_, lines)) => lines.push(line),
-                None => groups.push((anchor, vec![line])),
+                None => groups.push((spot, vec![line])),
             }
         }
-        for (anchor, lines) in groups {
-            match anchor {
-                Some(anchor) => self.edit(home, [home.tree.insert_before(anchor.node, &lay_out(lines))]),
-                None => self.edit(home, home.tree.append_inside(home.node, &lay_out(lines))),
+        for (spot, lines) in groups {
+            let lines = lay_out(lines);
+            match spot {
+                Spot::Before(next) => self.edit(home, [home.tree.insert_before(next.node, &lines)]),
+                Spot::After(earlier) => self.edit(home, [home.tree.insert_after(earlier.node, &lines)]),
+                Spot::Last => self.edit(home, home.tree.append_inside(home.node, &lines)),
             }
         }
+    }
+
+    /// The last use that `line` would cut off, among those that it can follow without being cut off itself.
+    fn last_narrower<'d>(&self, line: &Line, uses: impl Iterator<Item = &'d Directive>) -> Option<Target<'a>> {
+        let ours = first_wins_zone(line.name(), line.arguments().first().map(String::as_str))?;
+        let zoned = uses.filter_map(|directive| {
+            let target = Target::at(self.loaded, directive.name().span)?;
+            Some((first_wins_zone(line.name(), target.node.arguments().first().map(|it| it.text.as_str()))?, target))
+        });
+        let ahead = zoned.take_while(|(theirs, _)| !name::is_in(&ours, theirs));
+        ahead.filter(|(theirs, _)| name::is_in(theirs, &ours)).map(|(_, target)| target).last()
     }
 
     /// The line of the block itself that is, or imports, `directive`.
@@ -155,10 +177,10 @@ impl<'a> Plan<'a> {
         let ours: Vec<&str> = line.written[1..].iter().map(String::as_str).collect();
         let merged = merge_arguments(&ours, &theirs, spec.map_or("", |spec| spec.usage));
         if merged.iter().map(|word| word.trim_matches('"')).eq(theirs.iter().map(|word| word.trim_matches('"'))) {
-            return if ours.is_empty() {
-            } else {
-                self.set(line, PART)
-            };
+            if !ours.is_empty() {
+                self.set(line, PART);
+            }
+            return;
         }
         self.change(line, PART);
         let edit = match old.first().zip(old.last()) {
@@ -176,7 +198,9 @@ fn only_removes(line: &Line) -> bool {
 /// Given arguments replace. A final list that is left out altogether stays, and so does a leading number.
 fn merge_arguments<'w>(ours: &[&'w str], theirs: &[&'w str], usage: &str) -> Vec<&'w str> {
     if let Some(rest) = usage.strip_prefix("[SECONDS] ") {
-        let split = |words: &[&'w str]| usize::from(words.first().is_some_and(|first| first.parse::<i64>().is_ok()));
+        let is_placeholder = |word: &str| word.starts_with(['$', '{']) && word.ends_with(['}', ')']);
+        let is_number = |word: &&str| word.parse::<i64>().is_ok() || is_placeholder(word);
+        let split = |words: &[&'w str]| usize::from(words.first().is_some_and(is_number));
         let ((our_number, ours), (their_number, theirs)) = (ours.split_at(split(ours)), theirs.split_at(split(theirs)));
         return [merge_arguments(our_number, their_number, ""), merge_arguments(ours, theirs, rest)].concat();
     }

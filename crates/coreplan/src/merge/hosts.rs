@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use coreplan_coredns::dns::name;
 use coreplan_syntax::Edit;
 
-use super::overlay::{Line, Mark};
+use super::line::{Line, Mark};
 use super::plan::{Plan, Target};
 
 /// A name, and whether its address is IPv6.
@@ -19,7 +19,7 @@ fn canonical(address: &str) -> String {
     address.parse::<std::net::IpAddr>().map_or_else(|_| address.into(), |address| address.to_string())
 }
 
-fn is_entry(child: &Target) -> bool {
+pub(super) fn is_entry(child: &Target) -> bool {
     !child.node.name().bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
 }
 
@@ -34,7 +34,7 @@ impl Plan<'_> {
             let hosts = line.arguments().iter();
             match line.mark {
                 Mark::Remove if line.arguments().is_empty() => {
-                    drop(removed.insert((canonical(line.name()), None), line))
+                    removed.insert((canonical(line.name()), None), line);
                 }
                 Mark::Remove => {
                     removed.extend(hosts.map(|it| ((canonical(line.name()), Some(name::normalize(it))), *line)))

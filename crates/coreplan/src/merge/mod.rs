@@ -1,24 +1,29 @@
 //! Lays overlays, which are Corefile fragments, over a configuration.
 
 mod blocks;
+mod braces;
 mod custom;
 mod directives;
 mod emit;
 mod hosts;
+mod identity;
+mod line;
 mod options;
 mod overlay;
 mod plan;
 mod undo;
+mod verdict;
 
 use std::collections::HashSet;
 
 use coreplan_carriers::located::Lowered;
 use coreplan_carriers::{Carrier, Error};
+use coreplan_syntax::SourceId;
 use serde::{Deserialize, Serialize};
 
 use crate::change::line_edits;
 use crate::loaded::Loaded;
-use crate::{FileChange, Project, Severity, check};
+use crate::{FileChange, Project};
 use overlay::Overlay;
 use plan::{History, Phase, Plan};
 
@@ -68,9 +73,24 @@ impl Project {
         let base = self.only()?;
         let overlays = options.overlays.iter().map(|path| Overlay::read(&*self.files, path, base));
         let overlays: Vec<Overlay> = overlays.collect::<Result<_, _>>()?;
-        let (result, mut warnings) = lay_over(base, &overlays, options.remove)?;
-        result.within_limits()?.require_start("the result would not start")?;
         let carrier = base.configuration.carrier;
+        let is_custom = options.emit.map_or(carrier == Carrier::Custom, |form| form == Emit::CorednsCustom);
+        let (result, mut warnings) = match custom::take_back(base, &overlays, options.remove).filter(|_| is_custom) {
+            Some((without, earlier)) if options.remove => {
+                let (undone, warnings) = lay_over(&without, &overlays, true, is_custom)?;
+                (lay_over(&undone, &[earlier], false, is_custom)?.0, warnings)
+            }
+            Some((without, earlier)) => {
+                lay_over(&lay_over(&without, &[earlier], false, is_custom)?.0, &overlays, false, is_custom)?
+            }
+            None => lay_over(base, &overlays, options.remove, is_custom)?,
+        };
+        verdict::require_start(base, result.within_limits()?, &overlays)?;
+        let uncarried = overlays.iter().filter(|_| !is_custom && !options.remove);
+        let uncarried = uncarried.flat_map(|it| it.files.iter().map(|(key, _)| (&it.name, key)));
+        warnings.extend(
+            uncarried.map(|(name, key)| format!("{name}: only `--emit coredns-custom` carries the file `{key}`")),
+        );
         let mut merged = Merged::default();
         let mut reached = None;
         match options.emit.or((carrier == Carrier::Stock).then_some(Emit::Corefile)) {
@@ -91,8 +111,12 @@ impl Project {
             }
         }
         let reached = reached.unwrap_or(result);
-        warnings.extend(new_findings(base, &reached));
-        Ok(Merged { warnings, assumptions: reached.assumptions(), ..merged })
+        warnings.extend(verdict::new_findings(base, &reached, &overlays));
+        // The keys are the whole of their folder, so they bring nothing that the base did not assume.
+        let folder = base.configuration.platform.and_then(|it| it.spec.custom_folder).filter(|_| is_custom);
+        let mut assumptions = reached.assumptions();
+        assumptions.retain(|it| folder.is_none_or(|folder| !it.contains(&format!("--mount {folder}="))));
+        Ok(Merged { warnings, assumptions, ..merged })
     }
 
     fn write_back(&self, base: &Loaded, edits: Lowered, merged: &mut Merged) -> Result<(), Error> {
@@ -108,8 +132,15 @@ impl Project {
     }
 }
 
-/// The merged configuration, and where one overlay won over another.
-fn lay_over(base: &Loaded, overlays: &[Overlay], remove: bool) -> Result<(Loaded, Vec<String>), Error> {
+/// The merged configuration, and warnings about the overlays.
+///
+/// With `is_custom`, the Corefile is the platform's, so no line of it can have come from an overlay.
+fn lay_over(
+    base: &Loaded,
+    overlays: &[Overlay],
+    remove: bool,
+    is_custom: bool,
+) -> Result<(Loaded, Vec<String>), Error> {
     let steps: Vec<(&Overlay, Phase)> = match remove {
         true => overlays.iter().rev().map(|overlay| (overlay, Phase::Undo)).collect(),
         false => overlays.iter().flat_map(|overlay| [(overlay, Phase::Remove), (overlay, Phase::Add)]).collect(),
@@ -118,15 +149,14 @@ fn lay_over(base: &Loaded, overlays: &[Overlay], remove: bool) -> Result<(Loaded
     for (overlay, phase) in steps {
         let mut plan = Plan::new(&result, phase, &mut history);
         plan.overlay(overlay)?;
-        let edits = plan.edits;
+        let mut edits = braces::close_up(&result, plan.edits, remove);
+        edits.retain(|(source, _)| !(remove && is_custom && *source == SourceId::ROOT));
         if !edits.is_empty() {
             let clash = || Error::new(format!("{}: two of its lines change the same text", overlay.name)).refusal();
             result = result.edited(&edits).ok_or_else(clash)?;
         }
     }
-    let left_out = overlays.iter().flat_map(|overlay| overlay.files.iter().map(move |(key, _)| (&overlay.name, key)));
-    let left_out = left_out.map(|(name, key)| format!("{name}: only `--emit coredns-custom` carries the file `{key}`"));
-    Ok((result, history.overrides.into_iter().chain(left_out).collect()))
+    Ok((result, history.warnings))
 }
 
 /// For each file of `base` that `result` has changed, its container path and its new text.
@@ -149,11 +179,4 @@ fn edits_between(base: &Loaded, result: &Loaded) -> Lowered {
 fn lasting_way(base: &Loaded) -> Option<String> {
     let platform = base.configuration.platform.filter(|_| base.configuration.carrier == Carrier::ConfigMap)?.spec;
     Some(format!("{} overwrites this ConfigMap; to make it last, {}", platform.name, platform.lasting_way?))
-}
-
-fn new_findings(base: &Loaded, result: &Loaded) -> Vec<String> {
-    let grave = |loaded| check::findings(loaded).into_iter().filter(|finding| finding.severity > Severity::Note);
-    let known: HashSet<_> = grave(base).map(|finding| (finding.rule, finding.message)).collect();
-    let new = grave(result).filter(|finding| !known.contains(&(finding.rule, finding.message.clone())));
-    new.map(|finding| format!("in the result, {} [{}]", finding.message, finding.rule)).collect()
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use coreplan_carriers::Error;
 use coreplan_coredns::spec::{Merge, PluginSpec};
 
-use super::overlay::{Line, Mark, lay_out};
+use super::braces;
+use super::line::{Line, Mark, lay_out};
 use super::plan::{Plan, Target, refuse};
 
 impl Plan<'_> {
@@ -75,7 +76,7 @@ impl Plan<'_> {
         match target.children().rfind(|child| !replaced.contains(&child.span())) {
             _ if new.is_empty() => {}
             Some(last) => self.edit(target, [target.tree.insert_after(last.node, &lay_out(new))]),
-            None => self.edit(target, target.tree.append_inside(target.node, &lay_out(new))),
+            None => self.edit(target, braces::fill(target, &lay_out(new))),
         }
         Ok(())
     }

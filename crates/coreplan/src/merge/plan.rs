@@ -3,9 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 
 use coreplan_carriers::{Error, Place};
+use coreplan_coredns::plugins;
+use coreplan_coredns::suggest::nearest;
+use coreplan_syntax::edit::line_start;
 use coreplan_syntax::{Edit, Node, SourceId, Span, Tree};
 
-use super::overlay::{Line, comments_above};
+use super::braces;
+use super::line::{Line, comments_above};
 use crate::Location;
 use crate::loaded::{Loaded, SourceEdit};
 
@@ -48,7 +52,7 @@ impl<'a> Target<'a> {
 #[derive(Default)]
 pub(super) struct History {
     set: BTreeMap<Vec<String>, Place>,
-    pub overrides: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 pub(super) struct Plan<'a> {
@@ -125,9 +129,22 @@ impl<'a> Plan<'a> {
             || self.history.set.range(path.clone()..).next().filter(|(it, _)| it.starts_with(&path)).map(|it| it.1);
         if let Some(earlier) = above.or_else(below).filter(|earlier| earlier.file() != line.place.file()) {
             let [later, earlier] = [&line.place, earlier].map(|place| Location::new(place.clone()));
-            self.history.overrides.push(format!("`{}` at {later} wins over {earlier}", line.name()));
+            self.history.warnings.push(format!("`{}` at {later} wins over {earlier}", line.name()));
         }
         self.set(line, part);
+    }
+
+    /// Removing what is not there is no error, or a second merge would fail. But it may be a slip.
+    pub fn doubt_removal(&mut self, line: &Line) {
+        let name = line.name();
+        if self.phase == Phase::Remove
+            && plugins::find(name).is_none()
+            && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+            && let Some(meant) = nearest(name, plugins::ALL.iter().map(|spec| spec.name))
+        {
+            let at = Location::new(line.place.clone());
+            self.history.warnings.push(format!("`-{name}` at {at} removes nothing; did you mean `-{meant}`?"));
+        }
     }
 
     fn path(&self, part: Option<&str>) -> Vec<String> {
@@ -144,13 +161,12 @@ impl<'a> Plan<'a> {
 
     /// Removes `target`, and those of the comments above it that `line` has too.
     pub fn remove(&mut self, line: &Line, target: Target) {
-        let mut removal = target.tree.remove(target.node);
+        let mut removal = braces::removal(target);
         let above = comments_above(target.tree.content(), target.node.range.start);
         let own = above.iter().rev().zip(line.comments_above.iter().rev()).take_while(|((_, text), ours)| text == ours);
         if let Some(((start, _), _)) = own.last() {
             // At the end of a file with no final newline, the removal takes the line ending before it.
-            let ending =
-                coreplan_syntax::edit::line_start(target.tree.content(), target.node.range.start) - removal.range.start;
+            let ending = line_start(target.tree.content(), target.node.range.start) - removal.range.start;
             removal.range.start = start.saturating_sub(ending);
         }
         self.edit(target, [removal]);
@@ -165,6 +181,10 @@ impl<'a> Plan<'a> {
             children.iter().map(|(line, _)| line.comments_above.len() + line.text().matches('#').count()).sum();
         let open = node.body.as_ref().and_then(|body| body.open.as_ref());
         match open.filter(|_| !children.is_empty() && children.len() == node.children().len()) {
+            Some(_) if self.phase == Phase::Undo && braces::were_empty(parent) => {
+                children.iter().for_each(|(line, child)| self.remove(line, *child));
+                self.edit(parent, braces::spare_line(parent).map(Edit::delete));
+            }
             Some(open) if inner(open) <= ours => self.edit(parent, [Edit::delete(head..node.range.end)]),
             _ => children.iter().for_each(|(line, child)| self.remove(line, *child)),
         }

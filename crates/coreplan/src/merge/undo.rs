@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::overlay::Line;
+use super::braces;
+use super::line::Line;
 use super::plan::{Plan, Target};
 
 impl Plan<'_> {
     /// `is_whole` means that the directive goes entirely or not at all.
     pub fn undo(&mut self, line: &Line, target: Target, is_whole: bool) {
-        if line.stands_as(target.node) {
+        if line.stands_as(target.node) && (is_whole || !braces::were_empty(target)) {
             return self.remove(line, target);
         }
         let mut given: HashMap<Vec<&str>, &Line> =

@@ -8,12 +8,13 @@ use std::collections::{HashMap, HashSet};
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::plugins::forward::{Forward, Route, SEVERAL};
 use coreplan_coredns::plugins::proxy::{DEPRECATED, Proxy};
-use coreplan_coredns::server::{Block, Reply};
+use coreplan_coredns::server::Block;
 use coreplan_syntax::{Edit, Node, Span, Tree};
 
 use super::split::split;
 use super::work::{Rewrite, Work, note, on_release};
 use super::{lines, proxy};
+use crate::diff::change_of_reply;
 use crate::loaded::Loaded;
 use crate::search::probes;
 
@@ -115,10 +116,6 @@ fn reorder(lines: &[Line]) -> Rewrite {
 
 /// A query that gets something else after the split, as when a `rewrite` leads it from one zone into another.
 fn rerouted(before: &Loaded, after: &Loaded) -> Option<(Span, String)> {
-    let result = |reply: &Reply| {
-        let hops: Vec<_> = reply.hops.iter().map(|hop| (hop.to.clone(), hop.name.clone())).collect();
-        (reply.outcome, hops, reply.message.as_ref().map(|it| (it.metadata.response_code, it.answers.clone())))
-    };
     if !before.may_start() || !after.may_start() {
         return None;
     }
@@ -126,7 +123,7 @@ fn rerouted(before: &Loaded, after: &Loaded) -> Option<(Span, String)> {
     let all = probes(&[&before.servers, &after.servers]).into_iter().filter(|it| it.record_type != RecordType::DS);
     let (probe, reply) = all
         .map(|probe| (probe.clone(), probe.ask(&before.servers)))
-        .find(|(probe, reply)| result(reply) != result(&probe.ask(&after.servers)))?;
+        .find(|(probe, reply)| change_of_reply(reply, &probe.ask(&after.servers)).is_some())?;
     let block = reply.block.map(|at| before.servers.blocks[at].head());
     let why = format!(
         "the block's upstreams need a server block each, which would change what {} gets; split it by hand",

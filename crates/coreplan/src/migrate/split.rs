@@ -46,7 +46,13 @@ pub(super) fn split(loaded: &Loaded, block: &Block, lines: &[Line], served: &Has
         }
         let keys: Vec<String> = entries(zone).iter().map(|key| key_for(loaded, key, zone, &lines[at])).collect();
         let body = body(loaded, &others, zone, &lines[at], at != keeper);
-        new_blocks[at].push((source, tree.insert_after(node, &format!("\n{} {{\n{body}}}", keys.join(" ")))));
+        let text = format!("{} {{\n{body}}}", keys.join(" "));
+        // A block without braces runs to the end of its file.
+        let edit = match node.body.as_ref().is_some_and(|body| body.open.is_none()) {
+            true => tree.insert_before(node, &format!("{text}\n\n")),
+            false => tree.insert_after(node, &format!("\n{text}")),
+        };
+        new_blocks[at].push((source, edit));
         let given_up = entries(zone).into_iter().filter(|key| key.zone == *zone);
         new_blocks[at].extend(given_up.filter_map(|key| without_key(node, key)).map(|edit| (source, edit)));
     }

@@ -68,6 +68,54 @@ fn a_moved_hosts_entry_answers_on_k3s() {
     assert_eq!(project.query(&coreplan::Question::new("nas.lan", "A")).unwrap().answer, ["nas.lan. 30 IN A 10.0.0.9"]);
 }
 
+#[test]
+fn remove_restores_braces_that_were_on_one_line_or_empty() {
+    let cases = [
+        (". {\n    errors { stacktrace }\n}\n", "errors {\nconsolidate 5m a # few\nconsolidate 5m b\n}"),
+        (". {\n    forward . 10.0.0.1 {\n        force_tcp }\n}\n", "forward . {\nmax_fails 3\n}"),
+        (". {\n    health { }\n}\n", "health {\nlameduck 5s\n}"),
+        (". {\n    health {\n    }\n}\n", "health {\nlameduck 5s\n}"),
+        (". {\n    cache 30 { # none\n    }\n}\n", "cache {\ndenial 9\n}"),
+        (". {\n    forward . 10.0.0.1 { force_tcp }\n}\n", "forward . {\nmax_fails 3\n}\nlog"),
+        (". { whoami }", "log\ncache {\ndenial 9\n}"),
+        (". { forward . 10.0.0.1 }\n", "forward a.lan 10.0.0.2 # a\nforward b.lan 10.0.0.3\nlog"),
+        (". {\n    hosts { fallthrough\n    }\n}\n", "hosts {\n10.0.0.1 a.lan\n10.0.0.2 b.lan\n}"),
+    ];
+    for ((base, overlay), ending) in cases.into_iter().flat_map(|case| [(case, "\n"), (case, "\r\n")]) {
+        let base = base.replace('\n', ending);
+        let once = merged("Corefile", &base, overlay, json!({}));
+        assert_ne!(once, base);
+        assert_eq!(merged("Corefile", &once, overlay, json!({})), once);
+        assert_eq!(merged("Corefile", &once, overlay, json!({"remove": true})), base, "{once}");
+    }
+}
+
+#[test]
+fn blocks_that_stand_in_for_root_lines_follow_the_overlay() {
+    let base =
+        "kind: ConfigMap\nmetadata:\n  name: coredns-custom\ndata:\n  a.server: |\n    a.lan {\n      whoami\n    }\n";
+    let first = "log\nerrors\nforward corp.lan 10.0.0.54\nhosts {\n10.0.0.9 nas.lan\n10.0.0.8 tv.lan\nfallthrough\n}";
+    let second = first.replace("10.0.0.54", "10.0.0.55").replace("10.0.0.9", "10.0.0.7");
+    for platform in ["k3s", "k3s@1.30", "aks"] {
+        let merge = |base: &str, overlay: &str| merged("custom.yaml", base, overlay, json!({"platform": platform}));
+        let remove =
+            |base: &str, overlay| merged("custom.yaml", base, overlay, json!({"platform": platform, "remove": true}));
+        let address = |keys: &str, name| {
+            let project = crate::open(&[("custom.yaml", keys)], json!({"platform": platform}));
+            project.query(&coreplan::Question::new(name, "A")).unwrap().answer.concat()
+        };
+        let once = merge(base, first);
+        assert_eq!(merge(&once, first), once, "{platform}");
+        assert_eq!(remove(&once, first), base, "{platform}");
+        let changed = merge(&once, &second);
+        assert!(changed.contains("10.0.0.55") && !changed.contains("10.0.0.54"), "{changed}");
+        assert!(address(&changed, "nas.lan").ends_with("10.0.0.7"), "{changed}");
+        assert_eq!(merge(&changed, &second), changed, "{platform}");
+        let fewer = remove(&once, "hosts {\n10.0.0.9 nas.lan\n}");
+        assert!(!fewer.contains("nas.lan") && address(&fewer, "tv.lan").ends_with("10.0.0.8"), "{fewer}");
+    }
+}
+
 /// What no generated base has.
 const ADDITIONS: &[&str] = &[
     "log . \"{remote} {name}\"",
