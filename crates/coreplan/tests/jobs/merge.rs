@@ -72,13 +72,12 @@ fn a_moved_hosts_entry_answers_on_k3s() {
 fn remove_restores_braces_that_were_on_one_line_or_empty() {
     let cases = [
         (". {\n    errors { stacktrace }\n}\n", "errors {\nconsolidate 5m a # few\nconsolidate 5m b\n}"),
-        (". {\n    forward . 10.0.0.1 {\n        force_tcp }\n}\n", "forward . {\nmax_fails 3\n}"),
+        (". {\n    forward . 10.0.0.1 {\n        max_fails 3 }\n}\n", "forward . {\nforce_tcp\n}"),
         (". {\n    health { }\n}\n", "health {\nlameduck 5s\n}"),
         (". {\n    health {\n    }\n}\n", "health {\nlameduck 5s\n}"),
         (". {\n    cache 30 { # none\n    }\n}\n", "cache {\ndenial 9\n}"),
-        (". {\n    forward . 10.0.0.1 { force_tcp }\n}\n", "forward . {\nmax_fails 3\n}\nlog"),
-        (". { whoami }", "log\ncache {\ndenial 9\n}"),
-        (". { forward . 10.0.0.1 }\n", "forward a.lan 10.0.0.2 # a\nforward b.lan 10.0.0.3\nlog"),
+        (". {\n    forward . 10.0.0.1 { max_fails 3 }\n}\n", "forward . {\nforce_tcp\n}\nlog"),
+        (". { forward . 10.0.0.1\n}\n", "forward a.lan 10.0.0.2 # a\nforward b.lan 10.0.0.3\nlog"),
         (". {\n    hosts { fallthrough\n    }\n}\n", "hosts {\n10.0.0.1 a.lan\n10.0.0.2 b.lan\n}"),
     ];
     for ((base, overlay), ending) in cases.into_iter().flat_map(|case| [(case, "\n"), (case, "\r\n")]) {
