@@ -115,6 +115,14 @@ fn blocks_that_stand_in_for_root_lines_follow_the_overlay() {
     }
 }
 
+#[test]
+fn keys_that_remove_has_emptied_are_filled_again() {
+    let once = "kind: ConfigMap\nmetadata:\n  name: coredns-custom\ndata:\n  overlay.override: |\n    log\n";
+    let emptied = merged("custom.yaml", once, "log", json!({"platform": "aks", "remove": true}));
+    assert!(!emptied.contains("log"));
+    assert_eq!(merged("custom.yaml", &emptied, "log", json!({"platform": "aks"})), once);
+}
+
 /// What no generated base has.
 const ADDITIONS: &[&str] = &[
     "log . \"{remote} {name}\"",

@@ -24,8 +24,15 @@ impl Keys {
         let folder = base.configuration.platform.and_then(|platform| platform.spec.custom_folder).unwrap_or_default();
         let (before, mut edits) =
             (base.configuration.custom.as_ref().map(emit::data).unwrap_or_default(), Lowered::new());
+        // A blank block scalar has no indentation for new lines to take, so its key is written anew.
+        let is_refilled = |key: &str| {
+            let (old, new) = (before.get(key), self.all.get(key));
+            !is_flow && old != new && old.is_some_and(|old| old.trim().is_empty())
+        };
         for (key, text) in self.all.iter().filter(|(key, text)| before.get(*key) != Some(text)) {
-            if let Some(old) = base.configuration.container.located(&path::join(folder, key)) {
+            if let Some(old) =
+                base.configuration.container.located(&path::join(folder, key)).filter(|_| !is_refilled(key))
+            {
                 edits.extend(line_edits(old.content(), text).into_iter().map(|edit| (old.clone(), edit)));
                 continue;
             }
@@ -39,8 +46,10 @@ impl Keys {
             edits.push((first.source.clone(), Edit::insert(at, entry)));
         }
         for (key, value) in data.entries() {
-            let Some(name) = key.as_str().filter(|name| !self.all.contains_key(*name)) else { continue };
-            // Without any key it would no longer be known for a `coredns-custom`.
+            let Some(name) = key.as_str().filter(|name| !self.all.contains_key(*name) || is_refilled(name)) else {
+                continue;
+            };
+            // The last keys are only emptied, since a later merge needs one to add to.
             if is_flow || self.all.is_empty() {
                 let old = base.configuration.container.located(&path::join(folder, name));
                 edits.extend(old.map(|old| (old.clone(), Edit::delete(0..old.content().len()))));
@@ -48,6 +57,8 @@ impl Keys {
             }
             let last = content[..value.range.end].trim_end().len();
             let end = content[last..].find('\n').map_or(content.len(), |newline| last + newline + 1);
+            let blank = content[end..].split_inclusive('\n').take_while(|it| is_refilled(name) && it.trim().is_empty());
+            let end = end + blank.map(str::len).sum::<usize>();
             edits.push((first.source.clone(), Edit::delete(line_start(content, key.range.start)..end)));
         }
         Ok(edits)
