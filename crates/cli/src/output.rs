@@ -46,15 +46,17 @@ pub fn document(content: &str) -> Result<(), Error> {
     written(out.flush())
 }
 
-pub fn diffs(changes: &[FileChange]) -> Result<(), Error> {
-    changes.iter().try_for_each(|change| document(&change.diff()))
+/// Masks the secrets in changes that are shown and not made.
+pub fn mask(changes: &mut [FileChange], mask: impl Fn(&str) -> String) {
+    changes.iter_mut().for_each(|it| (it.before, it.after) = (mask(&it.before), mask(&it.after)));
 }
 
-/// A diff that is only for reading: unlike [`diffs`], it is made printable in a pipe too, which may be a CI log.
-pub fn previews(changes: &[FileChange]) -> Result<(), Error> {
+/// Diffs are for reading, so they are made printable in a pipe too, which may be a CI log.
+/// Lines are masked after they are compared, so that a changed secret shows as a change.
+pub fn diffs(changes: &[FileChange], mask: impl Fn(&str) -> String) -> Result<(), Error> {
     let line = |line: &str| {
         let words = line.strip_suffix('\n').map_or(line, |it| it.strip_suffix('\r').unwrap_or(it));
-        format!("{}{}", printable(words), &line[words.len()..])
+        format!("{}{}", printable(&mask(words)), &line[words.len()..])
     };
     let named = |it: &FileChange| FileChange::new(&printable(&it.file), &it.before, &it.after);
     text(

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use coreplan_carriers::lines::differences;
 use coreplan_carriers::located::{Lowered, lower};
-use coreplan_carriers::{Changed, Error};
+use coreplan_carriers::{Changed, Error, Located};
 use coreplan_syntax::{Edit, edit};
 use serde::Serialize;
 
 use crate::Project;
+use crate::check::Secrets;
 
 const CONTEXT_LINES: usize = 3;
 
@@ -42,6 +43,25 @@ impl FileChange {
 }
 
 impl Project {
+    /// What masks the secrets in any text about `changes`: those that the project has, and those that it would have.
+    #[doc(hidden)]
+    pub fn masker(&self, changes: &[FileChange]) -> impl Fn(&str) -> String + use<> {
+        let mut secrets = Secrets::default();
+        let after = self.after(changes);
+        let projects = [self].into_iter().chain(&after);
+        projects.flat_map(|it| it.map(|_, loaded| Secrets::of(loaded))).flatten().for_each(|it| secrets.extend(it));
+        // A generated file is in neither project, and may hold its Corefile on one line.
+        for text in changes.iter().flat_map(|change| [&change.before, &change.after]) {
+            secrets.add_strays(&Located::file("", text.replace("\\n", "\n").into()));
+        }
+        move |text| secrets.mask(text)
+    }
+
+    fn after(&self, changes: &[FileChange]) -> Result<Project, Error> {
+        let changes = changes.iter().map(|it| (&it.file, &it.after)).collect();
+        Project::open(Arc::new(Changed { base: self.files.clone(), changes }), &self.paths, &self.settings)
+    }
+
     /// The files that `edits` change, and the project that they then make.
     ///
     /// It is refused unless each file that CoreDNS reads comes out with the intended words on the intended lines.
@@ -51,9 +71,8 @@ impl Project {
             changes.push(FileChange { before: self.files.text(&file)?.to_string(), file, after });
         }
         let unsound = |why: &str| Error::new(format!("the edit was not made, since {why}")).refusal();
-        let files =
-            Changed { base: self.files.clone(), changes: changes.iter().map(|it| (&it.file, &it.after)).collect() };
-        let after = Project::open(Arc::new(files), &self.paths, &self.settings)
+        let after = self
+            .after(&changes)
             .map_err(|error| unsound(&format!("the result cannot be read: {}", error.message())))?;
         if after.found.configurations.len() != self.found.configurations.len() {
             return Err(unsound("it would change which configurations there are"));

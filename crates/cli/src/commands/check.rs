@@ -92,7 +92,7 @@ pub fn run(args: Args) -> Result<Status, Error> {
     if args.diff {
         fixed.changes = fixed.preview();
         match args.format {
-            Format::Text => output::previews(&fixed.changes)?,
+            Format::Text => output::diffs(&fixed.changes, str::to_string)?,
             Format::Json => output::json(&fixed)?,
             _ => return Err(Error::new("a diff has no such format").with_help("with --diff, use text or json")),
         }

@@ -37,10 +37,17 @@ pub fn run(args: Args) -> Result<Status, Error> {
     let disk = args.settings.disk(&paths, &[]);
     let mut options = FormatOptions::default();
     options.file = is_piped.then(|| "-".into());
-    let formatted = match args.affected {
+    let (mut formatted, project) = match args.affected {
         true => format_affected(&args)?,
-        false => Project::open(disk.clone(), &paths, &args.settings.settings())?.format(&options)?,
+        false => {
+            let project = Project::open(disk.clone(), &paths, &args.settings.settings())?;
+            (project.format(&options)?, project)
+        }
     };
+    if is_dry && args.format == Format::Json {
+        let mask = project.masker(&formatted.changes);
+        output::mask(&mut formatted.changes, mask);
+    }
     if !is_piped && !is_dry {
         write::files(&formatted.changes)?;
     }
@@ -49,7 +56,7 @@ pub fn run(args: Args) -> Result<Status, Error> {
     }
     match (args.format, formatted.changes.first()) {
         (Format::Json, _) => output::json(&formatted)?,
-        _ if args.diff => output::diffs(&formatted.changes)?,
+        _ if args.diff => output::diffs(&formatted.changes, project.masker(&formatted.changes))?,
         _ if args.check => formatted.changes.iter().for_each(|it| output::remark("would format", &it.file)),
         (_, Some(change)) if is_piped => output::document(&change.after)?,
         _ if is_piped => output::document(&(&*disk as &dyn Files).text("-")?)?,
@@ -59,15 +66,15 @@ pub fn run(args: Args) -> Result<Status, Error> {
 }
 
 /// A hook must leave alone the files that are not in the commit, though the same configuration reads them.
-fn format_affected(args: &Args) -> Result<Formatted, Error> {
+fn format_affected(args: &Args) -> Result<(Formatted, Project), Error> {
     let (disk, paths) = (args.settings.disk(&[], &[]), Vec::from_iter(args.paths.iter().map(|path| portable(path))));
     let project = Project::affected(disk.clone(), &paths, &args.settings.settings())?;
     if project.list().configurations.is_empty() {
-        return Ok(Formatted::default());
+        return Ok((Formatted::default(), project));
     }
     let named: HashSet<String> = paths.iter().map(|path| disk.real_path(path)).collect();
     let mut formatted = project.format(&FormatOptions::default())?;
     formatted.changes.retain(|it| named.contains(&disk.real_path(&it.file)));
     formatted.unformatted.retain(|it| named.contains(&disk.real_path(&it.location.file)));
-    Ok(formatted)
+    Ok((formatted, project))
 }

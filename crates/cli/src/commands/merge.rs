@@ -77,6 +77,12 @@ pub fn run(args: Args) -> Result<Status, Error> {
     merged.warnings.iter().for_each(|warning| output::remark("warning", warning));
     if args.check || args.diff {
         merged.changes = args.drift(&merged)?;
+        if args.format == Format::Json {
+            let whole = FileChange::new("", "", merged.text.as_deref().unwrap_or_default());
+            let mask = project.masker(&[&merged.changes[..], &[whole]].concat());
+            merged.text = merged.text.as_deref().map(&mask);
+            output::mask(&mut merged.changes, mask);
+        }
     } else if args.write {
         write::files(&merged.changes)?;
         merged.lasting_way.iter().for_each(|way| output::remark("warning", way));
@@ -85,7 +91,7 @@ pub fn run(args: Args) -> Result<Status, Error> {
     }
     match args.format {
         Format::Json => output::json(&merged)?,
-        Format::Text if args.diff => output::diffs(&merged.changes)?,
+        Format::Text if args.diff => output::diffs(&merged.changes, project.masker(&merged.changes))?,
         Format::Text if args.check => merged.changes.iter().for_each(|it| output::remark("would change", &it.file)),
         Format::Text if args.write || args.output.is_some() => {}
         Format::Text => output::document(document(&merged)?)?,

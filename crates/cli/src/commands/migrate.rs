@@ -39,11 +39,16 @@ pub fn run(args: Args) -> Result<Status, Error> {
     let disk = args.settings.disk(&paths, &[]);
     let mut options = MigrateOptions::default();
     (options.to, options.from, options.defaults) = (args.to, args.from, args.defaults);
-    let migrated = Project::open(disk.clone(), &paths, &args.settings.settings())?.migrate(&options)?;
+    let project = Project::open(disk.clone(), &paths, &args.settings.settings())?;
+    let mut migrated = project.migrate(&options)?;
     if args.write {
         write::files(&migrated.changes)?;
     }
     if args.format == Format::Json {
+        if args.diff {
+            let mask = project.masker(&migrated.changes);
+            output::mask(&mut migrated.changes, mask);
+        }
         return output::json(&migrated).map(|()| Status::flagged_if(migrated.is_refused()));
     }
     output::assumptions(migrated.configurations.iter().flat_map(|it| &it.assumptions));
@@ -53,7 +58,7 @@ pub fn run(args: Args) -> Result<Status, Error> {
     output::aside(&migrated.to_text(Color::Off));
     match () {
         () if migrated.is_refused() => return Ok(Status::Flagged),
-        () if args.diff => output::diffs(&migrated.changes)?,
+        () if args.diff => output::diffs(&migrated.changes, project.masker(&migrated.changes))?,
         () => print(&migrated, &*disk)?,
     }
     Ok(Status::Fine)
