@@ -31,6 +31,12 @@ impl Error {
         Some(Remark { rule, place, message, help: self.help.clone() })
     }
 
+    /// The input passes one of the limits in the manual.
+    #[doc(hidden)]
+    pub fn past_limit(place: &Place, message: impl fmt::Display) -> Self {
+        Self::at(place, message).with_help("this is one of coreplan's limits")
+    }
+
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }

@@ -36,9 +36,7 @@ impl Loaded {
 
     pub fn within_limits(&self) -> Result<&Self, Error> {
         match self.servers.diagnostics.iter().find(|diagnostic| diagnostic.grade == Grade::TooLarge) {
-            Some(past) => {
-                Err(Error::at(&self.place(past.span), &past.message).with_help("this is one of coreplan's limits"))
-            }
+            Some(past) => Err(Error::past_limit(&self.place(past.span), &past.message)),
             None => Ok(self),
         }
     }

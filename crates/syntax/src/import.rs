@@ -6,15 +6,15 @@ use std::rc::Rc;
 use crate::token::tokenize;
 use crate::variables::substitute;
 use crate::{
-    Braces, Diagnostic, Dialect, Entry, Expanded, Host, Lookup, Need, SourceId, Span, Text, Token, path, repair,
+    Braces, Diagnostic, Dialect, Entry, Expanded, Host, Lookup, Need, SourceId, Span, Text, Token, excess, path, repair,
 };
 
 /// CoreDNS's own totals for one load, where it guards against cycles.
 const MOST_SNIPPET_IMPORTS: usize = 10_000;
 const MOST_FILE_IMPORTS: usize = 100_000;
 /// Our limits, since imports can multiply a small input.
-const MOST_IMPORTED_TOKENS: usize = 1_000_000;
-const MOST_IMPORTED_BYTES: usize = 64 << 20;
+const MOST_IMPORTED_TOKENS: usize = 500_000;
+const MOST_IMPORTED_BYTES: usize = 32 << 20;
 const DEEPEST_IMPORT: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,6 +46,8 @@ pub(crate) struct Importer<'a> {
     snippets: HashMap<String, (Span, Rc<[Token]>)>,
     files: HashMap<String, Rc<[Token]>>,
     snippet_imports: usize,
+    /// Of the imported files, each counted once. One pattern can match many.
+    read_tokens: usize,
     imported_tokens: usize,
     imported_bytes: usize,
     exhausted: bool,
@@ -61,6 +63,7 @@ impl<'a> Importer<'a> {
             snippets: HashMap::new(),
             files: HashMap::new(),
             snippet_imports: 0,
+            read_tokens: 0,
             imported_tokens: 0,
             imported_bytes: 0,
             exhausted: false,
@@ -73,6 +76,10 @@ impl<'a> Importer<'a> {
     }
 
     fn tokens(&mut self, source: SourceId, text: &Text) -> Vec<Token> {
+        if let Some(why) = excess(&text.content) {
+            self.give_up(Span::new(source, 0..0), why);
+            return Vec::new();
+        }
         let tokens = tokenize(source, text);
         if self.braces == Braces::AsWritten {
             return tokens;
@@ -216,6 +223,9 @@ impl<'a> Importer<'a> {
         if let Some(tokens) = self.files.get(path) {
             return Ok(Some(tokens.clone()));
         }
+        if self.exhausted || self.read_tokens > MOST_IMPORTED_TOKENS {
+            return Ok(None);
+        }
         match self.host.read(path) {
             Lookup::Known(Entry::File(text)) if text.content.is_empty() && !self.dialect.imports_empty_files => {
                 self.fail(target.span, format!("{path} is empty, and this release cannot import an empty file"));
@@ -223,6 +233,7 @@ impl<'a> Importer<'a> {
             Lookup::Known(Entry::File(text)) => {
                 let source = self.out.sources.add(path.into(), text.clone());
                 let tokens: Rc<[Token]> = self.tokens(source, &text).into();
+                self.read_tokens += tokens.len();
                 self.files.insert(path.into(), tokens.clone());
                 return Ok(Some(tokens));
             }

@@ -23,6 +23,6 @@ pub use expand::{Block, Braces, Dialect, Directive, Expanded, Gap, expand};
 pub use host::{Entry, Host, Lookup, MemoryHost, Need};
 pub use import::{Import, ImportId};
 pub use lex::{Lexeme, LexemeKind, quote};
-pub use source::{Hole, Source, SourceId, Sources, Span, Text};
+pub use source::{Hole, LARGEST_TEXT, Source, SourceId, Sources, Span, Text, excess};
 pub use token::Token;
 pub use tree::{Body, Node, Shape, Tree, Word};

@@ -5,6 +5,18 @@ use std::sync::Arc;
 
 use crate::Need;
 
+/// Of one Corefile, imported file or overlay. A word costs hundreds of bytes once it is loaded.
+pub const LARGEST_TEXT: usize = 8 << 20;
+const MOST_WORDS: usize = 500_000;
+
+/// Why `content` is too large to be read as Corefile text, if it is.
+pub fn excess(content: &str) -> Option<String> {
+    // A quoted word needs no space after it.
+    let words = || content.split_whitespace().count() + content.matches('"').count() / 2;
+    (content.len() > LARGEST_TEXT || content.len() > MOST_WORDS && words() > MOST_WORDS)
+        .then(|| format!("this text has more than {MOST_WORDS} words or {} MiB", LARGEST_TEXT >> 20))
+}
+
 /// A file's content as CoreDNS would find it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text {

@@ -58,6 +58,9 @@ pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
 
 /// Caddy has the same syntax and some of the same names, so the other directives decide.
 fn is_caddyfile(text: &str) -> bool {
+    if coreplan_syntax::excess(text).is_some() {
+        return false;
+    }
     let tree = Tree::parse(&text.into(), Shape::Blocks);
     let names = tree.nodes.iter().flat_map(|block| block.children()).map(|directive| directive.name());
     let (ours, others): (Vec<&str>, Vec<&str>) = names.partition(|name| plugins::find(name).is_some());

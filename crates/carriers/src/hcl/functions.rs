@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hcl_edit::expr::FuncCall;
 
+use super::LARGEST_TEXT;
 use super::evaluate::Context;
 use super::string::Quoting;
 use crate::located::{Builder, Verbatim};
@@ -50,7 +51,8 @@ impl Context<'_> {
     }
 
     fn template(&self, source: &Located, arguments: &Node) -> Option<Located> {
-        let template = hcl_edit::parser::parse_template(source.content()).ok()?;
+        let template =
+            hcl_edit::parser::parse_template(Some(source.content()).filter(|it| it.len() <= LARGEST_TEXT)?).ok()?;
         let context = Context { source, arguments: Some(arguments), ..*self };
         context.string(0..source.content().len(), Quoting::Lines, template.iter())
     }

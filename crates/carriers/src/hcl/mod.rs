@@ -20,6 +20,8 @@ pub(crate) use string::quoted;
 
 /// Locals that use each other can multiply a small file. A step is a value, or 64 bytes of text.
 const MOST_STEPS: usize = 1_000_000;
+/// The parser's tree can be two hundred times as large.
+const LARGEST_TEXT: usize = 2 << 20;
 
 /// Whether `node` is written in HCL itself, and not in a string of it or in another file.
 pub(crate) fn is_hcl(node: &Node) -> bool {
@@ -66,6 +68,12 @@ pub(crate) fn read(
 }
 
 fn parse(source: &Located) -> Result<Body, Error> {
+    if source.content().len() > LARGEST_TEXT {
+        return Err(Error::past_limit(
+            &source.first_line(),
+            format!("this HCL is larger than {} MiB", LARGEST_TEXT >> 20),
+        ));
+    }
     // Spaces in place of a byte-order mark keep the offsets.
     let content = source.content().strip_prefix('\u{feff}').map(|rest| format!("   {rest}"));
     hcl_edit::parser::parse_body(content.as_deref().unwrap_or(source.content())).map_err(|error| {

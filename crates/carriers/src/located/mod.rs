@@ -22,7 +22,8 @@ pub struct Located(Arc<Inner>);
 struct Inner {
     text: Text,
     origin: Origin,
-    line_starts: OnceLock<Vec<usize>>,
+    /// How many lines end in each stretch and those before it. A list of all lines can be larger than the text.
+    line_counts: OnceLock<Vec<usize>>,
 }
 
 #[derive(Clone)]
@@ -53,7 +54,7 @@ impl Piece {
 
 impl Located {
     fn new(text: Text, origin: Origin) -> Self {
-        Self(Arc::new(Inner { text, origin, line_starts: OnceLock::new() }))
+        Self(Arc::new(Inner { text, origin, line_counts: OnceLock::new() }))
     }
 
     pub fn file(path: &str, content: Arc<str>) -> Self {
@@ -166,8 +167,12 @@ impl Located {
     }
 
     pub(crate) fn line_of(&self, offset: usize) -> usize {
-        let starts = || self.content().match_indices('\n').map(|(at, _)| at + 1).collect();
-        self.0.line_starts.get_or_init(starts).partition_point(|start| *start <= offset) + 1
+        const STRETCH: usize = 256;
+        let (bytes, whole) = (self.content().as_bytes(), offset / STRETCH);
+        let count = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'\n').count();
+        let add = |total: &mut usize, stretch| Some(*total + count(stretch)).inspect(|sum| *total = *sum);
+        let counts = self.0.line_counts.get_or_init(|| bytes.chunks(STRETCH).scan(0, add).collect());
+        counts[..whole].last().unwrap_or(&0) + count(&bytes[whole * STRETCH..offset]) + 1
     }
 }
 

@@ -34,6 +34,9 @@ impl Placeholders {
     /// The text with the values that are known, and holes for the rest. Holes that it has already stay.
     pub fn prepare(&self, text: Located) -> Located {
         let content = text.content();
+        if content.len() > coreplan_syntax::LARGEST_TEXT {
+            return text;
+        }
         let mut tags = scan::tags(content);
         own::remove(&mut tags, content);
         let is_template = !self.settings.rendered;

@@ -18,6 +18,8 @@ pub(crate) use template::may_lack_entries;
 pub use template::parse_template;
 
 const DEEPEST_NESTING: usize = 100;
+/// A value costs about 100 bytes, and `kubectl` prints some 70 for a Service.
+const MOST_NODES: usize = 10_000_000;
 /// Aliases can multiply a small file.
 const MOST_ALIASED_NODES: usize = 1_000_000;
 const MOST_ALIASED_BYTES: usize = 64 << 20;
@@ -33,12 +35,17 @@ pub enum Style {
 
 /// The documents of a stream. Holes in the text are read as plain words.
 pub fn parse(source: &Located) -> Result<Vec<Node>, Error> {
+    // Counting is far quicker than parsing.
+    let count = |mark: u8| source.content().bytes().filter(|byte| *byte == mark).count();
+    if source.content().len() > MOST_NODES && count(b'\n').max(count(b',')) > MOST_NODES {
+        return Err(Error::past_limit(&source.first_line(), too_many()));
+    }
     let mut masked = std::borrow::Cow::from(source.content());
     for hole in source.text().holes.iter() {
         masked.to_mut().replace_range(hole.range.clone(), &"_".repeat(hole.range.len()));
     }
     let mut reader =
-        Reader { source, documents: Vec::new(), open: Vec::new(), anchors: HashMap::new(), aliased: (0, 0) };
+        Reader { source, documents: Vec::new(), open: Vec::new(), anchors: HashMap::new(), aliased: (0, 0), nodes: 0 };
     for event in Parser::new_from_str(&masked) {
         let (event, span) = event.map_err(|error| {
             let at = source.content().floor_char_boundary(error.marker().byte_offset().unwrap_or_default());
@@ -58,6 +65,10 @@ pub fn parse(source: &Located) -> Result<Vec<Node>, Error> {
         reader.take(event, range.clone()).map_err(|why| Error::at(&source.place(range), why))?;
     }
     Ok(reader.documents)
+}
+
+fn too_many() -> String {
+    format!("this file has more than {MOST_NODES} lines or values")
 }
 
 pub(crate) fn locate(node: &Node, value: &Arc<str>, style: Style) -> Located {
@@ -86,6 +97,7 @@ struct Reader<'a> {
     open: Vec<Collection>,
     anchors: HashMap<usize, (Node, Size)>,
     aliased: (usize, usize),
+    nodes: usize,
 }
 
 impl Reader<'_> {
@@ -144,6 +156,10 @@ impl Reader<'_> {
     fn add(&mut self, node: Node, anchor: usize, size: Size) -> Result<(), String> {
         if self.open.len() + size.depth > DEEPEST_NESTING {
             return Err(format!("values are nested more than {DEEPEST_NESTING} deep"));
+        }
+        self.nodes += 1;
+        if self.nodes > MOST_NODES {
+            return Err(too_many());
         }
         if anchor > 0 {
             self.anchors.insert(anchor, (node.clone(), size));

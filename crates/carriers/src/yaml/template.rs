@@ -21,7 +21,8 @@ const DROPPED: &str = "#\u{2026}template";
 pub fn parse_template(source: &Located, settings: &Settings) -> Result<Vec<Node>, Error> {
     let plain = super::parse(source);
     let marks: &[&str] = if plain.is_ok() { &["{{", "{%", "{#"] } else { &["{", "%", "$("] };
-    if settings.rendered || !marks.iter().any(|mark| source.content().contains(mark)) {
+    let is_too_large = source.content().len() > coreplan_syntax::LARGEST_TEXT;
+    if settings.rendered || is_too_large || !marks.iter().any(|mark| source.content().contains(mark)) {
         return plain;
     }
     let template = Template::new(source.content());

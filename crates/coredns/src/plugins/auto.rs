@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use coreplan_syntax::{Diagnostic, Entry, Lookup, Need, Span, Token, path};
 use regex::{Captures, Regex};
 
-use super::file::{self, Content, Loader, Shelf, Zone, answers};
+use super::file::{self, Content, Shelf, Zone, answers};
 use super::transfer::{self, Peer};
 use crate::dns::{ResponseCode, name};
 use crate::go::{self, regex::Pattern};
@@ -166,7 +166,7 @@ impl Auto {
         };
         let default = || Pattern::new(DEFAULT_PATTERN, setup.release).expect("it is valid");
         let pattern = settings.pattern.clone().unwrap_or_else(default);
-        let (mut loader, mut tried) = (Loader::default(), HashSet::new());
+        let mut tried = HashSet::new();
         for path in self.files_under(setup, folder, span) {
             let Some(groups) = pattern.captures(path::file_name(&path)) else { continue };
             let origin = expand(settings.template.as_deref().unwrap_or("${1}"), &pattern, &groups);
@@ -178,7 +178,7 @@ impl Auto {
                 continue;
             }
             let content = match setup.read(&path, span) {
-                Lookup::Known(file) => loader.load(setup, &file, &origin, span),
+                Lookup::Known(file) => file::load(setup, &file, &origin, span),
                 Lookup::Unknown(need) => Ok(Content::Unknown(need)),
                 Lookup::Absent => continue,
             };

@@ -1,6 +1,6 @@
 //! `errors`: logs the errors that later plugins return.
 
-use crate::go;
+use crate::go::regex::Pattern;
 use crate::plugin::{Plain, Plugin, Role};
 use crate::release::{between, since};
 use crate::setup::{Kind, Opt, Result, Setup};
@@ -57,9 +57,7 @@ fn check_consolidate(setup: &Setup, option: &Opt) -> Result<()> {
     if pattern.text.len() > LONGEST_PATTERN && setup.has(&PATTERNS_LIMITED) {
         return Err(setup.error(pattern, format!("this pattern is longer than {LONGEST_PATTERN} bytes")));
     }
-    if let Err(why) = go::regex::compile(&pattern.text, setup.release) {
-        return Err(setup.error(pattern, format!("`{pattern}` is not a regular expression: {why}")));
-    }
+    Pattern::new(&pattern.text, setup.release).map_err(|error| error.at(pattern))?;
     match flags {
         [_, last] if !last.is("show_first") => {
             Err(setup.error(last, "`consolidate` takes one level, and only `show_first` may follow it"))

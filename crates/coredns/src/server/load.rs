@@ -9,10 +9,13 @@ use super::{Block, Servers, Starts, changes, keys, listeners};
 use crate::setup::{self, Ledger};
 use crate::{Release, World, plugins};
 
+/// Each becomes a finding, at a few kilobytes.
+const MOST_PROBLEMS: usize = 20_000;
+
 /// Loads the Corefile `text`, which CoreDNS finds at the absolute `path`.
 pub fn load(path: &str, text: &Text, release: Release, world: &World) -> Servers {
     let (servers, _) = load_with(path, text, release, world, Braces::AsWritten);
-    if servers.starts() != Starts::No {
+    if servers.starts() != Starts::No || is_too_large(&servers.diagnostics) {
         return servers;
     }
     let mut servers = match load_with(path, text, release, world, Braces::AsMeant) {
@@ -36,14 +39,19 @@ fn blame_line_ends(servers: &mut Servers) {
     }
 }
 
+fn is_too_large(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|diagnostic| diagnostic.grade == Grade::TooLarge)
+}
+
 fn load_with(path: &str, text: &Text, release: Release, world: &World, braces: Braces) -> (Servers, usize) {
     let expanded = expand(path, text, &*world.host, changes::dialect(release), braces);
     let (sources, diagnostics, assumptions) = (expanded.sources, expanded.diagnostics, expanded.assumptions);
-    let mut ledger = Ledger { sources, diagnostics, assumptions };
+    let mut ledger = Ledger { sources, diagnostics, assumptions, ..Ledger::default() };
     let is_linked = |name: &&str| world.image.linked.as_ref().is_none_or(|linked| linked.iter().any(|it| it == name));
     let order: Vec<&str> = release.plugins().filter(is_linked).collect();
     let mut blocks = Vec::new();
-    for written in expanded.blocks {
+    let is_whole = !is_too_large(&ledger.diagnostics);
+    for written in expanded.blocks.into_iter().filter(|_| is_whole) {
         let mut block = Block { index: blocks.len(), gaps: written.gaps.clone(), ..Block::default() };
         read_keys(&written, release, world, &mut block, &mut ledger);
         let mut known: Vec<(usize, &Directive)> = Vec::new();
@@ -51,6 +59,7 @@ fn load_with(path: &str, text: &Text, release: Release, world: &World, braces: B
             let span = directive.name().span;
             match order.iter().position(|name| directive.name().is(name)) {
                 Some(position) => known.push((position, directive)),
+                None if ledger.diagnostics.len() > MOST_PROBLEMS => {}
                 None => match judge(directive, &written, release, &world.image) {
                     Stranger::Refused(error) => ledger.diagnostics.push(error),
                     Stranger::OutOfTree { need, is_declared } => {
@@ -73,6 +82,10 @@ fn load_with(path: &str, text: &Text, release: Release, world: &World, braces: B
         blocks.push(Block { written, ..block });
     }
     ledger.diagnostics.extend(listeners::check(&blocks, release));
+    if let Some(span) = ledger.diagnostics.get(MOST_PROBLEMS).map(|diagnostic| diagnostic.span) {
+        let message = format!("more than {MOST_PROBLEMS} words are wrong or unknown");
+        ledger.diagnostics.push(Diagnostic::too_large(span, message));
+    }
     let mut servers = Servers {
         release,
         world: world.clone(),

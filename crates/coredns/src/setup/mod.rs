@@ -35,6 +35,8 @@ pub struct Ledger {
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
     pub assumptions: Vec<String>,
+    /// How many records the zone files have had so far.
+    pub records: usize,
 }
 
 pub struct Setup<'a> {

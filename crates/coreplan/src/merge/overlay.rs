@@ -24,6 +24,9 @@ impl Overlay {
 
     pub fn read(files: &dyn Files, path: &str, base: &Loaded) -> Result<Self, Error> {
         let text = Located::file(path, files.text(path)?);
+        if let Some(why) = coreplan_syntax::excess(text.content()) {
+            return Err(Error::past_limit(&text.first_line(), why));
+        }
         let mut overlay = Self::of_lines(path, Vec::new());
         if !(text.content().contains("ConfigMap") && text.content().contains("kind")) || starts_with_plugin(&text, base)
         {

@@ -6,6 +6,8 @@ use std::ops::Range;
 /// The room that old releases have for a word or a comment.
 const BUFFER: usize = 2048;
 const OVERFLOW: Kind = Kind::Broken("this release reads no word, quoted text or comment of 2,048 bytes or more");
+/// Ours, in bytes of text. A record on the wire has at most 64 KiB.
+pub const LONGEST_RECORD: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -65,6 +67,9 @@ pub struct Lexer<'a> {
     after_blank: bool,
     past_owner: bool,
     has_fixed_buffers: bool,
+    record_start: usize,
+    /// The start of a record that was too long to read on.
+    pub cut: Option<usize>,
     /// The end of the last word or quote handed out.
     pub reached: usize,
 }
@@ -114,6 +119,10 @@ impl<'a> Lexer<'a> {
     }
 
     fn advance(&mut self) {
+        if self.cut.is_none() && self.at - self.record_start > LONGEST_RECORD {
+            (self.cut, self.at) = (Some(self.record_start), self.text.len());
+            return self.mark(Kind::Broken("this record is too long"), self.at..self.at);
+        }
         let (start, rest) = (self.at, &self.text.as_bytes()[self.at..]);
         let is_special = |byte: &u8| b" \t;\r\n\\\"()".contains(byte);
         let here = start..start + 1;
@@ -147,6 +156,9 @@ impl<'a> Lexer<'a> {
             [b';', ..] => {
                 self.end_word(Kind::Text);
                 self.at += rest.iter().position(|byte| *byte == b'\n').unwrap_or(rest.len());
+                if self.open.is_empty() {
+                    self.record_start = self.at;
+                }
                 if self.has_fixed_buffers && self.at - start >= BUFFER {
                     self.mark(OVERFLOW, start..self.at);
                 }
@@ -158,7 +170,7 @@ impl<'a> Lexer<'a> {
             [b'\n', ..] if self.open.is_empty() => {
                 self.end_word(Kind::Last);
                 self.mark(Kind::Newline, self.reached.max(self.word_range.end)..start);
-                self.past_owner = false;
+                (self.past_owner, self.record_start) = (false, start + 1);
             }
             [b'(', ..] => self.open.push(start),
             [b')', ..] if self.open.pop().is_none() => self.mark(Kind::Broken("this `)` closes nothing"), here),

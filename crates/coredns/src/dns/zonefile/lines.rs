@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hickory_proto::rr::{DNSClass, Name, Record, RecordType};
 
 use super::data::{Fields, seconds};
-use super::lex::{Kind, Lexer, Token};
+use super::lex::{Kind, LONGEST_RECORD, Lexer, Token};
 use super::{DEFAULT_TTL, GENERATE_NESTS, MAX_EXPANSION, MAX_INCLUDES, MAX_RECORDS, SHORT_WORDS};
 use super::{Entry, Include, ZoneError, generate, lacking, look_alike};
 use crate::dns::{codes, name, record};
@@ -54,9 +54,14 @@ impl<'a> Reader<'a> {
     }
 
     pub fn file(&mut self, text: &str, file: usize, mut scope: Scope) -> Result<(), ZoneError> {
+        if text.len() > MAX_EXPANSION {
+            return Err(ZoneError::too_large(&(0..0), MAX_EXPANSION >> 20, "MiB in a file"));
+        }
         let mut lexer = Lexer::new(text, self.release.has(&SHORT_WORDS));
         while self.entries.len() < self.wanted && lexer.peek().kind != Kind::End {
-            if let Err(mut error) = self.line(&mut lexer, file, &mut scope) {
+            let read = self.line(&mut lexer, file, &mut scope);
+            let cut = lexer.cut.map(|at| ZoneError::too_large(&(at..at), LONGEST_RECORD >> 20, "MiB in a record"));
+            if let Some(mut error) = cut.or(read.err()) {
                 if !scope.is_generated && !std::mem::replace(&mut self.is_placed, true) {
                     error.file = file;
                     error.message.extend(look_alike(text, &error.range).map(|hint| format!("; {hint}")));

@@ -43,8 +43,8 @@ fn lacking(word: &str, release: Release) -> Option<&'static Change> {
 }
 
 /// The most records in one zone, `$INCLUDE` and `$GENERATE` counted.
-pub const MAX_RECORDS: usize = 500_000;
-/// The most text that `$INCLUDE` and `$GENERATE` may add to one zone, in bytes.
+pub const MAX_RECORDS: usize = 250_000;
+/// The most text in one file, and the most that `$INCLUDE` and `$GENERATE` may add to one zone, in bytes.
 pub const MAX_EXPANSION: usize = 32 << 20;
 /// The most `$INCLUDE` lines followed for one zone.
 pub const MAX_INCLUDES: usize = 2_000;

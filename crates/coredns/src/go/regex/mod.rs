@@ -15,14 +15,6 @@ changes! {
     CLASS_ALIASES: since("1.12.4") => "A Unicode class may go by its long name, in any letter case.";
 }
 
-/// Compiles `pattern` as `regexp.Compile` would, or says what is wrong with it.
-pub fn compile(pattern: &str, release: Release) -> Result<Regex, String> {
-    match Pattern::new(pattern, release) {
-        Ok(pattern) => Ok(pattern.regex().clone()),
-        Err(Error::Invalid(why) | Error::TooLarge(why)) => Err(why),
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Error {
     /// Go refuses it.

@@ -10,54 +10,50 @@ use crate::dns::{RData, RecordType, name};
 use crate::setup::{File, Result, Setup};
 
 const RULE: &str = "zone-file";
-/// The most records that one plugin holds, since one file can be loaded for many zones.
-const MOST_RECORDS: usize = 2 * zonefile::MAX_RECORDS;
+/// In one configuration, since one file can be loaded for many zones.
+const MOST_RECORDS: usize = zonefile::MAX_RECORDS;
 
-#[derive(Default)]
-pub struct Loader {
-    records: usize,
-}
-
-impl Loader {
-    /// Reads `file` as the zone `origin`. The word at `span` names the file.
-    pub fn load(&mut self, setup: &mut Setup, file: &File, origin: &str, span: Span) -> Result<Content> {
-        let File::Text(source, text) = file else {
-            let error = Diagnostic::fatal(RULE, span, "this is a folder, not a zone file");
-            return Err(error.help("name a file in it, or use `auto`"));
-        };
-        if self.records > MOST_RECORDS {
-            let message = format!("these zones pass coreplan's limit of {MOST_RECORDS} records in all");
-            return Ok(too_large(setup, span, message));
-        }
-        let (mut sources, mut missing) = (vec![*source], first_hole(text));
-        let (release, mut include) = (setup.release, |from: usize, written: &str| {
-            let path = path::join(path::parent(&setup.ledger.sources[sources[from]].path), written);
-            match setup.read(&path, span) {
-                Lookup::Known(File::Text(source, text)) => {
-                    sources.push(source);
-                    missing = missing.take().or_else(|| first_hole(&text));
-                    return Ok(text.content.to_string());
-                }
-                Lookup::Known(File::Directory) => return Err(format!("{path} is a folder")),
-                Lookup::Unknown(need) => drop(missing.get_or_insert(need)),
-                Lookup::Absent => {}
-            }
-            Err(format!("{path} does not exist"))
-        });
-        let (entries, error) = zonefile::read(&text.content, origin, release, &mut include);
-        self.records += entries.len();
-        if let Some(need) = missing {
-            return Ok(Content::Unknown(need));
-        }
-        let place = |error: &zonefile::ZoneError| Span::new(sources[error.file], error.range.clone());
-        if let Some(error) = error.as_ref().filter(|error| error.is_too_large) {
-            return Ok(too_large(setup, place(error), error.message.clone()));
-        }
-        let error = error.map(|error| Diagnostic::fatal(RULE, place(&error), error.message));
-        let records = assemble(setup, entries, &sources, error, (origin, span));
-        let named = |error: Diagnostic| if error.span == span { error } else { error.label(span, "loaded here") };
-        records.map(|records| Content::Loaded(Box::new(records))).map_err(named)
+/// Reads `file` as the zone `origin`. The word at `span` names the file.
+pub fn load(setup: &mut Setup, file: &File, origin: &str, span: Span) -> Result<Content> {
+    let File::Text(source, text) = file else {
+        let error = Diagnostic::fatal(RULE, span, "this is a folder, not a zone file");
+        return Err(error.help("name a file in it, or use `auto`"));
+    };
+    let too_many = || format!("these zones pass coreplan's limit of {MOST_RECORDS} records in all");
+    if setup.ledger.records > MOST_RECORDS {
+        return Ok(too_large(setup, span, too_many()));
     }
+    let (mut sources, mut missing) = (vec![*source], first_hole(text));
+    let (release, mut include) = (setup.release, |from: usize, written: &str| {
+        let path = path::join(path::parent(&setup.ledger.sources[sources[from]].path), written);
+        match setup.read(&path, span) {
+            Lookup::Known(File::Text(source, text)) => {
+                sources.push(source);
+                missing = missing.take().or_else(|| first_hole(&text));
+                return Ok(text.content.to_string());
+            }
+            Lookup::Known(File::Directory) => return Err(format!("{path} is a folder")),
+            Lookup::Unknown(need) => drop(missing.get_or_insert(need)),
+            Lookup::Absent => {}
+        }
+        Err(format!("{path} does not exist"))
+    });
+    let (entries, error) = zonefile::read(&text.content, origin, release, &mut include);
+    setup.ledger.records += entries.len();
+    if let Some(need) = missing {
+        return Ok(Content::Unknown(need));
+    }
+    let place = |error: &zonefile::ZoneError| Span::new(sources[error.file], error.range.clone());
+    if let Some(error) = error.as_ref().filter(|error| error.is_too_large) {
+        return Ok(too_large(setup, place(error), error.message.clone()));
+    }
+    if setup.ledger.records > MOST_RECORDS {
+        return Ok(too_large(setup, span, too_many()));
+    }
+    let error = error.map(|error| Diagnostic::fatal(RULE, place(&error), error.message));
+    let records = assemble(setup, entries, &sources, error, (origin, span));
+    let named = |error: Diagnostic| if error.span == span { error } else { error.label(span, "loaded here") };
+    records.map(|records| Content::Loaded(Box::new(records))).map_err(named)
 }
 
 fn first_hole(text: &Text) -> Option<Need> {

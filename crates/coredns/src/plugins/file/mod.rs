@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use coreplan_syntax::{Diagnostic, Lookup, Span, Token};
 
-pub(super) use load::Loader;
+pub(super) use load::load;
 pub use records::{Node, Placed, Records};
 pub use zone::{Content, Shelf, Zone};
 
@@ -73,7 +73,6 @@ pub struct File(pub Shelf);
 #[derive(Default)]
 struct Reading<'a> {
     shelf: Shelf,
-    loader: Loader,
     /// The first file that is missing. CoreDNS opens none after it until the first reload.
     missing: Option<(&'a Token, String)>,
     reload: Option<&'a Token>,
@@ -162,7 +161,7 @@ impl<'a> Reading<'a> {
                 Content::Empty(format!("{path} is not read until the first reload, because {earlier} does not exist"))
             }
             (Lookup::Unknown(need), _) => Content::Unknown(need.clone()),
-            (Lookup::Known(file), _) => self.loader.load(setup, file, origin, word.span)?,
+            (Lookup::Known(file), _) => load(setup, file, origin, word.span)?,
         })
     }
 }

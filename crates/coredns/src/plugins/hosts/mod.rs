@@ -3,7 +3,7 @@
 mod table;
 
 use coreplan_syntax::path::Obstacle;
-use coreplan_syntax::{Lookup, Span, Token};
+use coreplan_syntax::{Diagnostic, Lookup, Span, Token};
 
 pub use table::{Entry, Table};
 
@@ -103,6 +103,10 @@ impl Hosts {
         }
         match setup.read(&path, word.map_or(self.span, |word| word.span)) {
             _ if obstacle.is_some() => {}
+            Lookup::Known(File::Text(source, text)) if table::is_too_large(&text.content) => {
+                let message = format!("this hosts file has more than {} words", table::MOST_WORDS);
+                setup.report(Diagnostic::too_large(Span::new(source, 0..0), message));
+            }
             Lookup::Known(File::Text(source, text)) => self.file.add_file(source, &text, &self.zones, setup.release),
             Lookup::Known(File::Directory) | Lookup::Absent => {}
             Lookup::Unknown(need) => {

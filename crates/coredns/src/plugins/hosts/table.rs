@@ -13,6 +13,14 @@ use crate::{Release, go};
 
 /// CoreDNS stops reading a file, in silence, at a longer line.
 const LONGEST_LINE: usize = 65_535;
+/// Ours. Block lists are the largest that people bring.
+pub(super) const MOST_WORDS: usize = 4_000_000;
+/// Each becomes a finding, and a file that is no hosts file at all would have one for every line.
+const MOST_SKIPPED: usize = 1_000;
+
+pub(super) fn is_too_large(content: &str) -> bool {
+    content.len() > 2 * MOST_WORDS && content.split_whitespace().nth(MOST_WORDS).is_some()
+}
 
 /// One name on one line.
 #[derive(Clone, Debug)]
@@ -60,7 +68,7 @@ impl Table {
         if let Some(address) = first.split('%').next().and_then(|address| go::ip(address, release)) {
             self.add(Ok(address), words, span, zones, release);
         }
-        if self.entries.len() == before {
+        if self.entries.len() == before && self.skipped.len() < MOST_SKIPPED {
             self.skipped.push((span, first.into()));
         }
     }
