@@ -29,4 +29,9 @@ check shellcheck shellcheck "${shell[@]}"
 check actionlint actionlint
 check cargo-deny cargo deny --locked check licenses bans sources
 check clippy cargo clippy --locked --workspace --all-targets -- -D warnings
+check 'rustfmt of the fuzz targets' cargo fmt --manifest-path fuzz/Cargo.toml --check
+# Nothing is linked, so naming any libFuzzer saves compiling one.
+cp Cargo.lock fuzz/
+check 'clippy of the fuzz targets' env CUSTOM_LIBFUZZER_PATH=unused/libfuzzer.a \
+    cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 exit "$status"
