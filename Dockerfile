@@ -2,6 +2,7 @@ FROM rust:1.95-alpine AS build
 RUN apk add --no-cache musl-dev
 WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
+COPY benches benches
 COPY crates crates
 RUN cargo install --locked --path crates/cli --root /usr/local
 
