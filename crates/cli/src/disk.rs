@@ -14,6 +14,7 @@ use coreplan_syntax::path::{below, clean, file_name, join, parent};
 use rayon::prelude::*;
 
 use crate::inputs::portable;
+use crate::progress::Stage;
 
 pub const LARGEST_FILE: u64 = 128 << 20;
 
@@ -192,6 +193,11 @@ impl Files for Disk {
     }
 
     fn for_each(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        let stage = Stage::start(count);
+        let job = |at| {
+            job(at);
+            stage.iter().for_each(Stage::advance);
+        };
         // Starting threads takes longer than checking one file.
         if count > 1 { (0..count).into_par_iter().for_each(job) } else { (0..count).for_each(job) }
     }

@@ -8,6 +8,7 @@ mod inputs;
 mod krm;
 mod lsp;
 mod output;
+mod progress;
 mod write;
 
 use std::process::ExitCode;

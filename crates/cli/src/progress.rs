@@ -1,0 +1,84 @@
+//! A line on the terminal that shows that a long run is getting on.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// A run that ends sooner shows nothing.
+const QUIET: Duration = Duration::from_secs(1);
+const TICK: Duration = Duration::from_millis(100);
+
+static LINE: Mutex<Line> = Mutex::new(Line { stages: 0, total: 0, width: 0 });
+static DONE: AtomicUsize = AtomicUsize::new(0);
+static IS_WATCHED: LazyLock<bool> = LazyLock::new(|| {
+    let has_reader = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|it| it != "dumb");
+    has_reader && thread::Builder::new().spawn(draw).is_ok()
+});
+
+struct Line {
+    /// How many are under way. One may start others.
+    stages: usize,
+    total: usize,
+    /// Of what is on the screen.
+    width: usize,
+}
+
+/// Work during which nothing is printed. The line is erased when the last one is dropped.
+pub struct Stage(());
+
+impl Stage {
+    /// `None` unless standard error is a terminal.
+    pub fn start(tasks: usize) -> Option<Self> {
+        let mut line = IS_WATCHED.then(line)?;
+        (line.stages, line.total) = (line.stages + 1, line.total + tasks);
+        Some(Self(()))
+    }
+
+    pub fn advance(&self) {
+        DONE.fetch_add(1, Relaxed);
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        let mut line = line();
+        line.stages -= 1;
+        if line.stages == 0 {
+            line.show("");
+            line.total = 0;
+            DONE.store(0, Relaxed);
+        }
+    }
+}
+
+impl Line {
+    /// Spaces erase on every terminal, with or without escape sequences.
+    fn show(&mut self, text: &str) {
+        let width = std::mem::replace(&mut self.width, text.len());
+        if width + text.len() > 0 {
+            let _ = io::stderr().write_all(format!("{text:width$}\r").as_bytes());
+        }
+    }
+}
+
+fn line() -> MutexGuard<'static, Line> {
+    LINE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn draw() {
+    let started = Instant::now();
+    thread::sleep(QUIET);
+    loop {
+        match line() {
+            line if line.stages == 0 => {}
+            mut line => {
+                let (seconds, done, total) = (started.elapsed().as_secs(), DONE.load(Relaxed), line.total);
+                let count = if total > 1 { format!(", {done} of {total} done") } else { String::new() };
+                line.show(&format!("working: {seconds} s{count}"));
+            }
+        }
+        thread::sleep(TICK);
+    }
+}
