@@ -1,9 +1,9 @@
 //! Domain names as text. CoreDNS matches and rewrites names as strings, so the model does too.
 
-use std::fmt::Write;
 use std::net::{IpAddr, Ipv6Addr};
 
 use hickory_proto::rr::Name;
+use hickory_proto::serialize::binary::BinDecodable;
 
 use crate::Release;
 use crate::zones::LEADING_DOT_REFUSED;
@@ -13,12 +13,16 @@ fn is_escaped(text: &str, at: usize) -> bool {
     text.as_bytes()[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1
 }
 
+fn first_dot(name: &str) -> Option<usize> {
+    name.bytes().enumerate().position(|(at, byte)| byte == b'.' && !is_escaped(name, at))
+}
+
 pub fn is_fqdn(text: &str) -> bool {
     text.ends_with('.') && !is_escaped(text, text.len() - 1)
 }
 
 pub fn fqdn(text: &str) -> String {
-    if is_fqdn(text) { text.into() } else { format!("{text}.") }
+    if is_fqdn(text) { text.into() } else { [text, "."].concat() }
 }
 
 /// Lower-case, with a final dot.
@@ -34,7 +38,7 @@ pub fn is_in(name: &str, zone: &str) -> bool {
 
 /// The name without its first label. The root has no parent.
 pub fn parent(name: &str) -> Option<&str> {
-    let (dot, _) = name.match_indices('.').find(|(at, _)| !is_escaped(name, *at)).filter(|_| name != ".")?;
+    let dot = first_dot(name).filter(|_| name != ".")?;
     Some(if dot + 1 == name.len() { "." } else { &name[dot + 1..] })
 }
 
@@ -45,13 +49,13 @@ pub fn ancestors(name: &str) -> impl Iterator<Item = &str> {
 
 /// The labels of `name` that stand in front of `zone`, which holds it.
 pub fn labels_below<'a>(name: &'a str, zone: &str) -> Vec<&'a str> {
-    let first_label = |name: &'a str| Some(&name[..name.match_indices('.').find(|(at, _)| !is_escaped(name, *at))?.0]);
+    let first_label = |name: &'a str| Some(&name[..first_dot(name)?]);
     ancestors(name).take_while(|name| name.len() > zone.len()).filter_map(first_label).collect()
 }
 
 /// `label` put in front of `zone`, which may be the root.
 pub fn join(label: &str, zone: &str) -> String {
-    format!("{label}.{}", if zone == "." { "" } else { zone })
+    [label, ".", if zone == "." { "" } else { zone }].concat()
 }
 
 /// The bytes of each label, with escapes resolved. `None` after a dangling backslash.
@@ -78,20 +82,36 @@ fn labels(text: &str) -> Option<Vec<Vec<u8>>> {
     Some(labels)
 }
 
+/// The labels of a text without escapes.
+fn plain_labels(text: &str) -> impl Iterator<Item = &[u8]> {
+    text.strip_suffix('.').unwrap_or(text).as_bytes().split(|byte| *byte == b'.')
+}
+
 /// The lenient test that CoreDNS applies: any bytes will do, within the limits of length.
 pub fn validate(text: &str, release: Release) -> Result<(), &'static str> {
-    let labels = labels(text).ok_or("it ends in a backslash")?;
     let tolerated = usize::from(text == "." || !release.has(&LEADING_DOT_REFUSED));
     if text.is_empty() {
         Err("it is empty")
-    } else if labels.iter().skip(tolerated).any(Vec::is_empty) {
-        Err("it has an empty label")
-    } else if labels.iter().any(|label| label.len() > 63) {
-        Err("it has a label of more than 63 bytes")
-    } else if labels.iter().map(|label| label.len() + 1).sum::<usize>() > 256 {
-        Err("it is too long")
+    } else if text.contains('\\') {
+        validate_lengths(labels(text).ok_or("it ends in a backslash")?.iter().map(Vec::len), tolerated)
     } else {
-        Ok(())
+        validate_lengths(plain_labels(text).map(<[u8]>::len), tolerated)
+    }
+}
+
+/// The first `tolerated` labels may be empty.
+fn validate_lengths(lengths: impl Iterator<Item = usize>, tolerated: usize) -> Result<(), &'static str> {
+    let (mut longest, mut total) = (0, 0);
+    for (at, length) in lengths.enumerate() {
+        if length == 0 && at >= tolerated {
+            return Err("it has an empty label");
+        }
+        (longest, total) = (longest.max(length), total + length + 1);
+    }
+    match (longest, total) {
+        (64.., _) => Err("it has a label of more than 63 bytes"),
+        (_, 257..) => Err("it is too long"),
+        _ => Ok(()),
     }
 }
 
@@ -100,32 +120,41 @@ pub fn parse(text: &str) -> Option<Name> {
     if text == "." {
         return Some(Name::root());
     }
-    let mut name = Name::root();
     if text.contains('\\') {
-        name = Name::from_labels(labels(text)?.iter().map(Vec::as_slice)).ok()?;
-    } else {
-        for label in text.strip_suffix('.').unwrap_or(text).split('.') {
-            name = name.append_label(label.as_bytes()).ok()?;
-        }
+        return Name::from_labels(labels(text)?.iter().map(Vec::as_slice)).ok();
     }
-    name.set_fqdn(true);
-    Some(name)
+    // hickory reads the wire form several times faster than it appends labels.
+    let (mut wire, mut at) = ([0; Name::MAX_LENGTH], 0);
+    for label in plain_labels(text) {
+        let (length, bytes) = wire.get_mut(at..=at + label.len())?.split_first_mut()?;
+        *length = u8::try_from(label.len()).ok().filter(|length| (1..=63).contains(length))?;
+        bytes.copy_from_slice(label);
+        at += label.len() + 1;
+    }
+    Name::from_bytes(wire.get(..=at)?).ok()
 }
 
 /// Zone-file spelling, letter case kept.
 pub fn text(name: &Name) -> String {
-    let mut text = String::with_capacity(name.len() + 1);
+    spell(name, |byte| matches!(byte, b'.' | b' ' | b'\'' | b'@' | b';' | b'(' | b')' | b'"' | b'\\'))
+}
+
+/// A special byte gets a backslash, and any other that is not visible becomes `\DDD`.
+pub(super) fn spell(name: &Name, is_special: impl Fn(u8) -> bool) -> String {
+    let mut text = Vec::with_capacity(name.len());
     for label in name.iter() {
-        for &byte in label {
-            match byte {
-                b'.' | b' ' | b'\'' | b'@' | b';' | b'(' | b')' | b'"' | b'\\' => text.extend(['\\', byte as char]),
-                b'!'..=b'~' => text.push(byte as char),
-                _ => drop(write!(text, "\\{byte:03}")),
-            }
+        if label.iter().all(|byte| byte.is_ascii_graphic() && !is_special(*byte)) {
+            text.extend_from_slice(label);
+        } else {
+            label.iter().for_each(|&byte| match byte {
+                _ if is_special(byte) => text.extend([b'\\', byte]),
+                b'!'..=b'~' => text.push(byte),
+                _ => text.extend(format!("\\{byte:03}").bytes()),
+            });
         }
-        text.push('.');
+        text.push(b'.');
     }
-    if text.is_empty() { ".".into() } else { text }
+    if text.is_empty() { ".".into() } else { String::from_utf8(text).expect("it is ASCII") }
 }
 
 /// Zone-file spelling in lower case.
@@ -136,7 +165,13 @@ pub fn key(name: &Name) -> String {
 }
 
 pub fn reverse(address: IpAddr) -> String {
-    text(&Name::from(address))
+    match address {
+        IpAddr::V4(address) => {
+            let [a, b, c, d] = address.octets();
+            format!("{d}.{c}.{b}.{a}.in-addr.arpa.")
+        }
+        IpAddr::V6(_) => text(&Name::from(address)),
+    }
 }
 
 /// Whether `name` lies strictly below `in-addr.arpa` or `ip6.arpa`.

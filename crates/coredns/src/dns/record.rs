@@ -75,10 +75,13 @@ pub fn key_fields(data: &RData) -> Option<(u16, u8, &[u8])> {
 /// One line, as dig prints it but with single spaces.
 pub fn text(record: &Record) -> String {
     let (class, kind) = (codes::class_text(record.dns_class), codes::type_text(record.record_type()));
-    format!("{} {} {class} {kind} {}", name_text(&record.name), record.ttl, data_text(&record.data))
+    [name_text(&record.name), record.ttl.to_string(), class, kind, data_text(&record.data)].join(" ")
 }
 
 pub fn data_text(data: &RData) -> String {
+    if let RData::A(address) = data {
+        return address.0.to_string();
+    }
     let (record_type, bytes) = (data.record_type(), layout::encode(data));
     let stand_in = Reply::stand_in(Name::root(), record_type).data;
     if [opaque_bytes(&stand_in), Some(UNSENDABLE.as_bytes()), Some(UNREAD.as_bytes())].contains(&Some(&bytes)) {
@@ -169,7 +172,7 @@ fn quoted(bytes: &[u8]) -> String {
 
 /// As dig spells it, which differs from CoreDNS in a few escapes.
 pub fn name_text(name: &Name) -> String {
-    join(name.iter().map(|label| escaped(label, b"\"().;\\@$", b'!')), ".") + "."
+    super::name::spell(name, |byte| matches!(byte, b'"' | b'(' | b')' | b'.' | b';' | b'\\' | b'@' | b'$'))
 }
 
 fn address_text(bytes: &[u8]) -> Option<String> {

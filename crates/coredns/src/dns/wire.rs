@@ -67,7 +67,7 @@ impl Ruler {
 
     fn name(&mut self, name: &Name, may_point: bool) {
         let Some(suffixes) = &mut self.suffixes else {
-            return self.length += name.iter().map(|label| label.len() + 1).sum::<usize>() + 1;
+            return self.length += if name.iter().len() == 0 { 1 } else { name.len() + 1 };
         };
         let (mut bytes, mut at) = (Vec::new(), 0);
         layout::push_name(&mut bytes, name);

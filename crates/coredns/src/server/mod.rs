@@ -111,8 +111,12 @@ impl Block {
 
     /// The keys as written.
     pub fn title(&self) -> String {
-        let keys: Vec<&str> = self.written.keys.iter().map(|key| key.text.as_str()).collect();
-        keys.join(" ") + &self.view.as_ref().map(|view| format!(" (view {view})")).unwrap_or_default()
+        let mut title = String::new();
+        for (at, key) in self.written.keys.iter().enumerate() {
+            title.extend([if at == 0 { "" } else { " " }, &key.text]);
+        }
+        title.extend(self.view.iter().flat_map(|view| [" (view ", view, ")"]));
+        title
     }
 
     /// The place of the keys.

@@ -78,8 +78,8 @@ impl Mapping {
         let to = &self.to;
         match &self.from {
             Match::Exact(text) => (name == text).then(|| to.clone()),
-            Match::Prefix(text) => name.strip_prefix(text).map(|rest| format!("{to}{rest}")),
-            Match::Suffix(text) => name.strip_suffix(text).map(|rest| format!("{rest}{to}")),
+            Match::Prefix(text) => name.strip_prefix(text).map(|rest| [to, rest].concat()),
+            Match::Suffix(text) => name.strip_suffix(text).map(|rest| [rest, to].concat()),
             Match::Substring(text) => name.contains(text).then(|| name.replace(text, to)),
             Match::Regex(pattern, _) => pattern.captures(name).map(|groups| fill(to, &groups)),
         }
@@ -105,7 +105,10 @@ fn fill(template: &str, groups: &[&str]) -> String {
         if text.len() > LONGEST_TEXT || !text.contains('{') {
             break;
         }
-        text = text.replace(&format!("{{{number}}}"), group);
+        let mark = format!("{{{number}}}");
+        if text.contains(&mark) {
+            text = text.replace(&mark, group);
+        }
     }
     text
 }

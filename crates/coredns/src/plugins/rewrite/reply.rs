@@ -180,10 +180,10 @@ impl Editor<'_, '_> {
             (Edit::Rcode(..), _) | (_, None) => {}
             (Edit::Restore { new, old }, Some(at)) => {
                 let is_whole = |above: &&str| above.is_empty() || above.ends_with('.');
-                self.restore(span, at, |name| Some(format!("{}{old}", name.strip_suffix(new).filter(is_whole)?)));
+                self.restore(span, at, |name| Some([name.strip_suffix(new).filter(is_whole)?, old.as_str()].concat()));
             }
             (Edit::RestoreSuffix { new, old }, Some(at)) => {
-                self.restore(span, at, |name| Some(format!("{}{old}", name.strip_suffix(new)?)));
+                self.restore(span, at, |name| Some([name.strip_suffix(new)?, *old].concat()));
             }
             (Edit::RestoreMatches { new, old }, Some(at)) => {
                 self.set_owner(span, at, |name| new.is_match(name).then(|| old.clone()));
