@@ -68,6 +68,11 @@ pub fn or_here(paths: &[String]) -> Vec<String> {
     if paths.is_empty() { vec![".".into()] } else { paths.to_vec() }
 }
 
+/// Freeing a large project piece by piece would take a fifth of the run.
+pub fn left_to_exit(project: Project) -> &'static Project {
+    Box::leak(Box::new(project))
+}
+
 /// The text of a file that the user named, or of `-`.
 pub fn read(path: &str) -> Result<Arc<str>, Error> {
     (&Disk::new(&[], &[path.into()]) as &dyn Files).text(&portable(path))

@@ -37,8 +37,20 @@ static START: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// Whether two bytes could be part of a match of [`START`].
+fn may_start_tag(pair: &[u8]) -> bool {
+    matches!(
+        pair,
+        [b'$' | b'%', _] | [_, b'%'] | [b'{', b'{' | b'#'] | [b'A'..=b'Z', b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-']
+    )
+}
+
 /// In order, and not overlapping.
 pub(crate) fn tags(text: &str) -> Vec<Tag> {
+    // Compiling the pattern takes longer than running every rule on a stock Corefile.
+    if !text.as_bytes().windows(2).any(may_start_tag) {
+        return Vec::new();
+    }
     let (mut tags, mut at) = (Vec::new(), 0);
     while let Some(found) = START.find_at(text, at) {
         let (mark, mut range) = (found.as_str(), found.range());

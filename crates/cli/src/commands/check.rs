@@ -7,7 +7,6 @@ use crate::git::{self, Commit};
 use crate::inputs::{self, SettingsArgs};
 use crate::{output, write};
 
-/// Will it start, and will it do what was meant?
 #[derive(clap::Args)]
 pub struct Args {
     /// Files, folders to search, or - for standard input [default: .]
@@ -75,6 +74,7 @@ pub fn run(args: Args) -> Result<Status, Error> {
         let paths = inputs::or_here(&args.paths);
         (args.settings.open(&paths)?, paths)
     };
+    let project = inputs::left_to_exit(project);
     if args.affected && project.is_empty() {
         // A program that reads the output still gets a document.
         return if args.format == Format::Text { Ok(()) } else { args.print(&Report::default(), &paths) }

@@ -4,7 +4,6 @@ use coreplan::Error;
 use super::Status;
 use crate::{Cli, output};
 
-/// Print the script that completes commands and flags in a shell
 #[derive(clap::Args)]
 pub struct Args {
     shell: clap_complete::Shell,

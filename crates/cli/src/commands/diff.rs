@@ -7,7 +7,6 @@ use crate::git::{self, Commit};
 use crate::inputs::{self, SettingsArgs};
 use crate::output;
 
-/// Which queries change their answer?
 #[derive(clap::Args)]
 #[command(override_usage = "coreplan diff OLD NEW
        coreplan diff --base GIT-REF [PATH]...
@@ -103,7 +102,7 @@ impl Args {
                 return Err(Error::new("there must be two things to compare").with_help(help));
             };
             let (before, after) = (open(std::slice::from_ref(old))?, open(std::slice::from_ref(new))?);
-            return before.diff(&after, &options);
+            return inputs::left_to_exit(before).diff(inputs::left_to_exit(after), &options);
         };
         let commit = Arc::new(Commit::merge_base(reference, &paths, disk.clone(), &settings)?);
         // A path may be new or deleted, but one that neither side has is a slip.

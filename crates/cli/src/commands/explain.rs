@@ -3,7 +3,6 @@ use coreplan::{Error, ExplainOptions, explain};
 use super::Status;
 use crate::output::{self, Format};
 
-/// What a rule means; a plugin's options and history by release
 #[derive(clap::Args)]
 pub struct Args {
     /// With none, lists them all

@@ -6,9 +6,6 @@ use crate::inputs::{self, SettingsArgs, portable};
 use crate::krm::Generator;
 use crate::{output, write};
 
-/// Merge overlays into rendered manifests and check them: a Kustomize function and a Helm post-renderer
-///
-/// Reads manifests or a KRM ResourceList on standard input, and prints all of them if the check passes.
 #[derive(clap::Args)]
 pub struct Args {
     /// A Corefile fragment or a coredns-custom ConfigMap; repeatable, and later ones win

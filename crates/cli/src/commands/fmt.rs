@@ -7,7 +7,6 @@ use crate::inputs::{self, SettingsArgs, portable};
 use crate::output::{self, Format};
 use crate::write;
 
-/// Tidy indentation and spacing, in place
 #[derive(clap::Args)]
 pub struct Args {
     /// Files, folders to search, or - to format standard input and print it [default: .]

@@ -9,7 +9,6 @@ use crate::write;
 
 const FILE: &str = "coreplan.toml";
 
-/// Write a coreplan.toml here, from the configurations found and the settings given
 #[derive(clap::Args)]
 pub struct Args {
     /// Files, or folders to search [default: .]

@@ -4,7 +4,6 @@ use super::Status;
 use crate::inputs::{self, SettingsArgs};
 use crate::output::{self, Format};
 
-/// The configurations found, and the files skipped with why
 #[derive(clap::Args)]
 pub struct Args {
     /// Files, folders to search, or - for standard input [default: .]

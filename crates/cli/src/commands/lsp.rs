@@ -3,7 +3,6 @@ use coreplan::Error;
 use super::Status;
 use crate::inputs::SettingsArgs;
 
-/// A language server, on standard input and output
 #[derive(clap::Args)]
 pub struct Args {
     /// Some editors add this; there is no other transport

@@ -4,7 +4,6 @@ use coreplan::Error;
 use super::Status;
 use crate::Cli;
 
-/// Write the man pages: coreplan.1, and one for each command
 #[derive(clap::Args)]
 pub struct Args {
     /// Where to put them, such as ~/.local/share/man/man1

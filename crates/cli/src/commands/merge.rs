@@ -5,7 +5,6 @@ use crate::inputs::{self, SettingsArgs, portable};
 use crate::output::{self, Format};
 use crate::write;
 
-/// Lay overlays, which are Corefile fragments, over a configuration
 #[derive(clap::Args)]
 pub struct Args {
     /// A file, a folder, or - for standard input [default: the stock of --platform]

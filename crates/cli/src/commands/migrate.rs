@@ -7,7 +7,6 @@ use crate::inputs::{SettingsArgs, portable};
 use crate::output::{self, Format};
 use crate::write;
 
-/// Rewrite for another release of CoreDNS, newer or older
 #[derive(clap::Args)]
 pub struct Args {
     /// Files, folders to search, or - for standard input

@@ -18,22 +18,41 @@ mod test;
 
 use coreplan::Error;
 
+// Only the command that runs has its flags built.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
+    /// Will it start, and will it do what was meant?
     Check(check::Args),
+    /// The reply to a query, and its way through the plugins
     Query(query::Args),
+    /// Lay overlays, which are Corefile fragments, over a configuration
     Merge(merge::Args),
+    /// Rewrite for another release of CoreDNS, newer or older
     Migrate(migrate::Args),
+    /// Which queries change their answer?
     Diff(diff::Args),
+    /// The configurations found, and the files skipped with why
     List(list::Args),
+    /// Write a coreplan.toml here, from the configurations found and the settings given
     Init(init::Args),
+    /// Run the expectations that are kept beside the configuration
     Test(test::Args),
+    /// The effective Corefile, with imports and variables expanded
     Render(render::Args),
+    /// Tidy indentation and spacing, in place
     Fmt(fmt::Args),
+    /// What a rule means; a plugin's options and history by release
     Explain(explain::Args),
+    /// A language server, on standard input and output
     Lsp(lsp::Args),
+    /// Merge overlays into rendered manifests and check them: a Kustomize function and a Helm post-renderer
+    ///
+    /// Reads manifests or a KRM ResourceList on standard input, and prints all of them if the check passes.
     Filter(filter::Args),
+    /// Print the script that completes commands and flags in a shell
     Completions(completions::Args),
+    /// Write the man pages: coreplan.1, and one for each command
     Man(man::Args),
 }
 

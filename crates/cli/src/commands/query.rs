@@ -7,7 +7,6 @@ use super::Status;
 use crate::inputs::{self, SettingsArgs};
 use crate::output::{self, Format};
 
-/// The reply to a query, and its way through the plugins
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(required_unless_present_any = ["batch", "reverse"], conflicts_with_all = ["batch", "reverse"])]
@@ -120,9 +119,9 @@ fn parse(line: &str) -> Result<Question, Error> {
     if line.starts_with('{') {
         return serde_json::from_str(line).map_err(|error| Error::new(format!("not a question: {error}")));
     }
-    match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [name] => Ok(Question::new(name, "A")),
-        [name, record_type] => Ok(Question::new(name, record_type)),
+    let mut words = line.split_whitespace();
+    match (words.next(), words.next(), words.next()) {
+        (Some(name), record_type, None) => Ok(Question::new(name, record_type.unwrap_or("A"))),
         _ => Err(Error::new("expected `NAME TYPE`, or JSON with name, type and client")),
     }
 }

@@ -4,7 +4,6 @@ use super::Status;
 use crate::inputs::SettingsArgs;
 use crate::output::{self, Format};
 
-/// The effective Corefile, with imports and variables expanded
 #[derive(clap::Args)]
 pub struct Args {
     /// Files, folders to search, or - for standard input [default: the stock of --platform, or .]

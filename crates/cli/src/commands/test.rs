@@ -5,7 +5,6 @@ use crate::inputs::{self, SettingsArgs, portable};
 use crate::output::{self, Format};
 use crate::write;
 
-/// Run the expectations that are kept beside the configuration
 #[derive(clap::Args)]
 pub struct Args {
     /// Files of tests, folders to search for *coreplan-test.yaml, or a configuration to test [default: .]
