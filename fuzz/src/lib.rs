@@ -58,7 +58,7 @@ pub fn assert_maps_back(text: &Located) {
         start..start + word.len()
     });
     let replacements = ["x", "", "a {\n\tb \"c\" # 'é' \\ ${d}\n}\n"];
-    for (range, new) in words.take(6).chain([0..content.len()]).zip(replacements.iter().cycle()) {
+    for (range, new) in words.take(6).chain(std::iter::once(0..content.len())).zip(replacements.iter().cycle()) {
         let place = text.place(range.clone());
         assert!(place.content().get(place.range.clone()).is_some(), "{range:?} is placed at {:?}", place.range);
         let _ = lower(vec![(text.clone(), Edit::new(range, *new))]);
