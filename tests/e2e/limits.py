@@ -73,7 +73,7 @@ CASES = {
     "overlay size": Case(
         lambda: block("log") | {"big": "a\n" * 500_001}, r"big:1:1: .* words", command="merge Corefile --overlay big"
     ),
-    "wrong words": Case(lambda: block("a\n" * 30_000), r"Corefile:20002:1: more than 20000 words are wrong"),
+    "wrong words": Case(lambda: block("a\n" * 30_000), r"Corefile:10002:1: more than 10000 words are wrong"),
     "hosts words": Case(lambda: block("hosts big") | {"big": "::1 a\n" * 2_000_001}, r"big:1:1: .* 4000000 words"),
     "import depth": Case(lambda: block("import 0") | chain(101, "{}", "import {}"), r"99:1:1: .* 100 deep"),
     "import count": Case(
@@ -97,7 +97,7 @@ CASES = {
     "HCL nesting": Case(lambda: terraform("[" * 100_000), r"main.tf:3:\d+: invalid HCL", command=HCL),
     "HCL steps": Case(
         lambda: terraform("local.l0", *(f"l{n} = [local.l{n + 1}, local.l{n + 1}]" for n in range(25))),
-        r"main.tf:1:1: .* 1000000 steps",
+        r"main.tf:1:1: .* 500000 steps",
         command=HCL,
     ),
     "Kustomize depth": Case(

@@ -21,7 +21,7 @@ pub struct Location {
 
 impl Location {
     pub(crate) fn new(place: Place) -> Self {
-        let ((line, column), (end_line, end_column)) = (place.start(), place.end());
+        let [(line, column), (end_line, end_column)] = place.ends();
         Self { file: place.file().into(), line, column, end_line, end_column, place }
     }
 }

@@ -19,7 +19,7 @@ use evaluate::Context;
 pub(crate) use string::quoted;
 
 /// Locals that use each other can multiply a small file. A step is a value, or 64 bytes of text.
-const MOST_STEPS: usize = 1_000_000;
+const MOST_STEPS: usize = 500_000;
 /// The parser's tree can be two hundred times as large.
 const LARGEST_TEXT: usize = 2 << 20;
 

@@ -167,9 +167,10 @@ impl Located {
     }
 
     pub(crate) fn line_of(&self, offset: usize) -> usize {
-        const STRETCH: usize = 256;
+        const STRETCH: usize = 64;
         let (bytes, whole) = (self.content().as_bytes(), offset / STRETCH);
-        let count = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'\n').count();
+        // A sum of bytes is vectorised far better than a count.
+        let count = |stretch: &[u8]| usize::from(stretch.iter().map(|byte| u8::from(*byte == b'\n')).sum::<u8>());
         let add = |total: &mut usize, stretch| Some(*total + count(stretch)).inspect(|sum| *total = *sum);
         let counts = self.0.line_counts.get_or_init(|| bytes.chunks(STRETCH).scan(0, add).collect());
         counts[..whole].last().unwrap_or(&0) + count(&bytes[whole * STRETCH..offset]) + 1

@@ -10,7 +10,7 @@ use crate::setup::{self, Ledger};
 use crate::{Release, World, plugins};
 
 /// Each becomes a finding, at a few kilobytes.
-const MOST_PROBLEMS: usize = 20_000;
+const MOST_PROBLEMS: usize = 10_000;
 
 /// Loads the Corefile `text`, which CoreDNS finds at the absolute `path`.
 pub fn load(path: &str, text: &Text, release: Release, world: &World) -> Servers {

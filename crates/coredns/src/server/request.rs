@@ -123,7 +123,9 @@ impl Request {
         let mut reply = Message::response(self.metadata.id, OpCode::Query);
         reply.metadata.recursion_desired = self.metadata.recursion_desired;
         reply.metadata.checking_disabled = self.metadata.checking_disabled;
-        reply.queries.push(self.question.clone());
+        reply.queries = vec![self.question.clone()];
+        // A first push would make room for four, which is too much for the allocator's fast path.
+        reply.answers.reserve_exact(2);
         reply
     }
 

@@ -15,8 +15,6 @@ use coreplan_coredns::server::{Query, Reply};
 pub(crate) use clients::Networks;
 pub(crate) use names::Origin;
 pub(crate) use plan::{Depth, Search, Subject};
-#[allow(unused_imports)]
-pub(crate) use sample::samples;
 pub(crate) use sample::{guesses, is_name};
 
 use crate::Question;

@@ -2,7 +2,6 @@
 
 use coreplan_coredns::dns::name;
 use coreplan_coredns::plugin::Matcher;
-use regex::Regex;
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 pub const FRESH_LABEL: &str = "example";
@@ -10,23 +9,6 @@ pub const FRESH_NAME: &str = "example.org.";
 /// For one regular expression.
 const MOST_TEXTS: usize = 48;
 const LONGEST_NAME: usize = 255;
-
-/// Names that `matcher` matches, the most natural first. There are none if it does not test the name.
-#[allow(dead_code)]
-pub(crate) fn samples(matcher: &Matcher) -> Vec<String> {
-    let mut names = guesses(matcher, ".", usize::MAX);
-    let regex = if let Matcher::Regex(pattern) = matcher { Regex::new(pattern).ok() } else { None };
-    let mut seen = std::collections::HashSet::new();
-    names.retain(|it| is_name(it) && seen.insert(it.clone()));
-    names.retain(|it| match matcher {
-        Matcher::Prefix(text) => it.starts_with(text),
-        Matcher::Suffix(text) => it.ends_with(text),
-        Matcher::Substring(text) => it.contains(text),
-        Matcher::Regex(_) => regex.as_ref().is_some_and(|regex| regex.is_match(it)),
-        _ => true,
-    });
-    names
-}
 
 /// Whether a query can have this name, spelled just so.
 pub fn is_name(text: &str) -> bool {

@@ -105,7 +105,7 @@ fn fill(template: &str, groups: &[&str]) -> String {
         if text.len() > LONGEST_TEXT || !text.contains('{') {
             break;
         }
-        let mark = format!("{{{number}}}");
+        let mark = ["{", &number.to_string(), "}"].concat();
         if text.contains(&mark) {
             text = text.replace(&mark, group);
         }

@@ -124,7 +124,7 @@ pub fn undo(
     if exchange.has(&ANSWERS_IN_REVERSE) {
         undos.reverse();
     }
-    let (release, mut drafts) = (exchange.release, Vec::new());
+    let (release, mut drafts) = (exchange.release, Vec::with_capacity(message.all_sections().count()));
     let sections = [&mut message.authorities, &mut message.answers, &mut message.additionals];
     let [authority, answer, additional] = sections.map(|section| {
         let start = drafts.len();
@@ -139,13 +139,13 @@ pub fn undo(
         undos.iter().try_for_each(|undo| editor.run(undo, at))?;
     }
     let Editor { mut message, drafts, answer, .. } = editor;
-    let sections = [authority.collect(), answer, additional.collect()];
-    match sections.map(|section| section.iter().map(|at| drafts[*at].finish()).collect()) {
-        [Ok(authority), Ok(answer), Ok(additional)] => {
-            (message.authorities, message.answers, message.additionals) = (authority, answer, additional);
-            Ok(Some(message))
-        }
-        [Err(bad), ..] | [_, Err(bad), _] | [.., Err(bad)] => {
+    let refill = |section: &mut Vec<Record>, at: usize| drafts[at].finish().map(|record| section.push(record));
+    let refilled = (authority.into_iter().try_for_each(|at| refill(&mut message.authorities, at)))
+        .and_then(|()| answer.into_iter().try_for_each(|at| refill(&mut message.answers, at)))
+        .and_then(|()| additional.into_iter().try_for_each(|at| refill(&mut message.additionals, at)));
+    match refilled {
+        Ok(()) => Ok(Some(message)),
+        Err(bad) => {
             let text = format_args!("the reply cannot be sent, since {bad} is not a valid name with a final dot");
             exchange.step(Act::Failed, undos[0].span, text);
             Ok(None)
