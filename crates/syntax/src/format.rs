@@ -155,7 +155,8 @@ fn lines<'a>(text: &'a Text, lexemes: &'a [Lexeme], kept: &[Range<usize>]) -> Re
 /// What most lines add to the indentation of the line whose brace they stand in.
 fn step<'a>(lines: &[Line<'a>]) -> &'a str {
     let pairs = lines.iter().filter(|line| line.has_words).filter_map(|line| Some((line, &lines[line.parent?])));
-    let free = pairs.filter(|(line, parent)| !line.is_kept && !parent.is_kept);
+    // A line may open several braces.
+    let free = pairs.filter(|(line, parent)| !line.is_kept && !parent.is_kept && line.depth == parent.depth + 1);
     let steps = free.map(|(line, parent)| line.indent.strip_prefix(parent.indent).unwrap_or_default());
     let is_step = |step: &&str| *step == "\t" || (1..=8).contains(&step.len()) && step.bytes().all(|it| it == b' ');
     majority(steps.filter(is_step)).unwrap_or(USUAL_STEP)
