@@ -29,6 +29,9 @@ test("an argument of the wrong form is named", () => {
     [() => new Project({ Corefile: 1 }), /`files` is not valid: .*expected a string$/],
     [() => new Project({}, [], { platfrom: "k3s" }), /`settings` is not valid: unknown field `platfrom`/],
     [() => new Project({}, [], { platform: "k3s" }).query({}), /missing field `name`/],
+    [() => new Project({}, [], { platform: "k3s" }).query({ name: "a", qtype: "MX" }), /unknown field `qtype`/],
+    [() => new Project({}, [], { platform: "k3s" }).diffTo({ coredns: "1.11.1" }), /`target` is not valid/],
+    [() => new Project({}, []).hover({}, 0), /`file` is not valid/],
   ];
   for (const [call, message] of mistakes) {
     assert.throws(call, (error) => error instanceof CoreplanError && message.test(error.message));

@@ -44,7 +44,8 @@ impl Project {
 
     /// The Corefile words and comments in `file`, in order. The carrier's own text has none.
     #[wasm_bindgen(unchecked_return_type = "T.Highlight[]")]
-    pub fn highlight(&self, file: &str) -> Returned {
+    pub fn highlight(&self, #[wasm_bindgen(unchecked_param_type = "string")] file: JsValue) -> Returned {
+        let file: &str = &given::<String>("file", &file)?;
         let offsets = self.offsets(file);
         let words = self.inner.highlight(file).into_iter();
         let ranged =
@@ -54,7 +55,8 @@ impl Project {
 
     /// Describes the plugin or option whose line has a word at `offset`, an index into the file's string.
     #[wasm_bindgen(unchecked_return_type = "T.Hover | null")]
-    pub fn hover(&self, file: &str, offset: usize) -> Returned {
+    pub fn hover(&self, #[wasm_bindgen(unchecked_param_type = "string")] file: JsValue, offset: usize) -> Returned {
+        let file: &str = &given::<String>("file", &file)?;
         returned(Ok(self.offsets(file).and_then(|offsets| {
             let hover = self.inner.hover(file, offsets.position(offset))?;
             Some(offsets.ranged(corners(&hover.location), hover))
@@ -63,7 +65,8 @@ impl Project {
 
     /// The plugins, options or fixed words that fit at `offset`, an index into the file's string.
     #[wasm_bindgen(unchecked_return_type = "T.Completions | null")]
-    pub fn complete(&self, file: &str, offset: usize) -> Returned {
+    pub fn complete(&self, #[wasm_bindgen(unchecked_param_type = "string")] file: JsValue, offset: usize) -> Returned {
+        let file: &str = &given::<String>("file", &file)?;
         returned(Ok(self.offsets(file).and_then(|offsets| {
             let completions = self.inner.complete(file, offsets.position(offset))?;
             Some(offsets.ranged(corners(&completions.location), completions))

@@ -130,9 +130,9 @@ impl Project {
     #[wasm_bindgen(js_name = diffTo, unchecked_return_type = "T.Diff")]
     pub fn diff_to(
         &self,
-        target: &str,
+        #[wasm_bindgen(unchecked_param_type = "string")] target: JsValue,
         #[wasm_bindgen(unchecked_optional_param_type = "T.DiffOptions")] options: JsValue,
     ) -> Returned {
-        returned(self.inner.diff_to(target, &optional("options", &options)?))
+        returned(self.inner.diff_to(&given::<String>("target", &target)?, &optional("options", &options)?))
     }
 }

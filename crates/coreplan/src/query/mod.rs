@@ -21,6 +21,7 @@ pub(crate) use route::Route;
 
 /// A query of class IN, with recursion desired and EDNS, that meets a cold cache.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Question {
     pub name: String,
