@@ -129,3 +129,9 @@ def test_colour_follows_the_terminal(folder, variables, is_coloured):
 def test_explain_says_when_a_release_is_newer_than_any_known(folder):
     done = folder.run("coreplan explain cache --coredns 9.0.0 --format json")
     assert json.loads(done.stdout)["kind"] == "plugin" and "treated as" in done.stderr
+
+
+def test_a_brace_left_open_in_a_fragment_is_shown_there(folder):
+    folder.write({"Corefile": ". {\n    import part\n    forward . 10.0.0.1\n}\n", "part": "cache 30 {\n"})
+    shown = folder.run("coreplan check Corefile", status=1).stdout
+    assert "part:1:1" in shown and "its braces are still open" in shown

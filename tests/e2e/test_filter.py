@@ -195,3 +195,15 @@ def test_a_bad_result_stops_helm(chart, helm, overlay, said):
     done = chart.run(f"{HELMS[helm]} {args}", status=1)
     assert said in chart.read("report.txt") and not done.stdout
     assert helm == "helm4" or said in done.stderr
+
+
+@pytest.mark.parametrize("report", ["--report=report.txt", "--report report.txt"])
+def test_a_mistyped_flag_replaces_the_report(folder, report):
+    folder.write({"report.txt": "old"}).run(f"coreplan filter --overlya=a {report} </dev/null", status=2)
+    assert "--overlya" in folder.read("report.txt")
+
+
+def test_what_an_overlay_leaves_unchecked_is_said(folder):
+    folder.write({"Corefile": ". {\n    whoami\n}\n", "zone.overlay": "file /etc/db.lan lan\n"})
+    said = folder.run("coreplan merge Corefile --overlay zone.overlay").stderr
+    assert "zone.overlay:1: in the result, not checked" in said

@@ -93,6 +93,7 @@ def test_what_is_not_followed_is_a_note_with_the_command(field, folder):
     [note] = [it for it in found(checked, "unchecked") if it["message"].startswith("partly checked")]
     assert note["file"] == "my leaf/kustomization.yaml"
     assert note["help"].endswith("kustomize build 'my leaf' | coreplan check -")
+    assert ("--enable-exec" in note["help"]) == ("transformers" in field)
 
 
 def test_a_patch_for_a_remote_base_is_still_checked(folder):

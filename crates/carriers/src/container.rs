@@ -128,8 +128,9 @@ impl Container {
     }
 
     fn find(&self, path: &str) -> Lookup<Found> {
+        let flag = || format!("--mount {path}=LOCAL");
         for (mount, inside) in self.mounts_over(path) {
-            match self.find_in(&mount.content, inside) {
+            match self.find_in(&mount.content, inside, flag) {
                 Lookup::Absent => {}
                 found => return found,
             }
@@ -139,7 +140,7 @@ impl Container {
         }
         self.lacking(path, || match path {
             "/etc/resolv.conf" => Need::new(path, "--resolv-conf FILE"),
-            _ => Need::new(path, format!("--mount {path}=LOCAL")),
+            _ => Need::new(path, flag()),
         })
     }
 
@@ -152,7 +153,7 @@ impl Container {
         }
     }
 
-    fn find_in(&self, content: &Content, inside: &str) -> Lookup<Found> {
+    fn find_in(&self, content: &Content, inside: &str, flag: impl Fn() -> String) -> Lookup<Found> {
         match content {
             Content::File(text) if inside.is_empty() => Lookup::Known(Found::File(text.clone())),
             Content::Keys(keys) if keys.contains_key(inside) => Lookup::Known(Found::File(keys[inside].clone())),
@@ -167,7 +168,7 @@ impl Container {
                     Ok(Some(FileEntry::File(text))) => Lookup::Known(Found::File(Located::file(&local, text))),
                     Ok(Some(FileEntry::Folder)) => Lookup::Known(Found::Folder),
                     Ok(None) => Lookup::Absent,
-                    Err(error) => Lookup::Unknown(Need::remote(format!("a file that is not read ({error})"))),
+                    Err(error) => Lookup::Unknown(Need::new(format!("a readable file ({})", error.message()), flag())),
                 }
             }
         }

@@ -25,7 +25,8 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    let cli = Cli::try_parse().inspect_err(commands::report_usage).unwrap_or_else(|error| error.exit());
+    match cli.command.run() {
         Ok(commands::Status::Fine) => ExitCode::SUCCESS,
         Ok(commands::Status::Flagged) => ExitCode::from(1),
         Err(error) => {

@@ -172,9 +172,12 @@ impl Forest<'_> {
         });
         let is_plain = folder.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
         let folder = if is_plain { folder.into() } else { format!("'{}'", folder.replace('\'', r"'\''")) };
-        let has_chart = build.gaps.iter().any(|(_, why)| why.contains("`helm"));
-        let flag = if has_chart { "--enable-helm " } else { "" };
-        let help = format!("to check all of it: kustomize build {flag}{folder} | coreplan check -");
+        let has = |field: &str| build.gaps.iter().any(|(_, why)| why.contains(field));
+        let flag = if has("`helm") { "--enable-helm " } else { "" };
+        let may_run = has("`generators`") || has("`transformers`");
+        let caveat =
+            if may_run { ", adding --enable-alpha-plugins --enable-exec if you trust its functions" } else { "" };
+        let help = format!("to check all of it{caveat}: kustomize build {flag}{folder} | coreplan check -");
         Output {
             objects: objects.chain(build.values).collect(),
             generated: generated.collect(),

@@ -48,6 +48,18 @@ pub fn run(args: Args) -> Result<Status, Error> {
     Ok(Status::Fine)
 }
 
+/// Puts a mistake in the arguments into the file of `--report`, which is all that a user of Helm 4 can read.
+pub fn report_usage(error: &clap::Error) {
+    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into()).collect();
+    let report = words.iter().enumerate().find_map(|(at, word)| match word.as_str() {
+        "--report" => words.get(at + 1).map(String::as_str).filter(|file| !file.starts_with('-')),
+        word => word.strip_prefix("--report="),
+    });
+    if let Some(file) = report.filter(|_| error.use_stderr() && words[1] == "filter") {
+        write::generated(file, &error.to_string()).unwrap_or_else(|error| output::error(&error));
+    }
+}
+
 impl Args {
     /// The manifests to pass on, unless a finding stops them.
     fn filter(&self, log: &mut String) -> Result<Option<String>, Error> {

@@ -18,6 +18,8 @@ mod test;
 
 use coreplan::Error;
 
+pub use filter::report_usage;
+
 // Only the command that runs has its flags built.
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

@@ -106,7 +106,11 @@ impl<'a> Setup<'a> {
         }
         let names = || self.spec.options_in(release).map(|option| option.name).filter(|name| *name != OTHER);
         let error = self.error(word, format!("`{plugin}` has no option `{word}`"));
+        let head = self.stanzas.last().map_or(word.span, |stanza| stanza.name.span);
         match nearest(&word.text, names()) {
+            _ if word.span.source != head.source && release.has_plugin(&word.text) => error
+                .label(head, "its braces are still open")
+                .help(format!("`{word}` is a plugin: close the braces of `{plugin}`, or move it out of them")),
             _ if release.has_plugin(&word.text) => {
                 error.help(format!("`{word}` is a plugin: move it out of the braces"))
             }

@@ -48,8 +48,11 @@ pub(super) fn require_start(base: &Loaded, result: &Loaded, overlays: &[Overlay]
     Err(error.with_help(fatal.help.as_deref().unwrap_or("`coreplan check` shows every error")).refusal())
 }
 
+/// What was not checked may stop the server too.
 fn grave(loaded: &Loaded) -> impl Iterator<Item = Finding> {
-    check::findings(loaded).into_iter().filter(|finding| finding.severity > Severity::Note)
+    check::findings(loaded)
+        .into_iter()
+        .filter(|finding| finding.severity > Severity::Note || finding.rule == "unchecked")
 }
 
 pub(super) fn new_findings(base: &Loaded, result: &Loaded, overlays: &[Overlay]) -> Vec<String> {
