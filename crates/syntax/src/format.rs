@@ -53,7 +53,9 @@ pub fn edits(text: &Text, frame: Frame, kept: &[Range<usize>]) -> Result<Vec<Edi
     let lines = lines(text, &lexemes, kept)?;
     let outermost = lines.iter().filter(|line| frame == Frame::String && line.depth == 0 && line.has_words);
     let margin = outermost.map(|line| line.indent).min_by_key(|indent| indent.len()).unwrap_or_default();
-    let endings = lines.iter().map(|line| &content[line.ending.clone()]).filter(|ending| !ending.is_empty());
+    // Blank lines may go, so they have no say.
+    let staying = lines.iter().filter(|line| !line.is_blank());
+    let endings = staying.map(|line| &content[line.ending.clone()]).filter(|ending| !ending.is_empty());
     let (step, ending) = (step(&lines), majority(endings).unwrap_or("\n"));
     let first = lines.iter().position(|line| !line.is_blank()).unwrap_or(lines.len());
     let last = lines.iter().rposition(|line| !line.is_blank()).unwrap_or(0);

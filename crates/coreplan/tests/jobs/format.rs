@@ -24,6 +24,7 @@ fn indents_and_spaces() {
             ". {\n    log\n\n    # why\n    hosts {\n        ::1 a   # b\n    }\n}\n",
         ),
         (". { hosts {\n        ::1 a\n    } }\n", ". { hosts {\n        ::1 a\n    } }\n"),
+        (". {\n\r\n\r\n\r\n\r\n  log\n}\n", ". {\n\n  log\n}\n"),
         (". {\n  log\n  errors\n     cache\n}", ". {\n  log\n  errors\n  cache\n}\n"),
         ("\u{feff}. {\r\n\tlog \r\n\terrors\n cache\r\n}\r\n", "\u{feff}. {\r\n\tlog\r\n\terrors\r\n\tcache\r\n}\r\n"),
         (
