@@ -24,6 +24,7 @@ fn errors_are_marked_in_each_resource() {
         config_map(r#"".:53 {\n\tlog . \"\u00e9\"\n\tcach 5\n}""#),
         config_map(r#"join("\n", [".:53 {", "cach 5", "}"])"#),
         config_map("<<EOT\n.:53 {\n%{ for ip in var.ips ~}\n  bind ${ip}\n%{ endfor ~}\n  cach 5\n}\nEOT"),
+        config_map("<<EOT\n.:53 {\n  log . é %{ if var.more }a%{ endif }\n  cach 5\n}\nEOT"),
         config_map("trimspace(local.all.text)") + &format!("locals {{\n  all = {{ text = {HEREDOC}\n}}\n}}\n"),
         config_map("var.text") + &format!("variable \"text\" {{\n  default = {HEREDOC}\n}}\n"),
         format!("resource \"aws_eks_addon\" \"a\" {{\n addon_name = \"coredns\"\n configuration_values = jsonencode({{\n corefile = {HEREDOC}\n}})\n}}\n"),

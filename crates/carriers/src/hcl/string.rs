@@ -75,8 +75,8 @@ impl Context<'_> {
 
 /// Directives often stand at the margin. Indented like the lines that they make, they stay inside a YAML value.
 fn padding(before: &str, directive: &str, removed: &str) -> String {
-    let line = &before[before.trim_end_matches(' ').len().saturating_sub(1)..];
-    let Some(has) = line.strip_prefix('\n').map(str::len) else { return String::new() };
+    let above = before.trim_end_matches(' ');
+    let Some(has) = above.ends_with('\n').then_some(before.len() - above.len()) else { return String::new() };
     let first = directive.lines().find(|line| !line.trim().is_empty() && !line.trim_start().starts_with("%{"));
     " ".repeat(first.map_or(0, |line| indentation(line, 0).len().saturating_sub(removed.len() + has)))
 }
