@@ -137,8 +137,9 @@ impl Configuration {
         let world = World { host: Arc::new(self.container.clone()), ..self.world.clone() };
         let mut servers = load(&self.corefile, self.text().text(), self.release.release, &world);
         servers.diagnostics.extend(self.why_missing().map(|remark| {
-            let error = Diagnostic::fatal(remark.rule, Span::new(SourceId::ROOT, 0..1), &remark.message);
-            Diagnostic { help: remark.help.clone(), ..error }
+            let mut error = Diagnostic::fatal(remark.rule, Span::new(SourceId::ROOT, 0..1), &remark.message);
+            error.help.clone_from(&remark.help);
+            error
         }));
         servers
     }

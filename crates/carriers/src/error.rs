@@ -6,7 +6,10 @@ use crate::{Place, Remark};
 
 /// Input that coreplan cannot work with. A Corefile that is merely wrong gives findings instead.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
     message: String,
     help: Option<String>,
     is_refusal: bool,
@@ -16,19 +19,21 @@ pub struct Error {
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), help: None, is_refusal: false, place: None }
+        Self(Box::new(Details { message: message.into(), help: None, is_refusal: false, place: None }))
     }
 
     #[doc(hidden)]
     pub fn at(place: &Place, message: impl fmt::Display) -> Self {
-        Self { place: Some(place.clone()), ..Self::new(format!("{place}: {message}")) }
+        let mut error = Self::new(format!("{place}: {message}"));
+        error.0.place = Some(place.clone());
+        error
     }
 
     /// The error as a finding of `rule`, if it has a place.
     pub(crate) fn to_remark(&self, rule: &'static str) -> Option<Remark> {
-        let place = self.place.clone()?;
-        let message = self.message.strip_prefix(&format!("{place}: "))?.into();
-        Some(Remark { rule, place, message, help: self.help.clone() })
+        let place = self.0.place.clone()?;
+        let message = self.0.message.strip_prefix(&format!("{place}: "))?.into();
+        Some(Remark { rule, place, message, help: self.0.help.clone() })
     }
 
     /// The input passes one of the limits in the manual.
@@ -37,35 +42,37 @@ impl Error {
         Self::at(place, message).with_help("this is one of coreplan's limits")
     }
 
-    pub fn with_help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
     }
 
     #[doc(hidden)]
-    pub fn refusal(self) -> Self {
-        Self { is_refusal: true, ..self }
+    pub fn refusal(mut self) -> Self {
+        self.0.is_refusal = true;
+        self
     }
 
     /// Whether the input was understood and the answer is no: an edit was refused, or the server would not start.
     pub fn is_refusal(&self) -> bool {
-        self.is_refusal
+        self.0.is_refusal
     }
 
     /// The cause, after its place if it has one.
     pub fn message(&self) -> &str {
-        &self.message
+        &self.0.message
     }
 
     /// The way out.
     pub fn help(&self) -> Option<&str> {
-        self.help.as_deref()
+        self.0.help.as_deref()
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.message)?;
-        self.help.iter().try_for_each(|help| write!(out, "; {help}"))
+        out.write_str(&self.0.message)?;
+        self.0.help.iter().try_for_each(|help| write!(out, "; {help}"))
     }
 }
 

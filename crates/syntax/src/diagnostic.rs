@@ -1,5 +1,7 @@
 //! What stands in the way of a load.
 
+use std::ops::{Deref, DerefMut};
+
 use crate::{Edit, Need, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,8 +16,12 @@ pub enum Grade {
     TooLarge,
 }
 
+/// Boxed, since each `?` on the way out of a plugin's setup would copy all of it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Diagnostic {
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Details {
     pub grade: Grade,
     /// The name under which users see it.
     pub rule: &'static str,
@@ -29,29 +35,35 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    fn new(grade: Grade, rule: &'static str, span: Span, message: String) -> Self {
+        Self(Box::new(Details { grade, rule, span, message, labels: Vec::new(), help: None, suggestion: None }))
+    }
+
     pub fn fatal(rule: &'static str, span: Span, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self { grade: Grade::Fatal, rule, span, message, labels: Vec::new(), help: None, suggestion: None }
+        Self::new(Grade::Fatal, rule, span, message.into())
     }
 
     pub fn crash(rule: &'static str, span: Span, message: impl Into<String>) -> Self {
-        Self { grade: Grade::Crash, ..Self::fatal(rule, span, message) }
+        Self::new(Grade::Crash, rule, span, message.into())
     }
 
     pub fn unchecked(span: Span, need: &Need) -> Self {
-        let (message, help) = match need.flag() {
-            Some(flag) => (format!("not checked: {} was not supplied", need.what()), Some(format!("pass {flag}"))),
-            None => (format!("not checked: {need}"), None),
-        };
-        Self { grade: Grade::Unchecked, help, ..Self::fatal("unchecked", span, message) }
+        let unchecked = |why| Self::new(Grade::Unchecked, "unchecked", span, why);
+        match need.flag() {
+            Some(flag) => {
+                unchecked(format!("not checked: {} was not supplied", need.what())).help(format!("pass {flag}"))
+            }
+            None => unchecked(format!("not checked: {need}")),
+        }
     }
 
     pub fn too_large(span: Span, message: impl Into<String>) -> Self {
-        Self { grade: Grade::TooLarge, ..Self::fatal("too-large", span, message) }
+        Self::new(Grade::TooLarge, "too-large", span, message.into())
     }
 
-    pub fn rule(self, rule: &'static str) -> Self {
-        Self { rule, ..self }
+    pub fn rule(mut self, rule: &'static str) -> Self {
+        self.rule = rule;
+        self
     }
 
     pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
@@ -59,12 +71,28 @@ impl Diagnostic {
         self
     }
 
-    pub fn help(self, text: impl Into<String>) -> Self {
-        Self { help: Some(text.into()), ..self }
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.help = Some(text.into());
+        self
     }
 
     /// Offers to put `text` in place of the offending span.
-    pub fn suggest(self, text: impl Into<String>) -> Self {
-        Self { suggestion: Some(Edit::new(self.span.range(), text)), ..self }
+    pub fn suggest(mut self, text: impl Into<String>) -> Self {
+        self.suggestion = Some(Edit::new(self.span.range(), text));
+        self
+    }
+}
+
+impl Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl DerefMut for Diagnostic {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
     }
 }
