@@ -2,10 +2,13 @@
 
 use coreplan_coredns::Release;
 use coreplan_coredns::go::regex::{Error, Pattern};
+use regex_syntax::hir::{Class, HirKind};
 
 /// Random patterns, each with what Go 1.26's `FindStringSubmatch` found in every text, or `null` if Go refused it.
 const RECORDED: &str = include_str!("data/go_regex.jsonl");
 const TEXTS: [&str; 4] = ["", "a.b.", "ab1-A.ba", "aab{,2}[&]\nb_ <"];
+/// Patterns of one character, each with the number and the sum of the code points that Go 1.26 puts in it.
+const CLASSES: &str = include_str!("data/go_classes.jsonl");
 
 type Found = Vec<Option<Vec<String>>>;
 
@@ -21,6 +24,23 @@ fn agrees_with_go() {
     assert_eq!(differing, []);
 }
 
+fn members(pattern: &str) -> Option<(u64, u64)> {
+    let pattern = Pattern::new(pattern, Release::newest()).ok()?;
+    let tally = |(count, sum), member: char| (count + 1, sum + u64::from(member));
+    Some(match regex_syntax::parse(pattern.as_str()).unwrap().kind() {
+        HirKind::Class(Class::Unicode(class)) => class.iter().flat_map(|it| it.start()..=it.end()).fold((0, 0), tally),
+        HirKind::Literal(literal) => str::from_utf8(&literal.0).unwrap().chars().fold((0, 0), tally),
+        _ => (0, 0),
+    })
+}
+
+#[test]
+fn classes_have_the_members_that_go_gives_them() {
+    let cases = CLASSES.lines().map(|line| serde_json::from_str::<(String, Option<(u64, u64)>)>(line).unwrap());
+    let differing: Vec<_> = cases.filter(|(pattern, real)| members(pattern) != *real).collect();
+    assert_eq!(differing, []);
+}
+
 #[test]
 fn syntax_of_later_go_is_refused_by_earlier_releases() {
     for (pattern, before, first) in [("(?<name>a)", "1.11.3", "1.11.4"), (r"\p{Letter}", "1.12.3", "1.12.4")] {
@@ -31,7 +51,8 @@ fn syntax_of_later_go_is_refused_by_earlier_releases() {
 
 #[test]
 fn a_pattern_past_the_limits_gets_no_verdict() {
-    for pattern in ["(".repeat(100_000), "a".to_string() + &"*(?i)".repeat(100_000), "a{1000}".repeat(1_000)] {
+    let repeats = "a".to_string() + &"*(?i)".repeat(100_000);
+    for pattern in ["(".repeat(100_000), repeats, "a{1000}".repeat(1_000), r"\pN".repeat(100_000)] {
         assert!(matches!(Pattern::new(&pattern, Release::newest()), Err(Error::TooLarge(_))));
     }
 }

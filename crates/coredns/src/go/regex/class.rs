@@ -2,11 +2,17 @@
 //!
 //! Each reader takes its part off the front of `rest`, and fails with what is wrong.
 
-use super::CLASS_ALIASES;
-use crate::Release;
+use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
-/// The `regex` crate has the same, and they are ASCII in both.
-const POSIX: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
+use super::unicode::{self, negated};
+
+/// The first and last member of each range.
+#[rustfmt::skip]
+const POSIX: &[(&str, &str)] = &[
+    ("alnum", "09AZaz"), ("alpha", "AZaz"), ("ascii", "\0\x7f"), ("blank", "\t\t  "), ("cntrl", "\0\x1f\x7f\x7f"),
+    ("digit", "09"), ("graph", "!~"), ("lower", "az"), ("print", " ~"), ("punct", "!/:@[`{~"), ("space", "\t\r  "),
+    ("upper", "AZ"), ("word", "09AZ__az"), ("xdigit", "09AFaf"),
+];
 const NOTHING: &str = r"[^\x00-\x{10FFFF}]";
 
 pub fn take(rest: &mut &str, prefix: &str) -> bool {
@@ -19,12 +25,17 @@ pub fn next(rest: &mut &str) -> Option<char> {
     Some(first)
 }
 
-/// A code point, spelt so that it means itself both inside and outside brackets.
-pub fn spell(code: u32) -> String {
-    match char::from_u32(code) {
-        Some(plain) if plain.is_ascii_graphic() => regex_syntax::escape(plain.encode_utf8(&mut [0; 4])),
-        Some(_) => format!(r"\x{{{code:X}}}"),
-        None => NOTHING.into(),
+/// A class in the `regex` crate's syntax.
+pub fn spell(class: &ClassUnicode) -> String {
+    let one = |member: char| match member.is_ascii_graphic() {
+        true => regex_syntax::escape(member.encode_utf8(&mut [0; 4])),
+        false => format!(r"\x{{{:X}}}", u32::from(member)),
+    };
+    let range = |it: &ClassUnicodeRange| format!("{}-{}", one(it.start()), one(it.end()));
+    match class.ranges() {
+        [] => NOTHING.into(),
+        [only] if only.start() == only.end() => one(only.start()),
+        ranges => format!("[{}]", ranges.iter().map(range).collect::<String>()),
     }
 }
 
@@ -58,75 +69,92 @@ fn escape(rest: &mut &str) -> Option<u32> {
     }
 }
 
-/// `\d`, `\pL` and their like, if one comes next.
-pub fn named(rest: &mut &str, release: Release) -> Result<Option<String>, String> {
-    let [b'\\', letter, ..] = rest.as_bytes() else { return Ok(None) };
-    let negation = if letter.is_ascii_uppercase() { "^" } else { "" };
-    let members = match letter.to_ascii_lowercase() {
-        b'd' => "0-9",
-        b's' => r"\t\n\f\r\x20",
-        b'w' => "0-9A-Za-z_",
-        b'p' => {
-            *rest = &rest[2..];
-            return unicode(rest, !negation.is_empty(), release).map(Some);
-        }
-        _ => return Ok(None),
-    };
-    *rest = &rest[2..];
-    Ok(Some(format!("[{negation}{members}]")))
+/// Reads classes under one setting of the flags.
+pub struct Classes {
+    pub ignores_case: bool,
+    pub has_aliases: bool,
+    /// How many more `\p` classes to write out. The pattern is too large once it is negative.
+    pub room: isize,
 }
 
-fn unicode(rest: &mut &str, mut is_negated: bool, release: Release) -> Result<String, String> {
-    let split = if take(rest, "{") { rest.split_once('}') } else { rest.split_at_checked(1) };
-    let (mut name, after) = split.ok_or(r"`\p` needs a letter, or a name in braces")?;
-    *rest = after;
-    is_negated ^= take(&mut name, "^");
-    // Surrogates are no characters to the `regex` crate.
-    if name == "Cs" {
-        return Ok(if is_negated { format!("[^{NOTHING}]") } else { NOTHING.into() });
+impl Classes {
+    /// The code points from `low` to `high`. Surrogates are no characters to the `regex` crate.
+    pub fn between(&self, low: u32, high: u32) -> ClassUnicode {
+        let (low, high) = (char::from_u32(low).unwrap_or('\u{E000}'), char::from_u32(high).unwrap_or('\u{D7FF}'));
+        self.cased(ClassUnicode::new((low <= high).then(|| ClassUnicodeRange::new(low, high))), false)
     }
-    let has_aliases = release.has(&CLASS_ALIASES);
-    let is_capitalised = name.starts_with(|first: char| first.is_ascii_uppercase());
-    let is_tidy = name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_- ".contains(&byte));
-    let is_short = name == "Any" || name.len() <= 2 && !["Cn", "LC"].contains(&name);
-    let known = |property: &str| {
-        let class = format!(r"\{}{{{property}={name}}}", if is_negated { 'P' } else { 'p' });
-        (is_tidy && (has_aliases || is_capitalised) && regex_syntax::parse(&class).is_ok()).then_some(class)
-    };
-    let category = known("gc").filter(|_| has_aliases || is_short);
-    category.or_else(|| known("sc")).ok_or_else(|| format!("Go has no Unicode class `{name}`"))
-}
 
-/// What follows a `[`, up to and including its `]`. Go's classes do not nest, and have no operators.
-pub fn bracketed(rest: &mut &str, release: Release) -> Result<String, String> {
-    let mut class = String::from(if take(rest, "^") { "[^" } else { "[" });
-    let empty = class.len();
-    while class.len() == empty || !take(rest, "]") {
-        if let Some((name, after)) = rest.strip_prefix("[:").and_then(|inside| inside.split_once(":]")) {
-            if !POSIX.split(' ').any(|known| known == name.strip_prefix('^').unwrap_or(name)) {
-                return Err(format!("Go has no class `[:{name}:]`"));
+    /// `\d`, `\pL` and their like, if one comes next.
+    pub fn named(&mut self, rest: &mut &str) -> Result<Option<ClassUnicode>, String> {
+        let [b'\\', letter, ..] = rest.as_bytes() else { return Ok(None) };
+        let is_negated = letter.is_ascii_uppercase();
+        let ends = match letter.to_ascii_lowercase() {
+            b'd' => "09",
+            b's' => "\t\n\x0c\r  ",
+            b'w' => "09AZ__az",
+            b'p' => {
+                *rest = &rest[2..];
+                return self.unicode(rest, is_negated).map(Some);
             }
-            class += &format!("[:{name}:]");
-            *rest = after;
-        } else if let Some(members) = named(rest, release)? {
-            class += &members;
-        } else {
-            class += &range(rest)?;
-        }
+            _ => return Ok(None),
+        };
+        *rest = &rest[2..];
+        Ok(Some(self.ascii(ends, is_negated)))
     }
-    Ok(class + "]")
-}
 
-fn range(rest: &mut &str) -> Result<String, String> {
-    let start = *rest;
-    let low = character(rest)?;
-    if rest.starts_with("-]") || !take(rest, "-") {
-        return Ok(spell(low));
+    /// What follows a `[`, up to and including its `]`. Go's classes do not nest, and have no operators.
+    pub fn bracketed(&mut self, rest: &mut &str) -> Result<ClassUnicode, String> {
+        let (is_negated, mut is_first, mut ranges) = (take(rest, "^"), true, Vec::new());
+        while std::mem::take(&mut is_first) || !take(rest, "]") {
+            let members = match rest.strip_prefix("[:").and_then(|inside| inside.split_once(":]")) {
+                Some((name, after)) => {
+                    *rest = after;
+                    self.posix(name)?
+                }
+                None => self.named(rest)?.map_or_else(|| self.range(rest), Ok)?,
+            };
+            ranges.extend_from_slice(members.ranges());
+        }
+        Ok(negated(ClassUnicode::new(ranges), is_negated))
     }
-    let high = character(rest)?;
-    if high < low {
-        return Err(format!("the range `{}` runs backwards", &start[..start.len() - rest.len()]));
+
+    fn posix(&self, written: &str) -> Result<ClassUnicode, String> {
+        let mut name = written;
+        let is_negated = take(&mut name, "^");
+        let known = POSIX.iter().find(|(known, _)| *known == name);
+        Ok(self.ascii(known.ok_or_else(|| format!("Go has no class `[:{written}:]`"))?.1, is_negated))
     }
-    let (low, high) = (char::from_u32(low).unwrap_or('\u{E000}'), char::from_u32(high).unwrap_or('\u{D7FF}'));
-    Ok(if low <= high { format!("{}-{}", spell(low.into()), spell(high.into())) } else { NOTHING.into() })
+
+    fn unicode(&mut self, rest: &mut &str, mut is_negated: bool) -> Result<ClassUnicode, String> {
+        let split = if take(rest, "{") { rest.split_once('}') } else { rest.split_at_checked(1) };
+        let (mut name, after) = split.ok_or(r"`\p` needs a letter, or a name in braces")?;
+        *rest = after;
+        is_negated ^= take(&mut name, "^");
+        self.room -= 1;
+        if self.room < 0 {
+            return Ok(ClassUnicode::empty());
+        }
+        let class = unicode::class(name, self.has_aliases, self.ignores_case);
+        Ok(negated(class.ok_or_else(|| format!("Go has no Unicode class `{name}`"))?, is_negated))
+    }
+
+    fn range(&self, rest: &mut &str) -> Result<ClassUnicode, String> {
+        let start = *rest;
+        let low = character(rest)?;
+        let high = if !rest.starts_with("-]") && take(rest, "-") { character(rest)? } else { low };
+        if high < low {
+            return Err(format!("the range `{}` runs backwards", &start[..start.len() - rest.len()]));
+        }
+        Ok(self.between(low, high))
+    }
+
+    fn ascii(&self, ends: &str, is_negated: bool) -> ClassUnicode {
+        let ranges = ends.as_bytes().chunks(2).map(|ends| ClassUnicodeRange::new(ends[0].into(), ends[1].into()));
+        self.cased(ClassUnicode::new(ranges.collect::<Vec<_>>()), is_negated)
+    }
+
+    /// Go adds the other cases before it negates.
+    fn cased(&self, class: ClassUnicode, is_negated: bool) -> ClassUnicode {
+        negated(if self.ignores_case { unicode::folded(&class) } else { class }, is_negated)
+    }
 }

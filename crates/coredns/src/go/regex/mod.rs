@@ -2,6 +2,7 @@
 
 mod class;
 mod translate;
+mod unicode;
 
 use std::sync::OnceLock;
 

@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use super::class::{self, next, take};
-use super::{Error, Pattern, SHORT_GROUP_NAMES};
+use regex_syntax::hir::ClassUnicode;
+
+use super::class::{self, Classes, next, take};
+use super::{CLASS_ALIASES, Error, Pattern, SHORT_GROUP_NAMES};
 use crate::Release;
 
 /// Go's limit on a counted repeat, and on the product of nested ones.
@@ -37,19 +39,16 @@ struct Part {
 
 impl Part {
     fn new(text: impl Into<String>) -> Self {
-        let text = text.into();
-        let size = 1 + UNICODE_CLASS_SIZE * (text.matches("{gc=").count() + text.matches("{sc=").count());
-        Self { text, repeats: 1, size, ..Self::default() }
+        Self { text: text.into(), repeats: 1, size: 1, ..Self::default() }
     }
 
     fn flagged(text: &str, flag: char, is_set: bool) -> Self {
         if is_set { Self::new(format!("(?{flag}:{text})")) } else { Self::new(text) }
     }
 
-    fn character(code: u32, flags: Flags) -> Self {
-        let literal = char::from_u32(code);
-        let folds = flags.ignores_case && literal.is_some_and(|it| it.is_ascii_alphabetic() || !it.is_ascii());
-        Self { literal: literal.filter(|_| !folds), ..Self::flagged(&class::spell(code), 'i', folds) }
+    fn class(class: &ClassUnicode) -> Self {
+        let literal = if let [only] = class.ranges() { (only.len() == 1).then(|| only.start()) } else { None };
+        Self { literal, ..Self::new(class::spell(class)) }
     }
 }
 
@@ -59,10 +58,13 @@ struct Reader<'a> {
     groups: usize,
     names: HashSet<&'a str>,
     named: Vec<(String, usize)>,
+    classes: Classes,
 }
 
 pub fn translate(pattern: &str, release: Release) -> Result<Pattern, Error> {
-    let mut reader = Reader { rest: pattern, release, groups: 0, names: HashSet::new(), named: Vec::new() };
+    let room = (LARGEST / UNICODE_CLASS_SIZE).cast_signed();
+    let classes = Classes { ignores_case: false, has_aliases: release.has(&CLASS_ALIASES), room };
+    let mut reader = Reader { rest: pattern, release, groups: 0, names: HashSet::new(), named: Vec::new(), classes };
     let branches = reader.branches(Flags::default(), 0)?;
     if !reader.rest.is_empty() {
         return Err(invalid("a `)` has no `(`"));
@@ -108,6 +110,7 @@ impl<'a> Reader<'a> {
         check_depth(depth)?;
         let (mut branches, mut parts, mut follows_repeat) = (Vec::new(), Vec::new(), false);
         while !self.rest.is_empty() && !self.rest.starts_with(')') {
+            self.classes.ignores_case = flags.ignores_case;
             let start = self.rest;
             let bounds = self.bounds();
             if let Some(bounds) = bounds {
@@ -124,7 +127,8 @@ impl<'a> Reader<'a> {
             } else if take(&mut self.rest, r"\Q") {
                 let quoted;
                 (quoted, self.rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
-                parts.extend(quoted.chars().map(|plain| Part::character(plain.into(), flags)));
+                parts
+                    .extend(quoted.chars().map(|plain| Part::class(&self.classes.between(plain.into(), plain.into()))));
             } else {
                 parts.push(self.atom(flags).map_err(invalid)?);
             }
@@ -175,14 +179,15 @@ impl<'a> Reader<'a> {
         if let Some((_, text, flag, is_set)) = marks.into_iter().find(|(mark, ..)| take(&mut self.rest, mark)) {
             return Ok(Part::flagged(text, flag, is_set));
         }
+        let room = self.classes.room;
         let class = match take(&mut self.rest, "[") {
-            true => Some(class::bracketed(&mut self.rest, self.release)?),
-            false => class::named(&mut self.rest, self.release)?,
+            true => self.classes.bracketed(&mut self.rest)?,
+            false => match self.classes.named(&mut self.rest)? {
+                Some(class) => class,
+                None => class::character(&mut self.rest).map(|code| self.classes.between(code, code))?,
+            },
         };
-        Ok(match class {
-            Some(class) => Part::flagged(&class, 'i', flags.ignores_case),
-            None => Part::character(class::character(&mut self.rest)?, flags),
-        })
+        Ok(Part { size: 1 + UNICODE_CLASS_SIZE * room.abs_diff(self.classes.room), ..Part::class(&class) })
     }
 
     /// What follows a `(`. A group that only sets flags gives no part.
