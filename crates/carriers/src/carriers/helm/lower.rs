@@ -1,6 +1,6 @@
 //! Turns edits to the printed Corefile into edits to the values.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use coreplan_syntax::edit::{self, Edit, line_end};
 use coreplan_syntax::{Node as Stanza, Shape, Tree};
@@ -14,7 +14,7 @@ use crate::{Located, Node};
 
 pub(super) struct Values {
     pub values: Node,
-    pub starts: BTreeMap<usize, Node>,
+    pub starts: HashMap<usize, Node>,
     pub domain: Option<String>,
 }
 

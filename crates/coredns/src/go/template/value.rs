@@ -1,7 +1,8 @@
 //! The values that a template computes with.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use litemap::LiteMap;
 
 use super::{Result, unmodelled};
 use crate::go::literal;
@@ -17,7 +18,7 @@ pub enum Value {
     Float(f64),
     Text(Arc<str>),
     List(Arc<[Value]>),
-    Map(Arc<BTreeMap<String, Value>>),
+    Map(Arc<LiteMap<String, Value>>),
     /// A struct, by a name that its [`super::Objects`] knows.
     Object(&'static str),
 }

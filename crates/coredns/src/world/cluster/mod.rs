@@ -3,10 +3,12 @@
 mod objects;
 mod read;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use coreplan_syntax::SortedSet;
+use indexmap::IndexMap;
 use serde_json::Value;
 
 pub use objects::{DnsConfig, DnsPolicy, Endpoint, Host, Labels, Pod, Port, Service, ServiceKind, Slice};
@@ -67,13 +69,14 @@ impl Cluster {
     ///
     /// Of two objects with one name, the later counts. Endpoints count for a Service that has no EndpointSlice.
     pub fn from_objects(objects: &[Value]) -> Result<Self, (usize, String)> {
-        let mut latest = BTreeMap::new();
+        let mut latest = IndexMap::new();
         for (at, value) in objects.iter().enumerate() {
             if let Some(object) = Object::new(value).map_err(|why| (at, why))? {
                 latest.insert((object.kind, object.namespace.clone(), object.name.clone()), (at, object));
             }
         }
         // In this order EndpointSlices come before Endpoints.
+        latest.sort_keys();
         let mut namespaces = BTreeMap::<String, Namespace>::new();
         for ((kind, namespace, name), (at, object)) in latest {
             let added = namespaces.entry(namespace.clone()).or_default().add(&object);
@@ -172,7 +175,7 @@ impl Namespace {
             }
         }
         for slice in self.local.slices.values().flatten() {
-            for address in slice.endpoints.iter().map(|endpoint| endpoint.address).collect::<BTreeSet<_>>() {
+            for address in slice.endpoints.iter().map(|endpoint| endpoint.address).collect::<SortedSet<_>>() {
                 addresses.entry(address).or_default().slices.push(slice.clone());
             }
         }
