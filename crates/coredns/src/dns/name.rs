@@ -121,11 +121,15 @@ pub fn parse(text: &str) -> Option<Name> {
         return Some(Name::root());
     }
     if text.contains('\\') {
-        return Name::from_labels(labels(text)?.iter().map(Vec::as_slice)).ok();
+        return from_labels(labels(text)?.iter().map(Vec::as_slice));
     }
-    // hickory reads the wire form several times faster than it appends labels.
+    from_labels(plain_labels(text))
+}
+
+/// By way of the wire form, which hickory reads several times faster than it appends labels.
+fn from_labels<'a>(labels: impl Iterator<Item = &'a [u8]>) -> Option<Name> {
     let (mut wire, mut at) = ([0; Name::MAX_LENGTH], 0);
-    for label in plain_labels(text) {
+    for label in labels {
         let (length, bytes) = wire.get_mut(at..=at + label.len())?.split_first_mut()?;
         *length = u8::try_from(label.len()).ok().filter(|length| (1..=63).contains(length))?;
         bytes.copy_from_slice(label);
@@ -170,7 +174,10 @@ pub fn reverse(address: IpAddr) -> String {
             let [a, b, c, d] = address.octets();
             format!("{d}.{c}.{b}.{a}.in-addr.arpa.")
         }
-        IpAddr::V6(_) => text(&Name::from(address)),
+        IpAddr::V6(address) => {
+            let digits = format!("{:032x}", address.to_bits());
+            digits.chars().rev().flat_map(|digit| [digit, '.']).chain("ip6.arpa.".chars()).collect()
+        }
     }
 }
 

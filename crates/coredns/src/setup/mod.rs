@@ -94,8 +94,14 @@ impl<'a> Setup<'a> {
     ///
     /// A word that `read` leaves behind is taken for another use of the plugin, as it is in CoreDNS.
     pub fn stanzas<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Vec<T> {
-        let repeat = self.spec.repeat_in(self.release);
         let mut values = Vec::new();
+        self.each_stanza(&mut |setup| read(setup).map(|value| values.push(value)));
+        values
+    }
+
+    /// Not generic, so that the plugins share one copy.
+    fn each_stanza(&mut self, read: &mut dyn FnMut(&mut Self) -> Result<()>) {
+        let repeat = self.spec.repeat_in(self.release);
         while let Some(name) = self.cursor.token() {
             let start = self.cursor.position() - 1;
             let following = self.starts.partition_point(|at| *at <= start);
@@ -106,20 +112,16 @@ impl<'a> Setup<'a> {
                 (Repeat::Once, Some(first)) => Err(self.once_only(name, first)),
                 _ => read(self),
             };
-            match result {
-                Ok(value) => values.push(value),
-                Err(error) => {
-                    self.report(if is_leftover { self.leftover(name) } else { error });
-                    let later = self.starts.iter().skip(following).find(|at| **at >= self.cursor.position());
-                    self.cursor.resume_at(later.copied().unwrap_or(usize::MAX));
-                }
+            if let Err(error) = result {
+                self.report(if is_leftover { self.leftover(name) } else { error });
+                let later = self.starts.iter().skip(following).find(|at| **at >= self.cursor.position());
+                self.cursor.resume_at(later.copied().unwrap_or(usize::MAX));
             }
             self.close_stanza(start);
             if matches!(repeat, Repeat::FirstOnly) {
                 break;
             }
         }
-        values
     }
 
     fn close_stanza(&mut self, start: usize) {

@@ -27,6 +27,11 @@ impl Opt<'_> {
 impl<'a> Setup<'a> {
     /// Calls `apply` for each sound option in the sub-block that opens at the cursor, if one does.
     pub fn options(&mut self, mut apply: impl FnMut(&mut Self, Opt<'a>) -> Result<()>) {
+        self.each_option(&mut apply);
+    }
+
+    /// Not generic, so that the plugins share one copy.
+    fn each_option(&mut self, apply: &mut dyn FnMut(&mut Self, Opt<'a>) -> Result<()>) {
         let mut first = true;
         while let Some(token) = self.cursor.in_block() {
             first = false;

@@ -1,6 +1,6 @@
 //! A container's mounts.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use coreplan_coredns::suggest::nearest;
 use coreplan_syntax::{Need, path};
@@ -19,7 +19,7 @@ pub(super) struct Volumes {
     /// The ConfigMaps of the input that are mounted, each with the `mountPath`.
     pub maps: Vec<(Node, Node)>,
     /// For a path in the container, the ConfigMap and the key that it comes from.
-    pub keys: BTreeMap<String, (Node, Node)>,
+    pub keys: LiteMap<String, (Node, Node)>,
     pub remarks: Vec<Remark>,
     /// Whether a mount could not be followed.
     pub has_gaps: bool,

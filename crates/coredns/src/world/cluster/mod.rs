@@ -3,12 +3,13 @@
 mod objects;
 mod read;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 
 use coreplan_syntax::SortedSet;
 use indexmap::IndexMap;
+use litemap::LiteMap;
 use serde_json::Value;
 
 pub use objects::{DnsConfig, DnsPolicy, Endpoint, Host, Labels, Pod, Port, Service, ServiceKind, Slice};
@@ -19,7 +20,7 @@ const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public",
 /// The objects supplied, and those that every cluster has.
 #[derive(Debug)]
 pub struct Cluster {
-    namespaces: BTreeMap<String, Namespace>,
+    namespaces: IndexMap<String, Namespace>,
     addresses: HashMap<IpAddr, Holders>,
     is_dump: bool,
     has_imports: bool,
@@ -33,14 +34,14 @@ pub struct Namespace {
     pub local: Catalogue,
     /// What other members of a cluster set export.
     pub imported: Catalogue,
-    pub pods: BTreeMap<String, Arc<Pod>>,
+    pub pods: LiteMap<String, Arc<Pod>>,
 }
 
 /// Both are keyed by the Service's name.
 #[derive(Debug, Default)]
 pub struct Catalogue {
-    pub services: BTreeMap<String, Arc<Service>>,
-    pub slices: BTreeMap<String, Vec<Arc<Slice>>>,
+    pub services: LiteMap<String, Arc<Service>>,
+    pub slices: LiteMap<String, Vec<Arc<Slice>>>,
 }
 
 /// The objects that have one address.
@@ -55,7 +56,7 @@ pub struct Holders {
 
 impl Default for Cluster {
     fn default() -> Self {
-        Self::from_namespaces(BTreeMap::new())
+        Self::from_namespaces(IndexMap::new())
     }
 }
 
@@ -77,7 +78,7 @@ impl Cluster {
         }
         // In this order EndpointSlices come before Endpoints.
         latest.sort_keys();
-        let mut namespaces = BTreeMap::<String, Namespace>::new();
+        let mut namespaces = IndexMap::<String, Namespace>::new();
         for ((kind, namespace, name), (at, object)) in latest {
             let added = namespaces.entry(namespace.clone()).or_default().add(&object);
             added.map_err(|why| (at, format!("{kind} {namespace}/{name}: {why}")))?;
@@ -85,13 +86,14 @@ impl Cluster {
         Ok(Self::from_namespaces(namespaces))
     }
 
-    fn from_namespaces(mut namespaces: BTreeMap<String, Namespace>) -> Self {
+    fn from_namespaces(mut namespaces: IndexMap<String, Namespace>) -> Self {
         for name in BUILT_IN_NAMESPACES {
             namespaces.entry(name.into()).or_default();
         }
         let services = &mut namespaces.entry("default".into()).or_default().local.services;
         let is_dump = services.contains_key("kubernetes");
         services.entry("kubernetes".into()).or_insert_with(|| Arc::new(api_service()));
+        namespaces.sort_keys();
         let mut addresses = HashMap::new();
         for (name, namespace) in &mut namespaces {
             namespace.labels.insert("kubernetes.io/metadata.name".into(), name.clone());
