@@ -28,7 +28,8 @@ pub fn returned(result: Result<impl Serialize, Error>) -> Returned {
 /// The argument called `name`.
 pub fn given<T: DeserializeOwned>(name: &str, value: &JsValue) -> Result<T, JsValue> {
     let json = JsValue::from(JSON::stringify(value)?).as_string();
-    serde_json::from_str(json.as_deref().unwrap_or("null")).map_err(|error| {
+    // By way of a `Value`, so that no type needs code of its own to read text.
+    serde_json::from_str(json.as_deref().unwrap_or("null")).and_then(serde_json::from_value).map_err(|error| {
         // The place is in JSON that the caller never saw.
         let place = format!(" at line {} column {}", error.line(), error.column());
         let error = Error::new(format!("`{name}` is not valid: {}", error.to_string().trim_end_matches(&place)));
