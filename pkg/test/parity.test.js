@@ -5,9 +5,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { CoreplanError, explain, Project, test as runTests, supported } from "coreplan";
-import { folderOf, packageRoot } from "./support.js";
+import { coreplan, folderOf, packageRoot } from "./support.js";
 
-const binary = process.env.COREPLAN ?? join(packageRoot, "../target/debug/coreplan");
 const example = (name) => readFileSync(join(packageRoot, "../examples/k3s", name), "utf8");
 const files = {
   "custom.yaml": example("coredns-custom.yaml"),
@@ -21,7 +20,7 @@ const files = {
 const open = (path, settings) => new Project(files, [path], settings);
 const k3s = () => open("custom.yaml", { platform: "k3s", cluster: ["cluster.yaml"] });
 const onK3s = "--platform k3s --cluster cluster.yaml";
-const cli = (command) => spawnSync(binary, command.split(" "), { cwd: folderOf(files), encoding: "utf8" });
+const cli = (command) => coreplan(folderOf(files), command.split(" "));
 
 const whatIsLeft = ({ changes: _changes, fixed: _fixed, ...report }) => report;
 

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -16,3 +17,9 @@ export function folderOf(files) {
   }
   return folder;
 }
+
+const binary = process.env.COREPLAN ?? join(packageRoot, "../target/debug/coreplan");
+
+/** Runs the native build. */
+export const coreplan = (cwd, args, input) =>
+  spawnSync(binary, args, { cwd, input, encoding: "utf8", maxBuffer: 1 << 28 });
