@@ -4,6 +4,7 @@ WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY benches benches
 COPY crates crates
+COPY pkg/arrange pkg/arrange
 RUN cargo install --locked --path crates/cli --root /usr/local
 
 FROM alpine:3.22

@@ -13,5 +13,10 @@ export default defineConfig({
   expect: { timeout: 20_000 },
   reporter: "list",
   use: { baseURL: url, viewport: { width: 1440, height: 900 }, launchOptions },
-  webServer: { command: `vite preview --host 127.0.0.1 --port ${port} --strictPort --base ${base}`, url },
+  // Vite allows one preview at a time, and a killed one leaves its lock behind.
+  webServer: {
+    command: `vite preview --host 127.0.0.1 --port ${port} --strictPort --base ${base} --bypass-lock`,
+    url,
+    gracefulShutdown: { signal: "SIGTERM", timeout: 5000 },
+  },
 });

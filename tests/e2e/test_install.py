@@ -14,7 +14,7 @@ pytestmark = pytest.mark.install
 
 TARGET = (ROOT / os.environ.get("CARGO_TARGET_DIR", "target")).resolve()
 # With only these, the commit and so Cargo's checkout stay the same until the code changes.
-SOURCES = "Cargo.toml Cargo.lock benches crates pyproject.toml .pre-commit-hooks.yaml README.md LICENSE"
+SOURCES = "Cargo.toml Cargo.lock benches crates pkg/arrange pyproject.toml .pre-commit-hooks.yaml README.md LICENSE"
 LONG = 1800
 
 
@@ -87,3 +87,17 @@ def test_the_action_builds_coreplan_if_the_runner_has_none(folder):
     clone.env["GITHUB_PATH"] = str(folder.path / "path")
     assert "::error file=dns/Corefile,line=3," in act(clone, 1)[0]
     assert os.listdir(folder.read("path").strip()) == ["coreplan"]
+
+
+def test_the_image_copies_all_that_cargo_needs(tmp_path):
+    copied = [
+        line.split()[1:-1]
+        for line in (ROOT / "Dockerfile").read_text().split("\nFROM ")[0].splitlines()
+        if line.startswith("COPY ")
+    ]
+    paths = [path for line in copied for path in line]
+    assert {f"!{path}" for path in paths} <= set((ROOT / ".dockerignore").read_text().split())
+    names = Folder(ROOT).run(f"git ls-files {shlex.join(paths)}").stdout.splitlines()
+    image = builder(tmp_path)
+    image.write({name: (ROOT / name).read_bytes() for name in names})
+    assert "coreplan-cli" in image.run("cargo tree --locked --depth 0 --package coreplan-cli").stdout

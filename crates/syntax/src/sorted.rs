@@ -1,7 +1,6 @@
 //! A set for what is collected once, or is small.
 //!
-//! Each type of `BTreeSet` or `BTreeMap` adds about 1 KB to the WebAssembly module, after compression. This and
-//! `LiteMap` add almost nothing, but move their elements to insert one.
+//! Unlike a `BTreeSet`, it adds almost no code to the WebAssembly module. It moves its members to insert one.
 
 use std::ops::Deref;
 
