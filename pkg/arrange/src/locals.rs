@@ -8,7 +8,7 @@ use crate::function::Function;
 use crate::habits::{self, Habits};
 
 /// Counts are rounded up to this, so that most functions declare the same.
-const DECLARED_TOGETHER: usize = 16;
+const DECLARED_TOGETHER: usize = 32;
 
 /// It is part of most loads and stores, so it has one number wherever the parameters leave that free.
 /// The other locals follow it.

@@ -8,7 +8,7 @@ use wasmparser::Operator;
 use crate::module::Code;
 
 /// Functions resemble each other by the runs of bytes that they share, of these lengths.
-const RUNS: [usize; 2] = [4, 8];
+const RUNS: [usize; 3] = [4, 7, 12];
 /// A run that more functions hold is always near.
 const MOST_HOLDERS: usize = 400;
 /// gzip's reach, less room for the next function.
