@@ -53,6 +53,14 @@ test("a shared link carries the work, and does not cost its reader theirs", asyn
   await expect(editor(page)).toContainText("mine.test");
 });
 
+test("the offer to undo ends at the next edit, which it would lose", async ({ page }) => {
+  await open(page);
+  await button(page, "Close").click();
+  await expect(button(page, "Undo")).toBeVisible();
+  await replaceText(page, "later.test {\n}");
+  await expect(button(page, "Undo")).toHaveCount(0, { timeout: 3000 });
+});
+
 test("edits to a link's work, and the theme, survive a reload", async ({ page }) => {
   await page.goto(`./${VERSION_1}`);
   await replaceText(page, "edited.test {\n}");

@@ -66,7 +66,10 @@ export function useNewSession(opening: Opening): Session {
     const before = latest.current;
     latest.current = { ...before, ...(typeof change === "function" ? change(before) : change) };
     setWorkspace(latest.current);
-    if (undoable) notify({ text: undoable, undo: before });
+    const after = latest.current;
+    // Once a file has changed again, an earlier "Undo" would take that change with it.
+    const isStale = (it?: Notice) => it?.undo && JSON.stringify(before.files) !== JSON.stringify(after.files);
+    notify((it) => (undoable ? { text: undoable, undo: before } : isStale(it) ? undefined : it));
     // A reload must bring back the edits, not the link.
     if (location.hash) history.replaceState(null, "", location.pathname + location.search);
     if (!save(latest.current) && !hasWarned.current) {
