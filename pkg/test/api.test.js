@@ -26,16 +26,28 @@ test("a fix is applied to a copy of its finding, and only by the project that ha
 test("an argument of the wrong form is named", () => {
   const mistakes = [
     [() => new Project(), /`files` is not valid/],
-    [() => new Project({ Corefile: 1 }), /`files` is not valid: .*expected a string$/],
+    [() => new Project({ Corefile: 1 }), /`files` is not valid: in `Corefile`, .*expected a string$/],
+    [() => new Project({}, [], { platform: "k3s", env: null }), /in `env`, .*null, expected an object$/],
+    [() => new Project({}, [], { platform: "k3s" }).query({ name: "a", client: "x" }), /in `client`, invalid IP/],
+    [() => new Project({}, [], { platform: "k3s" }).query("a.test"), /`question` .*expected an object$/],
     [() => new Project({}, [], { platfrom: "k3s" }), /`settings` is not valid: unknown field `platfrom`/],
     [() => new Project({}, [], { platform: "k3s" }).query({}), /missing field `name`/],
     [() => new Project({}, [], { platform: "k3s" }).query({ name: "a", qtype: "MX" }), /unknown field `qtype`/],
-    [() => new Project({}, [], { platform: "k3s" }).diffTo({ coredns: "1.11.1" }), /`target` is not valid/],
+    [
+      () => new Project({}, [], { platform: "k3s" }).diffTo({ coredns: "1.11.1" }),
+      /`target` is not valid: invalid type/,
+    ],
     [() => new Project({}, []).hover({}, 0), /`file` is not valid/],
   ];
   for (const [call, message] of mistakes) {
     assert.throws(call, (error) => error instanceof CoreplanError && message.test(error.message));
   }
+});
+
+test("a Map is read as an object, and a Set as an array", () => {
+  const files = new Map([["Corefile", ". {\n  forward . {$UP}\n}\n"]]);
+  const project = new Project(files, new Set(["Corefile"]), { env: new Map([["UP", "10.0.0.1"]]) });
+  assert.deepEqual(project.query({ name: "a.test" }).forwarded[0].to, ["10.0.0.1:53"]);
 });
 
 const nested = (open, middle, close, depth) => open.repeat(depth) + middle + close.repeat(depth);

@@ -4,6 +4,7 @@ use coreplan::Error;
 use js_sys::JSON;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 use wasm_bindgen::prelude::*;
 
 pub type Returned = Result<JsValue, JsValue>;
@@ -16,6 +17,12 @@ extern "C" {
     fn new(message: &str, help: Option<&str>, refusal: bool) -> CoreplanError;
 }
 
+#[wasm_bindgen(raw_module = "../lib/json.js")]
+extern "C" {
+    #[wasm_bindgen(catch, js_name = toJson)]
+    fn to_json(value: &JsValue) -> Result<String, JsValue>;
+}
+
 pub fn thrown(error: Error) -> JsValue {
     CoreplanError::new(error.message(), error.help(), error.is_refusal()).into()
 }
@@ -25,16 +32,36 @@ pub fn returned(result: Result<impl Serialize, Error>) -> Returned {
     JSON::parse(&json.map_err(|error| thrown(Error::new(error.to_string())))?)
 }
 
-/// The argument called `name`.
+/// The argument called `name`. It goes by way of a `Value`, so that no type needs code of its own to read text.
 pub fn given<T: DeserializeOwned>(name: &str, value: &JsValue) -> Result<T, JsValue> {
-    let json = JsValue::from(JSON::stringify(value)?).as_string();
-    // By way of a `Value`, so that no type needs code of its own to read text.
-    serde_json::from_str(json.as_deref().unwrap_or("null")).and_then(serde_json::from_value).map_err(|error| {
-        // The place is in JSON that the caller never saw.
-        let place = format!(" at line {} column {}", error.line(), error.column());
-        let error = Error::new(format!("`{name}` is not valid: {}", error.to_string().trim_end_matches(&place)));
-        thrown(error.with_help("the package's types give the form of each argument"))
-    })
+    let json = to_json(value)?;
+    let fault = |value| serde_json::from_value::<T>(value).err().map(|error| error.to_string());
+    serde_json::from_str(&json).and_then(serde_json::from_value).map_err(|error| invalid(name, &json, &error, &fault))
+}
+
+/// Names the key that is wrong, if one alone gives the same `fault`.
+fn invalid(name: &str, json: &str, error: &serde_json::Error, fault: &dyn Fn(Value) -> Option<String>) -> JsValue {
+    // The place is in JSON that the caller never saw.
+    let place = format!(" at line {} column {}", error.line(), error.column());
+    let mut why = error.to_string().replace(&place, "");
+    if let Ok(Value::Object(fields)) = json.parse()
+        && why.starts_with("invalid")
+        && fault(Value::Object(Map::new())).is_none_or(|other| other != why)
+        && let Some((key, _)) = fields.into_iter().find(|field| {
+            let mut alone = Map::new();
+            alone.insert(field.0.clone(), field.1.clone());
+            fault(Value::Object(alone)).is_some_and(|other| other == why)
+        })
+    {
+        why = format!("in `{key}`, {why}");
+    }
+    if let Some((found, expected)) = why.rsplit_once(", expected ")
+        && (expected == "a map" || expected.starts_with("struct "))
+    {
+        why = format!("{found}, expected an object");
+    }
+    let error = Error::new(format!("`{name}` is not valid: {why}"));
+    thrown(error.with_help("the package's types give the form of each argument"))
 }
 
 pub fn optional<T: DeserializeOwned + Default>(name: &str, value: &JsValue) -> Result<T, JsValue> {

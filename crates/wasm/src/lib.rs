@@ -40,7 +40,7 @@ pub fn explain(
     returned(coreplan::explain(name.as_deref(), &optional("options", &options)?))
 }
 
-/// Runs the test files among `paths`, and those in the folders among them. By default it searches all the files.
+/// Runs the test files among `paths`, and those in the folders among them. By default it searches `.`.
 #[wasm_bindgen(unchecked_return_type = "T.TestReport")]
 pub fn test(
     #[wasm_bindgen(unchecked_param_type = "T.Files")] files: JsValue,

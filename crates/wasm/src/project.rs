@@ -21,8 +21,8 @@ pub struct Project {
 
 #[wasm_bindgen]
 impl Project {
-    /// Reads `paths`, which are files or folders among `files`; by default, all of them. With an empty list, it is
-    /// the stock configuration of the platform in `settings`.
+    /// Reads `paths`, which are files or folders among `files`; by default, the folder `.`. With an empty list,
+    /// it is the stock configuration of the platform in `settings`.
     #[wasm_bindgen(constructor)]
     pub fn new(
         #[wasm_bindgen(unchecked_param_type = "T.Files")] files: JsValue,
