@@ -127,6 +127,17 @@ pub fn split(field: Field, bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     })
 }
 
+/// Splits strings that each have their length before them.
+pub fn strings(mut bytes: &[u8]) -> Option<Vec<&[u8]>> {
+    let mut strings = Vec::new();
+    while let [length, rest @ ..] = bytes {
+        let string;
+        (string, bytes) = rest.split_at_checked((*length).into())?;
+        strings.push(string);
+    }
+    Some(strings)
+}
+
 /// Types whose data plugins look into get hickory's own form. The rest stay as bytes.
 pub fn decode(code: RecordType, bytes: Vec<u8>) -> RData {
     typed(code, &bytes).unwrap_or_else(|| opaque(code, bytes))
@@ -148,13 +159,7 @@ fn typed(code: RecordType, bytes: &[u8]) -> Option<RData> {
         SOA => RData::SOA(BinDecodable::read(decoder).ok()?),
         HINFO => RData::HINFO(BinDecodable::read(decoder).ok()?),
         NAPTR => RData::NAPTR(BinDecodable::read(decoder).ok()?),
-        TXT => {
-            let mut strings = Vec::new();
-            while !decoder.is_empty() {
-                strings.push(decoder.read_character_data().ok()?.unverified().to_vec());
-            }
-            RData::TXT(rdata::TXT::try_new(strings.into_iter()).ok()?)
-        }
+        TXT => return rdata::TXT::try_new(strings(bytes)?.into_iter()).ok().map(RData::TXT),
         _ => return None,
     };
     decoder.is_empty().then_some(data)

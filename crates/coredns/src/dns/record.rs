@@ -8,7 +8,7 @@ use hickory_proto::rr::{Name, RData, Record, RecordType};
 use hickory_proto::serialize::binary::BinDecodable;
 
 use super::codes;
-use super::layout::{self, Field, days_before};
+use super::layout::{self, Field, days_before, strings};
 use crate::server::Reply;
 
 const UNSENDABLE: &str = "data that CoreDNS cannot pack";
@@ -181,16 +181,6 @@ fn address_text(bytes: &[u8]) -> Option<String> {
         [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, a, b, c, d] if [a, b] != [0, 0] => format!("::{a}.{b}.{c}.{d}"),
         _ => Ipv6Addr::from(<[u8; 16]>::try_from(bytes).ok()?).to_string(),
     })
-}
-
-fn strings(mut bytes: &[u8]) -> Option<Vec<&[u8]>> {
-    let mut strings = Vec::new();
-    while let [length, rest @ ..] = bytes {
-        let string;
-        (string, bytes) = rest.split_at_checked((*length).into())?;
-        strings.push(string);
-    }
-    Some(strings)
 }
 
 fn time(seconds: i64) -> String {

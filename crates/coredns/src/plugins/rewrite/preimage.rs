@@ -99,9 +99,10 @@ fn fits<'t>(pieces: &[Piece], groups: usize, target: &'t str) -> Vec<Groups<'t>>
 
 fn regex_guesses(pattern: &Pattern, template: &str, target: &str) -> Vec<String> {
     let ways = fits(&pieces(template, pattern), pattern.groups(), target);
-    let Some(Some(tree)) = (!ways.is_empty()).then(|| regex_syntax::parse(pattern.as_str()).ok()) else {
+    if ways.is_empty() {
         return Vec::new();
-    };
+    }
+    let Ok(tree) = regex_syntax::parse(pattern.as_str()) else { return Vec::new() };
     let matches = ways.iter().flat_map(|groups| groups[0].map_or_else(|| samples(&tree, groups), |it| vec![it.into()]));
     // The pattern need not cover the whole name.
     matches.map(|text| name::fqdn(&if text.starts_with('.') { format!("x{text}") } else { text })).collect()
