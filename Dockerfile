@@ -4,8 +4,7 @@ WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY benches benches
 COPY crates crates
-COPY pkg/arrange pkg/arrange
-RUN cargo install --locked --path crates/cli --root /usr/local
+RUN cargo install --locked --profile dist --path crates/cli --root /usr/local
 
 FROM alpine:3.22
 # git is for --base, and kubectl for Jobs that edit the live ConfigMap. A mounted checkout belongs to another user.

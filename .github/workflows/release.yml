@@ -94,7 +94,7 @@ jobs:
           micromamba-binary-path: /home/runner/.local/bin/micromamba
       - name: Build the package
         run: |
-          rustup toolchain install 1.95.0 --profile minimal
+          rustup toolchain install 1.95.0 --profile minimal --target wasm32-unknown-unknown
           rustup default 1.95.0
           pkg/build
           mkdir dist

@@ -1,7 +1,7 @@
 //! Go's dialects. Each input is read as a regular expression, a template and an expression.
 #![no_main]
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use coreplan_coredns::go::expr::{self, Program};
 use coreplan_coredns::go::regex::Pattern;
@@ -51,7 +51,7 @@ impl Objects for Data {
     fn member(&mut self, _: &'static str, name: &str, _: &[Value]) -> template::Result<Value> {
         Ok(match name {
             "Match" => Value::List([NAME.into(), "10".into()].into()),
-            "Group" => Value::Map(Arc::new([("a".to_string(), Value::from("10"))].into_iter().collect())),
+            "Group" => Value::Map(BTreeMap::from([("a".to_string(), Value::from("10"))]).into()),
             "Question" => Value::Object("question"),
             "Qtype" => Value::Uint(1, "uint16"),
             _ => NAME.into(),

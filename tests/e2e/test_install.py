@@ -14,7 +14,7 @@ pytestmark = pytest.mark.install
 
 TARGET = (ROOT / os.environ.get("CARGO_TARGET_DIR", "target")).resolve()
 # With only these, the commit and so Cargo's checkout stay the same until the code changes.
-SOURCES = "Cargo.toml Cargo.lock benches crates pkg/arrange pyproject.toml .pre-commit-hooks.yaml README.md LICENSE"
+SOURCES = "Cargo.toml Cargo.lock benches crates pyproject.toml .pre-commit-hooks.yaml README.md LICENSE"
 LONG = 1800
 
 

@@ -1,10 +1,9 @@
 //! The files and variables that one CoreDNS process sees.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use coreplan_syntax::{Entry, Host, Lookup, Need, path};
-use litemap::LiteMap;
 
 use crate::{FileEntry, Files, Located};
 
@@ -12,7 +11,7 @@ use crate::{FileEntry, Files, Located};
 pub enum Content {
     File(Located),
     /// A folder, such as a ConfigMap's: files by their path in it.
-    Keys(LiteMap<String, Located>),
+    Keys(BTreeMap<String, Located>),
     /// A file or folder of the user's.
     Local(String),
     /// Something is there, but was not supplied.
@@ -46,7 +45,7 @@ pub struct Container {
     pub files: Arc<dyn Files>,
     /// The longest path wins, and then the later mount.
     pub mounts: Vec<Mount>,
-    pub env: HashMap<String, Lookup<String>>,
+    pub env: BTreeMap<String, Lookup<String>>,
     /// Whether a variable that is not in `env` is unset.
     pub env_is_exact: bool,
     /// Whether `env` is all that a pod's manifest sets, so that only those of Kubernetes and the image can be added.
@@ -56,7 +55,7 @@ pub struct Container {
     pub working_directory: String,
     pub prepare: Prepare,
     /// Files as they were first read, so that spans into them stay valid.
-    opened: Arc<Mutex<HashMap<String, Located>>>,
+    opened: Arc<Mutex<BTreeMap<String, Located>>>,
 }
 
 enum Found {
@@ -69,7 +68,7 @@ impl Container {
         Self {
             files,
             mounts: Vec::new(),
-            env: HashMap::new(),
+            env: BTreeMap::new(),
             env_is_exact: false,
             env_is_declared: false,
             files_are_exact: false,
@@ -103,7 +102,7 @@ impl Container {
         Self { opened: Arc::default(), ..self.clone() }
     }
 
-    fn opened(&self) -> std::sync::MutexGuard<'_, HashMap<String, Located>> {
+    fn opened(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, Located>> {
         self.opened.lock().expect("nothing panics while it holds the lock")
     }
 
@@ -157,7 +156,7 @@ impl Container {
     fn find_in(&self, content: &Content, inside: &str, flag: impl Fn() -> String) -> Lookup<Found> {
         match content {
             Content::File(text) if inside.is_empty() => Lookup::Known(Found::File(text.clone())),
-            Content::Keys(keys) if let Some(text) = keys.get(inside) => Lookup::Known(Found::File(text.clone())),
+            Content::Keys(keys) if keys.contains_key(inside) => Lookup::Known(Found::File(keys[inside].clone())),
             Content::Keys(_) if inside.is_empty() || !self.list_in(content, inside).is_empty() => {
                 Lookup::Known(Found::Folder)
             }

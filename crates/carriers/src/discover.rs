@@ -9,11 +9,10 @@ mod selection;
 pub(crate) mod sniff;
 mod trees;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use coreplan_syntax::path;
-use litemap::LiteMap;
 
 use crate::{Carrier, Configuration, Error, Files, Place, Remark, Settings};
 use library::Library;
@@ -26,7 +25,7 @@ pub struct Discovery {
     pub skipped: Vec<Skipped>,
     pub unread: Vec<Unread>,
     /// Every file that could not be parsed, whatever it seems to hold.
-    pub unparsed: LiteMap<String, Remark>,
+    pub unparsed: BTreeMap<String, Remark>,
     /// The names of rules in each `coreplan.toml`, for the crate that knows the rules to confirm.
     pub rule_names: Vec<(String, Place)>,
 }

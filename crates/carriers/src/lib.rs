@@ -12,7 +12,6 @@ mod files;
 mod hcl;
 mod image;
 mod kustomize;
-pub mod lines;
 pub mod located;
 mod made;
 mod node;

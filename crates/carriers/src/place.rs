@@ -3,8 +3,6 @@
 use std::fmt;
 use std::ops::Range;
 
-use coreplan_syntax::edit::line_start;
-
 use crate::Located;
 
 #[derive(Clone, Debug)]
@@ -32,24 +30,13 @@ impl Place {
 
     /// Line and column, both from 1; columns count characters.
     pub fn start(&self) -> (usize, usize) {
-        self.position(self.range.start)
+        self.text.position(self.range.start)
     }
 
     pub fn end(&self) -> (usize, usize) {
-        self.position(self.range.end)
+        self.text.position(self.range.end)
     }
 
-    /// Both ends, for little more than the price of one if they share a line.
-    pub fn ends(&self) -> [(usize, usize); 2] {
-        let ((line, column), text) = (self.start(), self.content().get(self.range.clone()));
-        let within_line = text.filter(|text| text.is_ascii() && !text.contains('\n'));
-        [(line, column), within_line.map_or_else(|| self.end(), |text| (line, column + text.len()))]
-    }
-
-    fn position(&self, offset: usize) -> (usize, usize) {
-        let start = line_start(self.content(), offset);
-        (self.text.line_of(offset), self.content()[start..offset].chars().count() + 1)
-    }
 }
 
 impl PartialEq for Place {

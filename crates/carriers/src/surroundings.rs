@@ -1,12 +1,12 @@
 //! What the settings say of the world around CoreDNS. It is read once, however many configurations share it.
 
+use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use coreplan_coredns::dns::zonefile;
 use coreplan_coredns::world::{Cluster, ResolvConf, Resolver};
 use coreplan_syntax::path;
-use litemap::LiteMap;
 
 use crate::{Content, Error, Files, Located, Mount, Node, Platform, Settings, files, release, yaml};
 
@@ -16,7 +16,7 @@ pub(crate) struct Surroundings {
     pub platform: Option<Platform>,
     pub mounts: Vec<Mount>,
     pub server: Option<(IpAddr, Option<u16>)>,
-    pub upstreams: LiteMap<SocketAddr, Arc<Resolver>>,
+    pub upstreams: BTreeMap<SocketAddr, Arc<Resolver>>,
     cluster_objects: Vec<Node>,
     cluster: Option<Arc<Cluster>>,
 }

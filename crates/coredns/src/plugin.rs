@@ -1,7 +1,7 @@
 //! A plugin once it is set up.
 
 use std::any::Any;
-use std::fmt;
+use std::fmt::Debug;
 
 use coreplan_syntax::{Diagnostic, Span};
 use hickory_proto::rr::{DNSClass, RecordType};
@@ -10,7 +10,7 @@ use ipnet::IpNet;
 use crate::server::{Block, Exchange, Halt, Next, Request, Served, Servers};
 
 /// The typed settings of one plugin in one server block. Rules reach them through [`Block::plugin`].
-pub trait Plugin: Any + Send + Sync {
+pub trait Plugin: Any + Debug + Send + Sync {
     fn role(&self) -> Role;
 
     fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
@@ -38,13 +38,6 @@ pub trait Plugin: Any + Send + Sync {
     /// Names that it would turn into `name` before passing the query on.
     fn preimages(&self, _name: &str) -> Vec<String> {
         Vec::new()
-    }
-}
-
-/// The role alone: with `Debug` in the trait, every build would carry the code to print every plugin's settings.
-impl fmt::Debug for dyn Plugin {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.role().fmt(out)
     }
 }
 

@@ -2,12 +2,12 @@
 
 use coreplan_coredns::Release;
 use coreplan_coredns::go::regex::{Error, Pattern};
-use regex_syntax::hir::{Class, HirKind};
 
 /// Random patterns, each with what Go 1.26's `FindStringSubmatch` found in every text, or `null` if Go refused it.
 const RECORDED: &str = include_str!("data/go_regex.jsonl");
 const TEXTS: [&str; 4] = ["", "a.b.", "ab1-A.ba", "aab{,2}[&]\nb_ <"];
-/// Patterns of one character, each with the number and the sum of the code points that Go 1.26 puts in it.
+/// Patterns of one character, each with the ASCII characters that Go 1.26 matches with it, or `null` if
+/// Go refuses it. Other characters cannot stand in a query's name.
 const CLASSES: &str = include_str!("data/go_classes.jsonl");
 
 type Found = Vec<Option<Vec<String>>>;
@@ -24,19 +24,14 @@ fn agrees_with_go() {
     assert_eq!(differing, []);
 }
 
-fn members(pattern: &str) -> Option<(u64, u64)> {
+fn members(pattern: &str) -> Option<String> {
     let pattern = Pattern::new(pattern, Release::newest()).ok()?;
-    let tally = |(count, sum), member: char| (count + 1, sum + u64::from(member));
-    Some(match regex_syntax::parse(pattern.as_str()).unwrap().kind() {
-        HirKind::Class(Class::Unicode(class)) => class.iter().flat_map(|it| it.start()..=it.end()).fold((0, 0), tally),
-        HirKind::Literal(literal) => str::from_utf8(&literal.0).unwrap().chars().fold((0, 0), tally),
-        _ => (0, 0),
-    })
+    Some(('\0'..='\x7f').filter(|member| pattern.is_match(&member.to_string())).collect())
 }
 
 #[test]
 fn classes_have_the_members_that_go_gives_them() {
-    let cases = CLASSES.lines().map(|line| serde_json::from_str::<(String, Option<(u64, u64)>)>(line).unwrap());
+    let cases = CLASSES.lines().map(|line| serde_json::from_str::<(String, Option<String>)>(line).unwrap());
     let differing: Vec<_> = cases.filter(|(pattern, real)| members(pattern) != *real).collect();
     assert_eq!(differing, []);
 }

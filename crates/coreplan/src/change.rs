@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use coreplan_carriers::lines::differences;
 use coreplan_carriers::located::{Lowered, lower};
 use coreplan_carriers::{Changed, Error, Located};
 use coreplan_syntax::{Edit, edit};
@@ -10,8 +9,6 @@ use serde::Serialize;
 
 use crate::Project;
 use crate::check::Secrets;
-
-const CONTEXT_LINES: usize = 3;
 
 /// New content for one file. The library writes nothing; the caller does.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -29,16 +26,8 @@ impl FileChange {
 
     /// The change as a unified diff.
     pub fn diff(&self) -> String {
-        let [old, new] = [&self.before, &self.after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-        let mut out = String::new();
-        for hunk in similar::group_diff_ops(differences(&old, &new), CONTEXT_LINES) {
-            out += &format!("{}\n", similar::udiff::UnifiedHunkHeader::new(&hunk));
-            for change in hunk.iter().flat_map(|run| run.iter_changes(&old, &new)) {
-                let end = if change.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
-                out += &format!("{}{}{end}", change.tag(), change.value());
-            }
-        }
-        if out.is_empty() { out } else { format!("--- {0}\n+++ {0}\n{out}", self.file) }
+        let diff = similar::TextDiff::from_lines(&self.before, &self.after);
+        diff.unified_diff().header(&self.file, &self.file).to_string()
     }
 }
 
@@ -112,7 +101,7 @@ pub(crate) fn line_edits(before: &str, after: &str) -> Vec<Edit> {
         .into_iter()
         .chain(old.iter().scan(0, |at, line| Some(*at + line.len()).inspect(|end| *at = *end)))
         .collect();
-    let operations = differences(&old, &new);
+    let operations = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
     let changed = operations.iter().map(|it| it.as_tag_tuple()).filter(|(tag, ..)| *tag != similar::DiffTag::Equal);
     changed.map(|(_, from, to)| Edit::new(starts[from.start]..starts[from.end], new[to].concat())).collect()
 }

@@ -1,5 +1,6 @@
 //! A configuration with the servers that it makes: what every job works on.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use coreplan_carriers::located::Lowered;
@@ -7,7 +8,6 @@ use coreplan_carriers::{Configuration, Error, Located, Place};
 use coreplan_coredns::Servers;
 use coreplan_coredns::server::Starts;
 use coreplan_syntax::{Edit, Grade, Node, Shape, SourceId, Span, Tree, edit};
-use litemap::LiteMap;
 
 use crate::Location;
 use crate::search::Probe;
@@ -20,7 +20,7 @@ pub(crate) struct Loaded {
     pub servers: Servers,
     /// Those that are applied with it, which pods ask first.
     pub node_caches: Vec<Configuration>,
-    sources: LiteMap<SourceId, (Located, OnceLock<Tree>)>,
+    sources: BTreeMap<SourceId, (Located, OnceLock<Tree>)>,
     probes: OnceLock<Vec<Probe>>,
 }
 
@@ -94,7 +94,7 @@ impl Loaded {
 
     /// What it would be after `edits`, without writing them anywhere. `None` if two overlap.
     pub fn edited(&self, edits: &[SourceEdit]) -> Option<Self> {
-        let mut by_source: LiteMap<SourceId, Vec<Edit>> = LiteMap::new();
+        let mut by_source: BTreeMap<SourceId, Vec<Edit>> = BTreeMap::new();
         edits.iter().for_each(|(source, edit)| by_source.entry(*source).or_default().push(edit.clone()));
         let mut files = Vec::new();
         for (source, mut edits) in by_source {

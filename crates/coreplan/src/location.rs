@@ -21,7 +21,8 @@ pub struct Location {
 
 impl Location {
     pub(crate) fn new(place: Place) -> Self {
-        let [(line, column), (end_line, end_column)] = place.ends();
+        let (line, column) = place.start();
+        let (end_line, end_column) = place.end();
         Self { file: place.file().into(), line, column, end_line, end_column, place }
     }
 }

@@ -80,7 +80,7 @@ impl Project {
         #[wasm_bindgen(unchecked_param_type = "readonly T.Location[]")] locations: JsValue,
     ) -> Returned {
         let locations: Vec<GivenLocation> = given("locations", &locations)?;
-        let mut by_file = std::collections::HashMap::new();
+        let mut by_file = std::collections::BTreeMap::new();
         let ranges = locations.iter().map(|it| {
             let offsets = by_file.entry(&it.file).or_insert_with(|| self.offsets(&it.file)).as_ref()?;
             Some(offsets.ranged([it.line, it.column, it.end_line, it.end_column], ()))

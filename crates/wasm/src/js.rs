@@ -36,7 +36,7 @@ pub fn returned(result: Result<impl Serialize, Error>) -> Returned {
 pub fn given<T: DeserializeOwned>(name: &str, value: &JsValue) -> Result<T, JsValue> {
     let json = to_json(value)?;
     let fault = |value| serde_json::from_value::<T>(value).err().map(|error| error.to_string());
-    serde_json::from_str(&json).and_then(serde_json::from_value).map_err(|error| invalid(name, &json, &error, &fault))
+    serde_json::from_str(&json).map_err(|error| invalid(name, &json, &error, &fault))
 }
 
 /// Names the key that is wrong, if one alone gives the same `fault`.

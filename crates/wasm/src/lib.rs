@@ -24,6 +24,12 @@ fn in_memory(texts: &Texts) -> Arc<MemoryFiles> {
     Arc::new(texts.iter().collect())
 }
 
+/// Without this, a panic would reach JavaScript as a trap with no message.
+#[wasm_bindgen(start)]
+fn report_panics() {
+    console_error_panic_hook::set_once();
+}
+
 /// The CoreDNS releases and the platforms that this version knows.
 #[wasm_bindgen(unchecked_return_type = "T.Supported")]
 pub fn supported() -> Returned {

@@ -1,10 +1,9 @@
 //! Which settings hold for which paths.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use coreplan_syntax::path;
-use indexmap::IndexMap;
 
 use super::input::{self, Wanted};
 use super::library::Library;
@@ -34,7 +33,7 @@ impl Group {
 
     /// In the order of their paths.
     pub fn wanted(&self, library: &Library) -> Result<Vec<Wanted>, Error> {
-        let mut wanted: IndexMap<String, (bool, bool)> = IndexMap::new();
+        let mut wanted: BTreeMap<String, (bool, bool)> = BTreeMap::new();
         let is_claimed = |real: &str| !self.claimed.is_empty() && upward(real).any(|it| self.claimed.contains(it));
         for named in &self.paths {
             let real = library.files.real_path(named);
@@ -49,7 +48,6 @@ impl Group {
                 }
             }
         }
-        wanted.sort_keys();
         Ok(wanted.into_iter().map(|(file, (is_named, is_claimed))| Wanted { file, is_named, is_claimed }).collect())
     }
 }
@@ -110,7 +108,7 @@ pub(super) fn plan(
         flags: flags.clone(),
         claimed: HashSet::new(),
     };
-    let mut rests: IndexMap<Option<String>, Group> = IndexMap::new();
+    let mut rests: BTreeMap<Option<String>, Group> = BTreeMap::new();
     if paths.is_empty() {
         rests.insert(None, group(finder.nearest(".")?));
     }
@@ -137,7 +135,6 @@ pub(super) fn plan(
         }
         rest.paths.push(named);
     }
-    rests.sort_keys();
     let mut groups = Vec::new();
     for mut rest in rests.into_values() {
         if let Some(file) = rest.file.clone() {

@@ -1,9 +1,7 @@
 //! The files of one discovery. Each is searched for, read and parsed once, however many configurations use it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock};
-
-use litemap::LiteMap;
 
 use super::sniff::{self, Interest};
 use crate::{Error, FileEntry, Files, Located, Node, Remark, Settings, files, hcl, terraform, yaml};
@@ -79,7 +77,7 @@ impl Library {
     }
 
     /// The files whose objects were asked for in vain, with why.
-    pub fn unparsed(&self) -> LiteMap<String, Remark> {
+    pub fn unparsed(&self) -> BTreeMap<String, Remark> {
         let slots = self.slots.lock().expect("nothing panics while it holds the lock");
         let fault = |(file, slot): (&String, &Arc<Slot>)| {
             let error = slot.objects.iter().find_map(|it| it.get()?.as_ref().err())?;

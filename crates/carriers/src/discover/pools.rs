@@ -1,6 +1,6 @@
 //! Which files are applied to the same cluster.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use coreplan_syntax::path;
 
@@ -23,7 +23,7 @@ fn is_custom(object: &Node) -> bool {
 
 /// For each member, whether another defines one of its objects of which `matters` holds.
 fn clashes(members: &[Member], matters: fn(&Node) -> bool) -> Vec<bool> {
-    let mut holders: HashMap<_, HashSet<usize>> = HashMap::new();
+    let mut holders: HashMap<_, BTreeSet<usize>> = HashMap::new();
     for (at, member) in members.iter().enumerate() {
         for object in member.objects.iter().filter(|object| matters(object)) {
             holders.entry((object.kind(), object.name())).or_default().insert(at);
@@ -51,13 +51,13 @@ pub(super) fn split<'a, 'b>(members: &'a [Member<'b>], are_named: bool) -> Vec<V
     if rivals.len() < 2 {
         return vec![members.iter().collect()];
     }
-    let words = |at: usize| members[at].file.split(['/', '.', '-', '_']).collect::<HashSet<_>>();
+    let words = |at: usize| members[at].file.split(['/', '.', '-', '_']).collect::<BTreeSet<_>>();
     let rivals_words: Vec<_> = rivals.iter().map(|rival| words(*rival)).collect();
     let clashes = clashes(members, |object| !object.name().is_empty());
     let mut pools: Vec<Vec<&Member>> = rivals.iter().map(|at| vec![&members[*at]]).collect();
     for (at, member) in members.iter().enumerate().filter(|(at, _)| rivals.binary_search(at).is_err()) {
-        let own = if clashes[at] { words(at) } else { HashSet::new() };
-        let nearness = |(rival, words): (&usize, &HashSet<&str>)| {
+        let own = if clashes[at] { words(at) } else { BTreeSet::new() };
+        let nearness = |(rival, words): (&usize, &BTreeSet<&str>)| {
             (path::parent(members[*rival].file) == path::parent(member.file), own.intersection(words).count())
         };
         let nearness: Vec<_> = rivals.iter().zip(&rivals_words).map(nearness).collect();

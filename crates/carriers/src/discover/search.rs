@@ -1,10 +1,9 @@
 //! The configurations in one group of paths.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use coreplan_syntax::path;
-use indexmap::IndexMap;
 
 use super::groups::Group;
 use super::input::{self, Input, NO_MENTION, Wanted};
@@ -61,7 +60,7 @@ impl Search<'_> {
     /// Files that no kustomization takes. Those that were named are applied together; of the others, each folder's are.
     fn loose(&self, wanted: &[Wanted], found: &mut Discovery) -> Result<(), Error> {
         let (files, settings) = (&self.library.files, &self.surroundings.settings);
-        let mut sets: IndexMap<Option<&str>, Vec<Member>> = IndexMap::new();
+        let mut sets: BTreeMap<Option<&str>, Vec<Member>> = BTreeMap::new();
         let (mut corefiles, mut companions) = (Vec::new(), Vec::new());
         for (it, input) in wanted.iter().zip(files.map(wanted, |it| input::read(self.library, it, settings))) {
             let (file, folder) = (it.file.as_str(), (!it.is_named).then(|| path::parent(&it.file)));
@@ -86,7 +85,6 @@ impl Search<'_> {
         }
         let named: Vec<&Located> = corefiles.iter().filter(|(_, is_named)| *is_named).map(|(text, _)| text).collect();
         let base = named.first().copied().filter(|_| named.len() == 1);
-        sets.sort_keys();
         let sets: Vec<_> = sets.into_iter().collect();
         let mut carried = Discovery::default();
         for part in files.map(&sets, |(folder, members)| self.set(members, folder.is_none(), base)) {

@@ -7,11 +7,10 @@ use coreplan_syntax::Hole;
 use coreplan_syntax::edit::{self, Edit, indentation, line_ending};
 use hcl_edit::Span;
 use hcl_edit::template::Element;
-use similar::DiffTag;
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::evaluate::{Context, need};
 use crate::Located;
-use crate::lines::differences;
 use crate::located::{Builder, Codec, Lowered, Verbatim};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -204,7 +203,7 @@ impl Codec for Body {
         let [raw, old, new] =
             [&source.content()[self.range.clone()], &old, &new].map(|it| it.split_inclusive('\n').collect::<Vec<_>>());
         let kept = if raw.len() == old.len() { &raw } else { &old };
-        let hunks = differences(&old, &new).into_iter().map(|op| op.as_tag_tuple());
+        let hunks = capture_diff_slices(Algorithm::Myers, &old, &new).into_iter().map(|op| op.as_tag_tuple());
         let lines =
             hunks.map(|(tag, from, to)| if tag == DiffTag::Equal { kept[from].concat() } else { new[to].concat() });
         Ok(vec![(source.clone(), Edit::new(self.range.clone(), lines.collect::<String>()))])

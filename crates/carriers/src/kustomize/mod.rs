@@ -12,11 +12,10 @@ mod resource;
 mod transform;
 mod tree;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use coreplan_syntax::path;
-use indexmap::IndexMap;
 
 use crate::discover::input::Wanted;
 use crate::discover::library::Library;
@@ -71,7 +70,6 @@ pub(crate) fn leaves(library: &Library, settings: &Settings, wanted: &[Wanted]) 
         }
     }
     leaves.retain(|real, _| kept.contains(real) || !replaced.contains(real));
-    leaves.sort_keys();
     let mut all: Vec<Leaf> = leaves.into_values().chain(applied).collect();
     all.sort_by(|a, b| a.name.cmp(&b.name));
     all
@@ -83,7 +81,7 @@ struct Forest<'a> {
 
 impl Forest<'_> {
     /// By real folder.
-    fn roots(&mut self, wanted: &[Wanted]) -> IndexMap<String, Leaf> {
+    fn roots(&mut self, wanted: &[Wanted]) -> BTreeMap<String, Leaf> {
         let graph = &mut self.builder.graph;
         let found = wanted.iter().filter(|it| sniff::is_kustomization(&it.file));
         let mut found: Vec<_> = found.filter_map(|it| Some((graph.at(path::parent(&it.file))?, it.is_named))).collect();
@@ -92,7 +90,7 @@ impl Forest<'_> {
         found.retain(|(it, _)| !it.is_component());
         // One that is used, though no leaf reaches it, lies on a cycle.
         found.sort_by_key(|(it, _)| used.contains(&it.real_folder));
-        let (mut reached, mut leaves) = (HashSet::new(), IndexMap::new());
+        let (mut reached, mut leaves) = (HashSet::new(), BTreeMap::new());
         for (root, is_named) in found {
             if is_named || !reached.contains(&root.real_folder) {
                 let graph = &mut self.builder.graph;
@@ -102,7 +100,6 @@ impl Forest<'_> {
                 leaves.extend(self.leaf(&root).map(|leaf| (root.real_folder.clone(), leaf)));
             }
         }
-        leaves.sort_keys();
         leaves
     }
 

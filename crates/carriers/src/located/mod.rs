@@ -22,8 +22,8 @@ pub struct Located(Arc<Inner>);
 struct Inner {
     text: Text,
     origin: Origin,
-    /// How many lines end in each stretch and those before it. A list of all lines can be larger than the text.
-    line_counts: OnceLock<Vec<usize>>,
+    /// The offset at which each line starts.
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 #[derive(Clone)]
@@ -54,7 +54,7 @@ impl Piece {
 
 impl Located {
     fn new(text: Text, origin: Origin) -> Self {
-        Self(Arc::new(Inner { text, origin, line_counts: OnceLock::new() }))
+        Self(Arc::new(Inner { text, origin, line_starts: OnceLock::new() }))
     }
 
     pub fn file(path: &str, content: Arc<str>) -> Self {
@@ -166,14 +166,18 @@ impl Located {
         self.place(start..coreplan_syntax::edit::line_end(content, start))
     }
 
-    pub(crate) fn line_of(&self, offset: usize) -> usize {
-        const STRETCH: usize = 64;
-        let (bytes, whole) = (self.content().as_bytes(), offset / STRETCH);
-        // A sum of bytes is vectorised far better than a count.
-        let count = |stretch: &[u8]| usize::from(stretch.iter().map(|byte| u8::from(*byte == b'\n')).sum::<u8>());
-        let add = |total: &mut usize, stretch| Some(*total + count(stretch)).inspect(|sum| *total = *sum);
-        let counts = self.0.line_counts.get_or_init(|| bytes.chunks(STRETCH).scan(0, add).collect());
-        counts[..whole].last().unwrap_or(&0) + count(&bytes[whole * STRETCH..offset]) + 1
+    /// The line and the column of `offset`. Both count from 1, and columns count characters.
+    pub(crate) fn position(&self, offset: usize) -> (usize, usize) {
+        let content = self.content();
+        let starts = self.0.line_starts.get_or_init(|| {
+            // A byte-order mark is no part of the first line.
+            let first = content.len() - content.strip_prefix('\u{feff}').unwrap_or(content).len();
+            let later = content.match_indices('\n').map(|(end, _)| end + 1);
+            std::iter::once(first).chain(later).collect()
+        });
+        let line = starts.partition_point(|start| *start <= offset).max(1);
+        let start = starts[line - 1].min(offset);
+        (line, content[start..offset].chars().count() + 1)
     }
 }
 

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use coreplan_syntax::edit::{self, Edit, indentation, line_ending, line_start};
+use similar::{Algorithm, capture_diff_slices};
 
 use super::Style;
-use crate::lines::differences;
 use crate::located::{Codec, Lowered, narrow};
 use crate::{Located, Node};
 
@@ -54,7 +54,9 @@ impl Scalar {
         let mut kept = vec![None; new.len()];
         let (old_texts, new_texts): (Vec<&str>, Vec<&str>) =
             (old.iter().map(|line| line.text).collect(), new.iter().map(|line| line.text).collect());
-        for (_, from, to) in differences(&old_texts, &new_texts).iter().map(|op| op.as_tag_tuple()) {
+        for (_, from, to) in
+            capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts).iter().map(|op| op.as_tag_tuple())
+        {
             to.zip(from).for_each(|(to, from)| kept[to] = Some(from));
         }
         let indent = self.continuation(raw);

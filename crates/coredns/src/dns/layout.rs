@@ -1,8 +1,7 @@
 //! The fields of each record type. Reading, printing and measuring records all follow this one table.
 
-use hickory_proto::rr::rdata::{self, NULL};
-use hickory_proto::rr::{Name, RData, RecordType};
-use hickory_proto::serialize::binary::{BinDecodable, BinDecoder};
+use hickory_proto::rr::{Name, RData, RecordType, rdata::NULL};
+use hickory_proto::serialize::binary::{BinDecodable, BinDecoder, BinEncodable, BinEncoder, NameEncoding, Restrict};
 
 use super::codes;
 
@@ -140,29 +139,10 @@ pub fn strings(mut bytes: &[u8]) -> Option<Vec<&[u8]>> {
 
 /// Types whose data plugins look into get hickory's own form. The rest stay as bytes.
 pub fn decode(code: RecordType, bytes: Vec<u8>) -> RData {
-    typed(code, &bytes).unwrap_or_else(|| opaque(code, bytes))
-}
-
-/// Type by type, here and in `encode`: `RData`'s own methods would link the code of every type that hickory has.
-fn typed(code: RecordType, bytes: &[u8]) -> Option<RData> {
     use RecordType::*;
-    u16::try_from(bytes.len()).ok()?;
-    let decoder = &mut BinDecoder::new(bytes);
-    let data = match code {
-        A => RData::A(BinDecodable::read(decoder).ok()?),
-        AAAA => RData::AAAA(BinDecodable::read(decoder).ok()?),
-        NS => RData::NS(BinDecodable::read(decoder).ok()?),
-        CNAME => RData::CNAME(BinDecodable::read(decoder).ok()?),
-        PTR => RData::PTR(BinDecodable::read(decoder).ok()?),
-        MX => RData::MX(BinDecodable::read(decoder).ok()?),
-        SRV => RData::SRV(BinDecodable::read(decoder).ok()?),
-        SOA => RData::SOA(BinDecodable::read(decoder).ok()?),
-        HINFO => RData::HINFO(BinDecodable::read(decoder).ok()?),
-        NAPTR => RData::NAPTR(BinDecodable::read(decoder).ok()?),
-        TXT => return rdata::TXT::try_new(strings(bytes)?.into_iter()).ok().map(RData::TXT),
-        _ => return None,
-    };
-    decoder.is_empty().then_some(data)
+    let typed = matches!(code, A | AAAA | NS | CNAME | PTR | MX | SRV | SOA | TXT | HINFO | NAPTR)
+        .then(|| RData::read(&mut BinDecoder::new(&bytes), code, Restrict::new(bytes.len().try_into().ok()?)).ok());
+    typed.flatten().unwrap_or_else(|| opaque(code, bytes))
 }
 
 pub fn opaque(code: RecordType, bytes: Vec<u8>) -> RData {
@@ -186,21 +166,12 @@ pub fn encode(data: &RData) -> Vec<u8> {
             let numbers = [soa.serial, soa.refresh as u32, soa.retry as u32, soa.expire as u32, soa.minimum];
             bytes.extend(numbers.into_iter().flat_map(u32::to_be_bytes));
         }
-        RData::A(address) => bytes.extend(address.octets()),
-        RData::AAAA(address) => bytes.extend(address.octets()),
-        RData::SRV(srv) => {
-            bytes.extend([srv.priority, srv.weight, srv.port].into_iter().flat_map(u16::to_be_bytes));
-            push_name(&mut bytes, &srv.target);
+        other => {
+            let mut encoder = BinEncoder::new(&mut bytes);
+            encoder.set_name_encoding(NameEncoding::Uncompressed);
+            // What is too long for any message is measured and printed as far as it goes.
+            drop(other.emit(&mut encoder));
         }
-        RData::TXT(txt) => txt.txt_data.iter().for_each(|string| push_string(&mut bytes, string)),
-        RData::HINFO(hinfo) => [&hinfo.cpu, &hinfo.os].into_iter().for_each(|string| push_string(&mut bytes, string)),
-        RData::NAPTR(naptr) => {
-            bytes.extend([naptr.order, naptr.preference].into_iter().flat_map(u16::to_be_bytes));
-            [&naptr.flags, &naptr.services, &naptr.regexp].into_iter().for_each(|it| push_string(&mut bytes, it));
-            push_name(&mut bytes, &naptr.replacement);
-        }
-        // No other type is ever made.
-        _ => {}
     }
     bytes
 }

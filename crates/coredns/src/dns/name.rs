@@ -3,7 +3,6 @@
 use std::net::{IpAddr, Ipv6Addr};
 
 use hickory_proto::rr::Name;
-use hickory_proto::serialize::binary::BinDecodable;
 
 use crate::Release;
 use crate::zones::LEADING_DOT_REFUSED;
@@ -121,21 +120,9 @@ pub fn parse(text: &str) -> Option<Name> {
         return Some(Name::root());
     }
     if text.contains('\\') {
-        return from_labels(labels(text)?.iter().map(Vec::as_slice));
+        return Name::from_labels(labels(text)?.iter().map(Vec::as_slice)).ok();
     }
-    from_labels(plain_labels(text))
-}
-
-/// By way of the wire form, which hickory reads several times faster than it appends labels.
-fn from_labels<'a>(labels: impl Iterator<Item = &'a [u8]>) -> Option<Name> {
-    let (mut wire, mut at) = ([0; Name::MAX_LENGTH], 0);
-    for label in labels {
-        let (length, bytes) = wire.get_mut(at..=at + label.len())?.split_first_mut()?;
-        *length = u8::try_from(label.len()).ok().filter(|length| (1..=63).contains(length))?;
-        bytes.copy_from_slice(label);
-        at += label.len() + 1;
-    }
-    Name::from_bytes(wire.get(..=at)?).ok()
+    Name::from_labels(plain_labels(text)).ok()
 }
 
 /// Zone-file spelling, letter case kept.
@@ -174,10 +161,7 @@ pub fn reverse(address: IpAddr) -> String {
             let [a, b, c, d] = address.octets();
             format!("{d}.{c}.{b}.{a}.in-addr.arpa.")
         }
-        IpAddr::V6(address) => {
-            let digits = format!("{:032x}", address.to_bits());
-            digits.chars().rev().flat_map(|digit| [digit, '.']).chain("ip6.arpa.".chars()).collect()
-        }
+        IpAddr::V6(_) => text(&Name::from(address)),
     }
 }
 

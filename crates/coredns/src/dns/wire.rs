@@ -15,27 +15,18 @@ const RECORD_HEADER: usize = 10;
 /// A compression pointer has 14 bits.
 const POINTER_REACH: usize = 1 << 14;
 
-/// Without compression.
-pub fn length(message: &Message) -> usize {
-    let mut plain = Ruler::start(message, None);
-    message.answers.iter().chain(&message.authorities).chain(&message.additionals).for_each(|it| plain.record(it));
-    plain.length + opt_length(message)
-}
-
-fn opt_length(message: &Message) -> usize {
-    message.edns.as_ref().map_or(0, |edns| {
-        let options = edns.options().as_ref().iter().map(|(_, option)| 4 + usize::from(option.len()));
-        1 + RECORD_HEADER + options.sum::<usize>()
-    })
-}
-
 /// Keeps the records, in order, that fit in `size` bytes. If any is dropped, the message is marked as truncated.
 pub fn truncate(message: &mut Message, size: usize) {
     let size = size.max(MIN_SIZE);
-    if length(message) <= size {
+    let opt = message.edns.as_ref().map_or(0, |edns| {
+        let options = edns.options().as_ref().iter().map(|(_, option)| 4 + usize::from(option.len()));
+        1 + RECORD_HEADER + options.sum::<usize>()
+    });
+    let mut plain = Ruler::start(message, None);
+    message.answers.iter().chain(&message.authorities).chain(&message.additionals).for_each(|it| plain.record(it));
+    if plain.length + opt <= size {
         return;
     }
-    let opt = opt_length(message);
     let mut ruler = Ruler::start(message, Some(HashSet::new()));
     for section in [&mut message.answers, &mut message.authorities, &mut message.additionals] {
         let fits = |record: &&Record| {

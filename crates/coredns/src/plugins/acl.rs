@@ -1,9 +1,9 @@
 //! `acl`: refuses, empties or drops queries by their client and type.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::net::IpAddr;
 
-use coreplan_syntax::{Need, SortedSet, Span, Token};
+use coreplan_syntax::{Need, Span, Token};
 use ipnet::IpNet;
 
 use crate::dns::{RecordType, ResponseCode, codes, extended_error};
@@ -40,8 +40,8 @@ changes! {
 }
 
 fn identity(zones: &[&str], _: &[&str]) -> String {
-    let zones: SortedSet<_> = zones.iter().map(|zone| crate::dns::name::normalize(zone)).collect();
-    zones.join(" ")
+    let zones: BTreeSet<_> = zones.iter().map(|zone| crate::dns::name::normalize(zone)).collect();
+    Vec::from_iter(zones).join(" ")
 }
 
 #[derive(Debug)]
@@ -83,7 +83,7 @@ pub struct Networks {
     /// Without host bits, in the order written.
     pub listed: Vec<(IpNet, Span)>,
     index: HashSet<IpNet>,
-    lengths: SortedSet<u8>,
+    lengths: BTreeSet<u8>,
 }
 
 impl Networks {

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv6Addr};
 use coreplan_syntax::{Need, Span, Token};
 
 use super::metadata;
-use crate::dns::{codes, wire};
+use crate::dns::codes;
 use crate::go::expr::{self, Fault, Program, Value};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::server::{Act, Block, Exchange, Halt, Protocol, Request, Servers};
@@ -117,7 +117,7 @@ fn server_address(exchange: &Exchange) -> Option<IpAddr> {
 fn length(request: &Request) -> usize {
     let mut message = request.reply();
     message.edns = request.edns.clone();
-    wire::length(&message)
+    message.to_vec().map_or(0, |bytes| bytes.len())
 }
 
 impl Condition {

@@ -1,7 +1,7 @@
 //! One query's way through a chain of plugins.
 
 use std::any::Any;
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 use std::net::{IpAddr, SocketAddr};
 
 use coreplan_syntax::{Need, Span};
@@ -123,13 +123,6 @@ pub struct Exchange<'a> {
     pub(super) state: Vec<Box<dyn Any>>,
 }
 
-/// Starts with room for a usual step, which `to_string` reaches only by growing several times.
-fn words(text: impl Display) -> String {
-    let mut words = String::with_capacity(96);
-    let _ = write!(words, "{text}");
-    words
-}
-
 impl Exchange<'_> {
     pub fn has(&self, change: &Change) -> bool {
         self.release.has(change)
@@ -143,7 +136,7 @@ impl Exchange<'_> {
     /// Records what the current plugin did. Pass `format_args!`, so that unread text costs nothing.
     pub fn step(&mut self, act: Act, span: impl Into<Option<Span>>, text: impl Display) {
         if self.explain || act != Act::Skipped {
-            let text = if self.explain { words(text) } else { String::new() };
+            let text = if self.explain { text.to_string() } else { String::new() };
             let block = self.block.map(|block| block.index);
             self.trace.push(Step { plugin: self.plugin, act, span: span.into(), text, depth: self.depth, block });
         }

@@ -111,12 +111,11 @@ impl Block {
 
     /// The keys as written.
     pub fn title(&self) -> String {
-        let mut title = String::new();
-        for (at, key) in self.written.keys.iter().enumerate() {
-            title.extend([if at == 0 { "" } else { " " }, &key.text]);
+        let keys: Vec<&str> = self.written.keys.iter().map(|key| key.text.as_str()).collect();
+        match &self.view {
+            Some(view) => format!("{} (view {view})", keys.join(" ")),
+            None => keys.join(" "),
         }
-        title.extend(self.view.iter().flat_map(|view| [" (view ", view, ")"]));
-        title
     }
 
     /// The place of the keys.

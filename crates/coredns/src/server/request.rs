@@ -124,8 +124,6 @@ impl Request {
         reply.metadata.recursion_desired = self.metadata.recursion_desired;
         reply.metadata.checking_disabled = self.metadata.checking_disabled;
         reply.queries = vec![self.question.clone()];
-        // A first push would make room for four, which is too much for the allocator's fast path.
-        reply.answers.reserve_exact(2);
         reply
     }
 

@@ -74,7 +74,7 @@ impl Servers {
             plugin: "server",
             depth: 0,
             entries: 0,
-            trace: Vec::with_capacity(8),
+            trace: Vec::new(),
             assumptions: Vec::new(),
             state: Vec::new(),
         };

@@ -5,11 +5,11 @@ mod lookup;
 mod resolv_conf;
 mod resolver;
 
+use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use coreplan_syntax::Host;
-use litemap::LiteMap;
 
 pub use cluster::Cluster;
 pub use lookup::hosts_lines;
@@ -21,7 +21,7 @@ pub struct World {
     pub host: Arc<dyn Host>,
     /// `None` when no objects were supplied, which is not the same as an empty cluster.
     pub cluster: Option<Arc<Cluster>>,
-    pub upstreams: LiteMap<SocketAddr, Arc<Resolver>>,
+    pub upstreams: BTreeMap<SocketAddr, Arc<Resolver>>,
     /// CoreDNS's own address, on `eth0`.
     pub address: Option<IpAddr>,
     /// Other addresses that lead to this CoreDNS, such as its Service's.
@@ -49,7 +49,7 @@ impl World {
         Self {
             host,
             cluster: None,
-            upstreams: LiteMap::new(),
+            upstreams: BTreeMap::new(),
             address: None,
             service_addresses: Vec::new(),
             default_port: None,

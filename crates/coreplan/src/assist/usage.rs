@@ -1,12 +1,13 @@
 //! Reads a synopsis such as `[stop|continue] FROM TO…`, to tell which fixed words may come next.
 
+use std::collections::BTreeSet;
 use std::iter::Peekable;
 
 use coreplan_coredns::Release;
 use coreplan_coredns::dns::codes;
 use coreplan_coredns::setup::Kind;
 use coreplan_coredns::spec::{Args, OptionSpec, PluginSpec};
-use coreplan_syntax::{SortedSet, Word};
+use coreplan_syntax::Word;
 
 #[derive(Clone, Debug)]
 pub(super) enum Usage {
@@ -78,8 +79,8 @@ impl Usage {
     /// The words that may follow `typed`.
     pub fn next(&self, typed: &[Word]) -> Vec<&'static str> {
         let mut reading = Reading { typed, fixed: self.fixed_words(), next: Vec::new() };
-        reading.advance(self, SortedSet::from_iter([0]));
-        let mut seen = SortedSet::default();
+        reading.advance(self, BTreeSet::from([0]));
+        let mut seen = BTreeSet::new();
         reading.next.into_iter().filter(|word| seen.insert(*word)).collect()
     }
 }
@@ -125,7 +126,7 @@ struct Reading<'a> {
 
 impl Reading<'_> {
     /// From the counts of words that may have been read before `usage`, the counts after it.
-    fn advance(&mut self, usage: &Usage, counts: SortedSet<usize>) -> SortedSet<usize> {
+    fn advance(&mut self, usage: &Usage, counts: BTreeSet<usize>) -> BTreeSet<usize> {
         let is_at_end = counts.contains(&self.typed.len());
         let past = |fits: &dyn Fn(&str) -> bool| {
             counts.iter().filter(|at| self.typed.get(**at).is_some_and(|it| fits(&it.text))).map(|at| at + 1).collect()
@@ -142,7 +143,7 @@ impl Reading<'_> {
             Usage::Sequence(parts) => parts.iter().fold(counts, |counts, part| self.advance(part, counts)),
             Usage::Choice(parts) => parts.iter().flat_map(|part| self.advance(part, counts.clone())).collect(),
             Usage::Repeated(part) => {
-                let (mut all, mut latest) = (SortedSet::default(), counts);
+                let (mut all, mut latest) = (BTreeSet::new(), counts);
                 while !latest.is_empty() {
                     latest = self.advance(part, latest).into_iter().filter(|count| all.insert(*count)).collect();
                 }

@@ -9,7 +9,7 @@ mod problem;
 mod report;
 mod secrets;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use coreplan_carriers::{Error, Located, Remark};
 use coreplan_coredns::server;
@@ -78,7 +78,7 @@ impl Project {
 
 /// A file may serve several configurations, and a comment in it be meant for just one.
 fn note_unused(all: &mut [(Summary, Examined)]) {
-    let mut is_needed: HashMap<_, bool> = HashMap::new();
+    let mut is_needed: BTreeMap<_, bool> = BTreeMap::new();
     for (ignore, _) in all.iter().flat_map(|(_, examined)| &examined.ignores) {
         *is_needed.entry(ignore.identity()).or_default() |= ignore.is_needed;
     }

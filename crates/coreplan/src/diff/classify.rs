@@ -1,6 +1,6 @@
 //! Whether two replies differ, and in what way.
 
-use coreplan_coredns::dns::{Message, RData, Record, RecordType, ResponseCode, record};
+use coreplan_coredns::dns::{Message, RData, Record, RecordType, ResponseCode};
 use coreplan_coredns::server::{Act, Hop, Outcome, Reply, Step};
 
 use super::ChangeClass;
@@ -69,8 +69,7 @@ fn have_same_records(sections: [&[Record]; 2], minds_ttl: bool) -> bool {
         && (before.iter().zip(after).all(|(a, b)| same(a, b)) || {
             let [before, after] = sections.map(|section| {
                 let mut sorted: Vec<&Record> = section.iter().collect();
-                sorted
-                    .sort_by_cached_key(|it| (it.name.clone(), it.record_type(), record::data_text(&it.data), it.ttl));
+                sorted.sort_by_cached_key(|it| (it.name.clone(), it.record_type(), format!("{:?}", it.data), it.ttl));
                 sorted
             });
             all_same(&before, &after)

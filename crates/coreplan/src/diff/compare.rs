@@ -1,12 +1,12 @@
 //! Compares two versions of one configuration.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use coreplan_coredns::dns::{RecordType, codes, name};
 use coreplan_coredns::plugin::Role;
 use coreplan_coredns::server::{Outcome, Query, Reply};
-use coreplan_syntax::{Diagnostic, Grade, SortedSet};
+use coreplan_syntax::{Diagnostic, Grade};
 
 use super::cause::{Culprit, Inquiry, overtaking};
 use super::classify::{self, Yield, source, yield_of};
@@ -29,7 +29,7 @@ struct Bucket {
     /// The lower, the more natural the witness.
     rank: (bool, bool, bool, bool, usize),
     subjects: BTreeSet<usize>,
-    types: SortedSet<RecordType>,
+    types: BTreeSet<RecordType>,
 }
 
 impl Bucket {
@@ -145,7 +145,7 @@ fn sweep(sides: Sides, search: &Search, expected: &[String], gaps: &mut Gaps) ->
         let route = |replies: &[Reply; 2]| replies.each_ref().map(|reply| source(reply).0);
         let has_records = |replies: &[Reply; 2]| replies.iter().any(|reply| yield_of(reply) == Yield::Records);
         let strong = found.iter().filter(|(class, _, replies)| *class != ChangeClass::Ttl && has_records(replies));
-        let strong: HashSet<_> =
+        let strong: BTreeSet<_> =
             strong.map(|(_, probe, it)| (probe.client, probe.address, probe.port, route(it))).collect();
         for (class, probe, replies) in found {
             if classify::is_faint(&replies)
@@ -162,7 +162,7 @@ fn sweep(sides: Sides, search: &Search, expected: &[String], gaps: &mut Gaps) ->
             let is_odd = ![RecordType::A, RecordType::AAAA, RecordType::PTR].contains(&probe.record_type);
             let is_stranger = probe.client != Query::DEFAULT_CLIENT;
             let rank = (is_aimed(sides[NEW], &probe), is_stranger, is_odd, !has_records(&replies), at);
-            let (subjects, types) = ([at].into(), SortedSet::from_iter([probe.record_type]));
+            let (subjects, types) = ([at].into(), [probe.record_type].into());
             let bucket = Bucket { class, is_expected, witness: probe, rank, subjects, types };
             let key = BuildHasherDefault::<DefaultHasher>::default().hash_one(key);
             match *positions.entry(key).or_insert(buckets.len()) {

@@ -1,10 +1,10 @@
 //! The lines that differ between two versions, wherever they are written and however they are laid out.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
 use coreplan_coredns::server::Block;
-use coreplan_syntax::{SortedSet, SourceId, Span, Token};
+use coreplan_syntax::{SourceId, Span, Token};
 
 use super::lines::{Directive, extent, spell, words};
 use super::{NEW, OLD, Sides};
@@ -94,7 +94,7 @@ impl Matching {
     }
 }
 
-fn keys(block: &Block) -> SortedSet<String> {
+fn keys(block: &Block) -> BTreeSet<String> {
     block.keys.iter().map(ToString::to_string).collect()
 }
 
@@ -111,8 +111,8 @@ const VERBS: [&str; 2] = ["removed", "added"];
 impl<'a> Edits<'a> {
     pub fn new(sides: Sides<'a>) -> Self {
         let (mut edits, blocks) = (Self::default(), sides.map(|side| &side.servers.blocks));
-        let binds = |block: &'a Block| block.binds.iter().map(|bind| &bind.text).collect::<SortedSet<_>>();
-        let body = |block: &'a Block| Directive::all(block).iter().map(Directive::words).collect::<SortedSet<_>>();
+        let binds = |block: &'a Block| block.binds.iter().map(|bind| &bind.text).collect::<BTreeSet<_>>();
+        let body = |block: &'a Block| Directive::all(block).iter().map(Directive::words).collect::<BTreeSet<_>>();
         let matching = Matching::new(blocks.map(Vec::len))
             .by(|side, at| (keys(&blocks[side][at]), &blocks[side][at].view, binds(&blocks[side][at])))
             .by(|side, at| (keys(&blocks[side][at]), &blocks[side][at].view))

@@ -1,12 +1,10 @@
 //! What could hide a change from the search.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use coreplan_coredns::plugin::{Matcher, Role};
 use coreplan_coredns::server::{Block, Outcome, Reply};
-use coreplan_syntax::{SortedSet, Span};
-use indexmap::IndexMap;
-use litemap::LiteMap;
+use coreplan_syntax::Span;
 
 use super::cause::data_files;
 use super::classify::decider;
@@ -41,14 +39,14 @@ pub struct Gaps<'a> {
     edited: [HashSet<usize>; 2],
     has_stand_in: bool,
     /// By their reason.
-    unknown: IndexMap<String, (usize, Option<Span>)>,
+    unknown: BTreeMap<String, (usize, Option<Span>)>,
 }
 
-fn data(loaded: &Loaded) -> SortedSet<Vec<&str>> {
+fn data(loaded: &Loaded) -> BTreeSet<Vec<&str>> {
     data_files(loaded).map(|text| text.split_whitespace().collect()).collect()
 }
 
-fn unknown_text(loaded: &Loaded) -> LiteMap<String, Span> {
+fn unknown_text(loaded: &Loaded) -> BTreeMap<String, Span> {
     let all = loaded.servers.gaps.iter().chain(loaded.servers.blocks.iter().flat_map(|block| &block.gaps));
     all.map(|gap| (gap.need.to_string(), gap.span)).collect()
 }
@@ -67,7 +65,7 @@ impl<'a> Gaps<'a> {
         });
         let [old, new] = sides;
         let differs_throughout = old.servers.release != new.servers.release || data(old) != data(new);
-        Self { sides, differs_throughout, edited, has_stand_in: false, unknown: IndexMap::new() }
+        Self { sides, differs_throughout, edited, has_stand_in: false, unknown: BTreeMap::new() }
     }
 
     fn differs(&self, side: usize, block: usize) -> bool {
@@ -109,7 +107,6 @@ impl<'a> Gaps<'a> {
                 unknown.entry(need.to_string()).or_insert((side, Some(span)));
             }
         }
-        unknown.sort_keys();
         let unknown = unknown.into_iter();
         let mut gaps: Vec<_> =
             unknown.map(|(why, (side, span))| gap(format!("some replies are unknown: {why}"), side, span)).collect();

@@ -1,11 +1,10 @@
 //! Which server blocks and rules the tests reach.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use coreplan_coredns::plugin::Role;
 use coreplan_coredns::spec::Repeat;
 use coreplan_syntax::Span;
-use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::loaded::Loaded;
@@ -23,10 +22,10 @@ pub struct Unreached {
 
 /// A line that several configurations share is reached if any of them reaches it.
 #[derive(Default)]
-pub(super) struct Coverage(IndexMap<(String, usize), (Unreached, bool)>);
+pub(super) struct Coverage(BTreeMap<(String, usize), (Unreached, bool)>);
 
 /// For each file, where steps point.
-type Marks<'a> = HashMap<&'a str, BTreeSet<usize>>;
+type Marks<'a> = BTreeMap<&'a str, BTreeSet<usize>>;
 
 impl Coverage {
     pub fn record<'a>(&mut self, route: Route, answers: impl Iterator<Item = &'a Answer>) {
@@ -80,8 +79,7 @@ impl Coverage {
         is_reached
     }
 
-    pub fn unreached(mut self) -> Vec<Unreached> {
-        self.0.sort_keys();
+    pub fn unreached(self) -> Vec<Unreached> {
         self.0.into_values().filter(|(_, is_reached)| !is_reached).map(|(part, _)| part).collect()
     }
 }

@@ -50,10 +50,7 @@ pub(super) fn read(text: &'static str) -> Vec<Example> {
     let (mut done, mut example, mut name) = (Vec::new(), Example::default(), "Corefile");
     for line in text.trim().lines() {
         if let Some(title) = line.strip_prefix("===") {
-            let settings = title
-                .find('{')
-                .and_then(|at| serde_json::from_value(title[at..].parse().ok()?).ok())
-                .unwrap_or_default();
+            let settings = title.find('{').and_then(|at| serde_json::from_str(&title[at..]).ok()).unwrap_or_default();
             done.push(std::mem::replace(&mut example, Example { files: Vec::new(), settings }));
             name = "Corefile";
         } else if let Some(next) = line.strip_prefix("--- ") {

@@ -1,19 +1,19 @@
 //! Matches an overlay's server blocks with the base's, by their keys and view.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use coreplan_carriers::Error;
 use coreplan_coredns::Release;
 use coreplan_coredns::server::{Block, Key};
-use coreplan_syntax::{SortedSet, SourceId};
+use coreplan_syntax::SourceId;
 
 use super::line::{Line, Mark, lay_out};
 use super::overlay::Overlay;
 use super::plan::{Phase, Plan, Target, refuse};
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Identity {
-    keys: SortedSet<String>,
+    keys: BTreeSet<String>,
     view: Option<String>,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Plan<'a> {
         let servers = &self.loaded.servers;
         let base: Vec<(Identity, &Block)> =
             servers.blocks.iter().map(|it| (Identity::of_block(it, servers.release), it)).collect();
-        let mut seen = HashSet::new();
+        let mut seen = BTreeSet::new();
         if let Some(first) = overlay.loose.first() {
             let [block] = root_blocks(&servers.blocks)[..] else {
                 let message = match root_blocks(&servers.blocks).len() {
@@ -112,8 +112,7 @@ impl<'a> Plan<'a> {
     ) -> Result<(), Error> {
         let loaded = self.loaded;
         let target = |block: &Block| Target::at(loaded, block.head());
-        let sharing: Vec<_> =
-            base.iter().filter(|(theirs, _)| theirs.keys.iter().any(|it| identity.keys.contains(it))).collect();
+        let sharing: Vec<_> = base.iter().filter(|(theirs, _)| !theirs.keys.is_disjoint(&identity.keys)).collect();
         let mut rivals: Vec<_> = sharing.iter().filter(|(theirs, _)| theirs.view == identity.view).collect();
         if let Some((_, partly)) = rivals.iter().find(|(theirs, _)| theirs != identity) {
             let message =

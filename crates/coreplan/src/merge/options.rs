@@ -1,6 +1,6 @@
 //! Merges the lines of one directive's sub-block, as the plugin's table says.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use coreplan_carriers::Error;
 use coreplan_coredns::spec::{Merge, PluginSpec};
@@ -46,7 +46,7 @@ impl Plan<'_> {
     pub fn add_options(&mut self, line: &Line, target: Target, spec: Option<&PluginSpec>) -> Result<(), Error> {
         let key_of = |option: &Line| self.key(spec, &option.words.iter().map(String::as_str).collect::<Vec<_>>());
         let keyed: Vec<((Merge, String), &Line)> = line.kept().map(|option| (key_of(option), option)).collect();
-        let mut base: HashMap<String, Vec<Target>> = HashMap::new();
+        let mut base: BTreeMap<String, Vec<Target>> = BTreeMap::new();
         target.children().for_each(|child| base.entry(self.key(spec, &child.words()).1).or_default().push(child));
         let (mut seen, mut new, mut replaced) = (HashSet::new(), Vec::new(), HashSet::new());
         for ((rule, key), option) in keyed.iter().filter(|((rule, _), _)| *rule != Merge::HostsEntry) {

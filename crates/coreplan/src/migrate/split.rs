@@ -1,11 +1,11 @@
 //! Gives upstreams that cannot share a server block one each.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use coreplan_coredns::dns::name;
 use coreplan_coredns::plugin::{Matcher, Role};
 use coreplan_coredns::server::{Block, Instance, Key};
-use coreplan_syntax::{Edit, Node, SortedSet, Span};
+use coreplan_syntax::{Edit, Node, Span};
 
 use super::lines;
 use super::routes::Line;
@@ -25,7 +25,7 @@ pub(super) fn split(loaded: &Loaded, block: &Block, lines: &[Line], served: &Has
         candidates.filter(|at| lines[*at].route.takes(zone)).min()
     };
     let zones = lines.iter().flat_map(|line| line.route.except.names().chain([line.route.from.as_str()]));
-    let zones: SortedSet<&str> = zones.chain(block.keys.iter().map(|key| key.zone.as_str())).collect();
+    let zones: BTreeSet<&str> = zones.chain(block.keys.iter().map(|key| key.zone.as_str())).collect();
     let own: HashSet<(&str, u16)> = block.keys.iter().map(|key| (key.zone.as_str(), key.port)).collect();
     // The block's keys through which queries for a zone arrive, if no other block is nearer.
     let entries = |zone: &str| -> Vec<&Key> {

@@ -1,12 +1,12 @@
 //! Runs the rewrites that named changes carry, in the order in which the move meets them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use coreplan_coredns::plugins::{self, transfer};
 use coreplan_coredns::release::Change;
 use coreplan_coredns::server::Block;
 use coreplan_coredns::spec::Repeat;
-use coreplan_syntax::{Directive, SortedSet, Span};
+use coreplan_syntax::{Directive, Span};
 
 use super::behaviour::CORE;
 use super::work::{Rewrite, Work, Written, directives, written};
@@ -17,7 +17,7 @@ pub(super) fn migrate(work: &mut Work) {
     let core = || CORE.iter().flat_map(|(list, _)| list.iter().copied());
     let all = plugins::ALL.iter().flat_map(|spec| spec.changes.iter().copied()).chain(core());
     let met = all.filter(|it| it.migrate.is_some()).filter_map(|change| Some((work.crossing(change)?.1, change.id)));
-    let mut passes = Vec::from_iter(SortedSet::from_iter(met));
+    let mut passes = Vec::from_iter(BTreeSet::from_iter(met));
     if !work.is_upwards() {
         passes.reverse();
     }

@@ -1,8 +1,8 @@
-use std::collections::{HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use coreplan_carriers::{Located, Node};
 use coreplan_coredns::suggest::one_of;
-use coreplan_syntax::{SortedSet, path};
+use coreplan_syntax::path;
 
 use super::reading::{deployed, has_gaps, stanzas};
 use super::{Check, Rule};
@@ -76,7 +76,7 @@ fn elsewhere(loaded: &Loaded, custom: &Node) -> Option<Problem> {
 
 fn way_in(loaded: &Loaded, key: &str) -> String {
     let targets = loaded.servers.imports.iter().filter(|import| !import.is_snippet && import.via.is_none());
-    let endings: SortedSet<_> = targets.filter_map(|import| path::file_name(&import.target).strip_prefix('*')).collect();
+    let endings: BTreeSet<_> = targets.filter_map(|import| path::file_name(&import.target).strip_prefix('*')).collect();
     match endings.iter().any(|ending| key.ends_with(ending)) {
         true => "mount the ConfigMap, with this key, in the folder that the Corefile imports from".into(),
         false if endings.is_empty() => "add an `import` for it to the Corefile, which has none".into(),

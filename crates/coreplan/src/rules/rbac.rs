@@ -1,5 +1,5 @@
+use std::collections::BTreeSet;
 
-use coreplan_syntax::SortedSet;
 use coreplan_carriers::{Node, Workload};
 use coreplan_coredns::plugins::kubernetes::{Kubernetes, Pods, SLICES};
 
@@ -52,7 +52,7 @@ const FIRST_WITH_SLICES: (u16, u16) = (1, 19);
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let Some(workload) = deployed::whole(loaded) else { return Vec::new() };
     let watchers = || settings::<Kubernetes>(loaded).filter(|(_, it)| it.uses_service_account);
-    let needed: SortedSet<Resource> = watchers().flat_map(|(_, it)| watched(loaded, it)).collect();
+    let needed: BTreeSet<Resource> = watchers().flat_map(|(_, it)| watched(loaded, it)).collect();
     let Some(roles) = roles(loaded, workload).filter(|_| !needed.is_empty()) else { return Vec::new() };
     let allows = |everywhere: bool, resource: Resource| {
         let rules =

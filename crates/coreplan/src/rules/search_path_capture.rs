@@ -1,7 +1,6 @@
 use std::cell::LazyCell;
-use std::collections::{HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use litemap::LiteMap;
 use coreplan_carriers::Node;
 use coreplan_coredns::dns::{RecordType, ResponseCode, name};
 use coreplan_coredns::plugins::rewrite::Match;
@@ -52,8 +51,8 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 }
 
 /// Each known search domain, with the greatest `ndots` that goes with it.
-fn search_domains(loaded: &Loaded) -> LiteMap<String, usize> {
-    let mut domains = LiteMap::new();
+fn search_domains(loaded: &Loaded) -> BTreeMap<String, usize> {
+    let mut domains = BTreeMap::new();
     let mut add = |domain: &str, ndots: usize| {
         let most = domains.entry(name::normalize(domain)).or_default();
         *most = ndots.max(*most);

@@ -1,11 +1,10 @@
 //! The names worth asking.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use coreplan_coredns::Servers;
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::server::Block;
-use coreplan_syntax::SortedSet;
 
 use super::Depth;
 use super::pool::Group;
@@ -49,7 +48,7 @@ pub struct Names {
     /// A name is here once for each group that it came from.
     pub entries: Vec<Entry>,
     /// The types of the upstreams' records.
-    pub types: SortedSet<RecordType>,
+    pub types: BTreeSet<RecordType>,
     /// Whether there were too many to pull them all back.
     pub is_cut: bool,
 }
@@ -64,12 +63,12 @@ pub fn collect(all: &[&Servers], groups: &[Group], depth: Depth) -> Names {
     let taken = groups.iter().flat_map(|group| group.zones.iter().chain(&group.literals)).map(String::as_str).collect();
     let mut collector = Collector { entries: Vec::new(), taken, is_thorough: depth == Depth::Thorough };
     collector.zone(".", None);
-    let mut types = SortedSet::default();
+    let mut types = BTreeSet::new();
     if collector.is_thorough {
         let resolvers = all.iter().flat_map(|servers| servers.world.upstreams.values());
         let records =
             resolvers.flat_map(|resolver| resolver.records()).inspect(|it| _ = types.insert(it.record_type()));
-        let owners: SortedSet<String> = records.map(|record| name::key(&record.name)).collect();
+        let owners: BTreeSet<String> = records.map(|record| name::key(&record.name)).collect();
         owners.iter().enumerate().for_each(|(at, owner)| collector.literal(owner, at, None));
     }
     let mut bases = Vec::new();

@@ -6,7 +6,6 @@ use std::net::{IpAddr, Ipv4Addr};
 use coreplan_coredns::Servers;
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::server::{Block, Query};
-use coreplan_syntax::SortedSet;
 
 use super::Probe;
 use super::clients::Networks;
@@ -45,7 +44,7 @@ pub struct Subject {
     /// The zone for whose other names it was made up.
     pub stands_for: Option<String>,
     is_apex: bool,
-    types: SortedSet<RecordType>,
+    types: BTreeSet<RecordType>,
     clients: BTreeSet<IpAddr>,
     sockets: BTreeSet<Socket>,
 }
@@ -53,7 +52,7 @@ pub struct Subject {
 /// What is mentioned for a zone or a block.
 #[derive(Default)]
 struct Mentions {
-    types: SortedSet<RecordType>,
+    types: BTreeSet<RecordType>,
     clients: BTreeSet<IpAddr>,
     sockets: BTreeSet<Socket>,
 }
@@ -64,15 +63,14 @@ pub struct Search {
     /// Whether combinations were left out to keep the search small.
     pub is_cut: bool,
     /// For names that are not mere data.
-    common_types: SortedSet<RecordType>,
+    common_types: BTreeSet<RecordType>,
 }
 
 impl Search {
     pub fn new(all: &[&Servers], depth: Depth) -> Self {
         let groups = pool::groups(all);
         let names = names::collect(all, &groups, depth);
-        let mut types: SortedSet<_> =
-            groups.iter().flat_map(|group| &group.types).copied().chain(names.types).collect();
+        let mut types: BTreeSet<_> = groups.iter().flat_map(|group| &group.types).copied().chain(names.types).collect();
         let other = OTHER_TYPES.into_iter().find(|kind| !types.contains(kind));
         // The server routes DS apart, and many plugins pass on A and AAAA alike without saying so.
         types.extend(other.into_iter().chain([RecordType::A, RecordType::AAAA, RecordType::DS]));
@@ -81,7 +79,7 @@ impl Search {
         let is_cut = names.is_cut || planner.is_cut;
         let mut subjects = planner.subjects;
         subjects.sort_by_key(|subject| subject.origin);
-        Self { subjects, is_cut, common_types: if depth == Depth::Thorough { types } else { SortedSet::default() } }
+        Self { subjects, is_cut, common_types: if depth == Depth::Thorough { types } else { BTreeSet::new() } }
     }
 
     /// The most natural first.
@@ -200,7 +198,7 @@ impl<'a> Planner<'a> {
             *seen += usize::from(is_representative);
             let is_narrow = group.types.len() <= 3 && origin != Origin::Data;
             if is_representative || is_narrow || self.is_thorough && origin == Origin::Data {
-                subject.types.extend(group.types.iter().chain(gate.types.iter()));
+                subject.types.extend(group.types.iter().chain(&gate.types));
             }
             let most = if is_representative { usize::MAX } else { MOST_CROSSED };
             subject.clients.extend(clients.iter().take(most).chain(gate.clients.iter().take(MOST_CROSSED)));

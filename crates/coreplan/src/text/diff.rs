@@ -1,10 +1,9 @@
 //! A comparison, by the configurations that share each change.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anstyle::Style;
 use coreplan_coredns::server::Query;
-use litemap::LiteMap;
 
 use super::{BAD, BOLD, Color, DIM, GOOD, WARN, count};
 use crate::{Answer, Aside, ChangeClass, Diff, Difference, Location, Witness};
@@ -59,7 +58,7 @@ impl Diff {
             [(before, after)] if before == after => format!(", CoreDNS {after}"),
             [(before, after)] => format!(", CoreDNS {before} → {after}"),
             _ => {
-                let mut moves: LiteMap<_, usize> = LiteMap::new();
+                let mut moves: BTreeMap<_, usize> = BTreeMap::new();
                 let moved = self.configurations.iter().filter(|it| it.coredns_before != it.coredns_after);
                 moved.for_each(|it| *moves.entry((&it.coredns_before, &it.coredns_after)).or_default() += 1);
                 moves

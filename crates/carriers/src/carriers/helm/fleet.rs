@@ -1,7 +1,5 @@
 //! What the chart does to keep CoreDNS available: scaling, spreading and a disruption budget.
 
-use litemap::LiteMap;
-
 use super::chart::texts;
 use super::releases::{Release, merged};
 use super::render::is_set;
@@ -42,7 +40,7 @@ pub(super) fn labels(release: &Release) -> Node {
         });
     }
     let own = ["customLabels", "podLabels"].iter().filter_map(|key| values.get(key));
-    let labels = labels.into_iter().collect::<LiteMap<_, _>>();
+    let labels = labels.into_iter().collect::<std::collections::BTreeMap<_, _>>();
     own.filter(|own| own.is_map()).fold(home.made_map(labels), |all, own| merged(&all, own))
 }
 

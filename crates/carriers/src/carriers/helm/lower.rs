@@ -1,20 +1,19 @@
 //! Turns edits to the printed Corefile into edits to the values.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use coreplan_syntax::edit::{self, Edit, line_end};
 use coreplan_syntax::{Node as Stanza, Shape, Tree};
-use similar::DiffTag;
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::layout::{Data, Writer};
 use super::render::OPTION_INDENT;
-use crate::lines::differences;
 use crate::located::{Codec, Lowered, Verbatim};
 use crate::{Located, Node};
 
 pub(super) struct Values {
     pub values: Node,
-    pub starts: HashMap<usize, Node>,
+    pub starts: BTreeMap<usize, Node>,
     pub domain: Option<String>,
 }
 
@@ -58,14 +57,12 @@ fn words(text: &str) -> Vec<Vec<&str>> {
 /// For each new part, the old one that it continues.
 fn pair(old: &[Part], new: &[Part], name: fn(Part) -> String) -> Vec<Option<usize>> {
     let mut from = vec![None; new.len()];
-    let compare = |old: &[String], new: &[String]| {
-        let [old, new] = [old, new].map(|texts| texts.iter().map(String::as_str).collect::<Vec<_>>());
-        differences(&old, &new)
-    };
     let all = |parts: &[Part]| parts.iter().map(|part| format!("{:?}", part.words())).collect::<Vec<_>>();
-    for (tag, gone, come) in compare(&all(old), &all(new)).iter().map(|op| op.as_tag_tuple()) {
+    for (tag, gone, come) in
+        capture_diff_slices(Algorithm::Myers, &all(old), &all(new)).iter().map(|op| op.as_tag_tuple())
+    {
         let names = |parts: &[Part]| parts.iter().map(|part| name(*part)).collect::<Vec<_>>();
-        let by_name = compare(&names(&old[gone.clone()]), &names(&new[come.clone()]));
+        let by_name = capture_diff_slices(Algorithm::Myers, &names(&old[gone.clone()]), &names(&new[come.clone()]));
         for (_, was, is) in by_name.iter().map(|op| op.as_tag_tuple()).filter(|_| tag != DiffTag::Delete) {
             if was.len() == is.len() {
                 is.zip(was).for_each(|(is, was)| from[come.start + is] = Some(gone.start + was));

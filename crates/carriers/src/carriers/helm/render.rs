@@ -1,10 +1,9 @@
 //! The Corefile that the chart prints, byte for byte.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use coreplan_syntax::Need;
-use litemap::LiteMap;
 
 use super::lower::Values;
 use super::releases::Release;
@@ -27,7 +26,7 @@ pub(super) fn is_set(node: &Node) -> bool {
 struct Printer {
     out: Builder,
     /// The server, plugin or `extraConfig` key that is printed at each offset.
-    starts: HashMap<usize, Node>,
+    starts: BTreeMap<usize, Node>,
     /// What RKE2 puts before the parameters of `kubernetes`.
     domain: Option<Node>,
 }
@@ -36,10 +35,10 @@ pub(super) fn corefile(release: &Release) -> Located {
     let values = &release.values;
     let domain = values.at("global.clusterDomain").filter(|it| is_set(it)).cloned();
     let domain = release.is_rke2.then(|| domain.unwrap_or_else(|| release.home.made_text("cluster.local")));
-    let mut printer = Printer { out: Builder::default(), starts: HashMap::new(), domain };
+    let mut printer = Printer { out: Builder::default(), starts: BTreeMap::new(), domain };
     printer.out.stand_for("", &release.home.source, release.home.range.start..release.home.range.start);
     let extra = values.get("extraConfig").map_or(&[][..], Node::entries).iter();
-    for (_, (name, line)) in extra.map(|entry| (entry.0.as_str(), entry)).collect::<LiteMap<_, _>>() {
+    for (name, line) in extra.map(|entry| (entry.0.as_str(), entry)).collect::<BTreeMap<_, _>>().into_values() {
         printer.start(name);
         printer.print(name);
         printer.parameters(line);

@@ -1,6 +1,6 @@
 //! The flags on a container's command line.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use coreplan_syntax::Lookup;
 
@@ -21,7 +21,7 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    pub fn read(pod: &Pod, env: &HashMap<String, Lookup<String>>) -> Self {
+    pub fn read(pod: &Pod, env: &BTreeMap<String, Lookup<String>>) -> Self {
         let container = &pod.workload.container;
         let program = container.items_at("command").first().and_then(Node::as_str);
         let is_direct = program.is_none_or(|program| program.ends_with("coredns") || program.ends_with("node-cache"));

@@ -1,6 +1,6 @@
 //! A container's variables.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use coreplan_syntax::{Lookup, Need};
 
@@ -11,7 +11,7 @@ use crate::carriers::config_map::data;
 /// Variables that refer to each other can multiply a small file.
 const LONGEST_VALUE: usize = 1 << 16;
 
-type Env = HashMap<String, Lookup<String>>;
+type Env = BTreeMap<String, Lookup<String>>;
 
 /// The variables, and whether they are all that the workload sets.
 pub(super) fn read(pod: &Pod) -> (Env, bool) {

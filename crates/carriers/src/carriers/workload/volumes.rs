@@ -1,10 +1,9 @@
 //! A container's mounts.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use coreplan_coredns::suggest::nearest;
 use coreplan_syntax::{Need, path};
-use litemap::LiteMap;
 
 use super::pod::Pod;
 use crate::carriers::config_map::data;
@@ -19,7 +18,7 @@ pub(super) struct Volumes {
     /// The ConfigMaps of the input that are mounted, each with the `mountPath`.
     pub maps: Vec<(Node, Node)>,
     /// For a path in the container, the ConfigMap and the key that it comes from.
-    pub keys: LiteMap<String, (Node, Node)>,
+    pub keys: BTreeMap<String, (Node, Node)>,
     pub remarks: Vec<Remark>,
     /// Whether a mount could not be followed.
     pub has_gaps: bool,
@@ -35,7 +34,7 @@ struct Key {
 #[derive(Default)]
 struct Volume {
     /// `None` for a file whose text is not known.
-    files: LiteMap<String, Option<Key>>,
+    files: BTreeMap<String, Option<Key>>,
     /// Whether it may hold other files too.
     is_open: bool,
 }
@@ -43,7 +42,7 @@ struct Volume {
 impl Volumes {
     pub fn read(pod: &Pod, platform: Option<Platform>) -> Self {
         let (spec, container) = (&pod.workload.pod, &pod.workload.container);
-        let declared: HashMap<_, _> = spec.items_at("spec.volumes").iter().map(|it| (it.str_at("name"), it)).collect();
+        let declared: BTreeMap<_, _> = spec.items_at("spec.volumes").iter().map(|it| (it.str_at("name"), it)).collect();
         let mut volumes = Self { has_gaps: container.str_at("volumeMounts").is_some(), ..Self::default() };
         for mount in container.items_at("volumeMounts") {
             let inside = mount.get("subPath").map_or(Some(String::new()), |it| pod.placeholders.resolve(it));
@@ -82,7 +81,7 @@ impl Volumes {
             volume.is_open = true;
             return;
         };
-        let mut keys = map.map_or_else(LiteMap::new, keys_of);
+        let mut keys = map.map_or_else(BTreeMap::new, keys_of);
         let generated = platform
             .filter(|_| reference.str_at("name") == Some("coredns"))
             .map_or(&[][..], |it| it.spec.generated_files);
@@ -125,7 +124,7 @@ impl Volumes {
     /// Mounts the part `inside` of a volume.
     fn mount(&mut self, at: &str, inside: &str, volume: Volume) {
         let (inside, first) = (path::clean(inside), self.mounts.len());
-        let mut known = LiteMap::new();
+        let mut known = BTreeMap::new();
         for (name, file) in volume.files {
             let Some(name) = path::below(&inside, &name) else { continue };
             let Some(Key { map, key, text }) = file else {
@@ -140,7 +139,7 @@ impl Volumes {
             None if volume.is_open && known.is_empty() => vec![unknown(at)],
             None if volume.is_open => vec![unknown(at), Mount::partial(at, Content::Keys(known))],
             None => {
-                let link = Mount::exact(&path::join(at, KUBELETS_LINK), Content::Keys(LiteMap::new()));
+                let link = Mount::exact(&path::join(at, KUBELETS_LINK), Content::Keys(BTreeMap::new()));
                 [Mount::exact(at, Content::Keys(known))].into_iter().chain((inside == ".").then_some(link)).collect()
             }
         };
@@ -149,7 +148,7 @@ impl Volumes {
 }
 
 /// Each key with its entry, which binary keys go without.
-fn keys_of(map: &Node) -> LiteMap<String, Option<&(Node, Node)>> {
+fn keys_of(map: &Node) -> BTreeMap<String, Option<&(Node, Node)>> {
     let binary = map.get("binaryData").map_or(&[][..], Node::entries).iter().map(|(key, _)| (key, None));
     let keys = binary.chain(data(map).iter().map(|entry| (&entry.0, Some(entry))));
     keys.filter_map(|(key, entry)| Some((key.as_str()?.to_string(), entry))).collect()

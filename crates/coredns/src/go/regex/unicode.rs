@@ -1,55 +1,99 @@
-//! Go's Unicode classes and letter cases. The `regex` crate's are of another version, and five times the size.
+//! The names that Go accepts in `\p{…}`.
+//!
+//! The members of each class come from `regex-syntax`, whose version of Unicode may be newer than
+//! Go's. That cannot change a match, because a query's name is ASCII text. Only the names are kept
+//! here, since Go refuses many that `regex-syntax` knows, such as `Grek`.
 
-use std::sync::LazyLock;
+use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 
-use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
+#[rustfmt::skip]
+const CATEGORIES: &[&str] = &[
+    "C", "Cc", "Cf", "Co", "Cs", "L", "Ll", "Lm", "Lo", "Lt", "Lu", "M", "Mc", "Me", "Mn", "N",
+    "Nd", "Nl", "No", "P", "Pc", "Pd", "Pe", "Pf", "Pi", "Po", "Ps", "S", "Sc", "Sk", "Sm",
+    "So", "Z", "Zl", "Zp", "Zs",
+];
 
-const TABLES: &str = include_str!("../../../data/unicode.txt");
+/// Each long name that Go accepts from 1.25, with the category that it stands for.
+#[rustfmt::skip]
+const ALIASES: &[(&str, &str)] = &[
+    ("Cased_Letter", "LC"), ("Close_Punctuation", "Pe"), ("Combining_Mark", "M"),
+    ("Connector_Punctuation", "Pc"), ("Control", "Cc"), ("Currency_Symbol", "Sc"),
+    ("Dash_Punctuation", "Pd"), ("Decimal_Number", "Nd"), ("Enclosing_Mark", "Me"),
+    ("Final_Punctuation", "Pf"), ("Format", "Cf"), ("Initial_Punctuation", "Pi"),
+    ("Letter", "L"), ("Letter_Number", "Nl"), ("Line_Separator", "Zl"),
+    ("Lowercase_Letter", "Ll"), ("Mark", "M"), ("Math_Symbol", "Sm"), ("Modifier_Letter", "Lm"),
+    ("Modifier_Symbol", "Sk"), ("Nonspacing_Mark", "Mn"), ("Number", "N"),
+    ("Open_Punctuation", "Ps"), ("Other", "C"), ("Other_Letter", "Lo"), ("Other_Number", "No"),
+    ("Other_Punctuation", "Po"), ("Other_Symbol", "So"), ("Paragraph_Separator", "Zp"),
+    ("Private_Use", "Co"), ("Punctuation", "P"), ("Separator", "Z"), ("Space_Separator", "Zs"),
+    ("Spacing_Mark", "Mc"), ("Surrogate", "Cs"), ("Symbol", "S"), ("Titlecase_Letter", "Lt"),
+    ("Unassigned", "Cn"), ("Uppercase_Letter", "Lu"), ("cntrl", "Cc"), ("digit", "Nd"),
+    ("punct", "P"),
+];
 
-/// Each character that has other cases, with each of them. Sorted.
-static CASES: LazyLock<Vec<(char, char)>> = LazyLock::new(|| {
-    let mut cases = Vec::new();
-    for (distance, set) in lines("fold") {
-        for low in ranges(set).iter().flat_map(|range| range.start()..=range.end()) {
-            let high = character(u32::from(low) + number(distance));
-            cases.extend([(low, high), (high, low)]);
-        }
-    }
-    cases.sort_unstable();
-    cases
-});
+#[rustfmt::skip]
+const SCRIPTS: &[&str] = &[
+    "Adlam", "Ahom", "Anatolian_Hieroglyphs", "Arabic", "Armenian", "Avestan", "Balinese",
+    "Bamum", "Bassa_Vah", "Batak", "Bengali", "Bhaiksuki", "Bopomofo", "Brahmi", "Braille",
+    "Buginese", "Buhid", "Canadian_Aboriginal", "Carian", "Caucasian_Albanian", "Chakma",
+    "Cham", "Cherokee", "Chorasmian", "Common", "Coptic", "Cuneiform", "Cypriot",
+    "Cypro_Minoan", "Cyrillic", "Deseret", "Devanagari", "Dives_Akuru", "Dogra", "Duployan",
+    "Egyptian_Hieroglyphs", "Elbasan", "Elymaic", "Ethiopic", "Georgian", "Glagolitic",
+    "Gothic", "Grantha", "Greek", "Gujarati", "Gunjala_Gondi", "Gurmukhi", "Han", "Hangul",
+    "Hanifi_Rohingya", "Hanunoo", "Hatran", "Hebrew", "Hiragana", "Imperial_Aramaic",
+    "Inherited", "Inscriptional_Pahlavi", "Inscriptional_Parthian", "Javanese", "Kaithi",
+    "Kannada", "Katakana", "Kawi", "Kayah_Li", "Kharoshthi", "Khitan_Small_Script", "Khmer",
+    "Khojki", "Khudawadi", "Lao", "Latin", "Lepcha", "Limbu", "Linear_A", "Linear_B", "Lisu",
+    "Lycian", "Lydian", "Mahajani", "Makasar", "Malayalam", "Mandaic", "Manichaean", "Marchen",
+    "Masaram_Gondi", "Medefaidrin", "Meetei_Mayek", "Mende_Kikakui", "Meroitic_Cursive",
+    "Meroitic_Hieroglyphs", "Miao", "Modi", "Mongolian", "Mro", "Multani", "Myanmar",
+    "Nabataean", "Nag_Mundari", "Nandinagari", "New_Tai_Lue", "Newa", "Nko", "Nushu",
+    "Nyiakeng_Puachue_Hmong", "Ogham", "Ol_Chiki", "Old_Hungarian", "Old_Italic",
+    "Old_North_Arabian", "Old_Permic", "Old_Persian", "Old_Sogdian", "Old_South_Arabian",
+    "Old_Turkic", "Old_Uyghur", "Oriya", "Osage", "Osmanya", "Pahawh_Hmong", "Palmyrene",
+    "Pau_Cin_Hau", "Phags_Pa", "Phoenician", "Psalter_Pahlavi", "Rejang", "Runic", "Samaritan",
+    "Saurashtra", "Sharada", "Shavian", "Siddham", "SignWriting", "Sinhala", "Sogdian",
+    "Sora_Sompeng", "Soyombo", "Sundanese", "Syloti_Nagri", "Syriac", "Tagalog", "Tagbanwa",
+    "Tai_Le", "Tai_Tham", "Tai_Viet", "Takri", "Tamil", "Tangsa", "Tangut", "Telugu", "Thaana",
+    "Thai", "Tibetan", "Tifinagh", "Tirhuta", "Toto", "Ugaritic", "Vai", "Vithkuqi", "Wancho",
+    "Warang_Citi", "Yezidi", "Yi", "Zanabazar_Square",
+];
 
 /// The class that `\p{name}` stands for. With `has_aliases`, names are read as Go does from 1.25.
 pub fn class(name: &str, has_aliases: bool, ignores_case: bool) -> Option<ClassUnicode> {
     let tidied = if has_aliases { canonical(name) } else { name.into() };
-    let alias = lines("alias").find(|(long, _)| has_aliases && canonical(long) == tidied);
+    let alias = ALIASES.iter().find(|(long, _)| has_aliases && canonical(long) == tidied);
     let class = match alias.map_or(tidied.as_str(), |(_, short)| short) {
-        "Any" => ClassUnicode::new([ClassUnicodeRange::new('\0', char::MAX)]),
-        "Ascii" if has_aliases => ClassUnicode::new([ClassUnicodeRange::new('\0', '\x7f')]),
-        "Assigned" if has_aliases => union("category", &|_| true)?,
-        "Cn" if has_aliases => negated(union("category", &|_| true)?, true),
-        "C" if has_aliases => negated(union("category", &|it| !it.starts_with('C'))?, true),
-        // Go has no table of this one's other cases.
-        "Lc" | "LC" if has_aliases => return union("category", &|it| ["Ll", "Lt", "Lu"].contains(&it)),
-        name => {
-            union("category", &|it| it == name || it[..1] == *name).or_else(|| union("script", &|it| it == name))?
-        }
+        // Surrogates are not characters in Rust, so no text can hold one.
+        "Cs" => ClassUnicode::empty(),
+        "Any" => members("Any")?,
+        name @ ("Ascii" | "Assigned" | "Cn") if has_aliases => members(name)?,
+        // Go has no table of the other letter cases of this class.
+        "Lc" | "LC" if has_aliases => return members("LC"),
+        name if CATEGORIES.contains(&name) => members(&format!("gc={name}"))?,
+        name if SCRIPTS.contains(&name) => members(&format!("sc={name}"))?,
+        _ => return None,
     };
     Some(if ignores_case { folded(&class) } else { class })
 }
 
-/// `class` with the other cases of its members.
-pub fn folded(class: &ClassUnicode) -> ClassUnicode {
-    let mut all = class.ranges().to_vec();
-    for range in class.ranges() {
-        let from = CASES.partition_point(|(member, _)| *member < range.start());
-        for (_, other) in CASES[from..].iter().take_while(|(member, _)| *member <= range.end()) {
-            if !(range.start()..=range.end()).contains(other) {
-                all.push(ClassUnicodeRange::new(*other, *other));
-            }
+fn members(property: &str) -> Option<ClassUnicode> {
+    match regex_syntax::parse(&format!(r"\p{{{property}}}")).ok()?.into_kind() {
+        HirKind::Class(Class::Unicode(class)) => Some(class),
+        // The parser turns a class with one member into that character.
+        HirKind::Literal(literal) => {
+            let only = str::from_utf8(&literal.0).ok()?.chars().next()?;
+            Some(ClassUnicode::new([ClassUnicodeRange::new(only, only)]))
         }
+        _ => None,
     }
-    ClassUnicode::new(all)
+}
+
+/// `class` with the other letter cases of its members.
+pub fn folded(class: &ClassUnicode) -> ClassUnicode {
+    let mut folded = class.clone();
+    folded.case_fold_simple();
+    folded
 }
 
 pub fn negated(mut class: ClassUnicode, is_negated: bool) -> ClassUnicode {
@@ -59,43 +103,12 @@ pub fn negated(mut class: ClassUnicode, is_negated: bool) -> ClassUnicode {
     class
 }
 
-/// One capital and no separators. Go looks scripts up by this, so it does not find those of two words.
+/// Spells a name with one capital and no separators. Go looks scripts up by this spelling, so it
+/// does not find those whose names have two words.
 fn canonical(name: &str) -> String {
     let mut name = name.replace(['_', '-', ' '], "").to_ascii_lowercase();
     if let Some(first) = name.get_mut(..1) {
         first.make_ascii_uppercase();
     }
     name
-}
-
-/// The sets of a kind whose names are wanted, if there are any.
-fn union(kind: &'static str, is_wanted: &dyn Fn(&str) -> bool) -> Option<ClassUnicode> {
-    let mut all = None::<Vec<_>>;
-    for (_, set) in lines(kind).filter(|(name, _)| is_wanted(name)) {
-        all.get_or_insert_default().append(&mut ranges(set));
-    }
-    all.map(ClassUnicode::new)
-}
-
-/// The name and the rest of each line of a kind.
-fn lines(kind: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let lines = TABLES.lines().filter_map(move |line| line.strip_prefix(kind)).map(str::trim_start);
-    lines.map(|line| line.split_once(' ').unwrap_or((line, "")))
-}
-
-fn ranges(set: &str) -> Vec<ClassUnicodeRange> {
-    let (mut numbers, mut ranges, mut end) = (set.split_ascii_whitespace().map(number), Vec::new(), 0);
-    while let (Some(skipped), Some(taken)) = (numbers.next(), numbers.next()) {
-        end += skipped + taken;
-        ranges.push(ClassUnicodeRange::new(character(end - taken), character(end - 1)));
-    }
-    ranges
-}
-
-fn number(text: &str) -> u32 {
-    text.parse().expect("the tables are well formed")
-}
-
-fn character(code: u32) -> char {
-    char::from_u32(code).expect("the tables hold no surrogate")
 }

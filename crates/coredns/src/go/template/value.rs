@@ -1,8 +1,7 @@
 //! The values that a template computes with.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
-
-use litemap::LiteMap;
 
 use super::{Result, unmodelled};
 use crate::go::literal;
@@ -18,7 +17,7 @@ pub enum Value {
     Float(f64),
     Text(Arc<str>),
     List(Arc<[Value]>),
-    Map(Arc<LiteMap<String, Value>>),
+    Map(Arc<BTreeMap<String, Value>>),
     /// A struct, by a name that its [`super::Objects`] knows.
     Object(&'static str),
 }

@@ -7,7 +7,7 @@ pub(super) mod migrate;
 mod records;
 mod zone;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use coreplan_syntax::{Diagnostic, Lookup, Span, Token};
 
@@ -77,7 +77,7 @@ struct Reading<'a> {
     missing: Option<(&'a Token, String)>,
     reload: Option<&'a Token>,
     /// The zones whose reload interval is negative.
-    backwards: HashMap<String, &'a Token>,
+    backwards: BTreeMap<String, &'a Token>,
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
@@ -90,7 +90,7 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     }
     let backwards = match setup.has(&LAST_RELOAD_WINS) {
         true => reading.reload.filter(|word| is_negative(word) && !reading.shelf.zones.is_empty()),
-        false => reading.backwards.iter().min_by_key(|(origin, _)| *origin).map(|(_, word)| *word),
+        false => reading.backwards.into_values().next(),
     };
     if let Some(word) = backwards {
         setup.report(setup.error(word, "a negative `reload` makes CoreDNS panic as it starts"));

@@ -1,8 +1,8 @@
 //! The records of one zone, by owner.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use coreplan_syntax::{Diagnostic, SortedSet, Span};
+use coreplan_syntax::{Diagnostic, Span};
 
 use super::answers::{ESCAPES_RESOLVED, SRV_KEEPS_CASE};
 use crate::Release;
@@ -85,7 +85,7 @@ impl Records {
     }
 
     pub(super) fn matchers(&self, origin: &str, found: &mut dyn FnMut(Matcher, Span)) {
-        let mut kinds = SortedSet::from_iter([RecordType::SOA, RecordType::NS]);
+        let mut kinds = BTreeSet::from([RecordType::SOA, RecordType::NS]);
         kinds.iter().for_each(|kind| found(Matcher::Type(*kind), self.soa.span));
         found(Matcher::Name(origin.into()), self.soa.span);
         for (owner, node) in self.nodes.iter().filter(|(owner, _)| name::is_in(owner, origin)) {

@@ -115,7 +115,7 @@ fn is_rate(text: &str) -> bool {
     if let Some((digits, power)) = text.to_lowercase().strip_prefix("0x").and_then(|rest| rest.split_once('p')) {
         return u128::from_str_radix(&digits.replacen('.', "", 1), 16).is_ok() && power.parse::<i8>().is_ok();
     }
-    text.parse::<f64>().map(|rate| rate as f32).is_ok_and(|rate| (rate >= 0.0 || rate.is_nan()) && !overflows(rate))
+    text.parse::<f32>().is_ok_and(|rate| (rate >= 0.0 || rate.is_nan()) && !overflows(rate))
 }
 
 /// A URL with a host, or a host and port with no path.

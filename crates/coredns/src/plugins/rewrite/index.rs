@@ -1,7 +1,5 @@
 //! Finds the few rules, among thousands, whose fixed text occurs in a name.
 
-/// So few texts are quicker to try one by one.
-const FEW: usize = 8;
 
 /// Each rule's position under its text, sorted by the text.
 #[derive(Debug)]
@@ -18,15 +16,12 @@ impl Index {
 
     /// In ascending order. An empty text occurs in every name.
     pub fn find(&self, name: &str) -> Vec<usize> {
-        let mut found = if self.0.len() <= FEW { self.try_each(name) } else { self.search(name) };
+        let mut found = self.search(name);
         found.sort_unstable();
         found.dedup();
         found
     }
 
-    fn try_each(&self, name: &str) -> Vec<usize> {
-        self.0.iter().filter(|(text, _)| name.contains(&**text)).map(|(_, position)| *position).collect()
-    }
 
     fn search(&self, name: &str) -> Vec<usize> {
         let (always, sorted) = self.0.split_at(self.0.partition_point(|(text, _)| text.is_empty()));
@@ -51,15 +46,9 @@ impl Index {
     }
 }
 
-/// Those with `byte` at `depth`, among entries that agree before it. The two ends mostly settle it without a search.
+/// The entries that have `byte` at `depth`, among entries that agree on all the bytes before it.
 fn with_byte(entries: &[Entry], depth: usize, byte: u8) -> &[Entry] {
     let own = |(text, _): &Entry| text.as_bytes()[depth];
-    match entries.first().map(own).zip(entries.last().map(own)) {
-        Some((first, last)) if first == byte && last == byte => entries,
-        Some((first, last)) if (first..=last).contains(&byte) => {
-            let rest = &entries[entries.partition_point(|entry| own(entry) < byte)..];
-            &rest[..rest.partition_point(|entry| own(entry) == byte)]
-        }
-        _ => &[],
-    }
+    let rest = &entries[entries.partition_point(|entry| own(entry) < byte)..];
+    &rest[..rest.partition_point(|entry| own(entry) == byte)]
 }

@@ -1,8 +1,7 @@
 //! What a template can read about the query.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
-
-use litemap::LiteMap;
 
 use super::{META, REMOTE, Template};
 use crate::dns::{DNSClass, RecordType, codes, name};
@@ -83,7 +82,7 @@ impl Data<'_, '_> {
                 let numbered = groups.iter().enumerate().map(|(at, text)| (at.to_string(), Value::from(*text)));
                 let names = self.pattern.iter().flat_map(|(_, pattern)| pattern.named_groups());
                 let named = names.map(|(name, at)| (name.clone(), Value::from(groups[*at])));
-                Value::Map(Arc::new(numbered.chain(named).collect::<LiteMap<_, _>>()))
+                Value::Map(Arc::new(numbered.chain(named).collect::<BTreeMap<_, _>>()))
             }
             "Remote" if self.exchange.has(&REMOTE) => self.exchange.client.to_string().into(),
             "Question" => Value::Object(QUESTION),

@@ -1,9 +1,8 @@
 //! The form of `tls` that obtains its certificate by ACME. The authority is asked only after the start.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use coreplan_syntax::{Diagnostic, Span, Token};
-use litemap::LiteMap;
 
 use super::{FILE_OPTIONS, files};
 use crate::dns::name;
@@ -17,12 +16,12 @@ const DEFAULT_AUTHORITY: &str = "https://acme-v02.api.letsencrypt.org/directory"
 pub struct Order {
     span: Span,
     domains: BTreeSet<String>,
-    settings: LiteMap<&'static str, String>,
+    settings: BTreeMap<&'static str, String>,
     is_known: bool,
 }
 
 pub fn read(setup: &mut Setup) -> Result<Order> {
-    let settings = [("ca", DEFAULT_AUTHORITY.into()), ("storage", setup.rooted(".coredns/acme"))].into_iter().collect();
+    let settings = [("ca", DEFAULT_AUTHORITY.into()), ("storage", setup.rooted(".coredns/acme"))].into();
     let mut order = Order { span: setup.span(), domains: BTreeSet::new(), settings, is_known: true };
     let (name, reported) = (setup.cursor.current(), setup.ledger.diagnostics.len());
     let mut has_domains = false;

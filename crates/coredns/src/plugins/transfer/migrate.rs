@@ -1,8 +1,8 @@
 //! Moves permissions between the `transfer to` option and the `transfer` plugin, without widening any.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use coreplan_syntax::{Edit, Node, SortedSet, Tree, Word};
+use coreplan_syntax::{Edit, Node, Tree, Word};
 
 use crate::dns::name;
 use crate::plugins::rewrites::without_options;
@@ -78,7 +78,7 @@ fn peers<'a>(directive: &'a Node) -> Vec<&'a Word> {
     directive.children().iter().flat_map(listed).collect()
 }
 
-fn allowed(directive: &Node) -> SortedSet<&str> {
+fn allowed(directive: &Node) -> BTreeSet<&str> {
     peers(directive).into_iter().map(|word| word.text.as_str()).collect()
 }
 

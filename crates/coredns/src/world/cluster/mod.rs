@@ -3,13 +3,10 @@
 mod objects;
 mod read;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use coreplan_syntax::SortedSet;
-use indexmap::IndexMap;
-use litemap::LiteMap;
 use serde_json::Value;
 
 pub use objects::{DnsConfig, DnsPolicy, Endpoint, Host, Labels, Pod, Port, Service, ServiceKind, Slice};
@@ -20,7 +17,7 @@ const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public",
 /// The objects supplied, and those that every cluster has.
 #[derive(Debug)]
 pub struct Cluster {
-    namespaces: IndexMap<String, Namespace>,
+    namespaces: BTreeMap<String, Namespace>,
     addresses: HashMap<IpAddr, Holders>,
     is_dump: bool,
     has_imports: bool,
@@ -34,14 +31,14 @@ pub struct Namespace {
     pub local: Catalogue,
     /// What other members of a cluster set export.
     pub imported: Catalogue,
-    pub pods: LiteMap<String, Arc<Pod>>,
+    pub pods: BTreeMap<String, Arc<Pod>>,
 }
 
 /// Both are keyed by the Service's name.
 #[derive(Debug, Default)]
 pub struct Catalogue {
-    pub services: LiteMap<String, Arc<Service>>,
-    pub slices: LiteMap<String, Vec<Arc<Slice>>>,
+    pub services: BTreeMap<String, Arc<Service>>,
+    pub slices: BTreeMap<String, Vec<Arc<Slice>>>,
 }
 
 /// The objects that have one address.
@@ -56,7 +53,7 @@ pub struct Holders {
 
 impl Default for Cluster {
     fn default() -> Self {
-        Self::from_namespaces(IndexMap::new())
+        Self::from_namespaces(BTreeMap::new())
     }
 }
 
@@ -70,15 +67,14 @@ impl Cluster {
     ///
     /// Of two objects with one name, the later counts. Endpoints count for a Service that has no EndpointSlice.
     pub fn from_objects(objects: &[Value]) -> Result<Self, (usize, String)> {
-        let mut latest = IndexMap::new();
+        let mut latest = BTreeMap::new();
         for (at, value) in objects.iter().enumerate() {
             if let Some(object) = Object::new(value).map_err(|why| (at, why))? {
                 latest.insert((object.kind, object.namespace.clone(), object.name.clone()), (at, object));
             }
         }
         // In this order EndpointSlices come before Endpoints.
-        latest.sort_keys();
-        let mut namespaces = IndexMap::<String, Namespace>::new();
+        let mut namespaces = BTreeMap::<String, Namespace>::new();
         for ((kind, namespace, name), (at, object)) in latest {
             let added = namespaces.entry(namespace.clone()).or_default().add(&object);
             added.map_err(|why| (at, format!("{kind} {namespace}/{name}: {why}")))?;
@@ -86,14 +82,13 @@ impl Cluster {
         Ok(Self::from_namespaces(namespaces))
     }
 
-    fn from_namespaces(mut namespaces: IndexMap<String, Namespace>) -> Self {
+    fn from_namespaces(mut namespaces: BTreeMap<String, Namespace>) -> Self {
         for name in BUILT_IN_NAMESPACES {
             namespaces.entry(name.into()).or_default();
         }
         let services = &mut namespaces.entry("default".into()).or_default().local.services;
         let is_dump = services.contains_key("kubernetes");
         services.entry("kubernetes".into()).or_insert_with(|| Arc::new(api_service()));
-        namespaces.sort_keys();
         let mut addresses = HashMap::new();
         for (name, namespace) in &mut namespaces {
             namespace.labels.insert("kubernetes.io/metadata.name".into(), name.clone());
@@ -177,7 +172,7 @@ impl Namespace {
             }
         }
         for slice in self.local.slices.values().flatten() {
-            for address in slice.endpoints.iter().map(|endpoint| endpoint.address).collect::<SortedSet<_>>() {
+            for address in slice.endpoints.iter().map(|endpoint| endpoint.address).collect::<BTreeSet<_>>() {
                 addresses.entry(address).or_default().slices.push(slice.clone());
             }
         }

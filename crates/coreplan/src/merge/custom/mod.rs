@@ -7,10 +7,10 @@ mod difference;
 mod own_block;
 mod write;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use coreplan_carriers::{Error, Located};
-use coreplan_syntax::{Shape, SortedSet, Tree, path};
+use coreplan_syntax::{Shape, Tree, path};
 
 use super::blocks::root_blocks;
 use super::line::{Line, lay_out};
@@ -88,7 +88,7 @@ pub(super) fn express(base: &Loaded, intended: &Loaded, overlays: &[Overlay], re
 }
 
 /// The words of each server block, with the blocks in no order.
-fn blocks(text: &str) -> SortedSet<Vec<&str>> {
+fn blocks(text: &str) -> BTreeSet<Vec<&str>> {
     let nodes = Tree::parse(&text.into(), Shape::Blocks).nodes;
     nodes.into_iter().map(|node| text[node.range].split_whitespace().collect()).collect()
 }
@@ -118,7 +118,7 @@ impl Way {
     /// The texts of the `.override` key and of the `.server` key.
     fn texts(self, difference: &Difference, intended: &Loaded, all_probes: &[Probe]) -> Vec<(&'static str, String)> {
         let (mut overrides, mut servers) = (Vec::new(), lay_out(&difference.blocks));
-        let (root, mut served) = (root_blocks(&intended.servers.blocks).first().copied(), HashSet::new());
+        let (root, mut served) = (root_blocks(&intended.servers.blocks).first().copied(), BTreeSet::new());
         for (line, span) in &difference.directives {
             let zones = root.filter(|_| self == Self::OwnBlocks).map(|root| zones_of(root, *span)).unwrap_or_default();
             let unserved: Vec<String> = zones.iter().filter(|zone| served.insert(zone.to_string())).cloned().collect();

@@ -1,6 +1,6 @@
 //! Server blocks that stand in for a `forward` or for hosts entries of the root block.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use coreplan_coredns::dns::name;
 use coreplan_coredns::plugin::Role;
@@ -38,7 +38,7 @@ pub(super) fn own_block(intended: &Loaded, root: &Block, zones: &[String], all_p
     let inside =
         all_probes.iter().filter(|probe| name::ancestors(&name::key(&probe.name)).any(|it| wanted.contains(it)));
     let steps = inside.flat_map(|probe| probe.ask(&intended.servers).trace).filter(|step| step.depth == 0);
-    let acts: HashSet<(Span, bool)> = steps.filter_map(|step| Some((step.span?, step.act == Act::Passed))).collect();
+    let acts: BTreeSet<(Span, bool)> = steps.filter_map(|step| Some((step.span?, step.act == Act::Passed))).collect();
     let mut lines = Vec::new();
     for directive in &root.written.directives {
         let found = Target::at(intended, directive.name().span).zip(root.instance(&directive.name().text));
@@ -80,7 +80,7 @@ pub(in crate::merge) fn take_back(base: &Loaded, overlays: &[Overlay], remove: b
         let is_copy = |it: &Target| shared.iter().any(|theirs| line(base, *it).stands_as(theirs.node));
         let own: Vec<Target> = directives(block).into_iter().filter(|it| !is_copy(it)).collect();
         let [own] = own[..] else { continue };
-        let zones: HashSet<String> = zones_of(block, own.span()).iter().map(|zone| name::normalize(zone)).collect();
+        let zones: BTreeSet<String> = zones_of(block, own.span()).iter().map(|zone| name::normalize(zone)).collect();
         let identity = identity::of_target(own);
         let ours: Vec<&Line> = given.iter().copied().filter(|it| identity::of_line(it) == identity).collect();
         if ours.is_empty() || !block.keys.iter().all(|key| zones.contains(&key.zone)) {
