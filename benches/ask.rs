@@ -16,8 +16,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let files = MemoryFiles::from_iter([("Corefile", fs::read_to_string(corefile)?)]);
     let project = Project::open(Arc::new(files), &["Corefile".into()], &Settings::default())?;
     let lines = fs::read_to_string(questions)?;
-    let questions: Vec<Question> =
-        lines.lines().filter_map(|line| line.split_once(' ')).map(|(name, kind)| Question::new(name, kind)).collect();
+    let questions: Vec<Question> = lines
+        .lines()
+        .filter_map(|line| line.split_once(' '))
+        .map(|(name, kind)| Question::new(name, kind))
+        .collect();
     let mut answered = 0;
     for question in (0..rounds.parse()?).flat_map(|_: u32| &questions) {
         answered += usize::from(!project.query(question)?.answer.is_empty());

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use coreplan::{FileChange, FormatOptions, MemoryFiles, Project, Settings};
-use coreplan_carriers::Located;
-use coreplan_carriers::located::lower;
+use coreplan::change::FileChange;
+use coreplan::format::FormatOptions;
+use coreplan::{MemoryFiles, Project, Settings};
 use coreplan_coredns::Release;
+use coreplan_sources::{Located, lower};
 use coreplan_syntax::Edit;
 
 /// Each file's text by its path.
@@ -14,23 +15,37 @@ pub type Texts = BTreeMap<String, String>;
 
 /// The input's length picks the release, so that a seed is an ordinary file. Half of all lengths pick the newest.
 pub fn release(text: &str) -> Release {
-    Release::all().nth(text.len() % (2 * Release::all().count())).unwrap_or_else(Release::newest)
+    Release::all()
+        .nth(text.len() % (2 * Release::all().count()))
+        .unwrap_or_else(Release::newest)
 }
 
 /// A line `-- NAME --` starts a file. What precedes any such line is the file `first`.
 pub fn split(text: &str, first: &str) -> Texts {
-    let (mut texts, mut name) = (Texts::new(), first);
+    let mut texts = Texts::new();
+    let mut name = first;
     for line in text.split_inclusive('\n') {
-        match line.strip_prefix("-- ").and_then(|rest| rest.strip_suffix(" --\n")) {
+        match line
+            .strip_prefix("-- ")
+            .and_then(|rest| rest.strip_suffix(" --\n"))
+        {
             Some(next) => name = next,
-            None => texts.entry(coreplan_syntax::path::clean(name)).or_default().push_str(line),
+            None => texts
+                .entry(coreplan_syntax::path::clean(name))
+                .or_default()
+                .push_str(line),
         }
     }
     texts
 }
 
 pub fn open(texts: &Texts, settings: &Settings) -> Option<Project> {
-    Project::open(Arc::new(texts.iter().collect::<MemoryFiles>()), &[".".into()], settings).ok()
+    Project::open(
+        Arc::new(texts.iter().collect::<MemoryFiles>()),
+        &[".".into()],
+        settings,
+    )
+    .ok()
 }
 
 /// The project after `changes`, which were verified and so must leave it readable.
@@ -38,16 +53,32 @@ pub fn changed(texts: &Texts, settings: &Settings, changes: &[FileChange]) -> Pr
     let mut texts = texts.clone();
     for change in changes {
         let before = texts.insert(change.file.clone(), change.after.clone());
-        assert_eq!(before.as_ref(), Some(&change.before), "a change starts from the file as it is");
+        assert_eq!(
+            before.as_ref(),
+            Some(&change.before),
+            "a change starts from the file as it is"
+        );
     }
     open(&texts, settings).expect("a verified edit leaves the files readable")
 }
 
 pub fn assert_formatting_settles(project: &Project, texts: &Texts, settings: &Settings) {
     let options = FormatOptions::default();
-    let Some(once) = project.format(&options).ok().filter(|once| !once.changes.is_empty()) else { return };
-    let twice = changed(texts, settings, &once.changes).format(&options).expect("formatted files can be formatted");
-    assert!(twice.changes.is_empty(), "formatting twice differs from formatting once: {:?}", twice.changes);
+    let Some(once) = project
+        .format(&options)
+        .ok()
+        .filter(|once| !once.changes.is_empty())
+    else {
+        return;
+    };
+    let twice = changed(texts, settings, &once.changes)
+        .format(&options)
+        .expect("formatted files can be formatted");
+    assert!(
+        twice.changes.is_empty(),
+        "formatting twice differs from formatting once: {:?}",
+        twice.changes
+    );
 }
 
 /// Each word has a place in the user's file, and an edit to it is either lowered or declined.
@@ -58,20 +89,33 @@ pub fn assert_maps_back(text: &Located) {
         start..start + word.len()
     });
     let replacements = ["x", "", "a {\n\tb \"c\" # 'é' \\ ${d}\n}\n"];
-    for (range, new) in words.take(6).chain(std::iter::once(0..content.len())).zip(replacements.iter().cycle()) {
+    for (range, new) in words
+        .take(6)
+        .chain(std::iter::once(0..content.len()))
+        .zip(replacements.iter().cycle())
+    {
         let place = text.place(range.clone());
-        assert!(place.content().get(place.range.clone()).is_some(), "{range:?} is placed at {:?}", place.range);
+        assert!(
+            place.content().get(place.range.clone()).is_some(),
+            "{range:?} is placed at {:?}",
+            place.range
+        );
         let _ = lower(vec![(text.clone(), Edit::new(range, *new))]);
     }
 }
 
 /// The laws of a carrier, for the Corefiles in one file.
 pub fn assert_carries(name: &str, text: &str) {
-    let (texts, mut settings) = (Texts::from([(name.into(), text.into())]), Settings::default());
+    let texts = Texts::from([(name.into(), text.into())]);
+    let mut settings = Settings::default();
     settings.var.insert("DOMAIN".into(), "cluster.local".into());
-    let Some(project) = open(&texts, &settings) else { return };
+    let Some(project) = open(&texts, &settings) else {
+        return;
+    };
     assert_formatting_settles(&project, &texts, &settings);
     let files: Arc<dyn coreplan::Files> = Arc::new(texts.iter().collect::<MemoryFiles>());
-    let found = coreplan_carriers::discover(&files, &[name.into()], &settings);
-    found.iter().flat_map(|found| &found.configurations).for_each(|it| assert_maps_back(&it.text()));
+    let found = coreplan_sources::discover(&files, &[name.into()], &settings);
+    for it in found.iter().flat_map(|found| &found.configurations) {
+        assert_maps_back(&it.text());
+    }
 }

@@ -1,7 +1,9 @@
 //! From the bytes of a folder of files to `check`, `check --fix`, `fmt` and `query`, and to what they print.
 #![no_main]
 
-use coreplan::{Color, Question, Safety, Settings};
+use coreplan::check::Safety;
+use coreplan::text::Color;
+use coreplan::{Question, Settings};
 use coreplan_fuzz::{assert_formatting_settles, changed, open, release, split};
 
 const QUESTIONS: [(&str, &str); 4] = [
@@ -13,9 +15,12 @@ const QUESTIONS: [(&str, &str); 4] = [
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
-    let (texts, mut settings) = (split(&text, "Corefile"), Settings::default());
+    let texts = split(&text, "Corefile");
+    let mut settings = Settings::default();
     settings.coredns = Some(release(&text).to_string());
-    let Some(project) = open(&texts, &settings) else { return };
+    let Some(project) = open(&texts, &settings) else {
+        return;
+    };
     if let Ok(report) = project.check() {
         assert_printable(&report.to_text(Color::Off, &[]));
         assert_printable(&report.to_github());
@@ -34,5 +39,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn assert_printable(text: &str) {
-    assert!(!text.contains(|it: char| it.is_control() && !"\n\t".contains(it)), "a control character in {text:?}");
+    assert!(
+        !text.contains(|it: char| it.is_control() && !"\n\t".contains(it)),
+        "a control character in {text:?}"
+    );
 }

@@ -15,16 +15,28 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     let release = release(&text);
     if let Ok(pattern) = Pattern::new(&text, release) {
-        assert_eq!(pattern.regex().captures_len(), pattern.groups() + 1, "groups keep their numbers");
+        assert_eq!(
+            pattern.regex().captures_len(),
+            pattern.groups() + 1,
+            "groups keep their numbers"
+        );
         for name in [NAME, &text] {
-            assert_eq!(pattern.is_match(name), pattern.regex().is_match(name), "each match holds the literal");
+            assert_eq!(
+                pattern.is_match(name),
+                pattern.regex().is_match(name),
+                "each match holds the literal"
+            );
         }
     }
     if let Ok(template) = Template::parse("answer", &text, release) {
         let _ = template.run(Value::Object("data"), &mut Data, release);
     }
     expression(&text, release);
-    let _ = (go::duration(&text), go::url(&text), go::split_host_port(&text));
+    let _ = (
+        go::duration(&text),
+        go::url(&text),
+        go::split_host_port(&text),
+    );
 });
 
 fn expression(text: &str, release: Release) {

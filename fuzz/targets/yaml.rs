@@ -2,21 +2,38 @@
 #![no_main]
 
 use coreplan::Settings;
-use coreplan_carriers::{Located, Node, yaml};
 use coreplan_fuzz::{assert_carries, assert_maps_back};
+use coreplan_sources::{Located, Node, yaml};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
-    let documents = yaml::parse_template(&Located::file("dns.yaml", (*text).into()), &Settings::default());
+    let documents = yaml::parse_template(
+        &Located::file("dns.yaml", (*text).into()),
+        &Settings::default(),
+    );
     let mut texts = Vec::new();
-    documents.iter().flatten().for_each(|document| scalars(document, &mut texts));
-    texts.iter().rev().take(4).filter_map(|node| node.located()).for_each(|text| assert_maps_back(&text));
+    for document in documents.iter().flatten() {
+        scalars(document, &mut texts);
+    }
+    for text in texts.iter().rev().take(4).filter_map(|node| node.located()) {
+        assert_maps_back(&text);
+    }
     assert_carries("dns.yaml", &text);
 });
 
 fn scalars<'a>(node: &'a Node, found: &mut Vec<&'a Node>) {
     let place = node.place();
-    assert!(place.content().get(place.range.clone()).is_some(), "{:?} is no place", place.range);
+    assert!(
+        place.content().get(place.range.clone()).is_some(),
+        "{:?} is no place",
+        place.range
+    );
     found.extend(node.as_str().map(|_| node));
-    node.items().iter().chain(node.entries().iter().map(|(_, value)| value)).for_each(|child| scalars(child, found));
+    for child in node
+        .items()
+        .iter()
+        .chain(node.entries().iter().map(|(_, value)| value))
+    {
+        scalars(child, found);
+    }
 }

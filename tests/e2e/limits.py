@@ -1,4 +1,4 @@
-"""An input past each of the limits in docs/limits.md, and the message that it must get.
+"""An input past each of the limits in docs/reference/limits.md, and the message that it must get.
 
 Run as `python limits.py BINARY [CASE…]`, it measures them, and fails if one takes over a second of CPU or 256 MB.
 """

@@ -4,7 +4,7 @@ import re
 
 from conftest import ROOT
 
-TEXT = "".join((ROOT / "docs" / page).read_text() for page in ("install.md", "integrations.md"))
+TEXT = "".join((ROOT / "docs/guide" / page).read_text() for page in ("install.md", "integrations.md"))
 BLOCKS = re.findall(r"^```([^\n]*)\n(.*?)^```$", TEXT, re.MULTILINE | re.DOTALL)
 
 SOUND = ".:53 {\n    forward . 10.0.0.53\n}\n"

@@ -6,7 +6,7 @@ import os
 import pytest
 from conftest import ROOT
 
-TREES = sorted((ROOT / "crates/carriers/tests/kustomize").glob("*.txt"))
+TREES = sorted((ROOT / "crates/sources/tests/kustomize").glob("*.txt"))
 ROOT_BLOCK = ". {\n    forward . 10.0.0.1\n    reload\n}\n"
 STUB = "corp.internal {\n    forward . 10.0.0.53\n}\n"
 

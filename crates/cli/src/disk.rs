@@ -39,25 +39,47 @@ impl Disk {
         let checkout = repository(&here);
         let mut roots = HashSet::from([checkout.unwrap_or(&here).to_path_buf()]);
         let mut streams = HashMap::from([("-".to_string(), None)]);
-        let named = inputs.iter().map(|path| (path, true)).chain(others.iter().map(|path| (path, false)));
+        let named = inputs
+            .iter()
+            .map(|path| (path, true))
+            .chain(others.iter().map(|path| (path, false)));
         for (path, is_input) in named.filter(|(path, _)| *path != "-") {
             let path = &clean(&portable(path));
             // A hook passes the files of a commit, and one of those may be a link that leads out.
-            let folder = here.join(path).parent().and_then(|folder| folder.canonicalize().ok());
-            let is_tracked_link =
-                Path::new(path).is_symlink() && checkout.zip(folder).is_some_and(|(top, it)| it.starts_with(top));
+            let folder = here
+                .join(path)
+                .parent()
+                .and_then(|folder| folder.canonicalize().ok());
+            let is_tracked_link = Path::new(path).is_symlink()
+                && checkout
+                    .zip(folder)
+                    .is_some_and(|(top, folder)| folder.starts_with(top));
             match Path::new(path).metadata() {
                 _ if is_tracked_link => {}
-                Ok(kind) if !kind.is_file() && !kind.is_dir() => drop(streams.insert(path.clone(), None)),
-                _ => roots.extend(Path::new(path).canonicalize().ok().map(|real| reach(real, is_input))),
+                Ok(kind) if !kind.is_file() && !kind.is_dir() => {
+                    drop(streams.insert(path.clone(), None))
+                }
+                _ => roots.extend(
+                    Path::new(path)
+                        .canonicalize()
+                        .ok()
+                        .map(|real| reach(real, is_input)),
+                ),
             }
         }
-        Self { roots, streams: Mutex::new(streams), folders: RwLock::default() }
+        Self {
+            roots,
+            streams: Mutex::new(streams),
+            folders: RwLock::default(),
+        }
     }
 
     /// Makes `text` what `-` holds, for input that has already been read.
     pub fn set_stdin(&self, text: &str) {
-        self.streams.lock().expect("nothing panics while it holds the lock").insert("-".into(), Some(text.into()));
+        self.streams
+            .lock()
+            .expect("nothing panics while it holds the lock")
+            .insert("-".into(), Some(text.into()));
     }
 
     /// The canonical path, and what is there.
@@ -68,7 +90,12 @@ impl Disk {
             return real.metadata().map(|kind| (real, kind));
         }
         let folder = parent(path);
-        let known = self.folders.read().expect("nothing panics while it holds the lock").get(folder).cloned();
+        let known = self
+            .folders
+            .read()
+            .expect("nothing panics while it holds the lock")
+            .get(folder)
+            .cloned();
         let real = known.map_or_else(
             || {
                 let real = Path::new(folder).canonicalize()?;
@@ -86,29 +113,52 @@ impl Disk {
     /// `None` if nothing is there.
     fn resolve(&self, path: &str) -> Result<Option<(PathBuf, Metadata)>, Error> {
         let (real, kind) = match self.follow(path) {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
                 return Ok(None);
             }
             real => real.map_err(|error| unreadable(path, &error))?,
         };
-        let is_gits = |folder: &Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git"));
-        let root = real.ancestors().find(|folder| is_gits(folder) || self.roots.contains(*folder));
+        let is_gits = |folder: &Path| {
+            folder
+                .file_name()
+                .is_some_and(|name| name.eq_ignore_ascii_case(".git"))
+        };
+        let root = real
+            .ancestors()
+            .find(|folder| is_gits(folder) || self.roots.contains(*folder));
         if root.is_some_and(is_gits) {
-            return Err(Error::new(format!("{path} leads into .git, which is never read")));
+            return Err(Error::new(format!(
+                "{path} leads into .git, which is never read"
+            )));
         }
         if root.is_none() {
-            let error = Error::new(format!("{path} leads outside the repository and the named inputs"));
+            let error = Error::new(format!(
+                "{path} leads outside the repository and the named inputs"
+            ));
             return Err(error.with_help("name its real path, or pass it with --mount"));
         }
         Ok(Some((real, kind)))
     }
 
     fn stream(&self, path: &str) -> Result<Option<Arc<str>>, Error> {
-        let mut streams = self.streams.lock().expect("nothing panics while it holds the lock");
-        let Some(slot) = streams.get_mut(path) else { return Ok(None) };
+        let mut streams = self
+            .streams
+            .lock()
+            .expect("nothing panics while it holds the lock");
+        let Some(slot) = streams.get_mut(path) else {
+            return Ok(None);
+        };
         if slot.is_none() {
-            *slot =
-                Some(if path == "-" { text(path, Ok(io::stdin())) } else { text(path, std::fs::File::open(path)) }?);
+            *slot = Some(if path == "-" {
+                text(path, Ok(io::stdin()))
+            } else {
+                text(path, std::fs::File::open(path))
+            }?);
         }
         Ok(slot.clone())
     }
@@ -116,8 +166,16 @@ impl Disk {
 
 /// An input outside the working repository brings its own, or else its folder.
 fn reach(real: PathBuf, is_input: bool) -> PathBuf {
-    let folder = if real.is_dir() { Some(real.as_path()) } else { real.parent() };
-    repository(&real).or(folder).filter(|_| is_input).unwrap_or(&real).to_path_buf()
+    let folder = if real.is_dir() {
+        Some(real.as_path())
+    } else {
+        real.parent()
+    };
+    repository(&real)
+        .or(folder)
+        .filter(|_| is_input)
+        .unwrap_or(&real)
+        .to_path_buf()
 }
 
 fn unreadable(path: &str, error: &io::Error) -> Error {
@@ -128,7 +186,7 @@ pub fn text(path: &str, source: io::Result<impl Read>) -> Result<Arc<str>, Error
     // Most files then take one read.
     let mut bytes = Vec::with_capacity(1 << 13);
     source
-        .and_then(|it| it.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+        .and_then(|reader| reader.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
         .map_err(|error| unreadable(path, &error))?;
     if bytes.len() as u64 > LARGEST_FILE {
         return Err(too_large(path));
@@ -147,34 +205,61 @@ impl Files for Disk {
         if let Some(text) = self.stream(path)? {
             return Ok(Some(FileEntry::File(text)));
         }
-        let Some((real, kind)) = self.resolve(path)? else { return Ok(None) };
+        let Some((real, kind)) = self.resolve(path)? else {
+            return Ok(None);
+        };
         match kind {
             kind if kind.is_dir() => Ok(Some(FileEntry::Folder)),
             kind if !kind.is_file() => Err(Error::new(format!("{path} is not a regular file"))),
             kind if kind.len() > LARGEST_FILE => Err(too_large(path)),
-            _ => Ok(Some(FileEntry::File(text(path, std::fs::File::open(real))?))),
+            _ => Ok(Some(FileEntry::File(text(
+                path,
+                std::fs::File::open(real),
+            )?))),
         }
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let entries = self.resolve(folder).ok().flatten().and_then(|(real, _)| real.read_dir().ok());
-        entries.into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect()
+        let entries = self
+            .resolve(folder)
+            .ok()
+            .flatten()
+            .and_then(|(real, _)| real.read_dir().ok());
+        entries
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect()
     }
 
     fn search(&self, folder: &str) -> Vec<String> {
-        let Ok(Some((real, _))) = self.resolve(folder) else { return Vec::new() };
+        let Ok(Some((real, _))) = self.resolve(folder) else {
+            return Vec::new();
+        };
         let found = Mutex::new(Vec::new());
         let mut walk = ignore::WalkBuilder::new(folder);
         // Without `require_git`, the rules of a .gitignore above the repository would count too.
         let is_checkout = repository(&real).is_some();
-        walk.require_git(is_checkout).parents(is_checkout).ignore(false).git_global(false).build_parallel().run(|| {
-            Box::new(|entry| {
-                let file = entry.ok().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-                let path = file.and_then(|file| file.path().to_str().map(|path| clean(&portable(path))));
-                found.lock().expect("nothing panics while it holds the lock").extend(path);
-                ignore::WalkState::Continue
-            })
-        });
+        walk.require_git(is_checkout)
+            .parents(is_checkout)
+            .ignore(false)
+            .git_global(false)
+            .build_parallel()
+            .run(|| {
+                Box::new(|entry| {
+                    let file = entry
+                        .ok()
+                        .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+                    let path = file
+                        .and_then(|file| file.path().to_str().map(|path| clean(&portable(path))));
+                    found
+                        .lock()
+                        .expect("nothing panics while it holds the lock")
+                        .extend(path);
+                    ignore::WalkState::Continue
+                })
+            });
         found.into_inner().unwrap_or_default()
     }
 
@@ -183,7 +268,10 @@ impl Files for Disk {
         let mut folder = path;
         loop {
             if let Ok((real, _)) = self.follow(folder) {
-                return join(&portable(&real.to_string_lossy()), below(folder, path).unwrap_or_default());
+                return join(
+                    &portable(&real.to_string_lossy()),
+                    below(folder, path).unwrap_or_default(),
+                );
             }
             if parent(folder) == folder {
                 return path.into();
@@ -199,6 +287,10 @@ impl Files for Disk {
             stage.iter().for_each(Stage::advance);
         };
         // Starting threads takes longer than checking one file.
-        if count > 1 { (0..count).into_par_iter().for_each(job) } else { (0..count).for_each(job) }
+        if count > 1 {
+            (0..count).into_par_iter().for_each(job)
+        } else {
+            (0..count).for_each(job)
+        }
     }
 }

@@ -54,8 +54,10 @@ pub struct SettingsArgs {
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) =
-        text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected two parts with `=` between")?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.is_empty())
+        .ok_or("expected two parts with `=` between")?;
     Ok((key.into(), value.into()))
 }
 
@@ -65,7 +67,11 @@ pub fn portable(path: &str) -> String {
 }
 
 pub fn or_here(paths: &[String]) -> Vec<String> {
-    if paths.is_empty() { vec![".".into()] } else { paths.to_vec() }
+    if paths.is_empty() {
+        vec![".".into()]
+    } else {
+        paths.to_vec()
+    }
 }
 
 /// Freeing a large project piece by piece would take a fifth of the run.
@@ -101,13 +107,26 @@ impl SettingsArgs {
 
     /// With no paths, the platform's stock configuration if one is named, and otherwise this folder.
     pub fn or_stock(&self, paths: &[String]) -> Vec<String> {
-        if self.platform.is_some() { paths.to_vec() } else { or_here(paths) }
+        if self.platform.is_some() {
+            paths.to_vec()
+        } else {
+            or_here(paths)
+        }
     }
 
     /// The disk, on which `paths`, the files that the flags name, and `others` may be read.
     pub fn disk(&self, paths: &[String], others: &[String]) -> Arc<Disk> {
-        let locals = self.mount.iter().chain(&self.upstream).map(|(_, local)| local);
-        let named: Vec<String> = locals.chain(&self.resolv_conf).chain(&self.cluster).chain(others).cloned().collect();
+        let locals = self
+            .mount
+            .iter()
+            .chain(&self.upstream)
+            .map(|(_, local)| local);
+        let named: Vec<String> = locals
+            .chain(&self.resolv_conf)
+            .chain(&self.cluster)
+            .chain(others)
+            .cloned()
+            .collect();
         Arc::new(Disk::new(paths, &named))
     }
 
@@ -118,8 +137,18 @@ impl SettingsArgs {
 
     /// The words that give `coreplan query` the same files and settings. Variables' values may be secret, and are left out.
     pub fn query_words(&self, paths: &[String]) -> Vec<String> {
-        let pairs = |pairs: &[(String, String)]| pairs.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        let unvalued = |pairs: &[(String, String)]| pairs.iter().map(|(key, _)| format!("{key}=VALUE")).collect();
+        let pairs = |pairs: &[(String, String)]| {
+            pairs
+                .iter()
+                .map(|(key, value)| format!("{key}={value}"))
+                .collect()
+        };
+        let unvalued = |pairs: &[(String, String)]| {
+            pairs
+                .iter()
+                .map(|(key, _)| format!("{key}=VALUE"))
+                .collect()
+        };
         let valued: [(&str, Vec<String>); 11] = [
             ("-f", paths.to_vec()),
             ("--coredns", Vec::from_iter(self.coredns.clone())),
@@ -133,9 +162,22 @@ impl SettingsArgs {
             ("--cluster", self.cluster.clone()),
             ("--upstream", pairs(&self.upstream)),
         ];
-        let valued =
-            valued.into_iter().flat_map(|(flag, values)| values.into_iter().flat_map(move |it| [flag.into(), it]));
-        let switches = [("--rendered", self.rendered), ("--closed-world", self.closed_world)];
-        valued.chain(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.into())).collect()
+        let valued = valued.into_iter().flat_map(|(flag, values)| {
+            values
+                .into_iter()
+                .flat_map(move |value| [flag.into(), value])
+        });
+        let switches = [
+            ("--rendered", self.rendered),
+            ("--closed-world", self.closed_world),
+        ];
+        valued
+            .chain(
+                switches
+                    .into_iter()
+                    .filter(|(_, is_on)| *is_on)
+                    .map(|(flag, _)| flag.into()),
+            )
+            .collect()
     }
 }

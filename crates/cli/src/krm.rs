@@ -14,21 +14,35 @@ pub struct Generator {
 
 impl Generator {
     pub fn read(input: &str) -> Result<Self, Error> {
-        let misplaced = |why| Error::new(why).with_help("list a function that has --emit under `generators:`");
+        let misplaced =
+            |why| Error::new(why).with_help("list a function that has --emit under `generators:`");
         let list = serde_saphyr::from_str::<Value>(input).ok();
-        let list = list.filter(|it| it["kind"] == "ResourceList" && it["functionConfig"]["metadata"].is_object());
-        let list = list.ok_or_else(|| misplaced("standard input is not a generator's ResourceList"))?;
+        let list = list.filter(|list| {
+            list["kind"] == "ResourceList" && list["functionConfig"]["metadata"].is_object()
+        });
+        let list =
+            list.ok_or_else(|| misplaced("standard input is not a generator's ResourceList"))?;
         // Kustomize deletes what a transformer does not return.
-        if list["items"].as_array().into_iter().flatten().any(|item| item["kind"] != list["functionConfig"]["kind"]) {
-            return Err(misplaced("a generator would drop the resources that it was given"));
+        if list["items"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .any(|item| item["kind"] != list["functionConfig"]["kind"])
+        {
+            return Err(misplaced(
+                "a generator would drop the resources that it was given",
+            ));
         }
-        Ok(Self { metadata: list["functionConfig"]["metadata"].clone() })
+        Ok(Self {
+            metadata: list["functionConfig"]["metadata"].clone(),
+        })
     }
 
     /// The map with the declaring object's name and namespace, and a hash that makes pods roll.
     pub fn hashed(&self, config_map: &str) -> Result<String, Error> {
         let mut map = parse(config_map)?;
-        map["metadata"] = json!({ "name": self.metadata["name"], "annotations": { NEEDS_HASH: "true" } });
+        map["metadata"] =
+            json!({ "name": self.metadata["name"], "annotations": { NEEDS_HASH: "true" } });
         self.list(map)
     }
 
@@ -40,7 +54,8 @@ impl Generator {
     fn list(&self, mut map: Value) -> Result<String, Error> {
         let metadata = &mut map["metadata"];
         let given = self.metadata.as_object().into_iter().flat_map(Map::iter);
-        for (key, value) in given.filter(|(key, _)| ["namespace", "labels"].contains(&key.as_str())) {
+        for (key, value) in given.filter(|(key, _)| ["namespace", "labels"].contains(&key.as_str()))
+        {
             metadata[key] = value.clone();
         }
         for key in OPTIONS {
@@ -50,10 +65,12 @@ impl Generator {
         }
         // As YAML, so that a finding can quote one line of the Corefile.
         let list = json!({ "apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": [map] });
-        serde_saphyr::to_string(&list).map_err(|error| Error::new(format!("cannot write the ConfigMap: {error}")))
+        serde_saphyr::to_string(&list)
+            .map_err(|error| Error::new(format!("cannot write the ConfigMap: {error}")))
     }
 }
 
 fn parse(config_map: &str) -> Result<Value, Error> {
-    serde_saphyr::from_str(config_map).map_err(|error| Error::new(format!("cannot read the merged ConfigMap: {error}")))
+    serde_saphyr::from_str(config_map)
+        .map_err(|error| Error::new(format!("cannot read the merged ConfigMap: {error}")))
 }

@@ -10,10 +10,15 @@ use std::time::{Duration, Instant};
 const QUIET: Duration = Duration::from_secs(1);
 const TICK: Duration = Duration::from_millis(100);
 
-static LINE: Mutex<Line> = Mutex::new(Line { stages: 0, total: 0, width: 0 });
+static LINE: Mutex<Line> = Mutex::new(Line {
+    stages: 0,
+    total: 0,
+    width: 0,
+});
 static DONE: AtomicUsize = AtomicUsize::new(0);
 static IS_WATCHED: LazyLock<bool> = LazyLock::new(|| {
-    let has_reader = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|it| it != "dumb");
+    let has_reader = io::stderr().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
     has_reader && thread::Builder::new().spawn(draw).is_ok()
 });
 
@@ -74,8 +79,14 @@ fn draw() {
         match line() {
             line if line.stages == 0 => {}
             mut line => {
-                let (seconds, done, total) = (started.elapsed().as_secs(), DONE.load(Relaxed), line.total);
-                let count = if total > 1 { format!(", {done} of {total} done") } else { String::new() };
+                let seconds = started.elapsed().as_secs();
+                let done = DONE.load(Relaxed);
+                let total = line.total;
+                let count = if total > 1 {
+                    format!(", {done} of {total} done")
+                } else {
+                    String::new()
+                };
                 line.show(&format!("working: {seconds} s{count}"));
             }
         }

@@ -13,7 +13,12 @@ use crate::server::{Block, Exchange, Halt, Next, Request, Served, Servers};
 pub trait Plugin: Any + Debug + Send + Sync {
     fn role(&self) -> Role;
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         next.serve(exchange, request)
     }
 
@@ -23,12 +28,22 @@ pub trait Plugin: Any + Debug + Send + Sync {
     }
 
     /// Whether the block takes this query. Only `view` ever declines.
-    fn admits<'a>(&'a self, _block: &'a Block, _exchange: &mut Exchange<'a>, _request: &Request) -> Result<bool, Halt> {
+    fn admits<'a>(
+        &'a self,
+        _block: &'a Block,
+        _exchange: &mut Exchange<'a>,
+        _request: &Request,
+    ) -> Result<bool, Halt> {
         Ok(true)
     }
 
     /// The value that it publishes under a metadata label.
-    fn metadata(&self, _label: &str, _exchange: &Exchange, _request: &Request) -> Result<Option<String>, Halt> {
+    fn metadata(
+        &self,
+        _label: &str,
+        _exchange: &Exchange,
+        _request: &Request,
+    ) -> Result<Option<String>, Halt> {
         Ok(None)
     }
 

@@ -12,7 +12,11 @@ pub struct Version(pub [u16; 3]);
 impl Version {
     /// Reads `1.2.3`.
     pub const fn parse(text: &str) -> Option<Self> {
-        let (bytes, mut parts, mut part, mut digits, mut at) = (text.as_bytes(), [0; 3], 0, 0, 0);
+        let bytes = text.as_bytes();
+        let mut parts = [0; 3];
+        let mut part = 0;
+        let mut digits = 0;
+        let mut at = 0;
         while at < bytes.len() {
             match bytes[at] {
                 b'.' if part < 2 && digits > 0 => (part, digits) = (part + 1, 0),
@@ -23,7 +27,11 @@ impl Version {
             }
             at += 1;
         }
-        if part == 2 && digits > 0 { Some(Self(parts)) } else { None }
+        if part == 2 && digits > 0 {
+            Some(Self(parts))
+        } else {
+            None
+        }
     }
 }
 
@@ -44,11 +52,19 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
     let mut plugins = "";
     let row = |line: &'static str| {
         let mut fields = line.splitn(3, ' ');
-        let (version, date) = (Version::parse(fields.next()?)?, fields.next()?);
+        let version = Version::parse(fields.next()?)?;
+        let date = fields.next()?;
         plugins = fields.next().unwrap_or(plugins);
-        Some(Row { version, date, plugins })
+        Some(Row {
+            version,
+            date,
+            plugins,
+        })
     };
-    include_str!("../data/releases.txt").lines().filter_map(row).collect()
+    include_str!("../data/releases.txt")
+        .lines()
+        .filter_map(row)
+        .collect()
 });
 
 /// A published release of CoreDNS.
@@ -61,7 +77,10 @@ pub struct Release {
 impl Release {
     /// Oldest first.
     pub fn all() -> impl DoubleEndedIterator<Item = Self> + Clone {
-        ROWS.iter().enumerate().map(|(row, data)| Self { version: data.version, row: row as u16 })
+        ROWS.iter().enumerate().map(|(row, data)| Self {
+            version: data.version,
+            row: row as u16,
+        })
     }
 
     pub fn newest() -> Self {
@@ -111,33 +130,47 @@ pub struct Releases {
     pub last: Option<Version>,
 }
 
-pub const ALWAYS: Releases = Releases { first: None, last: None };
+pub const ALWAYS: Releases = Releases {
+    first: None,
+    last: None,
+};
 
 const fn bound(text: &str) -> Option<Version> {
     Some(Version::parse(text).expect("a version has three numbers"))
 }
 
 pub const fn since(first: &str) -> Releases {
-    Releases { first: bound(first), last: None }
+    Releases {
+        first: bound(first),
+        last: None,
+    }
 }
 
 /// Up to and including `last`.
 pub const fn until(last: &str) -> Releases {
-    Releases { first: None, last: bound(last) }
+    Releases {
+        first: None,
+        last: bound(last),
+    }
 }
 
 pub const fn between(first: &str, last: &str) -> Releases {
-    Releases { first: bound(first), last: bound(last) }
+    Releases {
+        first: bound(first),
+        last: bound(last),
+    }
 }
 
 impl Releases {
     pub fn contains(self, release: Release) -> bool {
-        self.first.is_none_or(|first| first <= release.version) && self.last.is_none_or(|last| release.version <= last)
+        self.first.is_none_or(|first| first <= release.version)
+            && self.last.is_none_or(|last| release.version <= last)
     }
 
     /// The smallest run that holds every release for which `holds` is true.
     pub fn spanning(holds: impl Fn(Release) -> bool) -> Option<Self> {
-        let (first, last) = (Release::all().find(|r| holds(*r))?, Release::all().rfind(|r| holds(*r))?);
+        let first = Release::all().find(|r| holds(*r))?;
+        let last = Release::all().rfind(|r| holds(*r))?;
         Some(Self {
             first: (first.row > 0).then_some(first.version),
             last: (last != Release::newest()).then_some(last.version),
@@ -146,12 +179,16 @@ impl Releases {
 
     /// The first release after the run.
     pub fn ended_by(self) -> Option<Release> {
-        self.last.and_then(|last| Release::all().find(|release| release.version > last))
+        self.last
+            .and_then(|last| Release::all().find(|release| release.version > last))
     }
 
     /// Why `release` is outside the run: "was added in 1.9.4" or "was removed in 1.7.0".
     pub fn absence(self, release: Release) -> String {
-        match (self.first.filter(|first| release.version < *first), self.ended_by()) {
+        match (
+            self.first.filter(|first| release.version < *first),
+            self.ended_by(),
+        ) {
             (Some(first), _) => format!("was added in {first}"),
             (None, Some(end)) if end <= release => format!("was removed in {end}"),
             (None, _) => format!("is missing from {release}"),
@@ -226,9 +263,14 @@ macro_rules! all_changes {
 
 /// `N` counts the changes in all the `lists`, of which the first is not empty.
 pub const fn joined<const N: usize>(mut lists: &[&[&'static Change]]) -> [&'static Change; N] {
-    let (mut all, mut at) = ([lists[0][0]; N], 0);
+    let mut all = [lists[0][0]; N];
+    let mut at = 0;
     while let [list, later @ ..] = lists {
-        all.split_at_mut(at).1.split_at_mut(list.len()).0.copy_from_slice(list);
+        all.split_at_mut(at)
+            .1
+            .split_at_mut(list.len())
+            .0
+            .copy_from_slice(list);
         (at, lists) = (at + list.len(), later);
     }
     all

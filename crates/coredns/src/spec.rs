@@ -15,6 +15,8 @@ pub struct PluginSpec {
     pub summary: &'static str,
     /// The arguments on the directive's own line, such as `FROM TO…`.
     pub usage: &'static str,
+    /// What its replies depend on, besides the question. Each option says so for itself.
+    pub depends_on: &'static [Input],
     pub repeat: Repeat,
     /// Takes the place of `repeat` in the releases that lack the change.
     pub repeat_before: Option<(&'static Change, Repeat)>,
@@ -29,11 +31,16 @@ pub struct PluginSpec {
 
 impl PluginSpec {
     /// A plugin with no options or history, allowed once in a block.
-    pub const fn new(name: &'static str, setup: fn(&mut Setup) -> Box<dyn Plugin>) -> Self {
+    pub const fn new(
+        name: &'static str,
+        depends_on: &'static [Input],
+        setup: fn(&mut Setup) -> Box<dyn Plugin>,
+    ) -> Self {
         Self {
             name,
             summary: "",
             usage: "",
+            depends_on,
             repeat: Repeat::Once,
             repeat_before: None,
             options: &[],
@@ -54,13 +61,20 @@ impl PluginSpec {
         }
     }
 
-    pub fn options_in(&self, release: Release) -> impl Iterator<Item = &'static OptionSpec> + use<> {
-        self.options.iter().filter(move |option| option.life.contains(release))
+    pub fn options_in(
+        &self,
+        release: Release,
+    ) -> impl Iterator<Item = &'static OptionSpec> + use<> {
+        self.options
+            .iter()
+            .filter(move |option| option.life.contains(release))
     }
 
     /// The row that reads a sub-block line which starts with `word`.
     pub fn option(&self, word: &str, release: Release) -> Option<&'static OptionSpec> {
-        let named = self.options_in(release).find(|option| self.names(option, word));
+        let named = self
+            .options_in(release)
+            .find(|option| self.names(option, word));
         named.or_else(|| self.options_in(release).find(|option| option.name == OTHER))
     }
 
@@ -70,25 +84,56 @@ impl PluginSpec {
 
     /// The words of a directive that reports must mask. Lines that are wrong count too, since those get shown.
     pub fn secrets<'t>(&self, tokens: impl IntoIterator<Item = &'t Token>) -> Vec<&'t Token> {
-        if self.options.iter().all(|option| option.first_secret.is_none()) {
+        if self
+            .options
+            .iter()
+            .all(|option| option.first_secret.is_none())
+        {
             return Vec::new();
         }
         let tokens: Vec<&Token> = tokens.into_iter().collect();
-        let lines = tokens.chunk_by(|word, next| next.shares_line_with(word) && !word.is("{") && !next.is("}"));
-        lines.flat_map(|line| self.secrets_on(line)).copied().filter(|word| word.unknown.is_none()).collect()
+        let lines = tokens
+            .chunk_by(|word, next| next.shares_line_with(word) && !word.is("{") && !next.is("}"));
+        lines
+            .flat_map(|line| self.secrets_on(line))
+            .copied()
+            .filter(|word| word.unknown.is_none())
+            .collect()
     }
 
     fn secrets_on<'l, 't>(&self, line: &'l [&'t Token]) -> &'l [&'t Token] {
         let misspelt = nearest(&line[0].text, self.options.iter().map(|option| option.name));
         let start = line.iter().enumerate().find_map(|(at, word)| {
             let name = misspelt.filter(|_| at == 0).unwrap_or(&word.text);
-            let first = self.options.iter().find(|option| self.names(option, name))?.first_secret?;
+            let first = self
+                .options
+                .iter()
+                .find(|option| self.names(option, name))?
+                .first_secret?;
             // With too few arguments, the last may be the secret.
             Some(at + 1 + first.min(line.len().saturating_sub(at + 2)))
         });
         &line[start.unwrap_or(line.len())..]
     }
 }
+
+/// Something outside the Corefile that decides what a plugin or an option does.
+///
+/// Where it was not supplied, `diff` cannot try an edit to such a line in full, and says so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// The cluster's Services, endpoints, Pods and Namespaces.
+    Cluster,
+    /// Who asks, or at which address.
+    Client,
+    /// A file that CoreDNS reads.
+    File,
+    /// What an upstream answers.
+    UpstreamReply,
+}
+
+/// For a plugin or an option whose effect follows from the Corefile and the question alone.
+pub const NOTHING: &[Input] = &[];
 
 /// What a second use in one block does.
 #[derive(Clone, Copy, Debug)]
@@ -116,6 +161,8 @@ pub struct OptionSpec {
     /// Its arguments, such as `DURATION [no_rec]`.
     pub usage: &'static str,
     pub summary: &'static str,
+    /// What the effect of the option depends on, besides the question.
+    pub depends_on: &'static [Input],
     pub life: Releases,
     pub args: Args,
     pub merge: Merge,
@@ -158,12 +205,18 @@ pub enum Status {
 }
 
 /// An option that takes no arguments, in every release. Its methods say otherwise.
-pub const fn option(name: &'static str, usage: &'static str, summary: &'static str) -> OptionSpec {
+pub const fn option(
+    name: &'static str,
+    usage: &'static str,
+    summary: &'static str,
+    depends_on: &'static [Input],
+) -> OptionSpec {
     let args = Args::Line(0..=0, &[]);
     OptionSpec {
         name,
         usage,
         summary,
+        depends_on,
         life: ALWAYS,
         args,
         merge: Merge::Keyed(0),
@@ -174,15 +227,24 @@ pub const fn option(name: &'static str, usage: &'static str, summary: &'static s
 
 impl OptionSpec {
     pub const fn take(self, kinds: &'static [Kind]) -> Self {
-        Self { args: Args::Take(kinds), ..self }
+        Self {
+            args: Args::Take(kinds),
+            ..self
+        }
     }
 
     pub const fn line(self, count: RangeInclusive<usize>, kinds: &'static [Kind]) -> Self {
-        Self { args: Args::Line(count, kinds), ..self }
+        Self {
+            args: Args::Line(count, kinds),
+            ..self
+        }
     }
 
     pub const fn custom(self) -> Self {
-        Self { args: Args::Custom, ..self }
+        Self {
+            args: Args::Custom,
+            ..self
+        }
     }
 
     pub const fn life(self, life: Releases) -> Self {
@@ -198,7 +260,10 @@ impl OptionSpec {
     }
 
     pub const fn secret_from(self, position: usize) -> Self {
-        Self { first_secret: Some(position), ..self }
+        Self {
+            first_secret: Some(position),
+            ..self
+        }
     }
 
     /// The option as a manual would show it.
@@ -208,6 +273,10 @@ impl OptionSpec {
     }
 }
 
-pub const FALLTHROUGH: OptionSpec =
-    option("fallthrough", "[ZONE…]", "Pass names that are not found here, in these zones, to the next plugin.")
-        .line(0..=MANY, &[Kind::Zone]);
+pub const FALLTHROUGH: OptionSpec = option(
+    "fallthrough",
+    "[ZONE…]",
+    "Pass names that are not found here, in these zones, to the next plugin.",
+    NOTHING,
+)
+.line(0..=MANY, &[Kind::Zone]);

@@ -93,20 +93,41 @@ pub fn parse(word: &str, release: Release) -> Result<Written, &'static str> {
         return Err("it is longer than 255 bytes");
     }
     let is_tolerated = host.ends_with('\\') && !release.has(&FINAL_BACKSLASH_REFUSED);
-    name::validate(&if is_tolerated { name::fqdn(host) } else { host.into() }, release)?;
+    name::validate(
+        &if is_tolerated {
+            name::fqdn(host)
+        } else {
+            host.into()
+        },
+        release,
+    )?;
     let Some(network) = go::cidr(host, release) else {
-        return Ok(Written { transport, names: vec![name::fqdn(host)], port, network: None });
+        return Ok(Written {
+            transport,
+            names: vec![name::fqdn(host)],
+            port,
+            network: None,
+        });
     };
     if release.has(&CIDR_NIBBLES) && network.addr().is_ipv6() && host.starts_with([':', '0']) {
         return Err("an IPv6 network may not start with `:` or `0`");
     }
-    Ok(Written { transport, names: reverse_zones(network, release), port, network: Some(network) })
+    Ok(Written {
+        transport,
+        names: reverse_zones(network, release),
+        port,
+        network: Some(network),
+    })
 }
 
 /// The lower-case zones that a plugin's argument stands for; none if it is invalid.
 pub fn normalize(word: &str, release: Release) -> Vec<String> {
     match parse(word, release) {
-        Ok(written) => written.names.iter().map(|name| name.to_lowercase()).collect(),
+        Ok(written) => written
+            .names
+            .iter()
+            .map(|name| name.to_lowercase())
+            .collect(),
         Err(_) if release.has(&INVALID_ZONES_DROPPED) => Vec::new(),
         Err(_) if release.has(&INVALID_ZONES_ARE_ROOT) => vec![".".into()],
         Err(_) => vec![String::new()],
@@ -117,14 +138,25 @@ fn reverse_zones(network: IpNet, release: Release) -> Vec<String> {
     let digit = if network.addr().is_ipv4() { 8 } else { 4 };
     let zone = |address: IpAddr, host_bits: u8| {
         let labels = usize::from((host_bits + host_bits % digit) / digit);
-        name::reverse(address).splitn(labels + 1, '.').last().unwrap_or_default().to_string()
+        name::reverse(address)
+            .splitn(labels + 1, '.')
+            .last()
+            .unwrap_or_default()
+            .to_string()
     };
     if !release.has(&CIDR_SPLITS) {
-        return vec![zone(network.addr(), network.max_prefix_len() - network.prefix_len())];
+        return vec![zone(
+            network.addr(),
+            network.max_prefix_len() - network.prefix_len(),
+        )];
     }
-    let length = network.prefix_len().next_multiple_of(if release.has(&CIDR_NIBBLES) { digit } else { 8 });
+    let length = network
+        .prefix_len()
+        .next_multiple_of(if release.has(&CIDR_NIBBLES) { digit } else { 8 });
     let subnets = network.trunc().subnets(length).into_iter().flatten();
-    subnets.map(|subnet| zone(subnet.addr(), network.max_prefix_len() - length)).collect()
+    subnets
+        .map(|subnet| zone(subnet.addr(), network.max_prefix_len() - length))
+        .collect()
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -141,7 +173,11 @@ pub struct Zones(pub Vec<Zone>);
 impl Zones {
     /// The longest zone that holds the lower-case `name`.
     pub fn longest(&self, name: &str) -> Option<&Zone> {
-        self.0.iter().rev().filter(|zone| name::is_in(name, &zone.name)).max_by_key(|zone| zone.name.len())
+        self.0
+            .iter()
+            .rev()
+            .filter(|zone| name::is_in(name, &zone.name))
+            .max_by_key(|zone| zone.name.len())
     }
 
     pub fn covers(&self, name: &str) -> bool {

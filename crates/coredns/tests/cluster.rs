@@ -42,14 +42,23 @@ fn cluster(yaml: &str) -> Result<Cluster, (usize, String)> {
 fn start(options: &str, objects: Option<&str>) -> Servers {
     let mut world = World::new(Arc::new(MemoryHost::default()));
     world.cluster = objects.map(|yaml| Arc::new(cluster(yaml).unwrap()));
-    let corefile = format!(". {{\nkubernetes local set in-addr.arpa {{\n{options}\n}}\nk8s_external ext\n}}");
-    load("/Corefile", &corefile.as_str().into(), Release::newest(), &world)
+    let corefile =
+        format!(". {{\nkubernetes local set in-addr.arpa {{\n{options}\n}}\nk8s_external ext\n}}");
+    load(
+        "/Corefile",
+        &corefile.as_str().into(),
+        Release::newest(),
+        &world,
+    )
 }
 
 /// A question is `NAME TYPE`, with `searched` after it if a search suffix made the name.
 fn ask(servers: &Servers, question: &str) -> Reply {
     let words: Vec<&str> = question.split(' ').collect();
-    let mut query = Query::new(name::parse(words[0]).unwrap(), codes::record_type(words[1]).unwrap());
+    let mut query = Query::new(
+        name::parse(words[0]).unwrap(),
+        codes::record_type(words[1]).unwrap(),
+    );
     query.from_search = words.len() > 2;
     servers.ask(&query)
 }
@@ -60,10 +69,27 @@ fn expect(servers: &Servers, rows: &[(&str, &str, &str)]) {
         let reply = ask(servers, question);
         assert_eq!(reply.outcome, Outcome::Answered, "{question}");
         let message = reply.message.unwrap();
-        let data = |it| if Reply::is_stand_in(it) { "stand-in".into() } else { record::data_text(&it.data) };
-        let found = message.answers.iter().map(data).reduce(|all, next| format!("{all}, {next}"));
-        assert_eq!(found.unwrap_or(codes::rcode_text(message.metadata.response_code)), *answer, "{question}");
-        let assumed = reply.assumptions.join(" and ").replace("; this was not verified (--cluster FILE)", "");
+        let data = |it| {
+            if Reply::is_stand_in(it) {
+                "stand-in".into()
+            } else {
+                record::data_text(&it.data)
+            }
+        };
+        let found = message
+            .answers
+            .iter()
+            .map(data)
+            .reduce(|all, next| format!("{all}, {next}"));
+        assert_eq!(
+            found.unwrap_or(codes::rcode_text(message.metadata.response_code)),
+            *answer,
+            "{question}"
+        );
+        let assumed = reply
+            .assumptions
+            .join(" and ")
+            .replace("; this was not verified (--cluster FILE)", "");
         assert_eq!(assumed, *assumption, "{question}");
     }
 }
@@ -109,16 +135,38 @@ fn manifests_leave_addresses_and_endpoints_to_the_cluster() {
 
 #[test]
 fn the_trace_says_why() {
-    let servers = start("namespaces default\nfallthrough in-addr.arpa", Some(MANIFESTS));
+    let servers = start(
+        "namespaces default\nfallthrough in-addr.arpa",
+        Some(MANIFESTS),
+    );
     for (question, text) in [
         ("web.default.svc.local A", "Service default/web"),
-        ("web.default.svc.local AAAA", "Service default/web, with no AAAA record"),
-        ("_ftp._tcp.web.default.svc.local SRV", "Service default/web has no such port, so NXDOMAIN"),
-        ("db.data.svc.local A", "namespace data is not listed in `namespaces`, so NXDOMAIN"),
-        ("9.9.9.9.in-addr.arpa PTR", "no Service or ready endpoint at 9.9.9.9, falls through"),
+        (
+            "web.default.svc.local AAAA",
+            "Service default/web, with no AAAA record",
+        ),
+        (
+            "_ftp._tcp.web.default.svc.local SRV",
+            "Service default/web has no such port, so NXDOMAIN",
+        ),
+        (
+            "db.data.svc.local A",
+            "namespace data is not listed in `namespaces`, so NXDOMAIN",
+        ),
+        (
+            "9.9.9.9.in-addr.arpa PTR",
+            "no Service or ready endpoint at 9.9.9.9, falls through",
+        ),
     ] {
         let trace = ask(&servers, question).trace;
-        assert_eq!(trace.iter().find(|step| step.plugin == "kubernetes").unwrap().text, text);
+        assert_eq!(
+            trace
+                .iter()
+                .find(|step| step.plugin == "kubernetes")
+                .unwrap()
+                .text,
+            text
+        );
     }
 }
 
@@ -126,9 +174,12 @@ fn the_trace_says_why() {
 fn matchers_name_the_objects() {
     let mut found = Vec::new();
     start("", Some(MANIFESTS)).matchers(&mut |_, matcher, _| found.push(matcher));
-    for name in
-        ["_http._tcp.web.default.svc.local.", "a.db.data.svc.local.", "1.0.1.10.in-addr.arpa.", "web.default.ext."]
-    {
+    for name in [
+        "_http._tcp.web.default.svc.local.",
+        "a.db.data.svc.local.",
+        "1.0.1.10.in-addr.arpa.",
+        "web.default.ext.",
+    ] {
         assert!(found.contains(&Matcher::Name(name.into())), "{name}");
     }
 }
@@ -137,7 +188,10 @@ fn matchers_name_the_objects() {
 fn pods_keep_their_resolver_settings() {
     let cluster = cluster(MANIFESTS).unwrap();
     let pod = cluster.pod("data", "agent").unwrap();
-    assert_eq!((pod.ip, pod.dns_policy, pod.host_network), (Some([10, 3, 0, 1].into()), DnsPolicy::None, true));
+    assert_eq!(
+        (pod.ip, pod.dns_policy, pod.host_network),
+        (Some([10, 3, 0, 1].into()), DnsPolicy::None, true)
+    );
     assert_eq!(pod.dns_config.searches, ["corp"]);
     assert_eq!(pod.dns_config.options, [("ndots".into(), Some("2".into()))]);
 }
@@ -154,9 +208,15 @@ fn malformed_objects_are_named() {
             "{kind: Service, metadata: {name: a}, spec: {ports: [{port: 70000}]}}",
             "Service default/a: 70000 is not a port number",
         ),
-        ("{kind: Endpoints, metadata: {name: a}, subsets: 1}", "Endpoints default/a: `subsets` must be a list"),
+        (
+            "{kind: Endpoints, metadata: {name: a}, subsets: 1}",
+            "Endpoints default/a: `subsets` must be a list",
+        ),
     ] {
-        assert_eq!(cluster(&format!("[{{kind: Secret}}, {object}]")).unwrap_err(), (1, why.into()));
+        assert_eq!(
+            cluster(&format!("[{{kind: Secret}}, {object}]")).unwrap_err(),
+            (1, why.into())
+        );
     }
 }
 

@@ -19,7 +19,9 @@ fn reading(function: &str) -> Value {
 }
 
 fn verdict(text: &str, release: Release) -> char {
-    match Program::compile(text, release).map(|program| program.run(&mut |function, _| Ok(reading(function)))) {
+    match Program::compile(text, release)
+        .map(|program| program.run(&mut |function, _| Ok(reading(function))))
+    {
         Err(Fault::Error(..)) => 'E',
         Err(Fault::Unmodelled(_)) | Ok(Err(Fault::Unmodelled(_))) => '?',
         Ok(Ok(Value::Bool(true))) => 'T',
@@ -29,14 +31,28 @@ fn verdict(text: &str, release: Release) -> char {
 
 #[test]
 fn agrees_with_the_library() {
-    let mut rows = include_str!("expressions.txt").lines().filter(|line| !line.starts_with('#'));
-    let releases: Vec<_> = rows.next().unwrap().split(' ').map(|it| Release::parse(it).unwrap()).collect();
+    let mut rows = include_str!("expressions.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'));
+    let releases: Vec<_> = rows
+        .next()
+        .unwrap()
+        .split(' ')
+        .map(|it| Release::parse(it).unwrap())
+        .collect();
     let mut misses = Vec::new();
     for row in rows {
         let (real, text) = row.split_once(' ').unwrap();
         let may_be_unknown = real.ends_with('?');
-        let ours: String = releases.iter().map(|release| verdict(text, *release)).collect();
-        if !ours.chars().zip(real.chars()).all(|(ours, real)| ours == real || may_be_unknown && ours == '?') {
+        let ours: String = releases
+            .iter()
+            .map(|release| verdict(text, *release))
+            .collect();
+        if !ours
+            .chars()
+            .zip(real.chars())
+            .all(|(ours, real)| ours == real || may_be_unknown && ours == '?')
+        {
             misses.push(format!("{ours}, not {row}"));
         }
     }
@@ -48,18 +64,41 @@ fn lists_what_it_tells_apart() {
     let client = |network: &str| Matcher::Client(network.parse().unwrap());
     let opaque = |function| Matcher::Opaque(format!("a test of `{function}()`"));
     let cases = [
-        ("not incidr(client_ip(), '10.0.0.9/8')", vec![client("10.0.0.0/8")]),
-        ("'10.0.0.1' != client_ip() && server_port() == '53'", vec![client("10.0.0.1/32")]),
-        ("type() not in ['A', 'TYPE999', 'a']", vec![Matcher::Type(1.into()), Matcher::Type(999.into())]),
-        ("name() == 'a.test.' or name() == 'b.test'", vec![Matcher::Name("a.test.".into())]),
-        ("lower(name()) endsWith '.test.'", vec![Matcher::Suffix(".test.".into())]),
+        (
+            "not incidr(client_ip(), '10.0.0.9/8')",
+            vec![client("10.0.0.0/8")],
+        ),
+        (
+            "'10.0.0.1' != client_ip() && server_port() == '53'",
+            vec![client("10.0.0.1/32")],
+        ),
+        (
+            "type() not in ['A', 'TYPE999', 'a']",
+            vec![Matcher::Type(1.into()), Matcher::Type(999.into())],
+        ),
+        (
+            "name() == 'a.test.' or name() == 'b.test'",
+            vec![Matcher::Name("a.test.".into())],
+        ),
+        (
+            "lower(name()) endsWith '.test.'",
+            vec![Matcher::Suffix(".test.".into())],
+        ),
         ("name() matches '^a'", vec![Matcher::Regex("^a".into())]),
-        ("len(name()) > 9 || do()", vec![opaque("name"), opaque("do")]),
-        ("any(['10.0.0.0/8'], incidr(client_ip(), #))", vec![client("10.0.0.0/8"), opaque("client_ip")]),
+        (
+            "len(name()) > 9 || do()",
+            vec![opaque("name"), opaque("do")],
+        ),
+        (
+            "any(['10.0.0.0/8'], incidr(client_ip(), #))",
+            vec![client("10.0.0.0/8"), opaque("client_ip")],
+        ),
     ];
     for (text, expected) in cases {
         let mut found = Vec::new();
-        Program::compile(text, Release::newest()).unwrap().matchers(&mut |matcher| found.push(matcher));
+        Program::compile(text, Release::newest())
+            .unwrap()
+            .matchers(&mut |matcher| found.push(matcher));
         assert_eq!(found, expected, "{text}");
     }
 }
@@ -67,9 +106,14 @@ fn lists_what_it_tells_apart() {
 #[test]
 fn takes_long_expressions_and_gives_up_on_endless_ones() {
     let nested_loops = "all(1..9999, all(1..9999, all(1..9999, true)))";
-    let doubling = (0..40).map(|at| format!("let x{} = [x{at}, x{at}];", at + 1)).collect::<String>();
+    let doubling = (0..40)
+        .map(|at| format!("let x{} = [x{at}, x{at}];", at + 1))
+        .collect::<String>();
     let cases = [
-        ("name() == 'a.' || ".repeat(1500) + "name() == 'shop.test.'", 'T'),
+        (
+            "name() == 'a.' || ".repeat(1500) + "name() == 'shop.test.'",
+            'T',
+        ),
         ("(".repeat(100_000), '?'),
         ("not ".repeat(100_000), '?'),
         ("1 + ".repeat(100_000), '?'),
@@ -77,6 +121,11 @@ fn takes_long_expressions_and_gives_up_on_endless_ones() {
         (format!("let x0 = 1; {doubling} x40 == x40"), '?'),
     ];
     for (text, expected) in cases {
-        assert_eq!(verdict(&text, Release::newest()), expected, "{}", &text[..40]);
+        assert_eq!(
+            verdict(&text, Release::newest()),
+            expected,
+            "{}",
+            &text[..40]
+        );
     }
 }

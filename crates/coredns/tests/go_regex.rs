@@ -14,31 +14,58 @@ type Found = Vec<Option<Vec<String>>>;
 
 fn found(pattern: &str) -> Option<Found> {
     let pattern = Pattern::new(pattern, Release::newest()).ok()?;
-    Some(TEXTS.map(|text| Some(pattern.captures(text)?.into_iter().map(String::from).collect())).into())
+    Some(
+        TEXTS
+            .map(|text| {
+                Some(
+                    pattern
+                        .captures(text)?
+                        .into_iter()
+                        .map(String::from)
+                        .collect(),
+                )
+            })
+            .into(),
+    )
 }
 
 #[test]
 fn agrees_with_go() {
-    let cases = RECORDED.lines().map(|line| serde_json::from_str::<(String, Option<Found>)>(line).unwrap());
-    let differing: Vec<_> = cases.filter(|(pattern, real)| found(pattern) != *real).collect();
+    let cases = RECORDED
+        .lines()
+        .map(|line| serde_json::from_str::<(String, Option<Found>)>(line).unwrap());
+    let differing: Vec<_> = cases
+        .filter(|(pattern, real)| found(pattern) != *real)
+        .collect();
     assert_eq!(differing, []);
 }
 
 fn members(pattern: &str) -> Option<String> {
     let pattern = Pattern::new(pattern, Release::newest()).ok()?;
-    Some(('\0'..='\x7f').filter(|member| pattern.is_match(&member.to_string())).collect())
+    Some(
+        ('\0'..='\x7f')
+            .filter(|member| pattern.is_match(&member.to_string()))
+            .collect(),
+    )
 }
 
 #[test]
 fn classes_have_the_members_that_go_gives_them() {
-    let cases = CLASSES.lines().map(|line| serde_json::from_str::<(String, Option<String>)>(line).unwrap());
-    let differing: Vec<_> = cases.filter(|(pattern, real)| members(pattern) != *real).collect();
+    let cases = CLASSES
+        .lines()
+        .map(|line| serde_json::from_str::<(String, Option<String>)>(line).unwrap());
+    let differing: Vec<_> = cases
+        .filter(|(pattern, real)| members(pattern) != *real)
+        .collect();
     assert_eq!(differing, []);
 }
 
 #[test]
 fn syntax_of_later_go_is_refused_by_earlier_releases() {
-    for (pattern, before, first) in [("(?<name>a)", "1.11.3", "1.11.4"), (r"\p{Letter}", "1.12.3", "1.12.4")] {
+    for (pattern, before, first) in [
+        ("(?<name>a)", "1.11.3", "1.11.4"),
+        (r"\p{Letter}", "1.12.3", "1.12.4"),
+    ] {
         let loads = |release| Pattern::new(pattern, Release::parse(release).unwrap()).is_ok();
         assert_eq!((loads(before), loads(first)), (false, true), "{pattern}");
     }
@@ -47,7 +74,15 @@ fn syntax_of_later_go_is_refused_by_earlier_releases() {
 #[test]
 fn a_pattern_past_the_limits_gets_no_verdict() {
     let repeats = "a".to_string() + &"*(?i)".repeat(100_000);
-    for pattern in ["(".repeat(100_000), repeats, "a{1000}".repeat(1_000), r"\pN".repeat(100_000)] {
-        assert!(matches!(Pattern::new(&pattern, Release::newest()), Err(Error::TooLarge(_))));
+    for pattern in [
+        "(".repeat(100_000),
+        repeats,
+        "a{1000}".repeat(1_000),
+        r"\pN".repeat(100_000),
+    ] {
+        assert!(matches!(
+            Pattern::new(&pattern, Release::newest()),
+            Err(Error::TooLarge(_))
+        ));
     }
 }

@@ -8,7 +8,12 @@ use coreplan_coredns::{Release, Servers, World, load};
 use coreplan_syntax::MemoryHost;
 
 fn start(corefile: &str, release: &str) -> Servers {
-    load("/Corefile", &corefile.into(), Release::parse(release).unwrap(), &World::new(Arc::new(MemoryHost::default())))
+    load(
+        "/Corefile",
+        &corefile.into(),
+        Release::parse(release).unwrap(),
+        &World::new(Arc::new(MemoryHost::default())),
+    )
 }
 
 fn block(lines: &str, release: &str) -> Servers {
@@ -22,25 +27,55 @@ fn ask(servers: &Servers, asked: &str, class: DNSClass) -> Reply {
 }
 
 fn records(reply: &Reply) -> Vec<String> {
-    reply.message.iter().flat_map(|message| message.all_sections()).map(record::text).collect()
+    reply
+        .message
+        .iter()
+        .flat_map(|message| message.all_sections())
+        .map(record::text)
+        .collect()
 }
 
 #[test]
 fn a_corefile_without_blocks_serves_whoami() {
     for corefile in ["", "import *.server", "{\nerrors\n}"] {
         let reply = ask(&start(corefile, "1.14.7"), "a.test.", DNSClass::IN);
-        assert_eq!(records(&reply), ["a.test. 0 IN A 10.244.1.10", "_udp.a.test. 0 IN SRV 0 0 0 ."], "{corefile:?}");
+        assert_eq!(
+            records(&reply),
+            [
+                "a.test. 0 IN A 10.244.1.10",
+                "_udp.a.test. 0 IN SRV 0 0 0 ."
+            ],
+            "{corefile:?}"
+        );
     }
 }
 
 #[test]
 fn chaos_describes_the_server() {
     for (lines, asked, expected) in [
-        ("chaos", "version.bind.", vec!["version.bind. 0 CH TXT \"CoreDNS-1.14.7\""]),
-        ("chaos v1 b a b", "version.server.", vec!["version.server. 0 CH TXT \"v1\""]),
-        ("chaos v1 b a b", "authors.bind.", vec!["authors.bind. 0 CH TXT \"a\"", "authors.bind. 0 CH TXT \"b\""]),
+        (
+            "chaos",
+            "version.bind.",
+            vec!["version.bind. 0 CH TXT \"CoreDNS-1.14.7\""],
+        ),
+        (
+            "chaos v1 b a b",
+            "version.server.",
+            vec!["version.server. 0 CH TXT \"v1\""],
+        ),
+        (
+            "chaos v1 b a b",
+            "authors.bind.",
+            vec![
+                "authors.bind. 0 CH TXT \"a\"",
+                "authors.bind. 0 CH TXT \"b\"",
+            ],
+        ),
     ] {
-        assert_eq!(records(&ask(&block(lines, "1.14.7"), asked, DNSClass::CH)), expected);
+        assert_eq!(
+            records(&ask(&block(lines, "1.14.7"), asked, DNSClass::CH)),
+            expected
+        );
     }
 }
 
@@ -48,18 +83,32 @@ fn chaos_describes_the_server() {
 fn two_sockets_on_every_address_leave_the_block_to_chance() {
     for (corefile, outcome) in [
         (". {\nwhoami\n}\ntest {\nbind 0.0.0.0\n}", Outcome::Unknown),
-        (". {\nwhoami\n}\nother {\nbind 127.0.0.1\n}", Outcome::Answered),
+        (
+            ". {\nwhoami\n}\nother {\nbind 127.0.0.1\n}",
+            Outcome::Answered,
+        ),
         (". {\nwhoami\nbind 0.0.0.0 ::\n}", Outcome::Answered),
     ] {
-        assert_eq!(ask(&start(corefile, "1.14.7"), "a.test.", DNSClass::IN).outcome, outcome, "{corefile:?}");
+        assert_eq!(
+            ask(&start(corefile, "1.14.7"), "a.test.", DNSClass::IN).outcome,
+            outcome,
+            "{corefile:?}"
+        );
     }
 }
 
 /// The expectations for `proxy` were read from its source.
 #[test]
 fn proxy_takes_the_longest_zone() {
-    let servers = block("proxy . 10.0.0.1\nproxy corp 10.0.0.2 {\nexcept eu.corp\n}\nproxy corp. 10.0.0.3", "1.3.1");
-    for (asked, upstream) in [("a.test.", "10.0.0.1:53"), ("a.corp.", "10.0.0.2:53"), ("a.eu.corp.", "10.0.0.3:53")] {
+    let servers = block(
+        "proxy . 10.0.0.1\nproxy corp 10.0.0.2 {\nexcept eu.corp\n}\nproxy corp. 10.0.0.3",
+        "1.3.1",
+    );
+    for (asked, upstream) in [
+        ("a.test.", "10.0.0.1:53"),
+        ("a.corp.", "10.0.0.2:53"),
+        ("a.eu.corp.", "10.0.0.3:53"),
+    ] {
         assert_eq!(ask(&servers, asked, DNSClass::IN).hops[0].to, [upstream]);
     }
 }
@@ -77,12 +126,23 @@ fn proxy_checks_its_options() {
         ("protocol https_google", "1.2.0", Starts::No),
         ("force_tcp", "1.4.0", Starts::No),
     ] {
-        assert_eq!(block(&format!("proxy . 10.0.0.1 {{\n{option}\n}}"), release).starts(), starts, "{option}");
+        assert_eq!(
+            block(&format!("proxy . 10.0.0.1 {{\n{option}\n}}"), release).starts(),
+            starts,
+            "{option}"
+        );
     }
 }
 
 #[test]
 fn loop_sees_a_proxy_to_itself() {
     let servers = block("loop\nproxy . 127.0.0.53", "1.2.6");
-    assert_eq!(servers.diagnostics.iter().map(|it| it.rule).collect::<Vec<_>>(), ["forward-loop"]);
+    assert_eq!(
+        servers
+            .diagnostics
+            .iter()
+            .map(|it| it.rule)
+            .collect::<Vec<_>>(),
+        ["forward-loop"]
+    );
 }

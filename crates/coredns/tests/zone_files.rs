@@ -29,7 +29,8 @@ const RECORDS: &[&str] = &[
 /// Reads `text`, in which every `$INCLUDE` gives `included`.
 fn read(release: &str, text: &str, included: &str) -> (usize, Option<ZoneError>) {
     let release = Release::parse(release).unwrap();
-    let (entries, error) = zonefile::read(text, "z.test.", release, &mut |_, _| Ok(included.into()));
+    let (entries, error) =
+        zonefile::read(text, "z.test.", release, &mut |_, _| Ok(included.into()));
     (entries.len(), error)
 }
 
@@ -61,38 +62,87 @@ fn servers(directive: &str, zone: &str) -> Servers {
     let mut host = MemoryHost::default();
     host.files.insert("/db".into(), zone.into());
     let corefile = format!(". {{\n{directive}\n}}\n");
-    load("/Corefile", &corefile.as_str().into(), Release::newest(), &World::new(Arc::new(Partial(host))))
+    load(
+        "/Corefile",
+        &corefile.as_str().into(),
+        Release::newest(),
+        &World::new(Arc::new(Partial(host))),
+    )
 }
 
 #[test]
 fn prints_records_as_they_were_written() {
     for text in RECORDS {
-        assert_eq!(record::text(&zonefile::record(text).unwrap().unwrap()), *text);
+        assert_eq!(
+            record::text(&zonefile::record(text).unwrap().unwrap()),
+            *text
+        );
     }
 }
 
 #[test]
 fn refuses_what_passes_a_limit() {
-    let (wide, lines) = ("x".repeat(1000), |count: usize| "$INCLUDE f\n".repeat(count));
+    let wide = "x".repeat(1000);
+    let lines = |count: usize| "$INCLUDE f\n".repeat(count);
     let cases = [
-        ("1.14.7", lines(MAX_INCLUDES + 1), String::new(), "included files"),
-        ("1.14.7", "$GENERATE 1-65536 $$INCLUDE f\n".into(), String::new(), "included files"),
-        ("1.14.7", lines(40), format!(";{}", wide.repeat(1000)), "MiB"),
-        ("1.14.7", format!("$GENERATE 1-65536 a TXT {}\n", "${0,255}".repeat(4)), String::new(), "MiB"),
         (
-            "1.6.0",
-            format!("$GENERATE 0-{} a TXT {}\n", i64::MAX, "$".to_string() + &"x$".repeat(9)),
+            "1.14.7",
+            lines(MAX_INCLUDES + 1),
+            String::new(),
+            "included files",
+        ),
+        (
+            "1.14.7",
+            "$GENERATE 1-65536 $$INCLUDE f\n".into(),
+            String::new(),
+            "included files",
+        ),
+        (
+            "1.14.7",
+            lines(40),
+            format!(";{}", wide.repeat(1000)),
+            "MiB",
+        ),
+        (
+            "1.14.7",
+            format!("$GENERATE 1-65536 a TXT {}\n", "${0,255}".repeat(4)),
             String::new(),
             "MiB",
         ),
-        ("1.14.7", "$GENERATE 1-65536 a UID 1\n".repeat(MAX_RECORDS / 65_536 + 1), String::new(), "records"),
-        ("1.14.7", "$ORIGIN f\n".repeat(1000), String::new(), "origin"),
+        (
+            "1.6.0",
+            format!(
+                "$GENERATE 0-{} a TXT {}\n",
+                i64::MAX,
+                "$".to_string() + &"x$".repeat(9)
+            ),
+            String::new(),
+            "MiB",
+        ),
+        (
+            "1.14.7",
+            "$GENERATE 1-65536 a UID 1\n".repeat(MAX_RECORDS / 65_536 + 1),
+            String::new(),
+            "records",
+        ),
+        (
+            "1.14.7",
+            "$ORIGIN f\n".repeat(1000),
+            String::new(),
+            "origin",
+        ),
     ];
     for (release, text, included, limit) in cases {
         let error = read(release, &text, &included).1.expect(limit);
-        assert!(error.is_too_large && error.message.contains(limit), "{limit}: {error:?}");
+        assert!(
+            error.is_too_large && error.message.contains(limit),
+            "{limit}: {error:?}"
+        );
     }
-    assert_eq!(read("1.14.7", &lines(MAX_INCLUDES), "a 1 A 10.0.0.1\n"), (MAX_INCLUDES, None));
+    assert_eq!(
+        read("1.14.7", &lines(MAX_INCLUDES), "a 1 A 10.0.0.1\n"),
+        (MAX_INCLUDES, None)
+    );
 }
 
 #[test]
@@ -120,14 +170,22 @@ fn points_at_the_fault() {
         ("a A\u{a0}10.0.0.1\n", "A\u{a0}10.0.0.1", "no-break space"),
         (" nas A 10.0.0.1\n", "nas", "first column"),
         ("a TXT ( b\n", "(", "never closed"),
-        ("$GENERATE 254-256 a A 10.0.0.$\n", "$GENERATE 254-256 a A 10.0.0.$", "`10.0.0.256`"),
+        (
+            "$GENERATE 254-256 a A 10.0.0.$\n",
+            "$GENERATE 254-256 a A 10.0.0.$",
+            "`10.0.0.256`",
+        ),
         ("$INCLUDE db\n", "db", "nested more than 7 deep"),
         ("@ NSEC3PARAM 1 0 0 -\n", "@ NSEC3PARAM 1 0 0 -", "NSEC3"),
     ];
     for (line, place, words) in cases {
         let servers = servers("file db a.test b.test", &format!("{APEX}{line}"));
         let error = &servers.diagnostics[0];
-        assert_eq!((servers.sources.slice(error.span), servers.diagnostics.len()), (place, 1), "{error:?}");
+        assert_eq!(
+            (servers.sources.slice(error.span), servers.diagnostics.len()),
+            (place, 1),
+            "{error:?}"
+        );
         assert!(error.message.contains(words), "{error:?}");
     }
 }
@@ -139,21 +197,52 @@ fn what_was_not_supplied_affects_only_its_zone() {
         ("file {$FILE} a.test", Starts::Unknown),
         ("file db a.test", Starts::Unknown),
         ("auto a.test {\ndirectory /zones\n}", Starts::Yes),
-        ("secondary a.test {\ntransfer from 192.0.2.1\n}", Starts::Yes),
+        (
+            "secondary a.test {\ntransfer from 192.0.2.1\n}",
+            Starts::Yes,
+        ),
     ];
     for (directive, starts) in cases {
         let servers = servers(directive, &format!("{APEX}$INCLUDE other\n"));
-        let outcome = |text| servers.ask(&Query::new(name::parse(text).unwrap(), RecordType::A)).outcome;
+        let outcome = |text| {
+            servers
+                .ask(&Query::new(name::parse(text).unwrap(), RecordType::A))
+                .outcome
+        };
         let found = (servers.starts(), outcome("x.a.test"), outcome("x.b.test"));
-        assert_eq!(found, (starts, Outcome::Unknown, Outcome::Answered), "{directive}");
+        assert_eq!(
+            found,
+            (starts, Outcome::Unknown, Outcome::Answered),
+            "{directive}"
+        );
     }
 }
 
 #[test]
 fn mangled_zones_give_records_or_a_placed_error() {
-    let zone = format!("{APEX}$GENERATE 1-3 h${{0,2,x}} CNAME *.$\n* DNAME test.\n{}\n", RECORDS.join("\n"));
-    let pieces =
-        ["\\", "\"", "(", ")", ";", "\n", "\r\n", " ", "é", "$", "@", ".", "9999999999", "\\#", "\\25", "=", ""];
+    let zone = format!(
+        "{APEX}$GENERATE 1-3 h${{0,2,x}} CNAME *.$\n* DNAME test.\n{}\n",
+        RECORDS.join("\n")
+    );
+    let pieces = [
+        "\\",
+        "\"",
+        "(",
+        ")",
+        ";",
+        "\n",
+        "\r\n",
+        " ",
+        "é",
+        "$",
+        "@",
+        ".",
+        "9999999999",
+        "\\#",
+        "\\25",
+        "=",
+        "",
+    ];
     let mut seed = 1_u64;
     let mut below = |bound: usize| {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
@@ -163,16 +252,35 @@ fn mangled_zones_give_records_or_a_placed_error() {
         let mut text = zone.clone();
         for _ in 0..=below(3) {
             let start = text.floor_char_boundary(below(text.len()));
-            text.replace_range(start..text.floor_char_boundary(start + below(4)), pieces[below(pieces.len())]);
+            text.replace_range(
+                start..text.floor_char_boundary(start + below(4)),
+                pieces[below(pieces.len())],
+            );
         }
         let servers = servers("file db test", &text);
         for error in &servers.diagnostics {
-            assert!(servers.sources[error.span.source].text.content.get(error.span.range()).is_some(), "{text}");
+            assert!(
+                servers.sources[error.span.source]
+                    .text
+                    .content
+                    .get(error.span.range())
+                    .is_some(),
+                "{text}"
+            );
         }
-        let entries = zonefile::read(&text, "test.", Release::newest(), &mut |_, _| Err(String::new())).0;
+        let entries = zonefile::read(&text, "test.", Release::newest(), &mut |_, _| {
+            Err(String::new())
+        })
+        .0;
         for entry in entries {
-            let reply = servers.ask(&Query::new(entry.record.name.clone(), entry.record.record_type()));
-            assert!(reply.outcome != Outcome::Unknown && !record::text(&entry.record).contains('\n'), "{text}");
+            let reply = servers.ask(&Query::new(
+                entry.record.name.clone(),
+                entry.record.record_type(),
+            ));
+            assert!(
+                reply.outcome != Outcome::Unknown && !record::text(&entry.record).contains('\n'),
+                "{text}"
+            );
         }
     }
 }
@@ -181,10 +289,18 @@ fn mangled_zones_give_records_or_a_placed_error() {
 fn keeps_as_many_records_as_fit() {
     // After 12 + 12 bytes of header and question, each record takes 16 with its owner compressed.
     let owner = name::parse("a.test").unwrap();
-    for (size, count, kept) in [(512, 30, 30), (512, 31, 30), (0, 31, 30), (519, 40, 30), (520, 40, 31), (520, 31, 31)]
-    {
+    for (size, count, kept) in [
+        (512, 30, 30),
+        (512, 31, 30),
+        (0, 31, 30),
+        (519, 40, 30),
+        (520, 40, 31),
+        (520, 31, 31),
+    ] {
         let mut reply = Request::new(owner.clone(), RecordType::A).reply();
-        reply.answers = (0..count).map(|host| record::address(owner.clone(), 1, [10, 0, 0, host].into())).collect();
+        reply.answers = (0..count)
+            .map(|host| record::address(owner.clone(), 1, [10, 0, 0, host].into()))
+            .collect();
         wire::truncate(&mut reply, size);
         assert_eq!(
             (reply.answers.len(), reply.metadata.truncation),

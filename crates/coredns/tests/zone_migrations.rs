@@ -20,21 +20,46 @@ fn block(lines: &str) -> String {
 }
 
 fn migrate(lines: &str, from: &str, to: &str) -> Result<String, String> {
-    let (from, to) = (Release::parse(from).unwrap(), Release::parse(to).unwrap());
-    let (text, mut edits) = (block(lines), Vec::new());
+    let from = Release::parse(from).unwrap();
+    let to = Release::parse(to).unwrap();
+    let text = block(lines);
+    let mut edits = Vec::new();
     let tree = Tree::parse(&text.as_str().into(), Shape::Blocks);
     for directive in tree.nodes[0].children() {
         let changes = plugins::find(directive.name()).map_or(&[][..], |spec| spec.changes);
-        for change in changes.iter().filter(|change| from.has(change) != to.has(change)) {
-            let direction = if to.has(change) { Direction::Into } else { Direction::OutOf };
-            edits.extend(change.migrate.map_or(Ok(Vec::new()), |migrate| migrate(&tree, directive, direction))?);
+        for change in changes
+            .iter()
+            .filter(|change| from.has(change) != to.has(change))
+        {
+            let direction = if to.has(change) {
+                Direction::Into
+            } else {
+                Direction::OutOf
+            };
+            edits.extend(change.migrate.map_or(Ok(Vec::new()), |migrate| {
+                migrate(&tree, directive, direction)
+            })?);
         }
     }
     let migrated = edit::apply(&text, &edits).unwrap();
-    let mut host = MemoryHost { working_directory: "/".into(), ..MemoryHost::default() };
-    host.files.insert("/db".into(), "@ 1 IN SOA ns admin 1 2 3 4 5\n".into());
-    let servers = load("/Corefile", &migrated.as_str().into(), to, &World::new(Arc::new(host)));
-    assert_eq!(servers.starts(), Starts::Yes, "{migrated}{:?}", servers.diagnostics);
+    let mut host = MemoryHost {
+        working_directory: "/".into(),
+        ..MemoryHost::default()
+    };
+    host.files
+        .insert("/db".into(), "@ 1 IN SOA ns admin 1 2 3 4 5\n".into());
+    let servers = load(
+        "/Corefile",
+        &migrated.as_str().into(),
+        to,
+        &World::new(Arc::new(host)),
+    );
+    assert_eq!(
+        servers.starts(),
+        Starts::Yes,
+        "{migrated}{:?}",
+        servers.diagnostics
+    );
     Ok(migrated)
 }
 
@@ -42,8 +67,14 @@ fn migrate(lines: &str, from: &str, to: &str) -> Result<String, String> {
 fn transfers_move_both_ways() {
     let pairs = [
         ("file db {|transfer to *|}", "file db|transfer {|to *|}"),
-        ("file db a.test {|reload 5s|transfer to ::1 *|}", "file db a.test {|reload 5s|}|transfer a.test {|to ::1 *|}"),
-        ("auto {|directory /|transfer to ::1|}|log", "auto {|directory /|}|transfer {|to ::1|}|log"),
+        (
+            "file db a.test {|reload 5s|transfer to ::1 *|}",
+            "file db a.test {|reload 5s|}|transfer a.test {|to ::1 *|}",
+        ),
+        (
+            "auto {|directory /|transfer to ::1|}|log",
+            "auto {|directory /|}|transfer {|to ::1|}|log",
+        ),
         (
             "secondary a.test {|transfer from ::1|transfer to ::2|}|file db b.test",
             "secondary a.test {|transfer from ::1|}|transfer a.test {|to ::2|}|file db b.test",
@@ -62,16 +93,36 @@ fn transfers_move_both_ways() {
 #[test]
 fn rewrites_one_way() {
     let cases = [
-        ("1.7.1", "1.8.0", "file db {|transfer to ::1|transfer to ::2|}", "file db|transfer {|to ::1 ::2|}"),
-        ("1.7.1", "1.8.0", "file db {|transfer to *|}|transfer {|to *|}", "file db|transfer {|to *|}"),
+        (
+            "1.7.1",
+            "1.8.0",
+            "file db {|transfer to ::1|transfer to ::2|}",
+            "file db|transfer {|to ::1 ::2|}",
+        ),
+        (
+            "1.7.1",
+            "1.8.0",
+            "file db {|transfer to *|}|transfer {|to *|}",
+            "file db|transfer {|to *|}",
+        ),
         (
             "1.8.0",
             "1.7.1",
             "transfer {|to *|}|file db a.test|file db b.test",
             "file db a.test {|transfer to *|}|file db b.test {|transfer to *|}",
         ),
-        ("1.3.1", "1.6.0", "file db {|upstream 192.0.2.1|no_reload|}", "file db {|reload 0|}"),
-        ("1.6.0", "1.2.2", "file db {|reload 0|}", "file db {|no_reload|upstream|}"),
+        (
+            "1.3.1",
+            "1.6.0",
+            "file db {|upstream 192.0.2.1|no_reload|}",
+            "file db {|reload 0|}",
+        ),
+        (
+            "1.6.0",
+            "1.2.2",
+            "file db {|reload 0|}",
+            "file db {|no_reload|upstream|}",
+        ),
     ];
     for (from, to, before, after) in cases {
         assert_eq!(migrate(before, from, to), Ok(block(after)));
@@ -81,11 +132,31 @@ fn rewrites_one_way() {
 #[test]
 fn never_hands_out_another_zone() {
     let cases = [
-        ("1.7.1", "1.8.0", "file db {|transfer to *|}|file db inner.test", "inner.test."),
-        ("1.7.1", "1.8.0", "file db {|transfer to *|}|transfer {|to ::1|}", "already lists"),
-        ("1.8.0", "1.7.1", "file db a.test b.test|transfer a.test {|to *|}", "b.test."),
+        (
+            "1.7.1",
+            "1.8.0",
+            "file db {|transfer to *|}|file db inner.test",
+            "inner.test.",
+        ),
+        (
+            "1.7.1",
+            "1.8.0",
+            "file db {|transfer to *|}|transfer {|to ::1|}",
+            "already lists",
+        ),
+        (
+            "1.8.0",
+            "1.7.1",
+            "file db a.test b.test|transfer a.test {|to *|}",
+            "b.test.",
+        ),
         ("1.8.0", "1.7.1", "auto|transfer a.test {|to *|}", "`auto`"),
-        ("1.8.0", "1.7.1", "import zones|transfer {|to *|}", "`import`"),
+        (
+            "1.8.0",
+            "1.7.1",
+            "import zones|transfer {|to *|}",
+            "`import`",
+        ),
     ];
     for (from, to, lines, words) in cases {
         let reason = migrate(lines, from, to).unwrap_err();
@@ -96,9 +167,24 @@ fn never_hands_out_another_zone() {
 #[test]
 fn kubernetes_options_move() {
     for (before, from, to, after) in [
-        ("kubernetes a {|ttl 9|transfer to *|}", "1.7.1", "1.8.0", "kubernetes a {|ttl 9|}|transfer a {|to *|}"),
-        ("kubernetes a {|ttl 9|resyncperiod 5m|}", "1.5.2", "1.6.0", "kubernetes a {|ttl 9|}"),
-        ("kubernetes a", "1.14.7", "1.5.1", "kubernetes a {|upstream|}"),
+        (
+            "kubernetes a {|ttl 9|transfer to *|}",
+            "1.7.1",
+            "1.8.0",
+            "kubernetes a {|ttl 9|}|transfer a {|to *|}",
+        ),
+        (
+            "kubernetes a {|ttl 9|resyncperiod 5m|}",
+            "1.5.2",
+            "1.6.0",
+            "kubernetes a {|ttl 9|}",
+        ),
+        (
+            "kubernetes a",
+            "1.14.7",
+            "1.5.1",
+            "kubernetes a {|upstream|}",
+        ),
     ] {
         assert_eq!(migrate(before, from, to), Ok(block(after)));
     }

@@ -1,14 +1,15 @@
 //! Each server block's plugins, in the order in which a query meets them.
 
-use coreplan_carriers::Error;
+use coreplan_analysis::{Loaded, Location};
 use coreplan_coredns::plugin;
 use coreplan_coredns::server::{Block, Instance};
+use coreplan_sources::Error;
 use serde::Serialize;
 
-use crate::loaded::Loaded;
-use crate::{Location, Project};
+use crate::project::Project;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Chain {
     pub configuration: String,
@@ -23,6 +24,7 @@ pub struct Chain {
 
 /// One plugin, at the line of its first use in the block.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Link {
     pub plugin: &'static str,
@@ -32,6 +34,7 @@ pub struct Link {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Role {
@@ -48,7 +51,14 @@ pub enum Role {
 impl Project {
     /// The chain of every server block. Where CoreDNS would not start, it holds the plugins that are sound.
     pub fn chains(&self) -> Result<Vec<Chain>, Error> {
-        let all = self.map(|_, loaded| loaded.servers.blocks.iter().map(|it| chain(loaded, it)).collect::<Vec<_>>())?;
+        let all = self.map(|_, loaded| {
+            loaded
+                .servers
+                .blocks
+                .iter()
+                .map(|block| chain(loaded, block))
+                .collect::<Vec<_>>()
+        })?;
         Ok(all.concat())
     }
 }

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use coreplan_carriers::located::{Lowered, lower};
-use coreplan_carriers::{Changed, Error, Located};
+use coreplan_analysis::Secrets;
+use coreplan_sources::text::Lowered;
+use coreplan_sources::{Changed, Error, Located, lower};
 use coreplan_syntax::{Edit, edit};
 use serde::Serialize;
 
-use crate::Project;
-use crate::check::Secrets;
+use crate::project::Project;
 
 /// New content for one file. The library writes nothing; the caller does.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FileChange {
     pub file: String,
@@ -21,13 +22,19 @@ pub struct FileChange {
 
 impl FileChange {
     pub fn new(file: &str, before: &str, after: &str) -> Self {
-        Self { file: file.into(), before: before.into(), after: after.into() }
+        Self {
+            file: file.into(),
+            before: before.into(),
+            after: after.into(),
+        }
     }
 
     /// The change as a unified diff.
     pub fn diff(&self) -> String {
         let diff = similar::TextDiff::from_lines(&self.before, &self.after);
-        diff.unified_diff().header(&self.file, &self.file).to_string()
+        diff.unified_diff()
+            .header(&self.file, &self.file)
+            .to_string()
     }
 }
 
@@ -38,17 +45,35 @@ impl Project {
         let mut secrets = Secrets::default();
         let after = self.after(changes);
         let projects = [self].into_iter().chain(&after);
-        projects.flat_map(|it| it.map(|_, loaded| Secrets::of(loaded))).flatten().for_each(|it| secrets.extend(it));
+        for found in projects
+            .flat_map(|project| project.map(|_, loaded| Secrets::of(loaded)))
+            .flatten()
+        {
+            secrets.extend(found);
+        }
         // A generated file is in neither project, and may hold its Corefile on one line.
-        for text in changes.iter().flat_map(|change| [&change.before, &change.after]) {
+        for text in changes
+            .iter()
+            .flat_map(|change| [&change.before, &change.after])
+        {
             secrets.add_strays(&Located::file("", text.replace("\\n", "\n").into()));
         }
         move |text| secrets.mask(text)
     }
 
     fn after(&self, changes: &[FileChange]) -> Result<Project, Error> {
-        let changes = changes.iter().map(|it| (&it.file, &it.after)).collect();
-        Project::open(Arc::new(Changed { base: self.files.clone(), changes }), &self.paths, &self.settings)
+        let changes = changes
+            .iter()
+            .map(|change| (&change.file, &change.after))
+            .collect();
+        Project::open(
+            Arc::new(Changed {
+                base: self.files.clone(),
+                changes,
+            }),
+            &self.paths,
+            &self.settings,
+        )
     }
 
     /// The files that `edits` change, and the project that they then make.
@@ -57,9 +82,14 @@ impl Project {
     pub(crate) fn rewrite(&self, edits: Lowered) -> Result<(Vec<FileChange>, Project), Error> {
         let mut changes = Vec::new();
         for (file, after) in lower(edits.clone()).map_err(Error::refusal)? {
-            changes.push(FileChange { before: self.files.text(&file)?.to_string(), file, after });
+            changes.push(FileChange {
+                before: self.files.text(&file)?.to_string(),
+                file,
+                after,
+            });
         }
-        let unsound = |why: &str| Error::new(format!("the edit was not made, since {why}")).refusal();
+        let unsound =
+            |why: &str| Error::new(format!("the edit was not made, since {why}")).refusal();
         let after = self
             .after(&changes)
             .map_err(|error| unsound(&format!("the result cannot be read: {}", error.message())))?;
@@ -70,12 +100,18 @@ impl Project {
             let old = self.loaded(index);
             for (id, source) in old.servers.sources.iter() {
                 let own = edits.iter().filter(|(text, _)| text == old.located(id));
-                let Some(intended) = intended(&source.text.content, own.map(|(_, edit)| edit.clone()).collect()) else {
+                let Some(intended) = intended(
+                    &source.text.content,
+                    own.map(|(_, edit)| edit.clone()).collect(),
+                ) else {
                     continue;
                 };
                 let result = configuration.container.located(&source.path);
                 if !result.is_some_and(|result| words(result.content()).eq(words(&intended))) {
-                    return Err(unsound(&format!("{} would not read as intended", old.located(id).name())));
+                    return Err(unsound(&format!(
+                        "{} would not read as intended",
+                        old.located(id).name()
+                    )));
                 }
             }
         }
@@ -91,7 +127,10 @@ fn intended(content: &str, mut edits: Vec<Edit>) -> Option<String> {
 
 /// Some carriers cannot hold indentation or blank lines, and CoreDNS reads neither.
 fn words(content: &str) -> impl Iterator<Item = Vec<&str>> {
-    content.lines().map(|line| line.split_whitespace().collect::<Vec<_>>()).filter(|words| !words.is_empty())
+    content
+        .lines()
+        .map(|line| line.split_whitespace().collect::<Vec<_>>())
+        .filter(|words| !words.is_empty())
 }
 
 /// The edits, of whole lines, that turn `before` into `after`.
@@ -99,17 +138,27 @@ pub(crate) fn line_edits(before: &str, after: &str) -> Vec<Edit> {
     let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let starts: Vec<usize> = [0]
         .into_iter()
-        .chain(old.iter().scan(0, |at, line| Some(*at + line.len()).inspect(|end| *at = *end)))
+        .chain(old.iter().scan(0, |at, line| {
+            Some(*at + line.len()).inspect(|end| *at = *end)
+        }))
         .collect();
     let operations = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
-    let changed = operations.iter().map(|it| it.as_tag_tuple()).filter(|(tag, ..)| *tag != similar::DiffTag::Equal);
-    changed.map(|(_, from, to)| Edit::new(starts[from.start]..starts[from.end], new[to].concat())).collect()
+    let changed = operations
+        .iter()
+        .map(|operation| operation.as_tag_tuple())
+        .filter(|(tag, ..)| *tag != similar::DiffTag::Equal);
+    changed
+        .map(|(_, from, to)| Edit::new(starts[from.start]..starts[from.end], new[to].concat()))
+        .collect()
 }
 
 /// Folds `later` into `changes`, so that each file has one change from its first text to its last.
 pub(crate) fn compose(changes: &mut Vec<FileChange>, later: Vec<FileChange>) {
     for change in later {
-        match changes.iter_mut().find(|earlier| earlier.file == change.file) {
+        match changes
+            .iter_mut()
+            .find(|earlier| earlier.file == change.file)
+        {
             Some(earlier) => earlier.after = change.after,
             None => changes.push(change),
         }

@@ -3,15 +3,18 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use coreplan_carriers::{Configuration, Error, Located};
+use coreplan_analysis::Location;
 use coreplan_coredns::server::changes::dialect;
+use coreplan_sources::{Configuration, Error, Located};
 use coreplan_syntax::format::{self, Frame};
 use coreplan_syntax::{Braces, expand, path};
 use serde::{Deserialize, Serialize};
 
-use crate::{FileChange, Location, Project};
+use crate::change::FileChange;
+use crate::project::Project;
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct FormatOptions {
@@ -20,6 +23,7 @@ pub struct FormatOptions {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Formatted {
     pub changes: Vec<FileChange>,
@@ -28,6 +32,7 @@ pub struct Formatted {
 
 /// A text that is left as it is, such as one whose braces do not pair up.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Unformatted {
     #[serde(flatten)]
@@ -40,14 +45,24 @@ impl Project {
     pub fn format(&self, options: &FormatOptions) -> Result<Formatted, Error> {
         let wanted = options.file.as_deref().map(path::clean);
         let before = self.map(|_, loaded| texts(&loaded.configuration))?;
-        let (mut edits, mut unformatted, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        for text in before.iter().flatten().filter(|text| !text.is_preset() && !is_generated(text)) {
+        let mut edits = Vec::new();
+        let mut unformatted = Vec::new();
+        let mut seen = HashSet::new();
+        for text in before
+            .iter()
+            .flatten()
+            .filter(|text| !text.is_preset() && !is_generated(text))
+        {
             let whole = text.place(0..text.content().len());
             let is_wanted = wanted.as_ref().is_none_or(|file| file == whole.file());
             if !is_wanted || !seen.insert((whole.file().to_string(), whole.range.start)) {
                 continue;
             }
-            let frame = if whole.range.len() == whole.content().len() { Frame::File } else { Frame::String };
+            let frame = if whole.range.len() == whole.content().len() {
+                Frame::File
+            } else {
+                Frame::String
+            };
             match format::edits(text.text(), frame, &filled(text)) {
                 Ok(own) => edits.extend(own.into_iter().map(|edit| (text.clone(), edit))),
                 Err(declined) => unformatted.push(Unformatted {
@@ -57,37 +72,70 @@ impl Project {
             }
         }
         if edits.is_empty() {
-            return Ok(Formatted { changes: Vec::new(), unformatted });
+            return Ok(Formatted {
+                changes: Vec::new(),
+                unformatted,
+            });
         }
         let (changes, after) = self.rewrite(edits)?;
         let after: Vec<Located> = after.found.configurations.iter().flat_map(texts).collect();
         for (at, old) in before.iter().flatten().enumerate() {
-            if !after.get(at).is_some_and(|new| format::reads_alike(old.text(), new.text())) {
+            if !after
+                .get(at)
+                .is_some_and(|new| format::reads_alike(old.text(), new.text()))
+            {
                 let why = "nothing was formatted, since CoreDNS would read other words here";
                 return Err(Error::at(&old.first_line(), why).refusal());
             }
         }
-        Ok(Formatted { changes, unformatted })
+        Ok(Formatted {
+            changes,
+            unformatted,
+        })
     }
 }
 
 /// The Corefile and what it imports, on any platform that it may be for. Zone and hosts files are not among them.
 fn texts(configuration: &Configuration) -> Vec<Located> {
-    let read = |it: &Configuration| {
-        let dialect = dialect(it.release.release);
-        let sources = expand(&it.corefile, it.text().text(), &it.container, dialect, Braces::AsWritten).sources;
-        sources.iter().filter_map(|(_, source)| it.container.located(&source.path)).collect::<Vec<_>>()
+    let read = |configuration: &Configuration| {
+        let dialect = dialect(configuration.release.release);
+        let sources = expand(
+            &configuration.corefile,
+            configuration.text().text(),
+            &configuration.container,
+            dialect,
+            Braces::AsWritten,
+        )
+        .sources;
+        sources
+            .iter()
+            .filter_map(|(_, source)| configuration.container.located(&source.path))
+            .collect::<Vec<_>>()
     };
-    std::iter::once(configuration).chain(&configuration.alternatives).flat_map(read).collect()
+    std::iter::once(configuration)
+        .chain(&configuration.alternatives)
+        .flat_map(read)
+        .collect()
 }
 
 /// Whether it has words that stand in no file, as when a chart prints it from values. Its layout is then not the user's.
 fn is_generated(text: &Located) -> bool {
     let pieces = text.pieces();
-    let starts = pieces.iter().map(|piece| piece.at.start).chain([text.content().len()]);
-    let mut gaps = [0].into_iter().chain(pieces.iter().map(|piece| piece.at.end)).zip(starts);
-    let has_glue = gaps.any(|(from, to)| text.content().get(from..to).is_some_and(|gap| !gap.trim().is_empty()));
-    !pieces.is_empty() && (has_glue || pieces[0].parent.pieces().len() > 1 && is_generated(&pieces[0].parent))
+    let starts = pieces
+        .iter()
+        .map(|piece| piece.at.start)
+        .chain([text.content().len()]);
+    let mut gaps = [0]
+        .into_iter()
+        .chain(pieces.iter().map(|piece| piece.at.end))
+        .zip(starts);
+    let has_glue = gaps.any(|(from, to)| {
+        text.content()
+            .get(from..to)
+            .is_some_and(|gap| !gap.trim().is_empty())
+    });
+    !pieces.is_empty()
+        && (has_glue || pieces[0].parent.pieces().len() > 1 && is_generated(&pieces[0].parent))
 }
 
 /// The values of placeholders. Escapes and folded line breaks differ from their source too, but are not templates.

@@ -13,44 +13,25 @@
 //! # Ok::<(), coreplan::Error>(())
 //! ```
 
-mod assist;
-mod chains;
-mod change;
-mod check;
-mod diff;
-mod expect;
-mod explain;
-mod format;
-mod list;
-mod loaded;
-mod location;
-mod merge;
-mod migrate;
-mod project;
-mod query;
-mod render;
-mod rules;
-mod search;
-mod supported;
-mod text;
+pub mod assist;
+pub mod chains;
+pub mod change;
+pub mod check;
+pub mod diff;
+pub mod expect;
+pub mod explain;
+pub mod fix;
+pub mod format;
+pub mod list;
+pub mod merge;
+pub mod migrate;
+pub mod query;
+pub mod render;
+pub mod supported;
+pub mod text;
 
-pub use assist::{Completion, Completions, Highlight, Hover, Position, WordKind};
-pub use chains::{Chain, Link, Role};
-pub use change::FileChange;
-pub use check::{Finding, Fix, Fixed, Label, Report, Safety, Severity, Starts, Summary};
-pub use coreplan_carriers::{Error, FileEntry, Files, MemoryFiles, Settings};
-pub use diff::{Aside, Cause, ChangeClass, Compared, Diff, DiffOptions, Difference, Witness};
-pub use expect::{TestReport, TestResult, Unreached, test};
-pub use explain::{
-    Example, ExampleFile, ExplainOptions, Explanation, HistoryEntry, OptionHelp, PluginHelp, RuleHelp, explain,
-};
-pub use format::{FormatOptions, Formatted, Unformatted};
-pub use list::{Listed, Listing, Skipped};
-pub use location::Location;
-pub use merge::{Emit, MergeOptions, Merged};
-pub use migrate::{MigrateOptions, Migrated, Migration, MigrationNote};
+mod project;
+
+pub use coreplan_analysis::{Location, Question};
+pub use coreplan_sources::{Error, FileEntry, Files, MemoryFiles, Settings};
 pub use project::Project;
-pub use query::{Action, Answer, Ending, Forwarded, Lookup, Outcome, Question, Step, Walk};
-pub use render::{Order, Rendered};
-pub use supported::{Supported, supported};
-pub use text::{Color, printable};

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use coreplan_carriers::{Carrier, Changes, Configuration, Discovery, Error, Files, Node, Settings, Unread, discover};
+use coreplan_analysis::Loaded;
 use coreplan_coredns::suggest::one_of;
-
-use crate::loaded::Loaded;
-use crate::{check, rules};
+use coreplan_lint::rules;
+use coreplan_sources::{
+    Carrier, Changes, Configuration, Discovery, Error, Files, Node, Settings, Unread, discover,
+};
 
 /// The configurations in a set of files. Each is loaded when a job first needs it.
 pub struct Project {
@@ -19,28 +20,63 @@ pub struct Project {
 
 impl Project {
     /// Reads `paths`, which are files or folders to search. With none, it is the stock of the platform in `settings`.
-    pub fn open(files: Arc<dyn Files>, paths: &[String], settings: &Settings) -> Result<Self, Error> {
+    pub fn open(
+        files: Arc<dyn Files>,
+        paths: &[String],
+        settings: &Settings,
+    ) -> Result<Self, Error> {
         let found = discover(&files, paths, settings)?;
-        if let Some((name, place)) = found.rule_names.iter().find(|(name, _)| rules::find(name).is_none()) {
-            return Err(Error::at(place, format!("there is no rule `{name}`")).with_help(check::way_out(name)));
+        if let Some((name, place)) = found
+            .rule_names
+            .iter()
+            .find(|(name, _)| rules::find(name).is_none())
+        {
+            return Err(Error::at(place, format!("there is no rule `{name}`"))
+                .with_help(coreplan_lint::unknown_rule_help(name)));
         }
-        let loaded = found.configurations.iter().map(|_| OnceLock::new()).collect();
-        Ok(Self { files, paths: paths.to_vec(), settings: settings.clone(), found, loaded })
+        let loaded = found
+            .configurations
+            .iter()
+            .map(|_| OnceLock::new())
+            .collect();
+        Ok(Self {
+            files,
+            paths: paths.to_vec(),
+            settings: settings.clone(),
+            found,
+            loaded,
+        })
     }
 
     /// Those configurations of the working folder's repository that read any of the `changed` files, which may have
     /// been removed. It [`is_empty`](Self::is_empty) if there are none.
-    pub fn affected(files: Arc<dyn Files>, changed: &[String], settings: &Settings) -> Result<Self, Error> {
+    pub fn affected(
+        files: Arc<dyn Files>,
+        changed: &[String],
+        settings: &Settings,
+    ) -> Result<Self, Error> {
         let changes = Changes::new(&files, changed);
         let top = Vec::from_iter(files.ancestors(".").last());
         let mut project = Self::open(files, &top, settings)?;
-        let Discovery { configurations, unread, .. } = &mut project.found;
-        let mut verdicts = project.files.map(configurations, |it| changes.affect(it)).into_iter();
+        let Discovery {
+            configurations,
+            unread,
+            ..
+        } = &mut project.found;
+        let mut verdicts = project
+            .files
+            .map(configurations, |configuration| {
+                changes.affect(configuration)
+            })
+            .into_iter();
         configurations.retain(|_| verdicts.next() == Some(true));
-        unread.retain(|it| changes.touch(&it.files));
+        unread.retain(|unread| changes.touch(&unread.files));
         project.loaded.truncate(configurations.len());
         // A fix opens the project again, and must find the same configurations.
-        project.settings.select = configurations.iter().map(|it| it.name.clone()).collect();
+        project.settings.select = configurations
+            .iter()
+            .map(|configuration| configuration.name.clone())
+            .collect();
         Ok(project)
     }
 
@@ -51,27 +87,49 @@ impl Project {
 
     pub(crate) fn loaded(&self, index: usize) -> &Loaded {
         self.loaded[index].get_or_init(|| {
-            let (all, own) = (&self.found.configurations, &self.found.configurations[index]);
-            let beside = all.iter().filter(|it| is_node_cache(it) && Arc::ptr_eq(&it.objects, &own.objects));
+            let all = &self.found.configurations;
+            let own = &self.found.configurations[index];
+            let beside = all.iter().filter(|configuration| {
+                is_node_cache(configuration) && Arc::ptr_eq(&configuration.objects, &own.objects)
+            });
             let mut loaded = Loaded::new(own.clone());
-            loaded.node_caches.extend(beside.filter(|_| !is_node_cache(own)).cloned());
+            loaded
+                .node_caches
+                .extend(beside.filter(|_| !is_node_cache(own)).cloned());
             loaded
         })
     }
 
     /// `job` of each configuration and its position, in parallel.
-    pub(crate) fn map<'a, T: Send>(&'a self, job: impl Fn(usize, &'a Loaded) -> T + Sync) -> Result<Vec<T>, Error> {
+    pub(crate) fn map<'a, T: Send>(
+        &'a self,
+        job: impl Fn(usize, &'a Loaded) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
         self.require_some()?;
         let positions: Vec<usize> = (0..self.loaded.len()).collect();
-        self.files.map(&positions, |&index| Ok(job(index, self.loaded(index).within_limits()?))).into_iter().collect()
+        self.files
+            .map(&positions, |&index| {
+                Ok(job(index, self.loaded(index).within_limits()?))
+            })
+            .into_iter()
+            .collect()
     }
 
     /// The configuration, for a job that takes just one.
     pub(crate) fn only(&self) -> Result<&Loaded, Error> {
         self.require_some()?;
         if self.loaded.len() > 1 {
-            let names = one_of(self.found.configurations.iter().take(20).map(|it| it.name.as_str()));
-            let error = Error::new(format!("there are {} configurations here", self.loaded.len()));
+            let names = one_of(
+                self.found
+                    .configurations
+                    .iter()
+                    .take(20)
+                    .map(|configuration| configuration.name.as_str()),
+            );
+            let error = Error::new(format!(
+                "there are {} configurations here",
+                self.loaded.len()
+            ));
             return Err(error.with_help(format!("pass --select with {names}")));
         }
         self.loaded(0).within_limits()
@@ -82,14 +140,23 @@ impl Project {
             return Ok(());
         }
         if let Some(Unread { remark, .. }) = self.found.unread.first() {
-            return Err(remark.help.iter().fold(Error::at(&remark.place, &remark.message), Error::with_help));
+            return Err(remark
+                .help
+                .iter()
+                .fold(Error::at(&remark.place, &remark.message), Error::with_help));
         }
         let help = match &self.found.skipped[..] {
             [only] => format!("{}: {}", only.file, only.why),
             [_, ..] => "`coreplan list` says why each file was skipped".into(),
-            [] => "name a Corefile, a file that carries one, or a folder that holds such files".into(),
+            [] => {
+                "name a Corefile, a file that carries one, or a folder that holds such files".into()
+            }
         };
-        let place = if self.paths.is_empty() { "was named".into() } else { format!("is in {}", self.paths.join(", ")) };
+        let place = if self.paths.is_empty() {
+            "was named".into()
+        } else {
+            format!("is in {}", self.paths.join(", "))
+        };
         Err(Error::new(format!("no CoreDNS configuration {place}")).with_help(help))
     }
 }
@@ -97,5 +164,6 @@ impl Project {
 /// Whatever image runs it.
 fn is_node_cache(configuration: &Configuration) -> bool {
     let is_named = |map: &Node| ["node-local-dns", "nodelocaldns"].contains(&map.name());
-    configuration.carrier == Carrier::NodeCache || configuration.config_map.as_ref().is_some_and(is_named)
+    configuration.carrier == Carrier::NodeCache
+        || configuration.config_map.as_ref().is_some_and(is_named)
 }

@@ -1,10 +1,11 @@
 //! The values that the settings `coredns` and `platform` take.
 
-use coreplan_carriers::platforms;
 use coreplan_coredns::Release;
+use coreplan_sources::platforms;
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Supported {
     /// CoreDNS releases, oldest first.

@@ -16,6 +16,43 @@ pub enum Grade {
     TooLarge,
 }
 
+/// The kind of a diagnostic. Each is reported under the rule of the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Code {
+    /// A zone file that CoreDNS cannot load.
+    ZoneFile,
+    /// An `import` that CoreDNS cannot follow.
+    BadImport,
+    /// Braces or lines that do not form the blocks that were meant.
+    BlockStructure,
+    /// Two server blocks for one zone and address.
+    DuplicateZone,
+    /// A file that the container does not have.
+    FileNotMounted,
+    /// A host name where CoreDNS needs an address.
+    ForwardHostname,
+    /// An upstream that leads back to the server itself.
+    ForwardLoop,
+    /// A file around the Corefile that cannot be parsed.
+    InvalidFile,
+    /// A plugin or an option that the release does not have.
+    NotInRelease,
+    /// A second use of something that may be given only once.
+    OnceOnly,
+    /// Arguments that a plugin refuses.
+    PluginArguments,
+    /// A zone, scheme or port that CoreDNS refuses in the head of a block.
+    ServerKey,
+    /// Input that is past one of the limits of coreplan.
+    TooLarge,
+    /// Something that depends on what was not supplied.
+    Unchecked,
+    /// A variable whose value names itself.
+    VariableLoop,
+    /// A block with a `view` after the plain block for its zone.
+    ViewOrder,
+}
+
 /// Boxed, since each `?` on the way out of a plugin's setup would copy all of it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic(Box<Details>);
@@ -23,8 +60,7 @@ pub struct Diagnostic(Box<Details>);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Details {
     pub grade: Grade,
-    /// The name under which users see it.
-    pub rule: &'static str,
+    pub code: Code,
     pub span: Span,
     pub message: String,
     /// Other places that take part, such as the first of two duplicates.
@@ -35,34 +71,41 @@ pub struct Details {
 }
 
 impl Diagnostic {
-    fn new(grade: Grade, rule: &'static str, span: Span, message: String) -> Self {
-        Self(Box::new(Details { grade, rule, span, message, labels: Vec::new(), help: None, suggestion: None }))
+    fn new(grade: Grade, code: Code, span: Span, message: String) -> Self {
+        Self(Box::new(Details {
+            grade,
+            code,
+            span,
+            message,
+            labels: Vec::new(),
+            help: None,
+            suggestion: None,
+        }))
     }
 
-    pub fn fatal(rule: &'static str, span: Span, message: impl Into<String>) -> Self {
-        Self::new(Grade::Fatal, rule, span, message.into())
+    pub fn fatal(code: Code, span: Span, message: impl Into<String>) -> Self {
+        Self::new(Grade::Fatal, code, span, message.into())
     }
 
-    pub fn crash(rule: &'static str, span: Span, message: impl Into<String>) -> Self {
-        Self::new(Grade::Crash, rule, span, message.into())
+    pub fn crash(code: Code, span: Span, message: impl Into<String>) -> Self {
+        Self::new(Grade::Crash, code, span, message.into())
     }
 
     pub fn unchecked(span: Span, need: &Need) -> Self {
-        let unchecked = |why| Self::new(Grade::Unchecked, "unchecked", span, why);
+        let unchecked = |why| Self::new(Grade::Unchecked, Code::Unchecked, span, why);
         match need.flag() {
-            Some(flag) => {
-                unchecked(format!("not checked: {} was not supplied", need.what())).help(format!("pass {flag}"))
-            }
+            Some(flag) => unchecked(format!("not checked: {} was not supplied", need.what()))
+                .help(format!("pass {flag}")),
             None => unchecked(format!("not checked: {need}")),
         }
     }
 
     pub fn too_large(span: Span, message: impl Into<String>) -> Self {
-        Self::new(Grade::TooLarge, "too-large", span, message.into())
+        Self::new(Grade::TooLarge, Code::TooLarge, span, message.into())
     }
 
-    pub fn rule(mut self, rule: &'static str) -> Self {
-        self.rule = rule;
+    pub fn code(mut self, code: Code) -> Self {
+        self.code = code;
         self
     }
 

@@ -17,7 +17,10 @@ pub struct Edit {
 
 impl Edit {
     pub fn new(range: Range<usize>, text: impl Into<String>) -> Self {
-        Self { range, text: text.into() }
+        Self {
+            range,
+            text: text.into(),
+        }
     }
 
     pub fn insert(at: usize, text: impl Into<String>) -> Self {
@@ -33,7 +36,8 @@ impl Edit {
 pub fn apply(content: &str, edits: &[Edit]) -> Option<String> {
     let mut ordered: Vec<&Edit> = edits.iter().collect();
     ordered.sort_by_key(|edit| (edit.range.start, edit.range.end));
-    let (mut edited, mut copied) = (String::with_capacity(content.len()), 0);
+    let mut edited = String::with_capacity(content.len());
+    let mut copied = 0;
     for edit in ordered {
         edited.push_str(content.get(copied..edit.range.start)?);
         edited.push_str(&edit.text);
@@ -43,19 +47,31 @@ pub fn apply(content: &str, edits: &[Edit]) -> Option<String> {
 }
 
 pub fn line_ending(content: &str) -> &'static str {
-    if content.find('\n').is_some_and(|at| content[..at].ends_with('\r')) { "\r\n" } else { "\n" }
+    if content
+        .find('\n')
+        .is_some_and(|at| content[..at].ends_with('\r'))
+    {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 /// The start of the line that holds `offset`, after any byte-order mark.
 pub fn line_start(content: &str, offset: usize) -> usize {
     let first = content.len() - content.trim_start_matches('\u{feff}').len();
-    content[..offset].rfind('\n').map_or(first.min(offset), |at| at + 1)
+    content[..offset]
+        .rfind('\n')
+        .map_or(first.min(offset), |at| at + 1)
 }
 
 /// The end of the line that holds `offset`, before its line ending.
 pub fn line_end(content: &str, offset: usize) -> usize {
     let rest = &content[offset..];
-    offset + rest.find('\n').map_or(rest.len(), |at| rest[..at].trim_end_matches('\r').len())
+    offset
+        + rest
+            .find('\n')
+            .map_or(rest.len(), |at| rest[..at].trim_end_matches('\r').len())
 }
 
 /// The white space at the start of the line that holds `offset`.
@@ -69,17 +85,27 @@ impl Tree {
     pub fn indent_step(&self) -> &str {
         let step = |node: &Node| {
             let inner = indentation(self.content(), node.children().first()?.range.start);
-            inner.strip_prefix(indentation(self.content(), node.range.start)).filter(|step| !step.is_empty())
+            inner
+                .strip_prefix(indentation(self.content(), node.range.start))
+                .filter(|step| !step.is_empty())
         };
-        self.nodes.iter().take(NODES_FOR_STYLE).find_map(step).unwrap_or("    ")
+        self.nodes
+            .iter()
+            .take(NODES_FOR_STYLE)
+            .find_map(step)
+            .unwrap_or("    ")
     }
 
     /// `lines` in this file's style, each preceded by a line ending and `indent`.
     fn lay_out(&self, lines: &str, indent: &str) -> String {
-        let (ending, step) = (line_ending(self.content()), self.indent_step());
+        let ending = line_ending(self.content());
+        let step = self.indent_step();
         let lay_out = |line: &str| match line.trim_start_matches('\t') {
             "" => ending.to_string(),
-            words => format!("{ending}{indent}{}{words}", step.repeat(line.len() - words.len())),
+            words => format!(
+                "{ending}{indent}{}{words}",
+                step.repeat(line.len() - words.len())
+            ),
         };
         lines.lines().map(lay_out).collect()
     }
@@ -88,21 +114,44 @@ impl Tree {
     fn end_after(&self, offset: usize) -> (usize, bool) {
         let end = line_end(self.content(), offset);
         let rest = self.content()[offset..end].trim_start();
-        if rest.is_empty() || rest.starts_with('#') { (end, true) } else { (offset, false) }
+        if rest.is_empty() || rest.starts_with('#') {
+            (end, true)
+        } else {
+            (offset, false)
+        }
     }
 
     fn lines_after(&self, offset: usize, lines: &str, indent: &str) -> Edit {
         let (at, ends_line) = self.end_after(offset);
-        let rest = if ends_line { "" } else { line_ending(self.content()) };
-        let rest_indent = if ends_line { "" } else { indentation(self.content(), offset) };
+        let rest = if ends_line {
+            ""
+        } else {
+            line_ending(self.content())
+        };
+        let rest_indent = if ends_line {
+            ""
+        } else {
+            indentation(self.content(), offset)
+        };
         Edit::insert(at, self.lay_out(lines, indent) + rest + rest_indent)
     }
 
     /// The indentation for a neighbour of `node`, which is one step deeper if `node` follows a `{` on its line.
     fn indent_beside(&self, node: &Node) -> String {
-        let (content, start) = (self.content(), node.range.start);
-        let follows_brace = content[..start].trim_end_matches([' ', '\t']).ends_with('{');
-        format!("{}{}", indentation(content, start), if follows_brace { self.indent_step() } else { "" })
+        let content = self.content();
+        let start = node.range.start;
+        let follows_brace = content[..start]
+            .trim_end_matches([' ', '\t'])
+            .ends_with('{');
+        format!(
+            "{}{}",
+            indentation(content, start),
+            if follows_brace {
+                self.indent_step()
+            } else {
+                ""
+            }
+        )
     }
 
     pub fn insert_after(&self, node: &Node, lines: &str) -> Edit {
@@ -111,13 +160,18 @@ impl Tree {
 
     /// Inserts above `node`, and above the comment lines that introduce it.
     pub fn insert_before(&self, node: &Node, lines: &str) -> Edit {
-        let (content, ending) = (self.content(), line_ending(self.content()));
+        let content = self.content();
+        let ending = line_ending(self.content());
         let indent = self.indent_beside(node);
         let laid_out = self.lay_out(lines, &indent) + ending;
         let mut at = line_start(content, node.range.start);
         let ahead = content[at..node.range.start].trim();
         if !ahead.is_empty() {
-            let laid_out = if ahead.ends_with('{') { laid_out.trim_start() } else { &laid_out };
+            let laid_out = if ahead.ends_with('{') {
+                laid_out.trim_start()
+            } else {
+                &laid_out
+            };
             return Edit::insert(node.range.start, format!("{laid_out}{indent}"));
         }
         while content[..at].ends_with('\n')
@@ -148,11 +202,18 @@ impl Tree {
 
     /// Adds lines at the end of the file, which keeps its final line ending or its lack of one.
     pub fn append(&self, lines: &str) -> Edit {
-        let (content, ending) = (self.content(), line_ending(self.content()));
-        let indent = self.nodes.first().map_or("", |first| indentation(content, first.range.start));
+        let content = self.content();
+        let ending = line_ending(self.content());
+        let indent = self
+            .nodes
+            .first()
+            .map_or("", |first| indentation(content, first.range.start));
         let laid_out = self.lay_out(lines, indent);
         if line_start(content, content.len()) == content.len() {
-            Edit::insert(content.len(), format!("{}{ending}", &laid_out[ending.len()..]))
+            Edit::insert(
+                content.len(),
+                format!("{}{ending}", &laid_out[ending.len()..]),
+            )
         } else {
             Edit::insert(content.len(), laid_out)
         }
@@ -160,7 +221,12 @@ impl Tree {
 
     /// Adds words at the end of `node`'s own line, ahead of any `{`.
     pub fn append_words(&self, node: &Node, words: &str) -> Edit {
-        Edit::insert(node.words.last().map_or(node.range.start, |last| last.range.end), format!(" {words}"))
+        Edit::insert(
+            node.words
+                .last()
+                .map_or(node.range.start, |last| last.range.end),
+            format!(" {words}"),
+        )
     }
 
     pub fn replace(&self, node: &Node, lines: &str) -> Edit {

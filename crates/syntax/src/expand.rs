@@ -3,7 +3,7 @@
 use crate::import::Importer;
 use crate::token::Quoting;
 use crate::variables::substitute;
-use crate::{Diagnostic, Host, Import, Need, Sources, Span, Text, Token};
+use crate::{Code, Diagnostic, Host, Import, Need, Sources, Span, Text, Token};
 
 /// The parts of the language that differ between releases.
 #[derive(Clone, Copy, Debug)]
@@ -67,11 +67,23 @@ pub struct Gap {
 }
 
 /// Reads the Corefile `text`, which CoreDNS finds at `path`.
-pub fn expand(path: &str, text: &Text, host: &dyn Host, dialect: Dialect, braces: Braces) -> Expanded {
+pub fn expand(
+    path: &str,
+    text: &Text,
+    host: &dyn Host,
+    dialect: Dialect,
+    braces: Braces,
+) -> Expanded {
     let mut importer = Importer::new(host, dialect, braces);
     let mut pending = importer.root(path, text);
     pending.reverse();
-    let mut parser = Parser { pending, previous: None, importer, host, dialect };
+    let mut parser = Parser {
+        pending,
+        previous: None,
+        importer,
+        host,
+        dialect,
+    };
     while !parser.pending.is_empty() {
         parser.block();
     }
@@ -113,26 +125,42 @@ impl Parser<'_> {
     }
 
     fn fail(&mut self, span: Span, message: &str, help: &str) {
-        self.importer.out.diagnostics.push(Diagnostic::fatal("block-structure", span, message).help(help));
+        self.importer
+            .out
+            .diagnostics
+            .push(Diagnostic::fatal(Code::BlockStructure, span, message).help(help));
     }
 
     fn gap(&mut self, span: Span, need: Need) -> Gap {
-        self.importer.out.diagnostics.push(Diagnostic::unchecked(span, &need));
+        self.importer
+            .out
+            .diagnostics
+            .push(Diagnostic::unchecked(span, &need));
         Gap { span, need }
     }
 
     fn block(&mut self) {
         let keys = self.keys();
-        let Some(span) = keys.first().or(self.pending.last()).map(|first| first.span) else { return };
+        let Some(span) = keys.first().or(self.pending.last()).map(|first| first.span) else {
+            return;
+        };
         if let [key] = &keys[..]
             && self.dialect.snippets
             && !self.pending.is_empty()
-            && let Some(name) = key.text.strip_prefix('(').and_then(|name| name.strip_suffix(')'))
+            && let Some(name) = key
+                .text
+                .strip_prefix('(')
+                .and_then(|name| name.strip_suffix(')'))
         {
             return self.snippet(name, key.span);
         }
         let open = self.next_is("{").then(|| self.take()).flatten();
-        let mut block = Block { keys, span, braced: open.is_some(), ..Block::default() };
+        let mut block = Block {
+            keys,
+            span,
+            braced: open.is_some(),
+            ..Block::default()
+        };
         self.directives(&mut block);
         let (last, closed) = self.previous.clone().unwrap_or_default();
         block.span = span.to(last.span);
@@ -151,10 +179,21 @@ impl Parser<'_> {
             return;
         }
         if last.quoting == Quoting::Unclosed {
-            let quote = Span::new(last.span.source, last.span.range().start..last.span.range().start + 1);
-            self.fail(quote, "this quote is never closed", "add the closing `\"`; a `\\` before it escapes it");
+            let quote = Span::new(
+                last.span.source,
+                last.span.range().start..last.span.range().start + 1,
+            );
+            self.fail(
+                quote,
+                "this quote is never closed",
+                "add the closing `\"`; a `\\` before it escapes it",
+            );
         } else {
-            self.fail(open, "this `{` is never closed", "add a `}` on a line of its own");
+            self.fail(
+                open,
+                "this `{` is never closed",
+                "add a `}` on a line of its own",
+            );
         }
     }
 
@@ -184,7 +223,8 @@ impl Parser<'_> {
             }
             if !key.text.is_empty() {
                 comma = key.text.ends_with(',').then_some(key.span);
-                key.text.truncate(key.text.len() - usize::from(comma.is_some()));
+                key.text
+                    .truncate(key.text.len() - usize::from(comma.is_some()));
                 keys.push(key);
             }
             if comma.is_none() && self.at_line_start() {
@@ -192,16 +232,25 @@ impl Parser<'_> {
             }
         }
         if let Some(span) = comma {
-            self.fail(span, "a comma promises another zone, but none follows", "remove the comma");
+            self.fail(
+                span,
+                "a comma promises another zone, but none follows",
+                "remove the comma",
+            );
         }
         keys
     }
 
     fn snippet(&mut self, name: &str, key: Span) {
         if !self.next_is("{") {
-            return self.fail(key, "a snippet needs braces", &format!("write `({name}) {{`, its lines, and `}}`"));
+            return self.fail(
+                key,
+                "a snippet needs braces",
+                &format!("write `({name}) {{`, its lines, and `}}`"),
+            );
         }
-        let (mut depth, mut tokens) = (0_usize, Vec::new());
+        let mut depth = 0_usize;
+        let mut tokens = Vec::new();
         while let Some(token) = self.take() {
             depth = depth + usize::from(token.is("{")) - usize::from(token.is("}"));
             if depth == 0 {
@@ -237,7 +286,8 @@ impl Parser<'_> {
         }
         let mut open = Vec::new();
         while let Some(next) = self.pending.last() {
-            let (span, starts_line) = (next.span, self.at_line_start());
+            let span = next.span;
+            let starts_line = self.at_line_start();
             if next.is("{") {
                 open.push(span);
             } else if starts_line && open.is_empty() {
@@ -265,13 +315,19 @@ impl Parser<'_> {
     /// Replaces the `import` line that comes next with what it names.
     fn import(&mut self) -> Option<Gap> {
         let mut line = vec![self.pending.pop()?];
-        while let Some(word) = self.pending.pop_if(|next| next.shares_line_with(&line[line.len() - 1])) {
+        while let Some(word) = self
+            .pending
+            .pop_if(|next| next.shares_line_with(&line[line.len() - 1]))
+        {
             line.push(word);
         }
         let span = line[0].span.to(line[line.len() - 1].span);
         let [keyword, target] = &mut line[..] else {
             let message = "`import` takes exactly one file, pattern or snippet name";
-            self.importer.out.diagnostics.push(Diagnostic::fatal("bad-import", span, message));
+            self.importer
+                .out
+                .diagnostics
+                .push(Diagnostic::fatal(Code::BadImport, span, message));
             self.pending.extend(line.pop_if(|last| last.is("}")));
             return None;
         };

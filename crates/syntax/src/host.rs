@@ -82,7 +82,11 @@ pub struct MemoryHost {
 
 impl MemoryHost {
     fn list(&self, directory: &str) -> Vec<String> {
-        self.files.keys().filter_map(|file| path::child_of(directory, file)).map(String::from).collect()
+        self.files
+            .keys()
+            .filter_map(|file| path::child_of(directory, file))
+            .map(String::from)
+            .collect()
     }
 }
 
@@ -100,7 +104,10 @@ impl Host for MemoryHost {
     }
 
     fn env(&self, name: &str) -> Lookup<String> {
-        self.env.get(name).cloned().map_or(Lookup::Absent, Lookup::Known)
+        self.env
+            .get(name)
+            .cloned()
+            .map_or(Lookup::Absent, Lookup::Known)
     }
 
     fn working_directory(&self) -> &str {

@@ -6,15 +6,16 @@ use std::rc::Rc;
 use crate::token::tokenize;
 use crate::variables::substitute;
 use crate::{
-    Braces, Diagnostic, Dialect, Entry, Expanded, Host, Lookup, Need, SourceId, Span, Text, Token, excess, path, repair,
+    Braces, Code, Diagnostic, Dialect, Entry, Expanded, Host, Lookup, Need, SourceId, Span, Text,
+    Token, excess, path, repair,
 };
 
 /// CoreDNS's own totals for one load, where it guards against cycles.
-const MOST_SNIPPET_IMPORTS: usize = 10_000;
-const MOST_FILE_IMPORTS: usize = 100_000;
+const MAX_SNIPPET_IMPORTS: usize = 10_000;
+const MAX_FILE_IMPORTS: usize = 100_000;
 /// Our limits, since imports can multiply a small input.
-const MOST_IMPORTED_TOKENS: usize = 500_000;
-const MOST_IMPORTED_BYTES: usize = 32 << 20;
+const MAX_IMPORTED_TOKENS: usize = 500_000;
+const MAX_IMPORTED_BYTES: usize = 32 << 20;
 const DEEPEST_IMPORT: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,7 +92,9 @@ impl<'a> Importer<'a> {
     }
 
     fn fail(&mut self, span: Span, message: String) {
-        self.out.diagnostics.push(Diagnostic::fatal("bad-import", span, message));
+        self.out
+            .diagnostics
+            .push(Diagnostic::fatal(Code::BadImport, span, message));
     }
 
     pub fn define(&mut self, name: &str, key: Span, tokens: Vec<Token>) {
@@ -103,11 +106,20 @@ impl<'a> Importer<'a> {
             }
         });
         if let Some(at) = imports_itself.filter(|_| self.dialect.guards_import_cycles) {
-            self.fail(tokens[at].span, format!("the snippet `{name}` imports itself"));
+            self.fail(
+                tokens[at].span,
+                format!("the snippet `{name}` imports itself"),
+            );
             self.snippets.insert(name.into(), (key, Rc::default()));
         } else if let Some((first, _)) = self.snippets.insert(name.into(), (key, tokens.into())) {
-            let twice = Diagnostic::fatal("bad-import", key, format!("the snippet `{name}` is defined twice"));
-            self.out.diagnostics.push(twice.label(first, "first defined here"));
+            let twice = Diagnostic::fatal(
+                Code::BadImport,
+                key,
+                format!("the snippet `{name}` is defined twice"),
+            );
+            self.out
+                .diagnostics
+                .push(twice.label(first, "first defined here"));
         }
     }
 
@@ -120,18 +132,26 @@ impl<'a> Importer<'a> {
             self.fail(target.span, "`import` is given an empty name".into());
             return Ok(Vec::new());
         }
-        let snippet = self.snippets.get(&target.text).map(|(_, tokens)| tokens.clone());
+        let snippet = self
+            .snippets
+            .get(&target.text)
+            .map(|(_, tokens)| tokens.clone());
         let directory = path::parent(&self.out.sources[target.span.source].path);
         let import = Import {
             span: keyword.span.to(target.span),
-            target: if snippet.is_some() { target.text.clone() } else { path::join(directory, &target.text) },
+            target: if snippet.is_some() {
+                target.text.clone()
+            } else {
+                path::join(directory, &target.text)
+            },
             is_snippet: snippet.is_some(),
             via: keyword.via,
         };
         if !self.admits(&import) {
             return Ok(Vec::new());
         }
-        let (pattern, via) = (import.target.clone(), Some(ImportId(self.out.imports.len() as u32)));
+        let pattern = import.target.clone();
+        let via = Some(ImportId(self.out.imports.len() as u32));
         self.out.imports.push(import);
         let parts = match snippet {
             Some(tokens) => vec![tokens],
@@ -140,17 +160,27 @@ impl<'a> Importer<'a> {
         let tokens = || parts.iter().flat_map(|part| part.iter());
         self.imported_tokens += tokens().count();
         self.imported_bytes += tokens().map(|token| token.text.len()).sum::<usize>();
-        if self.imported_tokens > MOST_IMPORTED_TOKENS || self.imported_bytes > MOST_IMPORTED_BYTES {
-            let size = MOST_IMPORTED_BYTES >> 20;
-            self.give_up(target.span, format!("imports bring more than {MOST_IMPORTED_TOKENS} words or {size} MiB"));
+        if self.imported_tokens > MAX_IMPORTED_TOKENS || self.imported_bytes > MAX_IMPORTED_BYTES {
+            let size = MAX_IMPORTED_BYTES >> 20;
+            self.give_up(
+                target.span,
+                format!("imports bring more than {MAX_IMPORTED_TOKENS} words or {size} MiB"),
+            );
             return Ok(Vec::new());
         }
-        Ok(tokens().map(|token| Token { via, ..token.clone() }).collect())
+        Ok(tokens()
+            .map(|token| Token {
+                via,
+                ..token.clone()
+            })
+            .collect())
     }
 
     fn give_up(&mut self, span: Span, message: String) {
         self.exhausted = true;
-        self.out.diagnostics.push(Diagnostic::too_large(span, message));
+        self.out
+            .diagnostics
+            .push(Diagnostic::too_large(span, message));
     }
 
     /// Refuses cycles and what is past a limit.
@@ -162,28 +192,48 @@ impl<'a> Importer<'a> {
         let chain: Vec<&Import> = std::iter::successors(outer(&import), outer).collect();
         let depth = chain.len();
         if chain.iter().any(|outer| outer.span == import.span) {
-            let effect = if self.dialect.guards_import_cycles { "gives up" } else { "never finishes loading" };
-            self.fail(import.span, format!("this import leads back to itself, so CoreDNS {effect}"));
+            let effect = if self.dialect.guards_import_cycles {
+                "gives up"
+            } else {
+                "never finishes loading"
+            };
+            self.fail(
+                import.span,
+                format!("this import leads back to itself, so CoreDNS {effect}"),
+            );
             self.exhausted = true;
             return false;
         }
         self.snippet_imports += usize::from(import.is_snippet);
-        if self.dialect.guards_import_cycles && self.snippet_imports > MOST_SNIPPET_IMPORTS {
-            self.fail(import.span, format!("CoreDNS expands at most {MOST_SNIPPET_IMPORTS} snippet imports"));
+        if self.dialect.guards_import_cycles && self.snippet_imports > MAX_SNIPPET_IMPORTS {
+            self.fail(
+                import.span,
+                format!("CoreDNS expands at most {MAX_SNIPPET_IMPORTS} snippet imports"),
+            );
             self.exhausted = true;
-        } else if self.out.imports.len() >= MOST_FILE_IMPORTS {
-            self.give_up(import.span, format!("there are more than {MOST_FILE_IMPORTS} imports"));
+        } else if self.out.imports.len() >= MAX_FILE_IMPORTS {
+            self.give_up(
+                import.span,
+                format!("there are more than {MAX_FILE_IMPORTS} imports"),
+            );
         } else if depth >= DEEPEST_IMPORT {
-            self.give_up(import.span, format!("imports are nested more than {DEEPEST_IMPORT} deep"));
+            self.give_up(
+                import.span,
+                format!("imports are nested more than {DEEPEST_IMPORT} deep"),
+            );
         }
         !self.exhausted
     }
 
     fn files(&mut self, pattern: &str, target: &Token) -> Result<Vec<Rc<[Token]>>, Need> {
-        let (Some(plain), Some(active)) =
-            (path::unescape(pattern, str::to_string), path::unescape(pattern, |_| "_".into()))
-        else {
-            self.fail(target.span, format!("`{pattern}` is not a valid pattern: it ends in a backslash"));
+        let (Some(plain), Some(active)) = (
+            path::unescape(pattern, str::to_string),
+            path::unescape(pattern, |_| "_".into()),
+        ) else {
+            self.fail(
+                target.span,
+                format!("`{pattern}` is not a valid pattern: it ends in a backslash"),
+            );
             return Ok(Vec::new());
         };
         if !path::is_glob(pattern) {
@@ -195,40 +245,67 @@ impl<'a> Importer<'a> {
             return Ok(self.file(&plain, target)?.into_iter().collect());
         }
         let count = |wildcard| pattern.matches(wildcard).count();
-        if self.dialect.limits_wildcards && (count('*') > 1 || count('?') > 1 || count('[').min(count(']')) > 0) {
-            self.fail(target.span, format!("`{pattern}` may hold one `*` and one `?` at most, and no `[…]`"));
+        if self.dialect.limits_wildcards
+            && (count('*') > 1 || count('?') > 1 || count('[').min(count(']')) > 0)
+        {
+            self.fail(
+                target.span,
+                format!("`{pattern}` may hold one `*` and one `?` at most, and no `[…]`"),
+            );
             return Ok(Vec::new());
         }
         if active.contains('[') && !active.contains(']') {
-            self.fail(target.span, format!("`{pattern}` is not a valid pattern: its `[` is never closed"));
+            self.fail(
+                target.span,
+                format!("`{pattern}` is not a valid pattern: its `[` is never closed"),
+            );
             return Ok(Vec::new());
         }
         match self.host.glob(pattern) {
-            Lookup::Known(paths) => paths.iter().filter_map(|path| self.file(path, target).transpose()).collect(),
+            Lookup::Known(paths) => paths
+                .iter()
+                .filter_map(|path| self.file(path, target).transpose())
+                .collect(),
             Lookup::Absent => Ok(Vec::new()),
             Lookup::Unknown(need) => {
-                let flag = need.flag().map(|flag| format!(" ({flag})")).unwrap_or_default();
-                self.out.assumptions.push(format!("`import {target}` matches no file{flag}"));
+                let flag = need
+                    .flag()
+                    .map(|flag| format!(" ({flag})"))
+                    .unwrap_or_default();
+                self.out
+                    .assumptions
+                    .push(format!("`import {target}` matches no file{flag}"));
                 Ok(Vec::new())
             }
         }
     }
 
     fn missing(&mut self, path: &str, target: &Token) {
-        let message = format!("there is no file {path}, and no snippet `{target}` is defined above this line");
-        self.out.diagnostics.push(Diagnostic::fatal("file-not-mounted", target.span, message));
+        let message = format!(
+            "there is no file {path}, and no snippet `{target}` is defined above this line"
+        );
+        self.out.diagnostics.push(Diagnostic::fatal(
+            Code::FileNotMounted,
+            target.span,
+            message,
+        ));
     }
 
     fn file(&mut self, path: &str, target: &Token) -> Result<Option<Rc<[Token]>>, Need> {
         if let Some(tokens) = self.files.get(path) {
             return Ok(Some(tokens.clone()));
         }
-        if self.exhausted || self.read_tokens > MOST_IMPORTED_TOKENS {
+        if self.exhausted || self.read_tokens > MAX_IMPORTED_TOKENS {
             return Ok(None);
         }
         match self.host.read(path) {
-            Lookup::Known(Entry::File(text)) if text.content.is_empty() && !self.dialect.imports_empty_files => {
-                self.fail(target.span, format!("{path} is empty, and this release cannot import an empty file"));
+            Lookup::Known(Entry::File(text))
+                if text.content.is_empty() && !self.dialect.imports_empty_files =>
+            {
+                self.fail(
+                    target.span,
+                    format!("{path} is empty, and this release cannot import an empty file"),
+                );
             }
             Lookup::Known(Entry::File(text)) => {
                 let source = self.out.sources.add(path.into(), text.clone());
@@ -237,7 +314,9 @@ impl<'a> Importer<'a> {
                 self.files.insert(path.into(), tokens.clone());
                 return Ok(Some(tokens));
             }
-            Lookup::Known(Entry::Directory) => self.fail(target.span, format!("cannot import {path}: it is a folder")),
+            Lookup::Known(Entry::Directory) => {
+                self.fail(target.span, format!("cannot import {path}: it is a folder"))
+            }
             // Unknown text above may define a snippet of this name.
             Lookup::Absent if !self.out.gaps.is_empty() && !target.text.contains(['/', '.']) => {
                 return Err(self.out.gaps[0].need.clone());

@@ -40,7 +40,9 @@ impl Lexeme {
             LexemeKind::Word if written.contains('\r') => Some(written.replace('\r', "").into()),
             LexemeKind::Word => Some(written.into()),
             LexemeKind::Quoted => Some(unescape(&written[1..written.len() - 1]).into()),
-            LexemeKind::Unclosed => Some(unescape(&written[1..]).into()).filter(|value: &Cow<str>| !value.is_empty()),
+            LexemeKind::Unclosed => {
+                Some(unescape(&written[1..]).into()).filter(|value: &Cow<str>| !value.is_empty())
+            }
             _ => None,
         }
     }
@@ -51,7 +53,10 @@ fn unescape(inner: &str) -> String {
     let mut value = String::with_capacity(inner.len());
     let mut characters = inner.chars();
     while let Some(character) = characters.next() {
-        match (character, (character == '\\').then(|| characters.next()).flatten()) {
+        match (
+            character,
+            (character == '\\').then(|| characters.next()).flatten(),
+        ) {
             (_, Some('"')) => value.push('"'),
             (_, Some(escaped)) => value.extend(['\\', escaped]),
             ('\\', None) => {}
@@ -63,7 +68,10 @@ fn unescape(inner: &str) -> String {
 
 /// How to write `value` so that it is read back as one word.
 pub fn quote(value: &str) -> Cow<'_, str> {
-    if value.is_empty() || value.starts_with('"') || value.contains(|c: char| c.is_whitespace() || c == '#') {
+    if value.is_empty()
+        || value.starts_with('"')
+        || value.contains(|c: char| c.is_whitespace() || c == '#')
+    {
         format!("\"{}\"", value.replace('"', "\\\"")).into()
     } else {
         value.into()
@@ -85,12 +93,21 @@ pub(crate) fn lex(text: &Text) -> Vec<Lexeme> {
         let mut end = masked.len() - after.len();
         if kind == LexemeKind::Word && is_brace_before_hole(text, start, &masked[start..end]) {
             end = start + 1;
-        } else if matches!(kind, LexemeKind::Word | LexemeKind::Comment | LexemeKind::GluedComment) {
+        } else if matches!(
+            kind,
+            LexemeKind::Word | LexemeKind::Comment | LexemeKind::GluedComment
+        ) {
             end = start + masked[start..end].trim_end_matches('\r').len();
-        } else if kind == LexemeKind::Space && end - start > 1 && masked.as_bytes()[end - 1..].starts_with(b"\r\n") {
+        } else if kind == LexemeKind::Space
+            && end - start > 1
+            && masked.as_bytes()[end - 1..].starts_with(b"\r\n")
+        {
             end -= 1;
         }
-        lexemes.push(Lexeme { kind, range: start..end });
+        lexemes.push(Lexeme {
+            kind,
+            range: start..end,
+        });
         rest = &masked[end..];
     }
     lexemes
@@ -106,7 +123,9 @@ fn is_brace_before_hole(text: &Text, start: usize, word: &str) -> bool {
 fn mask_holes(text: &Text) -> Cow<'_, str> {
     let mut masked = Cow::from(&*text.content);
     for hole in text.holes.iter() {
-        masked.to_mut().replace_range(hole.range.clone(), &"_".repeat(hole.range.len()));
+        masked
+            .to_mut()
+            .replace_range(hole.range.clone(), &"_".repeat(hole.range.len()));
     }
     masked
 }
@@ -128,12 +147,20 @@ fn ends_word(character: char) -> bool {
 }
 
 fn glued_comment(input: &str) -> IResult<&str, LexemeKind> {
-    (take_while(|c| c == '\r'), char('#'), take_till(ends_word)).map(|_| LexemeKind::GluedComment).parse(input)
+    (take_while(|c| c == '\r'), char('#'), take_till(ends_word))
+        .map(|_| LexemeKind::GluedComment)
+        .parse(input)
 }
 
 fn quoted(input: &str) -> IResult<&str, LexemeKind> {
     let content = many0_count(alt((is_not("\\\""), recognize((char('\\'), opt(anychar))))));
     (char('"'), content, opt(char('"')))
-        .map(|(_, _, close)| if close.is_some() { LexemeKind::Quoted } else { LexemeKind::Unclosed })
+        .map(|(_, _, close)| {
+            if close.is_some() {
+                LexemeKind::Quoted
+            } else {
+                LexemeKind::Unclosed
+            }
+        })
         .parse(input)
 }

@@ -17,7 +17,7 @@ mod token;
 mod tree;
 mod variables;
 
-pub use diagnostic::{Diagnostic, Grade};
+pub use diagnostic::{Code, Diagnostic, Grade};
 pub use edit::Edit;
 pub use expand::{Block, Braces, Dialect, Directive, Expanded, Gap, expand};
 pub use host::{Entry, Host, Lookup, MemoryHost, Need};

@@ -17,16 +17,22 @@ pub enum Obstacle {
 /// Follows the absolute `path` name by name, as written. [`clean`] would hide what stands in its way.
 pub fn obstacle(path: &str, host: &dyn Host) -> Option<Obstacle> {
     if path.len() > LONGEST_PATH {
-        return Some(Obstacle::Refused(format!("it is longer than {LONGEST_PATH} bytes")));
+        return Some(Obstacle::Refused(format!(
+            "it is longer than {LONGEST_PATH} bytes"
+        )));
     }
     let mut folder = String::from("/");
     for name in path.split('/').skip(1) {
         match host.read(&folder) {
-            Lookup::Known(Entry::File(_)) => return Some(Obstacle::Refused(format!("{folder} is a file"))),
+            Lookup::Known(Entry::File(_)) => {
+                return Some(Obstacle::Refused(format!("{folder} is a file")));
+            }
             Lookup::Absent if name == ".." => return Some(Obstacle::Missing),
             Lookup::Absent => {}
             _ if name.len() > LONGEST_NAME => {
-                return Some(Obstacle::Refused(format!("a name in it is longer than {LONGEST_NAME} bytes")));
+                return Some(Obstacle::Refused(format!(
+                    "a name in it is longer than {LONGEST_NAME} bytes"
+                )));
             }
             _ => {}
         }
@@ -56,7 +62,11 @@ pub fn clean(path: &str) -> String {
 
 /// `path` as seen from `directory`. An absolute `path` stands as it is.
 pub fn join(directory: &str, path: &str) -> String {
-    if path.starts_with('/') || directory.is_empty() { clean(path) } else { clean(&format!("{directory}/{path}")) }
+    if path.starts_with('/') || directory.is_empty() {
+        clean(path)
+    } else {
+        clean(&format!("{directory}/{path}"))
+    }
 }
 
 pub fn parent(path: &str) -> &str {
@@ -77,12 +87,19 @@ pub fn below<'a>(directory: &str, path: &'a str) -> Option<&'a str> {
         return Some(if path == "." { "" } else { path });
     }
     let rest = path.strip_prefix(directory.trim_end_matches('/'))?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 /// The name of the entry in `directory` that leads to `path`.
 pub fn child_of<'a>(directory: &str, path: &'a str) -> Option<&'a str> {
-    below(directory, path)?.split('/').next().filter(|name| !name.is_empty())
+    below(directory, path)?
+        .split('/')
+        .next()
+        .filter(|name| !name.is_empty())
 }
 
 pub fn is_glob(pattern: &str) -> bool {
@@ -91,7 +108,8 @@ pub fn is_glob(pattern: &str) -> bool {
 
 /// Replaces each character that follows a backslash with `literal` of it. `None` after a dangling backslash.
 pub(crate) fn unescape(pattern: &str, literal: impl Fn(&str) -> String) -> Option<String> {
-    let (mut plain, mut characters) = (String::new(), pattern.chars());
+    let mut plain = String::new();
+    let mut characters = pattern.chars();
     while let Some(character) = characters.next() {
         match character {
             '\\' => plain += &literal(&characters.next()?.to_string()),
@@ -103,20 +121,36 @@ pub(crate) fn unescape(pattern: &str, literal: impl Fn(&str) -> String) -> Optio
 
 /// The paths that match an absolute `pattern`, given a way to `list` a directory. `*` matches dot-files too.
 pub fn glob(pattern: &str, list: &dyn Fn(&str) -> Vec<String>) -> Vec<String> {
-    let Some(wildcard) = pattern.find(['*', '?', '[', ']', '\\']) else { return Vec::new() };
+    let Some(wildcard) = pattern.find(['*', '?', '[', ']', '\\']) else {
+        return Vec::new();
+    };
     let fixed = parent(&pattern[..=wildcard]);
     let mut found = vec![fixed.to_string()];
-    for part in pattern[fixed.len()..].split('/').filter(|part| !part.is_empty()) {
-        let part = unescape(part, glob::Pattern::escape).and_then(|part| glob::Pattern::new(&part).ok());
+    for part in pattern[fixed.len()..]
+        .split('/')
+        .filter(|part| !part.is_empty())
+    {
+        let part =
+            unescape(part, glob::Pattern::escape).and_then(|part| glob::Pattern::new(&part).ok());
         let Some(part) = part else { return Vec::new() };
         let matches = |directory: &String| {
             let mut names = list(directory);
             names.retain(|name| part.matches(name));
             names.sort();
             names.dedup();
-            names.iter().map(|name| join(directory, name)).collect::<Vec<_>>()
+            names
+                .iter()
+                .map(|name| join(directory, name))
+                .collect::<Vec<_>>()
         };
         found = found.iter().flat_map(matches).collect();
     }
     found
+}
+
+/// A clean path, and the folders that it goes through.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |below| {
+        Some(parent(below)).filter(|above| above != below)
+    })
 }

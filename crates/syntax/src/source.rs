@@ -7,14 +7,18 @@ use crate::Need;
 
 /// Of one Corefile, imported file or overlay. A word costs hundreds of bytes once it is loaded.
 pub const LARGEST_TEXT: usize = 8 << 20;
-const MOST_WORDS: usize = 500_000;
+const MAX_WORDS: usize = 500_000;
 
 /// Why `content` is too large to be read as Corefile text, if it is.
 pub fn excess(content: &str) -> Option<String> {
     // A quoted word needs no space after it.
     let words = || content.split_whitespace().count() + content.matches('"').count() / 2;
-    (content.len() > LARGEST_TEXT || content.len() > MOST_WORDS && words() > MOST_WORDS)
-        .then(|| format!("this text has more than {MOST_WORDS} words or {} MiB", LARGEST_TEXT >> 20))
+    (content.len() > LARGEST_TEXT || content.len() > MAX_WORDS && words() > MAX_WORDS).then(|| {
+        format!(
+            "this text has more than {MAX_WORDS} words or {} MiB",
+            LARGEST_TEXT >> 20
+        )
+    })
 }
 
 /// A file's content as CoreDNS would find it.
@@ -35,19 +39,28 @@ pub struct Hole {
 impl Text {
     /// The first hole that overlaps `range`.
     pub fn hole_in(&self, range: &Range<usize>) -> Option<&Hole> {
-        let first = self.holes.partition_point(|hole| hole.range.end <= range.start);
-        self.holes.get(first).filter(|hole| hole.range.start < range.end)
+        let first = self
+            .holes
+            .partition_point(|hole| hole.range.end <= range.start);
+        self.holes
+            .get(first)
+            .filter(|hole| hole.range.start < range.end)
     }
 
     /// The first CR, if the lines end in nothing else. CoreDNS ends a line only at LF.
     pub fn unread_line_end(&self) -> Option<usize> {
-        Some(self.content.trim_end()).filter(|text| !text.contains('\n'))?.find('\r')
+        Some(self.content.trim_end())
+            .filter(|text| !text.contains('\n'))?
+            .find('\r')
     }
 }
 
 impl From<&str> for Text {
     fn from(content: &str) -> Self {
-        Self { content: content.into(), holes: Arc::default() }
+        Self {
+            content: content.into(),
+            holes: Arc::default(),
+        }
     }
 }
 
@@ -69,7 +82,11 @@ pub struct Span {
 
 impl Span {
     pub fn new(source: SourceId, range: Range<usize>) -> Self {
-        Self { source, start: range.start as u32, end: range.end as u32 }
+        Self {
+            source,
+            start: range.start as u32,
+            end: range.end as u32,
+        }
     }
 
     pub fn range(self) -> Range<usize> {
@@ -78,7 +95,14 @@ impl Span {
 
     /// Extends to the end of `last`, unless an import put that elsewhere.
     pub fn to(self, last: Span) -> Self {
-        if last.source == self.source && last.end > self.end { Self { end: last.end, ..self } } else { self }
+        if last.source == self.source && last.end > self.end {
+            Self {
+                end: last.end,
+                ..self
+            }
+        } else {
+            self
+        }
     }
 
     pub fn contains(self, other: Span) -> bool {

@@ -47,7 +47,11 @@ impl Token {
 
     /// The same place with other text.
     pub fn with_text(&self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), unknown: self.unknown.clone(), ..*self }
+        Self {
+            text: text.into(),
+            unknown: self.unknown.clone(),
+            ..*self
+        }
     }
 }
 
@@ -68,7 +72,9 @@ pub(crate) fn tokenize(source: SourceId, text: &Text) -> Vec<Token> {
         if lexeme.kind == LexemeKind::Newline {
             line += 1;
         }
-        let Some(value) = lexeme.value(&text.content) else { continue };
+        let Some(value) = lexeme.value(&text.content) else {
+            continue;
+        };
         let last_line = line + count_lines(&value);
         tokens.push(Token {
             text: value.into_owned(),

@@ -8,7 +8,7 @@ use crate::lex::{Lexeme, LexemeKind, lex};
 use crate::source::Text;
 
 /// Braces below this depth are kept as plain words. Plugins see only two levels.
-const DEEPEST_NESTING: usize = 32;
+const MAX_NESTING: usize = 32;
 
 /// What a file's top level holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,14 +73,29 @@ impl Tree {
         let words = lexemes.iter().filter_map(|lexeme| {
             starts_line |= lexeme.kind == LexemeKind::Newline;
             let value = lexeme.value(&text.content)?.into_owned();
-            Some(Word { text: value, range: lexeme.range.clone(), starts_line: std::mem::take(&mut starts_line) })
+            Some(Word {
+                text: value,
+                range: lexeme.range.clone(),
+                starts_line: std::mem::take(&mut starts_line),
+            })
         });
-        let mut reader = Reader { words: words.peekable(), text };
+        let mut reader = Reader {
+            words: words.peekable(),
+            text,
+        };
         let mut nodes = Vec::new();
         while reader.words.peek().is_some() {
-            nodes.push(if shape == Shape::Blocks { reader.block() } else { reader.line(1) });
+            nodes.push(if shape == Shape::Blocks {
+                reader.block()
+            } else {
+                reader.line(1)
+            });
         }
-        Self { text: text.clone(), lexemes, nodes }
+        Self {
+            text: text.clone(),
+            lexemes,
+            nodes,
+        }
     }
 
     pub fn content(&self) -> &str {
@@ -90,9 +105,14 @@ impl Tree {
     /// The nodes that hold the byte at `offset`, outermost first.
     pub fn path_to(&self, offset: usize) -> Vec<&Node> {
         fn holding(nodes: &[Node], offset: usize) -> Option<&Node> {
-            nodes.get(nodes.partition_point(|node| node.range.end <= offset)).filter(|node| node.range.start <= offset)
+            nodes
+                .get(nodes.partition_point(|node| node.range.end <= offset))
+                .filter(|node| node.range.start <= offset)
         }
-        std::iter::successors(holding(&self.nodes, offset), |node| holding(node.children(), offset)).collect()
+        std::iter::successors(holding(&self.nodes, offset), |node| {
+            holding(node.children(), offset)
+        })
+        .collect()
     }
 
     /// The innermost node that holds the byte at `offset`.
@@ -103,7 +123,9 @@ impl Tree {
 
 impl fmt::Display for Tree {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.lexemes.iter().try_for_each(|lexeme| out.write_str(&self.content()[lexeme.range.clone()]))
+        self.lexemes
+            .iter()
+            .try_for_each(|lexeme| out.write_str(&self.content()[lexeme.range.clone()]))
     }
 }
 
@@ -114,21 +136,28 @@ struct Reader<'a, Words: Iterator<Item = Word>> {
 
 impl<Words: Iterator<Item = Word>> Reader<'_, Words> {
     fn brace(&mut self, brace: &str) -> Option<Range<usize>> {
-        self.words.next_if(|word| word.text == brace).map(|word| word.range)
+        self.words
+            .next_if(|word| word.text == brace)
+            .map(|word| word.range)
     }
 
     fn block(&mut self) -> Node {
         let mut keys: Vec<Word> = Vec::new();
         while let Some(key) = self.words.next_if(|word| {
-            word.text != "{" && keys.last().is_none_or(|last| !word.starts_line || last.text.ends_with(','))
+            word.text != "{"
+                && keys
+                    .last()
+                    .is_none_or(|last| !word.starts_line || last.text.ends_with(','))
         }) {
             keys.push(key);
         }
         let open = self.brace("{");
         let stands_alone = |first: &Word| {
-            matches!(&*first.text, "import" | "}") || (keys.len() == 1 && self.text.hole_in(&first.range).is_some())
+            matches!(&*first.text, "import" | "}")
+                || (keys.len() == 1 && self.text.hole_in(&first.range).is_some())
         };
-        let body = (open.is_some() || !keys.first().is_some_and(stands_alone)).then(|| self.body(open, 1));
+        let body =
+            (open.is_some() || !keys.first().is_some_and(stands_alone)).then(|| self.body(open, 1));
         node(keys, body)
     }
 
@@ -137,26 +166,36 @@ impl<Words: Iterator<Item = Word>> Reader<'_, Words> {
         while self.words.peek().is_some_and(|word| word.text != "}") {
             nodes.push(self.line(depth));
         }
-        Body { open, nodes, close: self.brace("}") }
+        Body {
+            open,
+            nodes,
+            close: self.brace("}"),
+        }
     }
 
     fn line(&mut self, depth: usize) -> Node {
-        let opens = |word: &Word| word.text == "{" && depth < DEEPEST_NESTING;
+        let opens = |word: &Word| word.text == "{" && depth < MAX_NESTING;
         let mut words: Vec<Word> = Vec::new();
-        while let Some(word) =
-            self.words.next_if(|word| !opens(word) && (words.is_empty() || !word.starts_line && word.text != "}"))
-        {
+        while let Some(word) = self.words.next_if(|word| {
+            !opens(word) && (words.is_empty() || !word.starts_line && word.text != "}")
+        }) {
             words.push(word);
         }
-        let body = self.words.next_if(opens).map(|open| self.body(Some(open.range), depth + 1));
+        let body = self
+            .words
+            .next_if(opens)
+            .map(|open| self.body(Some(open.range), depth + 1));
         node(words, body)
     }
 }
 
 fn node(words: Vec<Word>, body: Option<Body>) -> Node {
-    let inner = body
-        .iter()
-        .flat_map(|body| body.open.iter().chain(body.nodes.last().map(|last| &last.range)).chain(body.close.iter()));
+    let inner = body.iter().flat_map(|body| {
+        body.open
+            .iter()
+            .chain(body.nodes.last().map(|last| &last.range))
+            .chain(body.close.iter())
+    });
     let mut parts = words.iter().map(|word| &word.range).chain(inner);
     let first = parts.next().cloned().unwrap_or_default();
     let range = first.start..parts.last().map_or(first.end, |last| last.end);

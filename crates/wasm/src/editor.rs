@@ -27,7 +27,11 @@ struct GivenLocation {
 
 impl Offsets {
     fn ranged<T>(&self, [line, column, end_line, end_column]: [usize; 4], item: T) -> Ranged<T> {
-        Ranged { from: self.offset(line, column), to: self.offset(end_line, end_column), item }
+        Ranged {
+            from: self.offset(line, column),
+            to: self.offset(end_line, end_column),
+            item,
+        }
     }
 }
 
@@ -38,24 +42,37 @@ fn corners(at: &Location) -> [usize; 4] {
 #[wasm_bindgen]
 impl Project {
     fn offsets(&self, file: &str) -> Option<Offsets> {
-        let Ok(Some(FileEntry::File(text))) = self.files.read(file) else { return None };
+        let Ok(Some(FileEntry::File(text))) = self.files.read(file) else {
+            return None;
+        };
         Some(Offsets::new(&text))
     }
 
     /// The Corefile words and comments in `file`, in order. The carrier's own text has none.
     #[wasm_bindgen(unchecked_return_type = "T.Highlight[]")]
-    pub fn highlight(&self, #[wasm_bindgen(unchecked_param_type = "string")] file: JsValue) -> Returned {
+    pub fn highlight(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "string")] file: JsValue,
+    ) -> Returned {
         let file: &str = &given::<String>("file", &file)?;
         let offsets = self.offsets(file);
         let words = self.inner.highlight(file).into_iter();
-        let ranged =
-            words.filter_map(|it| Some(offsets.as_ref()?.ranged([it.line, it.column, it.end_line, it.end_column], it)));
+        let ranged = words.filter_map(|word| {
+            Some(offsets.as_ref()?.ranged(
+                [word.line, word.column, word.end_line, word.end_column],
+                word,
+            ))
+        });
         returned(Ok(ranged.collect::<Vec<_>>()))
     }
 
     /// Describes the plugin or option whose line has a word at `offset`, an index into the file's string.
     #[wasm_bindgen(unchecked_return_type = "T.Hover | null")]
-    pub fn hover(&self, #[wasm_bindgen(unchecked_param_type = "string")] file: JsValue, offset: usize) -> Returned {
+    pub fn hover(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "string")] file: JsValue,
+        offset: usize,
+    ) -> Returned {
         let file: &str = &given::<String>("file", &file)?;
         returned(Ok(self.offsets(file).and_then(|offsets| {
             let hover = self.inner.hover(file, offsets.position(offset))?;
@@ -65,7 +82,11 @@ impl Project {
 
     /// The plugins, options or fixed words that fit at `offset`, an index into the file's string.
     #[wasm_bindgen(unchecked_return_type = "T.Completions | null")]
-    pub fn complete(&self, #[wasm_bindgen(unchecked_param_type = "string")] file: JsValue, offset: usize) -> Returned {
+    pub fn complete(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "string")] file: JsValue,
+        offset: usize,
+    ) -> Returned {
         let file: &str = &given::<String>("file", &file)?;
         returned(Ok(self.offsets(file).and_then(|offsets| {
             let completions = self.inner.complete(file, offsets.position(offset))?;
@@ -81,9 +102,20 @@ impl Project {
     ) -> Returned {
         let locations: Vec<GivenLocation> = given("locations", &locations)?;
         let mut by_file = std::collections::BTreeMap::new();
-        let ranges = locations.iter().map(|it| {
-            let offsets = by_file.entry(&it.file).or_insert_with(|| self.offsets(&it.file)).as_ref()?;
-            Some(offsets.ranged([it.line, it.column, it.end_line, it.end_column], ()))
+        let ranges = locations.iter().map(|location| {
+            let offsets = by_file
+                .entry(&location.file)
+                .or_insert_with(|| self.offsets(&location.file))
+                .as_ref()?;
+            Some(offsets.ranged(
+                [
+                    location.line,
+                    location.column,
+                    location.end_line,
+                    location.end_column,
+                ],
+                (),
+            ))
         });
         returned(Ok(ranges.collect::<Vec<_>>()))
     }

@@ -35,12 +35,21 @@ pub fn returned(result: Result<impl Serialize, Error>) -> Returned {
 /// The argument called `name`. It goes by way of a `Value`, so that no type needs code of its own to read text.
 pub fn given<T: DeserializeOwned>(name: &str, value: &JsValue) -> Result<T, JsValue> {
     let json = to_json(value)?;
-    let fault = |value| serde_json::from_value::<T>(value).err().map(|error| error.to_string());
+    let fault = |value| {
+        serde_json::from_value::<T>(value)
+            .err()
+            .map(|error| error.to_string())
+    };
     serde_json::from_str(&json).map_err(|error| invalid(name, &json, &error, &fault))
 }
 
 /// Names the key that is wrong, if one alone gives the same `fault`.
-fn invalid(name: &str, json: &str, error: &serde_json::Error, fault: &dyn Fn(Value) -> Option<String>) -> JsValue {
+fn invalid(
+    name: &str,
+    json: &str,
+    error: &serde_json::Error,
+    fault: &dyn Fn(Value) -> Option<String>,
+) -> JsValue {
     // The place is in JSON that the caller never saw.
     let place = format!(" at line {} column {}", error.line(), error.column());
     let mut why = error.to_string().replace(&place, "");

@@ -9,7 +9,8 @@ mod project;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use coreplan::{FileChange, MemoryFiles};
+use coreplan::MemoryFiles;
+use coreplan::change::FileChange;
 use wasm_bindgen::prelude::*;
 
 use js::{Returned, given, optional, returned};
@@ -33,7 +34,7 @@ fn report_panics() {
 /// The CoreDNS releases and the platforms that this version knows.
 #[wasm_bindgen(unchecked_return_type = "T.Supported")]
 pub fn supported() -> Returned {
-    returned(Ok(coreplan::supported()))
+    returned(Ok(coreplan::supported::supported()))
 }
 
 /// Describes a rule or a plugin. With no name, it lists them all.
@@ -43,7 +44,10 @@ pub fn explain(
     #[wasm_bindgen(unchecked_optional_param_type = "T.ExplainOptions")] options: JsValue,
 ) -> Returned {
     let name: Option<String> = optional("name", &name)?;
-    returned(coreplan::explain(name.as_deref(), &optional("options", &options)?))
+    returned(coreplan::explain::explain(
+        name.as_deref(),
+        &optional("options", &options)?,
+    ))
 }
 
 /// Runs the test files among `paths`, and those in the folders among them. By default it searches `.`.
@@ -54,18 +58,28 @@ pub fn test(
     #[wasm_bindgen(unchecked_optional_param_type = "T.Settings")] settings: JsValue,
 ) -> Returned {
     let files = in_memory(&given("files", &files)?);
-    returned(coreplan::test(files, &js::paths(&paths)?, &optional("settings", &settings)?))
+    returned(coreplan::expect::test(
+        files,
+        &js::paths(&paths)?,
+        &optional("settings", &settings)?,
+    ))
 }
 
 /// A change as a unified diff.
 #[wasm_bindgen(js_name = unifiedDiff)]
-pub fn unified_diff(#[wasm_bindgen(unchecked_param_type = "T.FileChange")] change: JsValue) -> Result<String, JsValue> {
+pub fn unified_diff(
+    #[wasm_bindgen(unchecked_param_type = "T.FileChange")] change: JsValue,
+) -> Result<String, JsValue> {
     #[derive(serde::Deserialize)]
     struct Given {
         file: String,
         before: String,
         after: String,
     }
-    let Given { file, before, after } = given("change", &change)?;
+    let Given {
+        file,
+        before,
+        after,
+    } = given("change", &change)?;
     Ok(FileChange::new(&file, &before, &after).diff())
 }

@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use coreplan::{Error, MemoryFiles, Report, Safety};
+use coreplan::check::{Report, Safety};
+use coreplan::{Error, MemoryFiles};
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
@@ -30,12 +31,23 @@ impl Project {
         #[wasm_bindgen(unchecked_optional_param_type = "T.Settings")] settings: JsValue,
     ) -> Result<Project, JsValue> {
         let files = in_memory(&given("files", &files)?);
-        let inner = coreplan::Project::open(files.clone(), &js::paths(&paths)?, &optional("settings", &settings)?);
-        Ok(Self { inner: inner.map_err(thrown)?, files, report: OnceCell::new() })
+        let inner = coreplan::Project::open(
+            files.clone(),
+            &js::paths(&paths)?,
+            &optional("settings", &settings)?,
+        );
+        Ok(Self {
+            inner: inner.map_err(thrown)?,
+            files,
+            report: OnceCell::new(),
+        })
     }
 
     fn report(&self) -> Result<&Report, Error> {
-        self.report.get_or_init(|| self.inner.check()).as_ref().map_err(Clone::clone)
+        self.report
+            .get_or_init(|| self.inner.check())
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     /// Whether the files hold no configuration.
@@ -52,23 +64,44 @@ impl Project {
 
     /// The changes that the fix of one of this project's findings makes.
     #[wasm_bindgen(unchecked_return_type = "T.FileChange[]")]
-    pub fn apply(&self, #[wasm_bindgen(unchecked_param_type = "T.Finding")] finding: JsValue) -> Returned {
+    pub fn apply(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "T.Finding")] finding: JsValue,
+    ) -> Returned {
         let wanted: Value = given("finding", &finding)?;
         let mut findings = self.report().map_err(thrown)?.findings.iter();
-        let found = findings.find(|it| serde_json::to_value(it).is_ok_and(|it| it == wanted));
-        let missing = || Error::new("this project has no such fix").with_help("pass a finding of check() that has one");
-        returned(found.and_then(|it| it.fix.as_ref()).ok_or_else(missing).and_then(|fix| self.inner.apply(fix)))
+        let found =
+            findings.find(|finding| serde_json::to_value(finding).is_ok_and(|json| json == wanted));
+        let missing = || {
+            Error::new("this project has no such fix")
+                .with_help("pass a finding of check() that has one")
+        };
+        returned(
+            found
+                .and_then(|finding| finding.fix.as_ref())
+                .ok_or_else(missing)
+                .and_then(|fix| self.inner.apply(fix)),
+        )
     }
 
     /// Applies every fix that is no less safe than `safety`, by default "safe", until there is none.
     #[wasm_bindgen(unchecked_return_type = "T.Fixed")]
-    pub fn fix(&self, #[wasm_bindgen(unchecked_optional_param_type = "T.Safety")] safety: JsValue) -> Returned {
-        returned(self.inner.fix(given::<Option<_>>("safety", &safety)?.unwrap_or(Safety::Safe)))
+    pub fn fix(
+        &self,
+        #[wasm_bindgen(unchecked_optional_param_type = "T.Safety")] safety: JsValue,
+    ) -> Returned {
+        returned(
+            self.inner
+                .fix(given::<Option<_>>("safety", &safety)?.unwrap_or(Safety::Safe)),
+        )
     }
 
     /// The reply and its trace. It is refused if CoreDNS would not start.
     #[wasm_bindgen(unchecked_return_type = "T.Answer")]
-    pub fn query(&self, #[wasm_bindgen(unchecked_param_type = "T.Question")] question: JsValue) -> Returned {
+    pub fn query(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "T.Question")] question: JsValue,
+    ) -> Returned {
         returned(self.inner.query(&given("question", &question)?))
     }
 
@@ -80,19 +113,28 @@ impl Project {
 
     /// Each configuration's Corefile, with imports and variables expanded.
     #[wasm_bindgen(unchecked_return_type = "T.Rendered[]")]
-    pub fn render(&self, #[wasm_bindgen(unchecked_optional_param_type = "T.Order")] order: JsValue) -> Returned {
+    pub fn render(
+        &self,
+        #[wasm_bindgen(unchecked_optional_param_type = "T.Order")] order: JsValue,
+    ) -> Returned {
         returned(self.inner.render(optional("order", &order)?))
     }
 
     /// Lays overlays over the project's one configuration. It is refused if the result would not start.
     #[wasm_bindgen(unchecked_return_type = "T.Merged")]
-    pub fn merge(&self, #[wasm_bindgen(unchecked_param_type = "T.MergeOptions")] options: JsValue) -> Returned {
+    pub fn merge(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "T.MergeOptions")] options: JsValue,
+    ) -> Returned {
         returned(self.inner.merge(&given("options", &options)?))
     }
 
     /// Rewrites every configuration for another release, older or newer.
     #[wasm_bindgen(unchecked_return_type = "T.Migrated")]
-    pub fn migrate(&self, #[wasm_bindgen(unchecked_param_type = "T.MigrateOptions")] options: JsValue) -> Returned {
+    pub fn migrate(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "T.MigrateOptions")] options: JsValue,
+    ) -> Returned {
         returned(self.inner.migrate(&given("options", &options)?))
     }
 
@@ -123,7 +165,10 @@ impl Project {
         after: &Project,
         #[wasm_bindgen(unchecked_optional_param_type = "T.DiffOptions")] options: JsValue,
     ) -> Returned {
-        returned(self.inner.diff(&after.inner, &optional("options", &options)?))
+        returned(
+            self.inner
+                .diff(&after.inner, &optional("options", &options)?),
+        )
     }
 
     /// The queries whose answers change if the same files run on `target`: a release, or `PLATFORM@VERSION`.
@@ -133,6 +178,9 @@ impl Project {
         #[wasm_bindgen(unchecked_param_type = "string")] target: JsValue,
         #[wasm_bindgen(unchecked_optional_param_type = "T.DiffOptions")] options: JsValue,
     ) -> Returned {
-        returned(self.inner.diff_to(&given::<String>("target", &target)?, &optional("options", &options)?))
+        returned(self.inner.diff_to(
+            &given::<String>("target", &target)?,
+            &optional("options", &options)?,
+        ))
     }
 }

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use coreplan::{Error, Files, Project, Report, Safety, Severity};
+use coreplan::check::{Report, Safety, Severity};
+use coreplan::{Error, Files, Project};
 
 use super::Status;
 use crate::git::{self, Commit};
@@ -67,9 +68,17 @@ impl From<Level> for Severity {
 
 pub fn run(args: Args) -> Result<Status, Error> {
     let (project, paths) = if args.affected {
-        let (disk, changed) = (args.settings.disk(&[], &[]), args.paths.iter().map(|path| inputs::portable(path)));
+        let disk = args.settings.disk(&[], &[]);
+        let changed = args.paths.iter().map(|path| inputs::portable(path));
         let top = Vec::from_iter((&*disk as &dyn Files).ancestors(".").last());
-        (Project::affected(disk, &changed.collect::<Vec<_>>(), &args.settings.settings())?, top)
+        (
+            Project::affected(
+                disk,
+                &changed.collect::<Vec<_>>(),
+                &args.settings.settings(),
+            )?,
+            top,
+        )
     } else {
         let paths = inputs::or_here(&args.paths);
         (args.settings.open(&paths)?, paths)
@@ -77,8 +86,12 @@ pub fn run(args: Args) -> Result<Status, Error> {
     let project = inputs::left_to_exit(project);
     if args.affected && project.is_empty() {
         // A program that reads the output still gets a document.
-        return if args.format == Format::Text { Ok(()) } else { args.print(&Report::default(), &paths) }
-            .map(|()| Status::Fine);
+        return if args.format == Format::Text {
+            Ok(())
+        } else {
+            args.print(&Report::default(), &paths)
+        }
+        .map(|()| Status::Fine);
     }
     if !(args.fix || args.unsafe_fixes || args.diff) {
         let mut report = project.check()?;
@@ -88,20 +101,30 @@ pub fn run(args: Args) -> Result<Status, Error> {
         args.print(&report, &paths)?;
         return Ok(args.status(&report));
     }
-    let mut fixed = project.fix(if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe })?;
+    let mut fixed = project.fix(if args.unsafe_fixes {
+        Safety::Unsafe
+    } else {
+        Safety::Safe
+    })?;
     if args.diff {
         fixed.changes = fixed.preview();
         match args.format {
             Format::Text => output::diffs(&fixed.changes, str::to_string)?,
             Format::Json => output::json(&fixed)?,
-            _ => return Err(Error::new("a diff has no such format").with_help("with --diff, use text or json")),
+            _ => {
+                return Err(Error::new("a diff has no such format")
+                    .with_help("with --diff, use text or json"));
+            }
         }
         return Ok(Status::flagged_if(!fixed.changes.is_empty()));
     }
     write::files(&fixed.changes)?;
     for finding in &fixed.fixed {
         let title = finding.fix.as_ref().map_or("", |fix| &fix.title);
-        output::remark("fixed", &format!("{} [{}]: {title}", finding.location, finding.rule));
+        output::remark(
+            "fixed",
+            &format!("{} [{}]: {title}", finding.location, finding.rule),
+        );
     }
     args.print(&fixed.report, &paths)?;
     Ok(args.status(&fixed.report))
@@ -111,19 +134,41 @@ impl Args {
     /// A base that cannot be checked excuses nothing, so the change that repairs it can still pass.
     fn report_at(&self, reference: &str, paths: &[String]) -> Result<Report, Error> {
         let settings = self.settings.settings();
-        let commit = Arc::new(Commit::merge_base(reference, paths, self.settings.disk(paths, &[]), &settings)?);
+        let commit = Arc::new(Commit::merge_base(
+            reference,
+            paths,
+            self.settings.disk(paths, &[]),
+            &settings,
+        )?);
         let project = git::open_present(commit, paths, &settings);
-        let report = project.and_then(|it| it.filter(|it| !it.is_empty()).map(|it| it.check()).transpose());
-        let warn = |error: &Error| output::remark("assumed", &format!("every finding is new; in the base, {error}"));
+        let report = project.and_then(|project| {
+            project
+                .filter(|opened| !opened.is_empty())
+                .map(|opened| opened.check())
+                .transpose()
+        });
+        let warn = |error: &Error| {
+            output::remark(
+                "assumed",
+                &format!("every finding is new; in the base, {error}"),
+            )
+        };
         Ok(report.inspect_err(warn).ok().flatten().unwrap_or_default())
     }
 
     fn print(&self, report: &Report, paths: &[String]) -> Result<(), Error> {
         if self.format != Format::Json {
-            output::assumptions(report.configurations.iter().flat_map(|it| &it.assumptions));
+            output::assumptions(
+                report
+                    .configurations
+                    .iter()
+                    .flat_map(|summary| &summary.assumptions),
+            );
         }
         match self.format {
-            Format::Text => output::text(&report.to_text(output::color(), &self.settings.query_words(paths))),
+            Format::Text => {
+                output::text(&report.to_text(output::color(), &self.settings.query_words(paths)))
+            }
             Format::Json => output::json(report),
             Format::Sarif => output::json(&report.to_sarif()),
             Format::Github => output::text(&report.to_github()),

@@ -1,4 +1,5 @@
-use coreplan::{Error, ExplainOptions, explain};
+use coreplan::Error;
+use coreplan::explain::{ExplainOptions, explain};
 
 use super::Status;
 use crate::output::{self, Format};

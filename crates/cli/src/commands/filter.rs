@@ -1,4 +1,7 @@
-use coreplan::{Color, Emit, Error, MergeOptions, Project, Severity, printable};
+use coreplan::check::Severity;
+use coreplan::merge::{Emit, MergeOptions};
+use coreplan::text::{Color, printable};
+use coreplan::{Error, Project};
 
 use super::Status;
 use super::check::Level;
@@ -38,23 +41,36 @@ enum Form {
 pub fn run(args: Args) -> Result<Status, Error> {
     let mut log = String::new();
     let passed = args.filter(&mut log);
-    output::aside(&log);
+    output::note(&log);
     if let Some(file) = &args.report {
-        let error = passed.as_ref().err().map(|error| format!("error: {}\n", printable(&error.to_string())));
+        let error = passed
+            .as_ref()
+            .err()
+            .map(|error| format!("error: {}\n", printable(&error.to_string())));
         write::generated(file, &(log + &error.unwrap_or_default()))?;
     }
-    let Some(manifests) = passed? else { return Ok(Status::Flagged) };
+    let Some(manifests) = passed? else {
+        return Ok(Status::Flagged);
+    };
     output::document(&manifests)?;
     Ok(Status::Fine)
 }
 
 /// Puts a mistake in the arguments into the file of `--report`, which is all that a user of Helm 4 can read.
 pub fn report_usage(error: &clap::Error) {
-    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into()).collect();
-    let report = words.iter().enumerate().find_map(|(at, word)| match word.as_str() {
-        "--report" => words.get(at + 1).map(String::as_str).filter(|file| !file.starts_with('-')),
-        word => word.strip_prefix("--report="),
-    });
+    let words: Vec<String> = std::env::args_os()
+        .map(|word| word.to_string_lossy().into())
+        .collect();
+    let report = words
+        .iter()
+        .enumerate()
+        .find_map(|(at, word)| match word.as_str() {
+            "--report" => words
+                .get(at + 1)
+                .map(String::as_str)
+                .filter(|file| !file.starts_with('-')),
+            word => word.strip_prefix("--report="),
+        });
     if let Some(file) = report.filter(|_| error.use_stderr() && words[1] == "filter") {
         write::generated(file, &error.to_string()).unwrap_or_else(|error| output::error(&error));
     }
@@ -73,7 +89,8 @@ impl Args {
         if project.is_empty() {
             return Ok(Some(manifests));
         }
-        let (report, least) = (project.check()?, Severity::from(self.fail_on));
+        let report = project.check()?;
+        let least = Severity::from(self.fail_on);
         if report.worst() >= Some(least.min(Severity::Warning)) {
             *log += &report.to_text(Color::Off, &self.settings.query_words(&["-".into()]));
         }
@@ -88,8 +105,12 @@ impl Args {
             return Err(Error::new("there is nothing to lay the overlays over").with_help(help));
         }
         match form {
-            Form::Configmap => generator.hashed(&self.merge(&project, Some(Emit::Configmap), log)?),
-            Form::CorednsCustom => generator.fixed(&self.merge(&project, Some(Emit::CorednsCustom), log)?),
+            Form::Configmap => {
+                generator.hashed(&self.merge(&project, Some(Emit::Configmap), log)?)
+            }
+            Form::CorednsCustom => {
+                generator.fixed(&self.merge(&project, Some(Emit::CorednsCustom), log)?)
+            }
         }
     }
 
@@ -99,15 +120,30 @@ impl Args {
         Project::open(disk, paths, &self.settings.settings())
     }
 
-    fn merge(&self, project: &Project, emit: Option<Emit>, log: &mut String) -> Result<String, Error> {
+    fn merge(
+        &self,
+        project: &Project,
+        emit: Option<Emit>,
+        log: &mut String,
+    ) -> Result<String, Error> {
         let mut options = MergeOptions::default();
-        (options.overlays, options.emit) = (self.overlays.iter().map(|path| portable(path)).collect(), emit);
+        (options.overlays, options.emit) = (
+            self.overlays.iter().map(|path| portable(path)).collect(),
+            emit,
+        );
         let merged = project.merge(&options)?;
-        log.extend(merged.warnings.iter().map(|warning| format!("warning: {}\n", printable(warning))));
+        log.extend(
+            merged
+                .warnings
+                .iter()
+                .map(|warning| format!("warning: {}\n", printable(warning))),
+        );
         let is_elsewhere = merged.changes.iter().any(|change| change.file != "-");
         merged.text.filter(|_| !is_elsewhere).ok_or_else(|| {
             let error = Error::new("the overlays change a file that is not among the manifests");
-            error.with_help("put the files that the Corefile imports in its ConfigMap").refusal()
+            error
+                .with_help("put the files that the Corefile imports in its ConfigMap")
+                .refusal()
         })
     }
 }

@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 
-use coreplan::{Error, Files, FormatOptions, Formatted, Project};
+use coreplan::format::{FormatOptions, Formatted};
+use coreplan::{Error, Files, Project};
 
 use super::Status;
 use crate::inputs::{self, SettingsArgs, portable};
@@ -28,10 +29,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status, Error> {
-    let paths: Vec<String> = inputs::or_here(&args.paths).iter().map(|path| portable(path)).collect();
-    let (is_piped, is_dry) = (paths.iter().any(|path| path == "-"), args.check || args.diff);
+    let paths: Vec<String> = inputs::or_here(&args.paths)
+        .iter()
+        .map(|path| portable(path))
+        .collect();
+    let is_piped = paths.iter().any(|path| path == "-");
+    let is_dry = args.check || args.diff;
     if is_piped && paths.len() > 1 {
-        return Err(Error::new("`-` cannot be formatted along with files").with_help("run `fmt` once for each"));
+        return Err(Error::new("`-` cannot be formatted along with files")
+            .with_help("run `fmt` once for each"));
     }
     let disk = args.settings.disk(&paths, &[]);
     let mut options = FormatOptions::default();
@@ -50,30 +56,48 @@ pub fn run(args: Args) -> Result<Status, Error> {
     if !is_piped && !is_dry {
         write::files(&formatted.changes)?;
     }
-    for left in formatted.unformatted.iter().filter(|_| args.format == Format::Text) {
-        output::remark("not formatted", &format!("{}: {}", left.location, left.message));
+    for left in formatted
+        .unformatted
+        .iter()
+        .filter(|_| args.format == Format::Text)
+    {
+        output::remark(
+            "not formatted",
+            &format!("{}: {}", left.location, left.message),
+        );
     }
     match (args.format, formatted.changes.first()) {
         (Format::Json, _) => output::json(&formatted)?,
         _ if args.diff => output::diffs(&formatted.changes, project.masker(&formatted.changes))?,
-        _ if args.check => formatted.changes.iter().for_each(|it| output::remark("would format", &it.file)),
+        _ if args.check => formatted
+            .changes
+            .iter()
+            .for_each(|change| output::remark("would format", &change.file)),
         (_, Some(change)) if is_piped => output::document(&change.after)?,
         _ if is_piped => output::document(&(&*disk as &dyn Files).text("-")?)?,
-        _ => formatted.changes.iter().for_each(|it| output::remark("formatted", &it.file)),
+        _ => formatted
+            .changes
+            .iter()
+            .for_each(|change| output::remark("formatted", &change.file)),
     }
     Ok(Status::flagged_if(is_dry && !formatted.changes.is_empty()))
 }
 
 /// A hook must leave alone the files that are not in the commit, though the same configuration reads them.
 fn format_affected(args: &Args) -> Result<(Formatted, Project), Error> {
-    let (disk, paths) = (args.settings.disk(&[], &[]), Vec::from_iter(args.paths.iter().map(|path| portable(path))));
+    let disk = args.settings.disk(&[], &[]);
+    let paths = Vec::from_iter(args.paths.iter().map(|path| portable(path)));
     let project = Project::affected(disk.clone(), &paths, &args.settings.settings())?;
     if project.list().configurations.is_empty() {
         return Ok((Formatted::default(), project));
     }
     let named: HashSet<String> = paths.iter().map(|path| disk.real_path(path)).collect();
     let mut formatted = project.format(&FormatOptions::default())?;
-    formatted.changes.retain(|it| named.contains(&disk.real_path(&it.file)));
-    formatted.unformatted.retain(|it| named.contains(&disk.real_path(&it.location.file)));
+    formatted
+        .changes
+        .retain(|change| named.contains(&disk.real_path(&change.file)));
+    formatted
+        .unformatted
+        .retain(|unformatted| named.contains(&disk.real_path(&unformatted.location.file)));
     Ok((formatted, project))
 }

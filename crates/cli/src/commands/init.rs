@@ -22,10 +22,13 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status, Error> {
     if Path::new(FILE).symlink_metadata().is_ok() {
-        return Err(Error::new(format!("{FILE} exists already")).with_help("edit it, or remove it first"));
+        return Err(
+            Error::new(format!("{FILE} exists already")).with_help("edit it, or remove it first")
+        );
     }
     if args.paths.iter().any(|path| path == "-") {
-        return Err(Error::new(format!("{FILE} cannot name standard input")).with_help("name files or folders"));
+        return Err(Error::new(format!("{FILE} cannot name standard input"))
+            .with_help("name files or folders"));
     }
     let content = args.settings.open(&inputs::or_here(&args.paths))?.init()?;
     write::new_file(FILE, &content)?;

@@ -1,4 +1,6 @@
-use coreplan::{Emit, Error, FileChange, MergeOptions, Merged, Project};
+use coreplan::change::FileChange;
+use coreplan::merge::{Emit, MergeOptions, Merged};
+use coreplan::{Error, Project};
 
 use super::Status;
 use crate::inputs::{self, SettingsArgs, portable};
@@ -63,17 +65,31 @@ impl From<Form> for Emit {
 
 pub fn run(args: Args) -> Result<Status, Error> {
     let paths: Vec<String> = args.base.iter().map(|base| portable(base)).collect();
-    if paths.iter().chain(&args.overlays).filter(|path| *path == "-").count() > 1 {
-        return Err(Error::new("standard input can be only one of the base and the overlays")
-            .with_help("put the others in files"));
+    if paths
+        .iter()
+        .chain(&args.overlays)
+        .filter(|path| *path == "-")
+        .count()
+        > 1
+    {
+        return Err(
+            Error::new("standard input can be only one of the base and the overlays")
+                .with_help("put the others in files"),
+        );
     }
-    let project = Project::open(args.settings.disk(&paths, &args.overlays), &paths, &args.settings.settings())?;
+    let project = Project::open(
+        args.settings.disk(&paths, &args.overlays),
+        &paths,
+        &args.settings.settings(),
+    )?;
     let mut options = MergeOptions::default();
     options.overlays = args.overlays.iter().map(|path| portable(path)).collect();
     (options.remove, options.emit) = (args.remove, args.emit.map(Emit::from));
     let mut merged = project.merge(&options)?;
     output::assumptions(&merged.assumptions);
-    merged.warnings.iter().for_each(|warning| output::remark("warning", warning));
+    for warning in merged.warnings.iter() {
+        output::remark("warning", warning);
+    }
     if args.check || args.diff {
         merged.changes = args.drift(&merged)?;
         if args.format == Format::Json {
@@ -84,14 +100,21 @@ pub fn run(args: Args) -> Result<Status, Error> {
         }
     } else if args.write {
         write::files(&merged.changes)?;
-        merged.lasting_way.iter().for_each(|way| output::remark("warning", way));
+        for way in merged.lasting_way.iter() {
+            output::remark("warning", way);
+        }
     } else if let Some(file) = &args.output {
         write::generated(file, document(&merged)?)?;
     }
     match args.format {
         Format::Json => output::json(&merged)?,
-        Format::Text if args.diff => output::diffs(&merged.changes, project.masker(&merged.changes))?,
-        Format::Text if args.check => merged.changes.iter().for_each(|it| output::remark("would change", &it.file)),
+        Format::Text if args.diff => {
+            output::diffs(&merged.changes, project.masker(&merged.changes))?
+        }
+        Format::Text if args.check => merged
+            .changes
+            .iter()
+            .for_each(|change| output::remark("would change", &change.file)),
         Format::Text if args.write || args.output.is_some() => {}
         Format::Text => output::document(document(&merged)?)?,
     }
@@ -99,25 +122,41 @@ pub fn run(args: Args) -> Result<Status, Error> {
 }
 
 fn document(merged: &Merged) -> Result<&str, Error> {
-    merged
-        .text
-        .as_deref()
-        .ok_or_else(|| Error::new("the merge changes several files").with_help("pass --write or --diff"))
+    merged.text.as_deref().ok_or_else(|| {
+        Error::new("the merge changes several files").with_help("pass --write or --diff")
+    })
 }
 
 impl Args {
     fn drift(&self, merged: &Merged) -> Result<Vec<FileChange>, Error> {
         // With a form and no --output, the base itself is the generated file.
-        let Some(file) = self.output.as_ref().or(self.base.as_ref().filter(|_| self.emit.is_some())) else {
+        let Some(file) = self
+            .output
+            .as_ref()
+            .or(self.base.as_ref().filter(|_| self.emit.is_some()))
+        else {
             let help = "name the generated file with --output";
-            let nothing = || Error::new("there is no file to compare the result with").with_help(help);
-            return self.base.as_ref().map(|_| merged.changes.clone()).ok_or_else(nothing);
+            let nothing =
+                || Error::new("there is no file to compare the result with").with_help(help);
+            return self
+                .base
+                .as_ref()
+                .map(|_| merged.changes.clone())
+                .ok_or_else(nothing);
         };
-        let before = if std::path::Path::new(file).exists() { inputs::read(file)? } else { "".into() };
+        let before = if std::path::Path::new(file).exists() {
+            inputs::read(file)?
+        } else {
+            "".into()
+        };
         let change = FileChange::new(file, &before, document(merged)?);
         // A checkout may have other line ends than the file was generated with.
-        Ok(Vec::from_iter(
-            Some(change).filter(|it| !it.before.trim_start_matches('\u{feff}').lines().eq(it.after.lines())),
-        ))
+        Ok(Vec::from_iter(Some(change).filter(|change| {
+            !change
+                .before
+                .trim_start_matches('\u{feff}')
+                .lines()
+                .eq(change.after.lines())
+        })))
     }
 }

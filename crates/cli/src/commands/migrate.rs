@@ -1,6 +1,8 @@
 use std::collections::BTreeMap;
 
-use coreplan::{Color, Error, Files, MigrateOptions, Migrated, Project, printable};
+use coreplan::migrate::{MigrateOptions, Migrated};
+use coreplan::text::{Color, printable};
+use coreplan::{Error, Files, Project};
 
 use super::Status;
 use crate::inputs::{SettingsArgs, portable};
@@ -50,11 +52,16 @@ pub fn run(args: Args) -> Result<Status, Error> {
         }
         return output::json(&migrated).map(|()| Status::flagged_if(migrated.is_refused()));
     }
-    output::assumptions(migrated.configurations.iter().flat_map(|it| &it.assumptions));
+    output::assumptions(
+        migrated
+            .configurations
+            .iter()
+            .flat_map(|migration| &migration.assumptions),
+    );
     if args.write && !migrated.is_refused() {
         return output::text(&migrated.to_text(output::color())).map(|()| Status::Fine);
     }
-    output::aside(&migrated.to_text(Color::Off));
+    output::note(&migrated.to_text(Color::Off));
     match () {
         () if migrated.is_refused() => return Ok(Status::Flagged),
         () if args.diff => output::diffs(&migrated.changes, project.masker(&migrated.changes))?,
@@ -66,12 +73,25 @@ pub fn run(args: Args) -> Result<Status, Error> {
 /// The file of each configuration and every other that changes, under its name if there are several.
 fn print(migrated: &Migrated, disk: &dyn Files) -> Result<(), Error> {
     let mut texts = BTreeMap::new();
-    for file in migrated.configurations.iter().map(|it| &it.file) {
+    for file in migrated
+        .configurations
+        .iter()
+        .map(|migration| &migration.file)
+    {
         texts.insert(file, disk.text(file)?.to_string());
     }
-    texts.extend(migrated.changes.iter().map(|change| (&change.file, change.after.clone())));
+    texts.extend(
+        migrated
+            .changes
+            .iter()
+            .map(|change| (&change.file, change.after.clone())),
+    );
     texts.iter().try_for_each(|(file, text)| match texts.len() {
         1 => output::document(text),
-        _ => output::document(&format!("==> {} <==\n{}\n", printable(file), text.trim_end())),
+        _ => output::document(&format!(
+            "==> {} <==\n{}\n",
+            printable(file),
+            text.trim_end()
+        )),
     })
 }

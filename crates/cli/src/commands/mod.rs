@@ -66,7 +66,11 @@ pub enum Status {
 
 impl Status {
     pub fn flagged_if(is_flagged: bool) -> Self {
-        if is_flagged { Self::Flagged } else { Self::Fine }
+        if is_flagged {
+            Self::Flagged
+        } else {
+            Self::Fine
+        }
     }
 }
 

@@ -49,20 +49,29 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status, Error> {
     if args.batch.as_deref() == Some("-") && args.paths.iter().any(|path| path == "-") {
-        return Err(Error::new("standard input cannot hold both the configuration and the batch")
-            .with_help("put one in a file"));
+        return Err(
+            Error::new("standard input cannot hold both the configuration and the batch")
+                .with_help("put one in a file"),
+        );
     }
-    args.name.iter().try_for_each(|name| refuse_slip(name, &args.record_type))?;
+    args.name
+        .iter()
+        .try_for_each(|name| refuse_slip(name, &args.record_type))?;
     let project = args.settings.open(&args.settings.or_stock(&args.paths))?;
     if let Some(batch) = &args.batch {
         return args.batch(&project, batch).map(|()| Status::Fine);
     }
     let named = || Question::new(args.name.as_deref().unwrap_or_default(), &args.record_type);
-    let answer = project.query(&args.complete(args.reverse.map_or_else(named, Question::reverse)))?;
+    let answer =
+        project.query(&args.complete(args.reverse.map_or_else(named, Question::reverse)))?;
     if args.format == Some(Format::Json) {
         output::json(&answer)?;
     } else {
-        output::text(&if args.short { answer.to_short_text() } else { answer.to_text(output::color()) })?;
+        output::text(&if args.short {
+            answer.to_short_text()
+        } else {
+            answer.to_text(output::color())
+        })?;
         output::assumptions(&answer.assumptions);
     }
     Ok(Status::Fine)
@@ -70,12 +79,26 @@ pub fn run(args: Args) -> Result<Status, Error> {
 
 /// Words that DNS would take for a name or a type, though they were meant as something else.
 fn refuse_slip(name: &str, record_type: &str) -> Result<(), Error> {
-    let has_port = name.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
-    let (word, what, help) = match [name, record_type].into_iter().find(|word| word.len() > 1 && word.starts_with('@'))
+    let has_port = name
+        .rsplit_once(':')
+        .is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let (word, what, help) = match [name, record_type]
+        .into_iter()
+        .find(|word| word.len() > 1 && word.starts_with('@'))
     {
-        Some(server) => (server, "names a server", format!("write --to {}", &server[1..])),
-        None if name.parse::<IpAddr>().is_ok() => (name, "is an address", format!("write -x {name} for its name")),
-        None if has_port || name.contains("://") => (name, "is more than a name", "give the host alone".into()),
+        Some(server) => (
+            server,
+            "names a server",
+            format!("write --to {}", &server[1..]),
+        ),
+        None if name.parse::<IpAddr>().is_ok() => (
+            name,
+            "is an address",
+            format!("write -x {name} for its name"),
+        ),
+        None if has_port || name.contains("://") => {
+            (name, "is more than a name", "give the host alone".into())
+        }
         None => return Ok(()),
     };
     Err(Error::new(format!("`{word}` {what}")).with_help(help))
@@ -94,9 +117,15 @@ impl Args {
     }
 
     fn batch(&self, project: &Project, file: &str) -> Result<(), Error> {
-        let (lines, color) = (inputs::read(file)?, output::color());
+        let lines = inputs::read(file)?;
+        let color = output::color();
         let mut out = output::stdout();
-        for (line, number) in lines.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..) {
+        for (line, number) in lines
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .map(str::trim)
+            .zip(1..)
+        {
             if line.is_empty() || line.starts_with('#') {
                 continue;
             }
@@ -108,7 +137,9 @@ impl Args {
             output::written(match self.format {
                 _ if self.short => out.write_all(answer.to_short_text().as_bytes()),
                 Some(Format::Text) => writeln!(out, "{}", answer.to_text(color)),
-                _ => serde_json::to_writer(&mut out, &answer).map_err(Into::into).and_then(|()| out.write_all(b"\n")),
+                _ => serde_json::to_writer(&mut out, &answer)
+                    .map_err(Into::into)
+                    .and_then(|()| out.write_all(b"\n")),
             })?;
         }
         output::written(out.flush())
@@ -117,11 +148,14 @@ impl Args {
 
 fn parse(line: &str) -> Result<Question, Error> {
     if line.starts_with('{') {
-        return serde_json::from_str(line).map_err(|error| Error::new(format!("not a question: {error}")));
+        return serde_json::from_str(line)
+            .map_err(|error| Error::new(format!("not a question: {error}")));
     }
     let mut words = line.split_whitespace();
     match (words.next(), words.next(), words.next()) {
         (Some(name), record_type, None) => Ok(Question::new(name, record_type.unwrap_or("A"))),
-        _ => Err(Error::new("expected `NAME TYPE`, or JSON with name, type and client")),
+        _ => Err(Error::new(
+            "expected `NAME TYPE`, or JSON with name, type and client",
+        )),
     }
 }

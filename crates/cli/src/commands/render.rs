@@ -1,4 +1,6 @@
-use coreplan::{Error, Order, printable};
+use coreplan::Error;
+use coreplan::render::Order;
+use coreplan::text::printable;
 
 use super::Status;
 use crate::inputs::SettingsArgs;
@@ -25,13 +27,29 @@ enum OrderArg {
 }
 
 pub fn run(args: Args) -> Result<Status, Error> {
-    let order = if args.order == OrderArg::Execution { Order::Execution } else { Order::Written };
-    let all = args.settings.open(&args.settings.or_stock(&args.paths))?.render(order)?;
+    let order = if args.order == OrderArg::Execution {
+        Order::Execution
+    } else {
+        Order::Written
+    };
+    let all = args
+        .settings
+        .open(&args.settings.or_stock(&args.paths))?
+        .render(order)?;
     if args.format == Format::Json {
         return output::json(&serde_json::json!({ "configurations": all })).map(|()| Status::Fine);
     }
-    output::assumptions(all.iter().flat_map(|it| &it.assumptions));
-    let title = |name: &str| if all.len() > 1 { format!("# {}\n", printable(name)) } else { String::new() };
-    let texts: Vec<String> = all.iter().map(|it| title(&it.name) + &it.corefile).collect();
+    output::assumptions(all.iter().flat_map(|rendered| &rendered.assumptions));
+    let title = |name: &str| {
+        if all.len() > 1 {
+            format!("# {}\n", printable(name))
+        } else {
+            String::new()
+        }
+    };
+    let texts: Vec<String> = all
+        .iter()
+        .map(|rendered| title(&rendered.name) + &rendered.corefile)
+        .collect();
     output::document(&texts.join("\n")).map(|()| Status::Fine)
 }

@@ -20,14 +20,27 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status, Error> {
-    let paths: Vec<String> = inputs::or_here(&args.paths).iter().map(|path| portable(path)).collect();
-    let report = coreplan::test(args.settings.disk(&paths, &[]), &paths, &args.settings.settings())?;
-    args.junit.iter().try_for_each(|file| write::generated(file, &report.to_junit()))?;
+    let paths: Vec<String> = inputs::or_here(&args.paths)
+        .iter()
+        .map(|path| portable(path))
+        .collect();
+    let report = coreplan::expect::test(
+        args.settings.disk(&paths, &[]),
+        &paths,
+        &args.settings.settings(),
+    )?;
+    args.junit
+        .iter()
+        .try_for_each(|file| write::generated(file, &report.to_junit()))?;
     if args.format == Format::Json {
         output::json(&report)?;
     } else {
         output::assumptions(
-            report.results.iter().flat_map(|result| &result.reply).flat_map(|reply| &reply.assumptions),
+            report
+                .results
+                .iter()
+                .flat_map(|result| &result.reply)
+                .flat_map(|reply| &reply.assumptions),
         );
         output::text(&report.to_text(output::color()))?;
     }

@@ -16,13 +16,22 @@ pub struct Buffers {
 
 impl Buffers {
     pub fn new<'a>(disk: Arc<Disk>, texts: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        Self { texts: texts.map(|(path, text)| (disk.real_path(path), text.into())).collect(), disk }
+        Self {
+            texts: texts
+                .map(|(path, text)| (disk.real_path(path), text.into()))
+                .collect(),
+            disk,
+        }
     }
 
     /// The paths, from `folder`, of the buffers below it. They need not have been saved yet.
     fn below(&self, folder: &str) -> Vec<&str> {
         let folder = self.real_path(folder);
-        self.texts.keys().filter_map(|file| path::below(&folder, file)).filter(|rest| !rest.is_empty()).collect()
+        self.texts
+            .keys()
+            .filter_map(|file| path::below(&folder, file))
+            .filter(|rest| !rest.is_empty())
+            .collect()
     }
 }
 
@@ -41,12 +50,19 @@ impl Files for Buffers {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let unsaved = self.below(folder).into_iter().filter(|rest| !rest.contains('/')).map(String::from);
+        let unsaved = self
+            .below(folder)
+            .into_iter()
+            .filter(|rest| !rest.contains('/'))
+            .map(String::from);
         sorted(unsaved.chain(self.disk.list(folder)).collect())
     }
 
     fn search(&self, folder: &str) -> Vec<String> {
-        let unsaved = self.below(folder).into_iter().map(|rest| path::join(folder, rest));
+        let unsaved = self
+            .below(folder)
+            .into_iter()
+            .map(|rest| path::join(folder, rest));
         sorted(unsaved.chain(self.disk.search(folder)).collect())
     }
 

@@ -17,10 +17,18 @@ use workspace::Workspace;
 pub fn serve(settings: SettingsArgs) -> Result<bool, Error> {
     let (connection, threads) = Connection::stdio();
     let (id, hello) = connection.initialize_start().map_err(broken)?;
-    let root = hello["workspaceFolders"][0]["uri"].as_str().or(hello["rootUri"].as_str()).and_then(uri::to_path);
+    let root = hello["workspaceFolders"][0]["uri"]
+        .as_str()
+        .or(hello["rootUri"].as_str())
+        .and_then(uri::to_path);
     let has_root = root.is_some_and(|root| std::env::set_current_dir(root).is_ok());
     let about = json!({ "name": "coreplan", "version": env!("CARGO_PKG_VERSION") });
-    connection.initialize_finish(id, json!({ "capabilities": capabilities(), "serverInfo": about })).map_err(broken)?;
+    connection
+        .initialize_finish(
+            id,
+            json!({ "capabilities": capabilities(), "serverInfo": about }),
+        )
+        .map_err(broken)?;
     let was_shut_down = converse(&connection, Workspace::new(settings, has_root))?;
     drop(connection);
     threads.join().map_err(broken)?;
@@ -28,7 +36,8 @@ pub fn serve(settings: SettingsArgs) -> Result<bool, Error> {
 }
 
 fn broken(error: impl std::fmt::Display) -> Error {
-    Error::new(format!("the editor's connection failed: {error}")).with_help("an editor starts this command itself")
+    Error::new(format!("the editor's connection failed: {error}"))
+        .with_help("an editor starts this command itself")
 }
 
 fn capabilities() -> Value {
@@ -58,12 +67,18 @@ fn converse(connection: &Connection, mut workspace: Workspace) -> Result<bool, E
     let mut is_stale = false;
     for message in &connection.receiver {
         match message {
-            Message::Request(request) if connection.handle_shutdown(&request).map_err(broken)? => return Ok(true),
+            Message::Request(request)
+                if connection.handle_shutdown(&request).map_err(broken)? =>
+            {
+                return Ok(true);
+            }
             Message::Request(request) => send(respond(&mut workspace, request).into())?,
             Message::Notification(Notification { method, .. }) if method == "exit" => break,
             Message::Notification(Notification { method, params }) => {
                 is_stale |= workspace.notice(&method, &params);
-                if let ("textDocument/didClose", Some(uri)) = (&*method, params["textDocument"]["uri"].as_str()) {
+                if let ("textDocument/didClose", Some(uri)) =
+                    (&*method, params["textDocument"]["uri"].as_str())
+                {
                     publish(uri, &Value::Null, Vec::new())?;
                 }
             }
@@ -72,7 +87,9 @@ fn converse(connection: &Connection, mut workspace: Workspace) -> Result<bool, E
         // While keystrokes are waiting, nobody wants to hear of the text before them.
         if is_stale && connection.receiver.is_empty() {
             for uri in workspace.uris() {
-                let Some(view) = workspace.view(&uri) else { continue };
+                let Some(view) = workspace.view(&uri) else {
+                    continue;
+                };
                 publish(&uri, &view.document.version, view.diagnostics())?;
             }
             is_stale = false;
@@ -88,10 +105,23 @@ fn respond(workspace: &mut Workspace, Request { id, method, params }: Request) -
         "textDocument/codeAction" => answers::code_actions,
         "textDocument/formatting" => answers::formatting,
         "textDocument/semanticTokens/full" => answers::semantic_tokens,
-        _ => return Response::new_err(id, ErrorCode::MethodNotFound as i32, format!("there is no method {method}")),
+        _ => {
+            return Response::new_err(
+                id,
+                ErrorCode::MethodNotFound as i32,
+                format!("there is no method {method}"),
+            );
+        }
     };
     let Some(uri) = params["textDocument"]["uri"].as_str() else {
-        return Response::new_err(id, ErrorCode::InvalidParams as i32, "no document is named".into());
+        return Response::new_err(
+            id,
+            ErrorCode::InvalidParams as i32,
+            "no document is named".into(),
+        );
     };
-    Response::new_ok(id, workspace.view(uri).and_then(|view| answer(&view, &params)))
+    Response::new_ok(
+        id,
+        workspace.view(uri).and_then(|view| answer(&view, &params)),
+    )
 }

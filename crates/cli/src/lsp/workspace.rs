@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use coreplan::{Error, Files, Project, Report};
+use coreplan::check::Report;
+use coreplan::{Error, Files, Project};
 use coreplan_syntax::path;
 use serde_json::Value;
 
@@ -30,7 +31,8 @@ pub struct Opened {
 
 impl Opened {
     pub fn report(&self) -> &Result<Report, Error> {
-        self.report.get_or_init(|| self.project.as_ref().map_err(Error::clone)?.check())
+        self.report
+            .get_or_init(|| self.project.as_ref().map_err(Error::clone)?.check())
     }
 }
 
@@ -56,7 +58,13 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(settings: SettingsArgs, has_root: bool) -> Self {
-        Self { settings, has_root, documents: BTreeMap::new(), homes: HashMap::new(), projects: HashMap::new() }
+        Self {
+            settings,
+            has_root,
+            documents: BTreeMap::new(),
+            homes: HashMap::new(),
+            projects: HashMap::new(),
+        }
     }
 
     pub fn uris(&self) -> Vec<String> {
@@ -66,11 +74,20 @@ impl Workspace {
     /// Takes in a notification, and returns whether any finding may have changed.
     pub fn notice(&mut self, method: &str, params: &Value) -> bool {
         let about = &params["textDocument"];
-        let changed = params["contentChanges"].as_array().and_then(|changes| changes.last());
-        match (method, about["uri"].as_str(), changed.unwrap_or(about)["text"].as_str()) {
+        let changed = params["contentChanges"]
+            .as_array()
+            .and_then(|changes| changes.last());
+        match (
+            method,
+            about["uri"].as_str(),
+            changed.unwrap_or(about)["text"].as_str(),
+        ) {
             ("textDocument/didOpen" | "textDocument/didChange", Some(uri), Some(text)) => {
-                let document =
-                    Document { path: local(uri), version: about["version"].clone(), lines: Lines::new(text) };
+                let document = Document {
+                    path: local(uri),
+                    version: about["version"].clone(),
+                    lines: Lines::new(text),
+                };
                 self.documents.insert(uri.into(), document);
             }
             ("textDocument/didClose", Some(uri), _) => drop(self.documents.remove(uri)),
@@ -89,34 +106,59 @@ impl Workspace {
         }
         let home = self.homes[&file].clone();
         // Alone, a fragment would be taken for a whole Corefile.
-        let is_fragment = [".override", ".server", ".overlay"].iter().any(|ending| file.ends_with(ending));
+        let is_fragment = [".override", ".server", ".overlay"]
+            .iter()
+            .any(|ending| file.ends_with(ending));
         let input = home.clone().or((!is_fragment).then_some(file));
         self.open(input.clone());
-        Some(View { uri, document: &self.documents[uri], opened: &self.projects[&input], is_alone: home.is_none() })
+        Some(View {
+            uri,
+            document: &self.documents[uri],
+            opened: &self.projects[&input],
+            is_alone: home.is_none(),
+        })
     }
 
     fn open(&mut self, input: Option<String>) -> &Opened {
         self.projects.entry(input).or_insert_with_key(|input| {
-            let texts = self.documents.values().map(|it| (it.path.as_str(), it.lines.text()));
-            let files: Arc<dyn Files> = Arc::new(Buffers::new(self.settings.disk(input.as_slice(), &[]), texts));
+            let texts = self
+                .documents
+                .values()
+                .map(|document| (document.path.as_str(), document.lines.text()));
+            let files: Arc<dyn Files> = Arc::new(Buffers::new(
+                self.settings.disk(input.as_slice(), &[]),
+                texts,
+            ));
             let project = Project::open(files.clone(), input.as_slice(), &self.settings.settings());
-            Opened { files, project, report: OnceCell::new() }
+            Opened {
+                files,
+                project,
+                report: OnceCell::new(),
+            }
         })
     }
 
     /// Outside any project, folders could be huge, and only a `Corefile` beside or above the file is tried.
     fn find_home(&mut self, file: &str) -> Option<String> {
         let top = match Path::new(file).is_absolute() || !self.has_root {
-            true => disk::repository(&std::path::absolute(file).ok()?).and_then(Path::to_str).map(relative),
+            true => disk::repository(&std::path::absolute(file).ok()?)
+                .and_then(Path::to_str)
+                .map(relative),
             false => Some(".".into()),
         };
-        let mut folder_for = |input: &str| self.open(Some(input.into())).project.as_ref().ok()?.folder_for(file);
+        let mut folder_for = |input: &str| {
+            self.open(Some(input.into()))
+                .project
+                .as_ref()
+                .ok()?
+                .folder_for(file)
+        };
         match top {
             Some(top) => folder_for(&top),
             None => ["../Corefile", "../../Corefile"]
-                .map(|it| path::join(file, it))
+                .map(|relative| path::join(file, relative))
                 .into_iter()
-                .find(|it| folder_for(it).is_some()),
+                .find(|corefile| folder_for(corefile).is_some()),
         }
     }
 }
@@ -129,7 +171,9 @@ fn local(uri: &str) -> String {
 /// The editor may know the working folder by a link to it.
 fn relative(file: &str) -> String {
     let here = Path::new(".").canonicalize().ok();
-    let root = Path::new(file).ancestors().find(|folder| here.is_some() && folder.canonicalize().ok() == here);
+    let root = Path::new(file)
+        .ancestors()
+        .find(|folder| here.is_some() && folder.canonicalize().ok() == here);
     let inside = root.and_then(|root| Path::new(file).strip_prefix(root).ok()?.to_str());
     path::clean(&portable(inside.unwrap_or(file)))
 }

@@ -23,7 +23,14 @@ pub const TYPES: Table = &[
     ("RESINFO", 261), ("TA", 32768), ("DLV", 32769), ("Reserved", 65535),
 ];
 
-pub const CLASSES: Table = &[("IN", 1), ("CS", 2), ("CH", 3), ("HS", 4), ("NONE", 254), ("ANY", 255)];
+pub const CLASSES: Table = &[
+    ("IN", 1),
+    ("CS", 2),
+    ("CH", 3),
+    ("HS", 4),
+    ("NONE", 254),
+    ("ANY", 255),
+];
 
 #[rustfmt::skip]
 pub const RCODES: Table = &[
@@ -54,7 +61,10 @@ pub const PARAMETERS: Table = &[
 ];
 
 pub(super) fn number(table: Table, name: &str) -> Option<u16> {
-    table.iter().find(|(known, _)| *known == name).map(|(_, number)| *number)
+    table
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|(_, number)| *number)
 }
 
 pub(super) fn mnemonic(table: Table, number: u16, prefix: &str) -> String {
@@ -90,7 +100,9 @@ pub fn rcode(name: &str) -> Option<ResponseCode> {
 }
 
 pub(super) fn known_type(record_type: RecordType) -> Option<&'static str> {
-    let at = TYPES.binary_search_by_key(&record_type.into(), |(_, number)| *number).ok()?;
+    let at = TYPES
+        .binary_search_by_key(&record_type.into(), |(_, number)| *number)
+        .ok()?;
     Some(TYPES[at].0)
 }
 

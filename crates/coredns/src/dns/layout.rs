@@ -1,7 +1,9 @@
 //! The fields of each record type. Reading, printing and measuring records all follow this one table.
 
 use hickory_proto::rr::{Name, RData, RecordType, rdata::NULL};
-use hickory_proto::serialize::binary::{BinDecodable, BinDecoder, BinEncodable, BinEncoder, NameEncoding, Restrict};
+use hickory_proto::serialize::binary::{
+    BinDecodable, BinDecoder, BinEncodable, BinEncoder, NameEncoding, Restrict,
+};
 
 use super::codes;
 
@@ -140,13 +142,30 @@ pub fn strings(mut bytes: &[u8]) -> Option<Vec<&[u8]>> {
 /// Types whose data plugins look into get hickory's own form. The rest stay as bytes.
 pub fn decode(code: RecordType, bytes: Vec<u8>) -> RData {
     use RecordType::*;
-    let typed = matches!(code, A | AAAA | NS | CNAME | PTR | MX | SRV | SOA | TXT | HINFO | NAPTR)
-        .then(|| RData::read(&mut BinDecoder::new(&bytes), code, Restrict::new(bytes.len().try_into().ok()?)).ok());
+    let typed = matches!(
+        code,
+        A | AAAA | NS | CNAME | PTR | MX | SRV | SOA | TXT | HINFO | NAPTR
+    )
+    .then(|| {
+        RData::read(
+            &mut BinDecoder::new(&bytes),
+            code,
+            Restrict::new(bytes.len().try_into().ok()?),
+        )
+        .ok()
+    });
     typed.flatten().unwrap_or_else(|| opaque(code, bytes))
 }
 
 pub fn opaque(code: RecordType, bytes: Vec<u8>) -> RData {
-    RData::Unknown { code, rdata: if bytes.is_empty() { NULL::new() } else { NULL::with(bytes) } }
+    RData::Unknown {
+        code,
+        rdata: if bytes.is_empty() {
+            NULL::new()
+        } else {
+            NULL::with(bytes)
+        },
+    }
 }
 
 /// The data as sent, without compression.
@@ -162,8 +181,16 @@ pub fn encode(data: &RData) -> Vec<u8> {
             push_name(&mut bytes, &mx.exchange);
         }
         RData::SOA(soa) => {
-            [&soa.mname, &soa.rname].into_iter().for_each(|name| push_name(&mut bytes, name));
-            let numbers = [soa.serial, soa.refresh as u32, soa.retry as u32, soa.expire as u32, soa.minimum];
+            for name in [&soa.mname, &soa.rname].into_iter() {
+                push_name(&mut bytes, name);
+            }
+            let numbers = [
+                soa.serial,
+                soa.refresh as u32,
+                soa.retry as u32,
+                soa.expire as u32,
+                soa.minimum,
+            ];
             bytes.extend(numbers.into_iter().flat_map(u32::to_be_bytes));
         }
         other => {
@@ -177,7 +204,9 @@ pub fn encode(data: &RData) -> Vec<u8> {
 }
 
 pub fn push_name(bytes: &mut Vec<u8>, name: &Name) {
-    name.iter().for_each(|label| push_string(bytes, label));
+    for label in name.iter() {
+        push_string(bytes, label);
+    }
     bytes.push(0);
 }
 
@@ -188,12 +217,28 @@ pub fn push_string(bytes: &mut Vec<u8>, string: &[u8]) {
 
 pub fn takes_rest(field: Field) -> bool {
     use Field::*;
-    matches!(field, Strings | Pair | Text | Hex(_) | Base64(_) | Types | Location | Parameters | Prefixes | Unread)
+    matches!(
+        field,
+        Strings
+            | Pair
+            | Text
+            | Hex(_)
+            | Base64(_)
+            | Types
+            | Location
+            | Parameters
+            | Prefixes
+            | Unread
+    )
 }
 
 /// Days from 1970 to the first of a month, which counts from 1.
 pub fn days_before(year: i64, month: i64) -> i64 {
     // With years that start in March, the leap day comes last.
-    let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
+    let (year, month) = if month > 2 {
+        (year, month - 3)
+    } else {
+        (year - 1, month + 9)
+    };
     year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 - 719_468
 }

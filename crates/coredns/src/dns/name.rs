@@ -9,11 +9,19 @@ use crate::zones::LEADING_DOT_REFUSED;
 
 /// Whether the byte at `at` follows an odd number of backslashes.
 fn is_escaped(text: &str, at: usize) -> bool {
-    text.as_bytes()[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1
+    text.as_bytes()[..at]
+        .iter()
+        .rev()
+        .take_while(|byte| **byte == b'\\')
+        .count()
+        % 2
+        == 1
 }
 
 fn first_dot(name: &str) -> Option<usize> {
-    name.bytes().enumerate().position(|(at, byte)| byte == b'.' && !is_escaped(name, at))
+    name.bytes()
+        .enumerate()
+        .position(|(at, byte)| byte == b'.' && !is_escaped(name, at))
 }
 
 pub fn is_fqdn(text: &str) -> bool {
@@ -21,7 +29,11 @@ pub fn is_fqdn(text: &str) -> bool {
 }
 
 pub fn fqdn(text: &str) -> String {
-    if is_fqdn(text) { text.into() } else { [text, "."].concat() }
+    if is_fqdn(text) {
+        text.into()
+    } else {
+        [text, "."].concat()
+    }
 }
 
 /// Lower-case, with a final dot.
@@ -38,7 +50,11 @@ pub fn is_in(name: &str, zone: &str) -> bool {
 /// The name without its first label. The root has no parent.
 pub fn parent(name: &str) -> Option<&str> {
     let dot = first_dot(name).filter(|_| name != ".")?;
-    Some(if dot + 1 == name.len() { "." } else { &name[dot + 1..] })
+    Some(if dot + 1 == name.len() {
+        "."
+    } else {
+        &name[dot + 1..]
+    })
 }
 
 /// The name, its parent, and so on to the root.
@@ -49,7 +65,10 @@ pub fn ancestors(name: &str) -> impl Iterator<Item = &str> {
 /// The labels of `name` that stand in front of `zone`, which holds it.
 pub fn labels_below<'a>(name: &'a str, zone: &str) -> Vec<&'a str> {
     let first_label = |name: &'a str| Some(&name[..first_dot(name)?]);
-    ancestors(name).take_while(|name| name.len() > zone.len()).filter_map(first_label).collect()
+    ancestors(name)
+        .take_while(|name| name.len() > zone.len())
+        .filter_map(first_label)
+        .collect()
 }
 
 /// `label` put in front of `zone`, which may be the root.
@@ -63,9 +82,12 @@ fn labels(text: &str) -> Option<Vec<Vec<u8>>> {
     let mut rest = text.as_bytes();
     while !rest.is_empty() {
         let (byte, length) = match rest {
-            [b'\\', a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', ..] => {
-                (Some([a, b, c].iter().fold(0_u8, |sum, digit| sum.wrapping_mul(10).wrapping_add(**digit - b'0'))), 4)
-            }
+            [b'\\', a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', ..] => (
+                Some([a, b, c].iter().fold(0_u8, |sum, digit| {
+                    sum.wrapping_mul(10).wrapping_add(**digit - b'0')
+                })),
+                4,
+            ),
             [b'\\'] => return None,
             [b'\\', escaped, ..] => (Some(*escaped), 2),
             [b'.', ..] => (None, 1),
@@ -83,7 +105,10 @@ fn labels(text: &str) -> Option<Vec<Vec<u8>>> {
 
 /// The labels of a text without escapes.
 fn plain_labels(text: &str) -> impl Iterator<Item = &[u8]> {
-    text.strip_suffix('.').unwrap_or(text).as_bytes().split(|byte| *byte == b'.')
+    text.strip_suffix('.')
+        .unwrap_or(text)
+        .as_bytes()
+        .split(|byte| *byte == b'.')
 }
 
 /// The lenient test that CoreDNS applies: any bytes will do, within the limits of length.
@@ -92,15 +117,25 @@ pub fn validate(text: &str, release: Release) -> Result<(), &'static str> {
     if text.is_empty() {
         Err("it is empty")
     } else if text.contains('\\') {
-        validate_lengths(labels(text).ok_or("it ends in a backslash")?.iter().map(Vec::len), tolerated)
+        validate_lengths(
+            labels(text)
+                .ok_or("it ends in a backslash")?
+                .iter()
+                .map(Vec::len),
+            tolerated,
+        )
     } else {
         validate_lengths(plain_labels(text).map(<[u8]>::len), tolerated)
     }
 }
 
 /// The first `tolerated` labels may be empty.
-fn validate_lengths(lengths: impl Iterator<Item = usize>, tolerated: usize) -> Result<(), &'static str> {
-    let (mut longest, mut total) = (0, 0);
+fn validate_lengths(
+    lengths: impl Iterator<Item = usize>,
+    tolerated: usize,
+) -> Result<(), &'static str> {
+    let mut longest = 0;
+    let mut total = 0;
     for (at, length) in lengths.enumerate() {
         if length == 0 && at >= tolerated {
             return Err("it has an empty label");
@@ -127,25 +162,39 @@ pub fn parse(text: &str) -> Option<Name> {
 
 /// Zone-file spelling, letter case kept.
 pub fn text(name: &Name) -> String {
-    spell(name, |byte| matches!(byte, b'.' | b' ' | b'\'' | b'@' | b';' | b'(' | b')' | b'"' | b'\\'))
+    spell(name, |byte| {
+        matches!(
+            byte,
+            b'.' | b' ' | b'\'' | b'@' | b';' | b'(' | b')' | b'"' | b'\\'
+        )
+    })
 }
 
 /// A special byte gets a backslash, and any other that is not visible becomes `\DDD`.
 pub(super) fn spell(name: &Name, is_special: impl Fn(u8) -> bool) -> String {
     let mut text = Vec::with_capacity(name.len());
     for label in name.iter() {
-        if label.iter().all(|byte| byte.is_ascii_graphic() && !is_special(*byte)) {
+        if label
+            .iter()
+            .all(|byte| byte.is_ascii_graphic() && !is_special(*byte))
+        {
             text.extend_from_slice(label);
         } else {
-            label.iter().for_each(|&byte| match byte {
-                _ if is_special(byte) => text.extend([b'\\', byte]),
-                b'!'..=b'~' => text.push(byte),
-                _ => text.extend(format!("\\{byte:03}").bytes()),
-            });
+            for &byte in label.iter() {
+                match byte {
+                    _ if is_special(byte) => text.extend([b'\\', byte]),
+                    b'!'..=b'~' => text.push(byte),
+                    _ => text.extend(format!("\\{byte:03}").bytes()),
+                };
+            }
         }
         text.push(b'.');
     }
-    if text.is_empty() { ".".into() } else { String::from_utf8(text).expect("it is ASCII") }
+    if text.is_empty() {
+        ".".into()
+    } else {
+        String::from_utf8(text).expect("it is ASCII")
+    }
 }
 
 /// Zone-file spelling in lower case.
@@ -173,9 +222,19 @@ pub fn is_reverse(name: &str) -> bool {
 /// The address that a complete reverse name stands for.
 pub fn address_of(name: &str) -> Option<IpAddr> {
     if let Some(octets) = name.strip_suffix(".in-addr.arpa.") {
-        return octets.rsplit('.').collect::<Vec<_>>().join(".").parse().ok().map(IpAddr::V4);
+        return octets
+            .rsplit('.')
+            .collect::<Vec<_>>()
+            .join(".")
+            .parse()
+            .ok()
+            .map(IpAddr::V4);
     }
     let nibbles: Vec<&str> = name.strip_suffix(".ip6.arpa.")?.rsplit('.').collect();
     let groups: Vec<String> = nibbles.chunks_exact(4).map(<[&str]>::concat).collect();
-    groups.join(":").parse::<Ipv6Addr>().ok().map(|address| address.to_canonical())
+    groups
+        .join(":")
+        .parse::<Ipv6Addr>()
+        .ok()
+        .map(|address| address.to_canonical())
 }

@@ -19,16 +19,31 @@ const POINTER_REACH: usize = 1 << 14;
 pub fn truncate(message: &mut Message, size: usize) {
     let size = size.max(MIN_SIZE);
     let opt = message.edns.as_ref().map_or(0, |edns| {
-        let options = edns.options().as_ref().iter().map(|(_, option)| 4 + usize::from(option.len()));
+        let options = edns
+            .options()
+            .as_ref()
+            .iter()
+            .map(|(_, option)| 4 + usize::from(option.len()));
         1 + RECORD_HEADER + options.sum::<usize>()
     });
     let mut plain = Ruler::start(message, None);
-    message.answers.iter().chain(&message.authorities).chain(&message.additionals).for_each(|it| plain.record(it));
+    for record in message
+        .answers
+        .iter()
+        .chain(&message.authorities)
+        .chain(&message.additionals)
+    {
+        plain.record(record);
+    }
     if plain.length + opt <= size {
         return;
     }
     let mut ruler = Ruler::start(message, Some(HashSet::new()));
-    for section in [&mut message.answers, &mut message.authorities, &mut message.additionals] {
+    for section in [
+        &mut message.answers,
+        &mut message.authorities,
+        &mut message.additionals,
+    ] {
         let fits = |record: &&Record| {
             ruler.record(record);
             ruler.length + opt <= size
@@ -46,7 +61,10 @@ fn written_length(string: &[u8]) -> usize {
         _ if byte.is_ascii_control() => 4,
         _ => 1,
     };
-    string.utf8_chunks().map(|chunk| chunk.valid().bytes().map(width).sum::<usize>() + 4 * chunk.invalid().len()).sum()
+    string
+        .utf8_chunks()
+        .map(|chunk| chunk.valid().bytes().map(width).sum::<usize>() + 4 * chunk.invalid().len())
+        .sum()
 }
 
 struct Ruler {
@@ -57,7 +75,10 @@ struct Ruler {
 
 impl Ruler {
     fn start(message: &Message, suffixes: Option<HashSet<Vec<u8>>>) -> Self {
-        let mut ruler = Self { length: HEADER, suffixes };
+        let mut ruler = Self {
+            length: HEADER,
+            suffixes,
+        };
         for question in &message.queries {
             ruler.name(&question.name, true);
             ruler.length += 4;
@@ -67,9 +88,14 @@ impl Ruler {
 
     fn name(&mut self, name: &Name, may_point: bool) {
         let Some(suffixes) = &mut self.suffixes else {
-            return self.length += if name.iter().len() == 0 { 1 } else { name.len() + 1 };
+            return self.length += if name.iter().len() == 0 {
+                1
+            } else {
+                name.len() + 1
+            };
         };
-        let (mut bytes, mut at) = (Vec::new(), 0);
+        let mut bytes = Vec::new();
+        let mut at = 0;
         layout::push_name(&mut bytes, name);
         while bytes[at] != 0 && !suffixes.contains(&bytes[at..]) {
             if self.length + at < POINTER_REACH {
@@ -77,7 +103,11 @@ impl Ruler {
             }
             at += usize::from(bytes[at]) + 1;
         }
-        self.length += if may_point && bytes[at] != 0 { at + 2 } else { bytes.len() };
+        self.length += if may_point && bytes[at] != 0 {
+            at + 2
+        } else {
+            bytes.len()
+        };
     }
 
     fn record(&mut self, record: &Record) {
@@ -102,7 +132,13 @@ impl Ruler {
                 self.name(&soa.rname, true);
                 self.length += 20;
             }
-            RData::TXT(txt) => self.length += txt.txt_data.iter().map(|it| 1 + written_length(it)).sum::<usize>(),
+            RData::TXT(txt) => {
+                self.length += txt
+                    .txt_data
+                    .iter()
+                    .map(|string| 1 + written_length(string))
+                    .sum::<usize>()
+            }
             other => self.fields(other),
         }
     }
@@ -111,7 +147,9 @@ impl Ruler {
         let bytes = layout::encode(data);
         let mut rest = bytes.as_slice();
         for &(field, _) in layout::fields(data.record_type()).unwrap_or_default() {
-            let Some((own, after)) = layout::split(field, rest) else { break };
+            let Some((own, after)) = layout::split(field, rest) else {
+                break;
+            };
             rest = after;
             match field {
                 Field::Domain => self.name(&Name::from_bytes(own).unwrap_or_default(), false),

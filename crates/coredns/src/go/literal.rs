@@ -5,7 +5,7 @@ use std::fmt::Write;
 /// `strconv.ParseUint`. Base 0 goes by the prefix, and allows underscores between digits.
 pub fn unsigned(text: &str, base: u32) -> Option<u64> {
     if base != 0 {
-        return u64::from_str_radix(text, Some(base).filter(|it| (2..=36).contains(it))?)
+        return u64::from_str_radix(text, Some(base).filter(|radix| (2..=36).contains(radix))?)
             .ok()
             .filter(|_| !text.starts_with('+'));
     }
@@ -22,7 +22,8 @@ pub fn unsigned(text: &str, base: u32) -> Option<u64> {
 
 /// Resolves the escapes in what stands between two `quote`s. Each piece says whether it was given as a raw byte.
 pub fn unescape(text: &str, quote: char) -> Option<Vec<(char, bool)>> {
-    let (mut pieces, mut rest) = (Vec::new(), text.chars());
+    let mut pieces = Vec::new();
+    let mut rest = text.chars();
     while let Some(next) = rest.next() {
         if next != '\\' {
             pieces.push((next, false));
@@ -35,13 +36,19 @@ pub fn unescape(text: &str, quote: char) -> Option<Vec<(char, bool)>> {
             'U' => (1..9, 16),
             '0'..='7' => (0..3, 8),
             other => {
-                let named = "abfnrtv\\".find(other).map(|at| char::from(b"\x07\x08\x0c\n\r\t\x0b\\"[at]));
+                let named = "abfnrtv\\"
+                    .find(other)
+                    .map(|at| char::from(b"\x07\x08\x0c\n\r\t\x0b\\"[at]));
                 pieces.push((named.or((other == quote).then_some(quote))?, false));
                 continue;
             }
         };
-        let (code, is_byte) = (unsigned(whole.get(digits.clone())?, base)?, digits.end == 3);
-        pieces.push((char::from_u32(code as u32).filter(|_| !is_byte || code < 256)?, is_byte));
+        let code = unsigned(whole.get(digits.clone())?, base)?;
+        let is_byte = digits.end == 3;
+        pieces.push((
+            char::from_u32(code as u32).filter(|_| !is_byte || code < 256)?,
+            is_byte,
+        ));
         rest = whole[digits.end..].chars();
     }
     Some(pieces)
@@ -74,7 +81,10 @@ pub fn quoted(text: &str) -> String {
 /// As `fmt` prints it with `%v`.
 pub fn float_text(number: f64) -> String {
     let scientific = format!("{number:e}");
-    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+    match scientific
+        .split_once('e')
+        .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)))
+    {
         Some((digits, power)) if !(-4..6).contains(&power) => format!("{digits}e{power:+03}"),
         _ => number.to_string(),
     }

@@ -13,22 +13,32 @@ changes! {
 
 /// Earlier releases read such octets as decimal. The address may have a scheme, a port or a prefix length.
 fn unpad_octets(tree: &Tree, directive: &Node, direction: Direction) -> Result<Vec<Edit>, String> {
-    let words = directive.arguments().iter().chain(directive.children().iter().flat_map(|line| &line.words));
-    let edits = words.filter(|_| direction == Direction::Into).filter_map(|word| {
-        let written = &tree.content()[word.range.clone()];
-        let start = written.find("://").map_or(0, |at| at + 3);
-        let padded = written[start..].split([':', '/']).next()?;
-        let plain = ip(padded, Release::all().next()?).filter(IpAddr::is_ipv4)?.to_string();
-        let start = word.range.start + start;
-        (plain != padded).then(|| Edit::new(start..start + padded.len(), plain))
-    });
+    let words = directive
+        .arguments()
+        .iter()
+        .chain(directive.children().iter().flat_map(|line| &line.words));
+    let edits = words
+        .filter(|_| direction == Direction::Into)
+        .filter_map(|word| {
+            let written = &tree.content()[word.range.clone()];
+            let start = written.find("://").map_or(0, |at| at + 3);
+            let padded = written[start..].split([':', '/']).next()?;
+            let plain = ip(padded, Release::all().next()?)
+                .filter(IpAddr::is_ipv4)?
+                .to_string();
+            let start = word.range.start + start;
+            (plain != padded).then(|| Edit::new(start..start + padded.len(), plain))
+        });
     Ok(edits.collect())
 }
 
 /// `net.ParseIP`. An IPv4-mapped address counts as IPv4, as it does wherever Go calls `To4`.
 pub fn ip(text: &str, release: Release) -> Option<IpAddr> {
     let padded = || {
-        let octets: Option<Vec<u8>> = text.split('.').map(|octet| super::uint(octet)?.try_into().ok()).collect();
+        let octets: Option<Vec<u8>> = text
+            .split('.')
+            .map(|octet| super::uint(octet)?.try_into().ok())
+            .collect();
         Some(Ipv4Addr::from(<[u8; 4]>::try_from(octets?).ok()?).into())
     };
     match text.parse::<IpAddr>() {
@@ -57,5 +67,9 @@ pub fn split_host_port(text: &str) -> Option<(&str, &str)> {
 }
 
 pub fn join_host_port(host: &str, port: &str) -> String {
-    if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+    if host.contains(':') {
+        format!("[{host}]:{port}")
+    } else {
+        format!("{host}:{port}")
+    }
 }

@@ -16,16 +16,27 @@ pub fn url(text: &str) -> Result<Url<'_>, &'static str> {
     }
     check_escapes(fragment)?;
     let text = text.split_once('?').map_or(text, |(before, _)| before);
-    let is_scheme = |word: &str| word.starts_with(|c: char| c.is_ascii_alphabetic()) && holds_only(word, "+-.");
-    let (scheme, rest) = text.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", text));
+    let is_scheme =
+        |word: &str| word.starts_with(|c: char| c.is_ascii_alphabetic()) && holds_only(word, "+-.");
+    let (scheme, rest) = text
+        .split_once(':')
+        .filter(|(scheme, _)| is_scheme(scheme))
+        .unwrap_or(("", text));
     if !scheme.is_empty() && !rest.starts_with('/') {
         return Ok(Url { scheme, host: "" });
     }
-    if rest.split('/').next().is_some_and(|segment| segment.contains(':')) {
+    if rest
+        .split('/')
+        .next()
+        .is_some_and(|segment| segment.contains(':'))
+    {
         return Err("it has no scheme, such as `http://`");
     }
     check_escapes(rest)?;
-    let authority = rest.strip_prefix("//").and_then(|rest| rest.split('/').next()).unwrap_or_default();
+    let authority = rest
+        .strip_prefix("//")
+        .and_then(|rest| rest.split('/').next())
+        .unwrap_or_default();
     let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
     if !holds_only(user, "-._:~!$&'()*+,;=%@") {
         return Err("its user or password holds a character that must be escaped");
@@ -38,10 +49,17 @@ fn check_host(host: &str) -> Result<(), &'static str> {
         Some(bracketed) => bracketed.rsplit_once(']').ok_or("its `[` is not closed")?.1,
         None => host.rfind(':').map_or("", |colon| &host[colon..]),
     };
-    if !port.is_empty() && !port.strip_prefix(':').is_some_and(|digits| digits.bytes().all(|it| it.is_ascii_digit())) {
+    if !port.is_empty()
+        && !port
+            .strip_prefix(':')
+            .is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))
+    {
         return Err("its port is not a number");
     }
-    let escapes_ascii = host.split('%').skip(1).any(|escape| escape < "8" && !escape.starts_with("25"));
+    let escapes_ascii = host
+        .split('%')
+        .skip(1)
+        .any(|escape| escape < "8" && !escape.starts_with("25"));
     match escapes_ascii || host.contains([' ', '\\', '^', '`', '{', '|', '}']) {
         true => Err("its host holds a character that no host can"),
         false => Ok(()),
@@ -50,9 +68,14 @@ fn check_host(host: &str) -> Result<(), &'static str> {
 
 fn check_escapes(text: &str) -> Result<(), &'static str> {
     let is_sound = |escape: &str| escape.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-    text.split('%').skip(1).all(is_sound).then_some(()).ok_or("two hexadecimal digits must follow `%`")
+    text.split('%')
+        .skip(1)
+        .all(is_sound)
+        .then_some(())
+        .ok_or("two hexadecimal digits must follow `%`")
 }
 
 fn holds_only(text: &str, punctuation: &str) -> bool {
-    text.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
+    text.chars()
+        .all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
 }

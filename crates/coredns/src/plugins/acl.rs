@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::net::IpAddr;
 
-use coreplan_syntax::{Need, Span, Token};
+use coreplan_syntax::{Code, Need, Span, Token};
 use ipnet::IpNet;
 
 use crate::dns::{RecordType, ResponseCode, codes, extended_error};
@@ -12,7 +12,7 @@ use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup, mnemonic};
-use crate::spec::{MANY, Merge, OptionSpec, PluginSpec, Repeat, option};
+use crate::spec::{Input, MANY, Merge, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -22,16 +22,27 @@ pub const SPEC: PluginSpec = PluginSpec {
     options: &[
         rule("allow", "Pass these queries on, whatever later rules say."),
         rule("block", "Answer these queries with REFUSED."),
-        rule("filter", "Answer these queries with NOERROR and no records.").life(since("1.8.2")),
+        rule(
+            "filter",
+            "Answer these queries with NOERROR and no records.",
+        )
+        .life(since("1.8.2")),
         rule("drop", "Send no reply to these queries.").life(since("1.10.1")),
     ],
     ignores_case: true,
     changes: all_changes![CHANGES, mnemonic::CHANGES],
-    ..PluginSpec::new("acl", setup)
+    ..PluginSpec::new("acl", &[Input::Client], setup)
 };
 
 const fn rule(name: &'static str, summary: &'static str) -> OptionSpec {
-    option(name, "[type TYPE…] [net NETWORK…]", summary).line(0..=MANY, &[Kind::Word]).merge(Merge::List)
+    option(
+        name,
+        "[type TYPE…] [net NETWORK…]",
+        summary,
+        &[Input::Client],
+    )
+    .line(0..=MANY, &[Kind::Word])
+    .merge(Merge::List)
 }
 
 changes! {
@@ -40,7 +51,10 @@ changes! {
 }
 
 fn identity(zones: &[&str], _: &[&str]) -> String {
-    let zones: BTreeSet<_> = zones.iter().map(|zone| crate::dns::name::normalize(zone)).collect();
+    let zones: BTreeSet<_> = zones
+        .iter()
+        .map(|zone| crate::dns::name::normalize(zone))
+        .collect();
     Vec::from_iter(zones).join(" ")
 }
 
@@ -94,18 +108,27 @@ impl Networks {
     }
 
     pub fn contains(&self, address: IpAddr) -> bool {
-        let mut around = self.lengths.iter().filter_map(|length| IpNet::new(address.to_canonical(), *length).ok());
+        let mut around = self
+            .lengths
+            .iter()
+            .filter_map(|length| IpNet::new(address.to_canonical(), *length).ok());
         around.any(|network| self.index.contains(&network.trunc()))
     }
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    Box::new(Acl { lists: setup.stanzas(read) })
+    Box::new(Acl {
+        lists: setup.stanzas(read),
+    })
 }
 
 fn read(setup: &mut Setup) -> Result<List> {
     let zones = setup.cursor.args();
-    let mut list = List { span: setup.span(), zones: setup.zones_or_block(&zones), rules: Vec::new() };
+    let mut list = List {
+        span: setup.span(),
+        zones: setup.zones_or_block(&zones),
+        rules: Vec::new(),
+    };
     setup.options(|setup, option| read_rule(setup, &option).map(|rule| list.rules.push(rule)));
     Ok(list)
 }
@@ -118,19 +141,42 @@ fn read_rule(setup: &mut Setup, option: &Opt) -> Result<Rule> {
         _ => Action::Drop,
     };
     let is = |word: &Token, keyword| word.text.eq_ignore_ascii_case(keyword);
-    let (mut types, mut clients, mut more_clients) = (Vec::new(), Networks::default(), None);
-    let (mut any_type, mut any_client) = (false, false);
-    for section in option.args.chunk_by(|_, next| !is(next, "type") && !is(next, "net")) {
-        let (keyword, words) = (section[0], &section[1..]);
+    let mut types = Vec::new();
+    let mut clients = Networks::default();
+    let mut more_clients = None;
+    let mut any_type = false;
+    let mut any_client = false;
+    for section in option
+        .args
+        .chunk_by(|_, next| !is(next, "type") && !is(next, "net"))
+    {
+        let keyword = section[0];
+        let words = &section[1..];
         if !is(keyword, "type") && !is(keyword, "net") {
-            let error = setup.error(keyword, format!("`{}` expects `type` or `net`, not `{keyword}`", option.name));
-            return Err(error.help(format!("write `{} [type TYPE…] [net NETWORK…]`", option.name)));
+            let error = setup.error(
+                keyword,
+                format!("`{}` expects `type` or `net`, not `{keyword}`", option.name),
+            );
+            return Err(error.help(format!(
+                "write `{} [type TYPE…] [net NETWORK…]`",
+                option.name
+            )));
         } else if words.is_empty() {
-            return Err(setup.error(keyword, format!("`{keyword}` needs at least one value, or `*`")));
+            return Err(setup.error(
+                keyword,
+                format!("`{keyword}` needs at least one value, or `*`"),
+            ));
         }
         // What follows a star is not read.
-        let listed = &words[..words.iter().position(|word| word.is("*")).unwrap_or(words.len())];
-        *(if is(keyword, "type") { &mut any_type } else { &mut any_client }) |= listed.len() < words.len();
+        let listed = &words[..words
+            .iter()
+            .position(|word| word.is("*"))
+            .unwrap_or(words.len())];
+        *(if is(keyword, "type") {
+            &mut any_type
+        } else {
+            &mut any_client
+        }) |= listed.len() < words.len();
         for word in listed {
             if is(keyword, "type") {
                 types.push(setup.mnemonic(word, "record type", codes::TYPES)?.into());
@@ -144,8 +190,15 @@ fn read_rule(setup: &mut Setup, option: &Opt) -> Result<Rule> {
     }
     any_type |= types.is_empty() || types.contains(&RecordType::from(0));
     any_client |= clients.listed.is_empty() && more_clients.is_none();
-    let (types, clients) = ((!any_type).then_some(types), (!any_client).then_some(clients));
-    Ok(Rule { span: option.span(), action, types, clients, more_clients })
+    let types = (!any_type).then_some(types);
+    let clients = (!any_client).then_some(clients);
+    Ok(Rule {
+        span: option.span(),
+        action,
+        types,
+        clients,
+        more_clients,
+    })
 }
 
 fn network(setup: &Setup, word: &Token) -> Result<IpNet> {
@@ -154,30 +207,60 @@ fn network(setup: &Setup, word: &Token) -> Result<IpNet> {
         (false, true) => "/128",
         (false, false) => "/32",
     };
-    go::cidr(&format!("{}{length}", word.text), setup.release).map(|network| network.trunc()).ok_or_else(|| {
-        let error = setup.error(word, format!("`net` expects an address or {}, not `{word}`", Kind::Cidr.describe()));
-        if word.is("}") { error.rule("block-structure").help("put the `}` on a line of its own") } else { error }
-    })
+    go::cidr(&format!("{}{length}", word.text), setup.release)
+        .map(|network| network.trunc())
+        .ok_or_else(|| {
+            let error = setup.error(
+                word,
+                format!(
+                    "`net` expects an address or {}, not `{word}`",
+                    Kind::Cidr.describe()
+                ),
+            );
+            if word.is("}") {
+                error
+                    .code(Code::BlockStructure)
+                    .help("put the `}` on a line of its own")
+            } else {
+                error
+            }
+        })
 }
 
 impl Rule {
     fn takes(&self, exchange: &mut Exchange, kind: RecordType) -> std::result::Result<bool, Halt> {
         let client = exchange.client;
-        if self.types.as_ref().is_some_and(|types| !types.contains(&kind)) {
+        if self
+            .types
+            .as_ref()
+            .is_some_and(|types| !types.contains(&kind))
+        {
             exchange.step(Act::Skipped, self.span, "for other types");
-        } else if self.clients.as_ref().is_none_or(|clients| clients.contains(client)) {
+        } else if self
+            .clients
+            .as_ref()
+            .is_none_or(|clients| clients.contains(client))
+        {
             return Ok(true);
         } else if let Some(need) = &self.more_clients {
             return Err(exchange.unknown(self.span, need));
         } else {
-            exchange.step(Act::Skipped, self.span, format_args!("for other clients than {client}"));
+            exchange.step(
+                Act::Skipped,
+                self.span,
+                format_args!("for other clients than {client}"),
+            );
         }
         Ok(false)
     }
 }
 
 impl Acl {
-    fn deciding_rule(&self, exchange: &mut Exchange, request: &Request) -> std::result::Result<Option<&Rule>, Halt> {
+    fn deciding_rule(
+        &self,
+        exchange: &mut Exchange,
+        request: &Request,
+    ) -> std::result::Result<Option<&Rule>, Halt> {
         for list in &self.lists {
             if !list.zones.covers(request.name()) {
                 exchange.step(Act::Skipped, list.span, "not in its zones");
@@ -198,8 +281,15 @@ impl Plugin for Acl {
         Role::Filter
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
-        let Some(rule) = self.deciding_rule(exchange, request)? else { return next.serve(exchange, request) };
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
+        let Some(rule) = self.deciding_rule(exchange, request)? else {
+            return next.serve(exchange, request);
+        };
         let client = exchange.client;
         let (rcode, code) = match rule.action {
             Action::Allow => {
@@ -211,11 +301,19 @@ impl Plugin for Acl {
                 return Ok(Response::code(ResponseCode::NoError));
             }
             Action::Block => {
-                exchange.step(Act::Failed, rule.span, format_args!("blocked for {client}, so REFUSED"));
+                exchange.step(
+                    Act::Failed,
+                    rule.span,
+                    format_args!("blocked for {client}, so REFUSED"),
+                );
                 (ResponseCode::Refused, extended_error::BLOCKED)
             }
             Action::Filter => {
-                exchange.step(Act::Answered, rule.span, format_args!("filtered for {client}, so no records"));
+                exchange.step(
+                    Act::Answered,
+                    rule.span,
+                    format_args!("filtered for {client}, so no records"),
+                );
                 (ResponseCode::NoError, extended_error::FILTERED)
             }
         };
@@ -230,10 +328,16 @@ impl Plugin for Acl {
         for list in &self.lists {
             list.zones.matchers(found);
             for rule in &list.rules {
-                rule.types.iter().flatten().for_each(|kind| found(Matcher::Type(*kind), rule.span));
+                for kind in rule.types.iter().flatten() {
+                    found(Matcher::Type(*kind), rule.span);
+                }
                 let networks = rule.clients.iter().flat_map(|clients| &clients.listed);
-                networks.for_each(|(network, span)| found(Matcher::Client(*network), *span));
-                rule.more_clients.iter().for_each(|need| found(Matcher::Opaque(need.what().into()), rule.span));
+                for (network, span) in networks {
+                    found(Matcher::Client(*network), *span);
+                }
+                for need in rule.more_clients.iter() {
+                    found(Matcher::Opaque(need.what().into()), rule.span);
+                }
             }
         }
     }

@@ -7,13 +7,13 @@ use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::Setup;
-use crate::spec::{PluginSpec, Repeat};
+use crate::spec::{NOTHING, PluginSpec, Repeat};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers every ANY query with one HINFO record, as RFC 8482 suggests.",
     repeat: Repeat::FirstOnly,
     changes: CHANGES,
-    ..PluginSpec::new("any", setup)
+    ..PluginSpec::new("any", NOTHING, setup)
 };
 
 changes! {
@@ -29,8 +29,16 @@ pub struct Any {
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    setup.stanzas(|setup| if setup.has(&TAKES_NOTHING) { setup.bare() } else { Ok(()) });
-    Box::new(Any { span: setup.stanza().head() })
+    setup.stanzas(|setup| {
+        if setup.has(&TAKES_NOTHING) {
+            setup.bare()
+        } else {
+            Ok(())
+        }
+    });
+    Box::new(Any {
+        span: setup.stanza().head(),
+    })
 }
 
 impl Plugin for Any {
@@ -38,15 +46,29 @@ impl Plugin for Any {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         if request.record_type() != RecordType::ANY {
             exchange.step(Act::Skipped, self.span, "not an ANY query");
             return next.serve(exchange, request);
         }
-        exchange.step(Act::Answered, self.span, "every ANY query gets the same HINFO record");
-        let data = RData::HINFO(rdata::HINFO::new("ANY obsoleted".into(), "See RFC 8482".into()));
+        exchange.step(
+            Act::Answered,
+            self.span,
+            "every ANY query gets the same HINFO record",
+        );
+        let data = RData::HINFO(rdata::HINFO::new(
+            "ANY obsoleted".into(),
+            "See RFC 8482".into(),
+        ));
         let mut reply = request.reply();
-        reply.answers.push(Record::from_rdata(request.qname().clone(), TTL, data));
+        reply
+            .answers
+            .push(Record::from_rdata(request.qname().clone(), TTL, data));
         Ok(Response::write(reply))
     }
 

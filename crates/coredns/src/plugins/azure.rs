@@ -6,7 +6,7 @@ use super::remote_zones::{self, RemoteZones, Store};
 use crate::plugin::Plugin;
 use crate::release::{since, until};
 use crate::setup::{Kind, Setup};
-use crate::spec::{FALLTHROUGH, OptionSpec, PluginSpec, Repeat, option};
+use crate::spec::{FALLTHROUGH, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -15,7 +15,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Merged,
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("azure", setup)
+    ..PluginSpec::new("azure", NOTHING, setup)
 };
 
 /// The last two came later than the rest.
@@ -24,17 +24,22 @@ const CLOUDS: &[&str] = &[
     "AzurePublicCloud", "AzureUSGovernmentCloud", "AzureChinaCloud", "AzureGermanCloud", "AzureStackCloud",
     "AzureCloud", "AzureUSGovernment",
 ];
-const ENVIRONMENT: OptionSpec = option("environment", "NAME", "Which of Azure's clouds; AzurePublicCloud by default.");
+const ENVIRONMENT: OptionSpec = option(
+    "environment",
+    "NAME",
+    "Which of Azure's clouds; AzurePublicCloud by default.",
+    NOTHING,
+);
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("tenant", "ID", "The tenant to sign in to.").take(&[Kind::Word]),
-    option("client", "ID", "The client to sign in as.").take(&[Kind::Word]),
-    option("secret", "SECRET", "The client's secret.").take(&[Kind::Word]).secret_from(0),
-    option("subscription", "ID", "The subscription that holds the zones.").take(&[Kind::Word]),
+    option("tenant", "ID", "The tenant to sign in to.", NOTHING).take(&[Kind::Word]),
+    option("client", "ID", "The client to sign in as.", NOTHING).take(&[Kind::Word]),
+    option("secret", "SECRET", "The client's secret.", NOTHING).take(&[Kind::Word]).secret_from(0),
+    option("subscription", "ID", "The subscription that holds the zones.", NOTHING).take(&[Kind::Word]),
     ENVIRONMENT.take(&[Kind::AnyCase(CLOUDS.split_at(5).0)]).life(until("1.9.1")),
     ENVIRONMENT.take(&[Kind::AnyCase(CLOUDS)]).life(since("1.9.2")),
-    option("access", "public|private", "Whether the zones are public, the default, or private.")
+    option("access", "public|private", "Whether the zones are public, the default, or private.", NOTHING)
         .take(&[Kind::OneOf(&["public", "private"])]).life(PRIVATE_ZONES.releases),
     FALLTHROUGH,
 ];
@@ -48,15 +53,23 @@ changes! {
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (mut store, mut seen) = (None, HashSet::new());
+    let mut store = None;
+    let mut seen = HashSet::new();
     let joint = if setup.has(&PRIVATE_ZONES) { "" } else { ":" };
     setup.stanzas(|setup| {
-        let zones = remote_zones::read_words(setup, "RESOURCE_GROUP:ZONE", &mut seen, |parts| parts.join(joint))?;
-        let store = store.get_or_insert_with(|| Store::new("Azure DNS", setup.span(), Zones::default()));
+        let zones = remote_zones::read_words(setup, "RESOURCE_GROUP:ZONE", &mut seen, |parts| {
+            parts.join(joint)
+        })?;
+        let store =
+            store.get_or_insert_with(|| Store::new("Azure DNS", setup.span(), Zones::default()));
         store.zones.0.extend(remote_zones::with_final_dots(zones).0);
         store.read_options(setup, |_, _| Ok(()));
         Ok(())
     });
-    store.iter().for_each(|store| store.needed_at_start(setup));
-    Box::new(RemoteZones { stores: store.into_iter().collect() })
+    for store in store.iter() {
+        store.needed_at_start(setup);
+    }
+    Box::new(RemoteZones {
+        stores: store.into_iter().collect(),
+    })
 }

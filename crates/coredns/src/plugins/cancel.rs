@@ -2,13 +2,13 @@
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::setup::{Kind, Setup};
-use crate::spec::{PluginSpec, Repeat};
+use crate::spec::{NOTHING, PluginSpec, Repeat};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Tells later plugins to give up on a query after this long; 5001ms by default.",
     usage: "[DURATION]",
     repeat: Repeat::Merged,
-    ..PluginSpec::new("cancel", setup)
+    ..PluginSpec::new("cancel", NOTHING, setup)
 };
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {

@@ -9,14 +9,14 @@ use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::Setup;
-use crate::spec::{PluginSpec, Repeat};
+use crate::spec::{NOTHING, PluginSpec, Repeat};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers TXT queries of class CH for the server's version, authors and host name.",
     usage: "[VERSION [AUTHOR…]]",
     repeat: Repeat::FirstOnly,
     changes: CHANGES,
-    ..PluginSpec::new("chaos", setup)
+    ..PluginSpec::new("chaos", NOTHING, setup)
 };
 
 changes! {
@@ -50,24 +50,37 @@ pub struct Chaos {
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     let mut read = setup.stanzas(|setup| {
-        let (args, span) = (setup.cursor.args(), setup.span());
-        args.iter().for_each(|word| setup.handles_unknown(word));
+        let args = setup.cursor.args();
+        let span = setup.span();
+        for word in args.iter() {
+            setup.handles_unknown(word);
+        }
         if setup.has(&SUB_BLOCK_CHECKED) {
             setup.check_options();
         }
         let mut words = args.into_iter().cloned();
-        Ok(Chaos { span, version: words.next(), authors: words.collect() })
+        Ok(Chaos {
+            span,
+            version: words.next(),
+            authors: words.collect(),
+        })
     });
     Box::new(read.pop().unwrap_or_default())
 }
 
 impl Chaos {
     fn texts(&self, fact: Fact, exchange: &Exchange) -> Result<BTreeSet<String>, Need> {
-        let known = |word: &Token| word.unknown.clone().map_or_else(|| Ok(word.text.clone()), Err);
+        let known = |word: &Token| {
+            word.unknown
+                .clone()
+                .map_or_else(|| Ok(word.text.clone()), Err)
+        };
         match (fact, &self.version) {
             (Fact::Version, Some(version)) => known(version).map(|text| [text].into()),
             (Fact::Version, None) => Ok([format!("CoreDNS-{}", exchange.release)].into()),
-            (Fact::Authors, _) if self.authors.is_empty() => Err(Need::remote("the image's list of authors")),
+            (Fact::Authors, _) if self.authors.is_empty() => {
+                Err(Need::remote("the image's list of authors"))
+            }
             (Fact::Authors, _) => self.authors.iter().map(known).collect(),
             (Fact::HostName, _) => Err(Need::remote("the pod's host name")),
         }
@@ -79,15 +92,32 @@ impl Plugin for Chaos {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         let applies = request.class() == DNSClass::CH && request.record_type() == RecordType::TXT;
-        let Some(&(_, fact)) = NAMES.iter().find(|(name, _)| applies && *name == request.name()) else {
-            exchange.step(Act::Skipped, self.span, "not one of its TXT queries of class CH");
+        let Some(&(_, fact)) = NAMES
+            .iter()
+            .find(|(name, _)| applies && *name == request.name())
+        else {
+            exchange.step(
+                Act::Skipped,
+                self.span,
+                "not one of its TXT queries of class CH",
+            );
             return next.serve(exchange, request);
         };
         let mut reply = request.reply();
-        for text in self.texts(fact, exchange).map_err(|need| exchange.unknown(self.span, &need))? {
-            let data = rdata::TXT::try_new([&text.as_bytes()[..text.len().min(LONGEST_STRING)]].into_iter());
+        for text in self
+            .texts(fact, exchange)
+            .map_err(|need| exchange.unknown(self.span, &need))?
+        {
+            let data = rdata::TXT::try_new(
+                [&text.as_bytes()[..text.len().min(LONGEST_STRING)]].into_iter(),
+            );
             let data = data.expect("the string was cut to fit");
             let mut record = Record::from_rdata(request.qname().clone(), 0, RData::TXT(data));
             record.dns_class = DNSClass::CH;
@@ -100,6 +130,8 @@ impl Plugin for Chaos {
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
         found(Matcher::Class(DNSClass::CH), self.span);
         found(Matcher::Type(RecordType::TXT), self.span);
-        NAMES.iter().for_each(|(name, _)| found(Matcher::Name((*name).into()), self.span));
+        for (name, _) in NAMES.iter() {
+            found(Matcher::Name((*name).into()), self.span);
+        }
     }
 }

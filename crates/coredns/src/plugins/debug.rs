@@ -3,13 +3,13 @@
 use crate::plugin::{Plain, Plugin, Role};
 use crate::release::between;
 use crate::setup::Setup;
-use crate::spec::{PluginSpec, Repeat};
+use crate::spec::{NOTHING, PluginSpec, Repeat};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Turns on debug logging, and lets a plugin's panic end the process.",
     repeat: Repeat::Merged,
     changes: CHANGES,
-    ..PluginSpec::new("debug", setup)
+    ..PluginSpec::new("debug", NOTHING, setup)
 };
 
 changes! {

@@ -11,7 +11,7 @@ use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Exchange, Halt, Next, Reply, Request, Response, Served, Servers};
 use crate::setup::{Kind, Result, Setup};
-use crate::spec::{PluginSpec, Repeat, option};
+use crate::spec::{Input, PluginSpec, Repeat, option};
 
 #[rustfmt::skip]
 pub const SPEC: PluginSpec = PluginSpec {
@@ -19,12 +19,12 @@ pub const SPEC: PluginSpec = PluginSpec {
     usage: "[PREFIX]",
     repeat: Repeat::Merged,
     options: &[
-        option("prefix", "PREFIX", "The network for the addresses; 64:ff9b::/96 by default.").take(&[Kind::Cidr]),
-        option("translate_all", "", "Replace AAAA records that exist, too.").take(&[]),
-        option("allow_ipv4", "", "Translate for IPv4 clients, too.").take(&[]).life(since("1.8.7")),
+        option("prefix", "PREFIX", "The network for the addresses; 64:ff9b::/96 by default.", &[Input::UpstreamReply]).take(&[Kind::Cidr]),
+        option("translate_all", "", "Replace AAAA records that exist, too.", &[Input::UpstreamReply]).take(&[]),
+        option("allow_ipv4", "", "Translate for IPv4 clients, too.", &[Input::Client, Input::UpstreamReply]).take(&[]).life(since("1.8.7")),
     ],
     changes: CHANGES,
-    ..PluginSpec::new("dns64", setup)
+    ..PluginSpec::new("dns64", &[Input::Client, Input::UpstreamReply], setup)
 };
 
 changes! {
@@ -35,7 +35,8 @@ changes! {
         => "NXDOMAIN is passed on if it has no answer records, instead of if it has an SOA record.";
 }
 
-const WELL_KNOWN_PREFIX: Ipv6Net = Ipv6Net::new_assert(Ipv6Addr::new(0x64, 0xff9b, 0, 0, 0, 0, 0, 0), 96);
+const WELL_KNOWN_PREFIX: Ipv6Net =
+    Ipv6Net::new_assert(Ipv6Addr::new(0x64, 0xff9b, 0, 0, 0, 0, 0, 0), 96);
 /// The limit on TTLs where the AAAA reply has no SOA record.
 const LONGEST_TTL: u32 = 600;
 
@@ -49,10 +50,15 @@ pub struct Dns64 {
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let mut dns64 =
-        Dns64 { span: Span::default(), prefix: WELL_KNOWN_PREFIX, translates_all: false, allows_ipv4: false };
+    let mut dns64 = Dns64 {
+        span: Span::default(),
+        prefix: WELL_KNOWN_PREFIX,
+        translates_all: false,
+        allows_ipv4: false,
+    };
     let lines = setup.stanzas(|setup| {
-        let (args, line) = (setup.args(0..=1)?, setup.span());
+        let args = setup.args(0..=1)?;
+        let line = setup.span();
         // After a prefix no sub-block is read. Each of its lines counts as another `dns64`, whatever its first word.
         if let [word] = args[..] {
             dns64.prefix = prefix(setup, word)?;
@@ -68,22 +74,37 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
         });
         Ok(line)
     });
-    Box::new(Dns64 { span: lines.first().copied().unwrap_or_default(), ..dns64 })
+    Box::new(Dns64 {
+        span: lines.first().copied().unwrap_or_default(),
+        ..dns64
+    })
 }
 
 fn prefix(setup: &Setup, word: &Token) -> Result<Ipv6Net> {
     setup.check("dns64", word, Kind::Cidr)?;
     match go::cidr(&word.text, setup.release) {
-        Some(IpNet::V6(network)) if network.prefix_len() % 8 == 0 && (32..=96).contains(&network.prefix_len()) => {
+        Some(IpNet::V6(network))
+            if network.prefix_len() % 8 == 0 && (32..=96).contains(&network.prefix_len()) =>
+        {
             Ok(network.trunc())
         }
-        Some(IpNet::V6(_)) => Err(setup.error(word, "the prefix's length must be a multiple of 8, from 32 to 96")),
-        _ => Err(setup.error(word, format!("`dns64` expects an IPv6 network, such as `64:ff9b::/96`, not `{word}`"))),
+        Some(IpNet::V6(_)) => Err(setup.error(
+            word,
+            "the prefix's length must be a multiple of 8, from 32 to 96",
+        )),
+        _ => Err(setup.error(
+            word,
+            format!("`dns64` expects an IPv6 network, such as `64:ff9b::/96`, not `{word}`"),
+        )),
     }
 }
 
 fn soa_ttl(message: &Message) -> Option<u32> {
-    message.authorities.iter().rfind(|record| record.record_type() == RecordType::SOA).map(|record| record.ttl)
+    message
+        .authorities
+        .iter()
+        .rfind(|record| record.record_type() == RecordType::SOA)
+        .map(|record| record.ttl)
 }
 
 impl Dns64 {
@@ -91,26 +112,39 @@ impl Dns64 {
     fn embed(&self, address: Ipv4Addr) -> Ipv6Addr {
         let mut bytes = self.prefix.addr().octets();
         let free = (usize::from(self.prefix.prefix_len() / 8)..16).filter(|at| *at != 8);
-        free.zip(address.octets()).for_each(|(at, byte)| bytes[at] = byte);
+        for (at, byte) in free.zip(address.octets()) {
+            bytes[at] = byte;
+        }
         bytes.into()
     }
 
     /// Why the reply to the AAAA query stands, if it does.
     fn reason_to_keep(&self, reply: &Message, exchange: &Exchange) -> Option<&'static str> {
-        let is_plain =
-            if exchange.has(&NAME_ERRORS_BY_ANSWER) { reply.answers.is_empty() } else { soa_ttl(reply).is_some() };
-        let mut addresses = reply.answers.iter().filter(|record| record.record_type() == RecordType::AAAA);
+        let is_plain = if exchange.has(&NAME_ERRORS_BY_ANSWER) {
+            reply.answers.is_empty()
+        } else {
+            soa_ttl(reply).is_some()
+        };
+        let mut addresses = reply
+            .answers
+            .iter()
+            .filter(|record| record.record_type() == RecordType::AAAA);
         if reply.metadata.response_code == ResponseCode::NXDomain && is_plain {
             return Some("the name does not exist, so nothing is translated");
         }
-        addresses.next().filter(|_| !self.translates_all).map(|record| match Reply::is_stand_in(record) {
-            true => "if the upstream has no AAAA record, one is made from its A record",
-            false => "the name has an AAAA record, so nothing is translated",
-        })
+        addresses
+            .next()
+            .filter(|_| !self.translates_all)
+            .map(|record| match Reply::is_stand_in(record) {
+                true => "if the upstream has no AAAA record, one is made from its A record",
+                false => "the name has an AAAA record, so nothing is translated",
+            })
     }
 
     fn translate(&self, record: Record, longest_ttl: u32) -> Record {
-        let RData::A(address) = &record.data else { return record };
+        let RData::A(address) = &record.data else {
+            return record;
+        };
         let data = match Reply::is_stand_in(&record) {
             true => Reply::stand_in(record.name.clone(), RecordType::AAAA).data,
             false => RData::AAAA(self.embed(address.0).into()),
@@ -121,7 +155,11 @@ impl Dns64 {
     }
 
     fn panic(&self, exchange: &mut Exchange, reason: &str) -> Served {
-        exchange.step(Act::Failed, self.span, format_args!("{reason}, so CoreDNS panics"));
+        exchange.step(
+            Act::Failed,
+            self.span,
+            format_args!("{reason}, so CoreDNS panics"),
+        );
         Err(Halt::Panic)
     }
 }
@@ -131,19 +169,30 @@ impl Plugin for Dns64 {
         Role::Filter
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         let is_aaaa = request.record_type() == RecordType::AAAA && request.class() == DNSClass::IN;
         let applies = is_aaaa && (self.allows_ipv4 || exchange.client.to_canonical().is_ipv6());
         if next.is_end() && (applies || !exchange.has(&END_OF_CHAIN_FAILS)) {
             return self.panic(exchange, "no plugin is left to answer");
         } else if !applies {
             if is_aaaa {
-                exchange.step(Act::Skipped, self.span, "the client uses IPv4, and `allow_ipv4` is not set");
+                exchange.step(
+                    Act::Skipped,
+                    self.span,
+                    "the client uses IPv4, and `allow_ipv4` is not set",
+                );
             }
             return next.serve(exchange, request);
         }
         let response = next.serve(exchange, request)?;
-        let Some(original) = &response.written else { return Ok(response) };
+        let Some(original) = &response.written else {
+            return Ok(response);
+        };
         if let Some(reason) = self.reason_to_keep(original, exchange) {
             exchange.step(Act::Passed, self.span, reason);
             return Ok(response);
@@ -152,11 +201,20 @@ impl Plugin for Dns64 {
         let Some(found) = exchange.lookup(request, asked, RecordType::A)? else {
             return self.panic(exchange, "its A query gets no reply");
         };
-        let (mut reply, longest_ttl) = (request.reply(), soa_ttl(original).unwrap_or(LONGEST_TTL));
+        let mut reply = request.reply();
+        let longest_ttl = soa_ttl(original).unwrap_or(LONGEST_TTL);
         reply.metadata.truncation = found.metadata.truncation && exchange.has(&KEEPS_TRUNCATION);
-        reply.answers = found.answers.into_iter().map(|record| self.translate(record, longest_ttl)).collect();
+        reply.answers = found
+            .answers
+            .into_iter()
+            .map(|record| self.translate(record, longest_ttl))
+            .collect();
         (reply.authorities, reply.additionals) = (found.authorities, found.additionals);
-        exchange.step(Act::Altered, self.span, format_args!("the name's A records, if any, go into {}", self.prefix));
+        exchange.step(
+            Act::Altered,
+            self.span,
+            format_args!("the name's A records, if any, go into {}", self.prefix),
+        );
         Ok(Response::write(reply))
     }
 

@@ -7,29 +7,35 @@ use crate::go;
 use crate::plugin::{Plain, Plugin, Role};
 use crate::release::{since, until};
 use crate::setup::{Kind, Result, Setup, Value};
-use crate::spec::{MANY, OTHER, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::spec::{MANY, NOTHING, OTHER, OptionSpec, PluginSpec, Repeat, Status, option};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Copies queries and replies to a dnstap collector.",
     usage: "[listen] SOCKET [full [BUFFER [QUEUE]]]",
-    repeat: Repeat::Each(|args, _| args.iter().find(|word| **word != "listen").copied().unwrap_or_default().into()),
+    repeat: Repeat::Each(|args, _| {
+        args.iter()
+            .find(|word| **word != "listen")
+            .copied()
+            .unwrap_or_default()
+            .into()
+    }),
     repeat_before: Some((&SEVERAL, Repeat::FirstOnly)),
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("dnstap", setup)
+    ..PluginSpec::new("dnstap", NOTHING, setup)
 };
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("identity", "NAME", "The server's name in messages; the host name by default.")
+    option("identity", "NAME", "The server's name in messages; the host name by default.", NOTHING)
         .take(&[Kind::Word]).life(SUB_BLOCK.releases),
-    option("version", "TEXT", "The server's version in messages.").take(&[Kind::Word]).life(SUB_BLOCK.releases),
-    option("skipverify", "", "Do not verify the other side's certificate.").take(&[]).life(TLS.releases),
-    option("extra", "FORMAT", "Text for each message's extra field, with placeholders as in `log`.")
+    option("version", "TEXT", "The server's version in messages.", NOTHING).take(&[Kind::Word]).life(SUB_BLOCK.releases),
+    option("skipverify", "", "Do not verify the other side's certificate.", NOTHING).take(&[]).life(TLS.releases),
+    option("extra", "FORMAT", "Text for each message's extra field, with placeholders as in `log`.", NOTHING)
         .take(&[Kind::Word]).life(since("1.11.1")),
-    option("tls", "CERT KEY [CA]", "With `listen`, the listener's certificate.")
+    option("tls", "CERT KEY [CA]", "With `listen`, the listener's certificate.", NOTHING)
         .line(2..=MANY, &[Kind::Path]).life(LISTEN.releases),
-    option(OTHER, "WORD", "Any other word is skipped.").take(&[]).status(Status::Ignored).life(until("1.14.3")),
+    option(OTHER, "WORD", "Any other word is skipped.", NOTHING).take(&[]).status(Status::Ignored).life(until("1.14.3")),
 ];
 
 changes! {
@@ -60,16 +66,25 @@ fn read(setup: &mut Setup) -> Result<()> {
     let args = setup.args(1..=MANY)?;
     let listens = args[0].is("listen") && setup.has(&LISTEN);
     let [socket, rest @ ..] = &args[usize::from(listens)..] else {
-        return Err(setup.error(args[0], "`dnstap listen` needs a socket to listen on").help(setup.usage()));
+        return Err(setup
+            .error(args[0], "`dnstap listen` needs a socket to listen on")
+            .help(setup.usage()));
     };
     check_socket(setup, socket)?;
     if let Err(error) = check_sizes(setup, rest.get(1..).unwrap_or_default()) {
-        let too_early = setup.require(&LISTEN, socket, "`dnstap listen`").err().filter(|_| socket.is("listen"));
+        let too_early = setup
+            .require(&LISTEN, socket, "`dnstap listen`")
+            .err()
+            .filter(|_| socket.is("listen"));
         return Err(too_early.unwrap_or(error));
     }
-    setup.options(|setup, option| match option.name == "tls" && !listens && args[0].unknown.is_none() {
-        true => Err(setup.error(option.token, "`tls` is only for `dnstap listen`").help("to connect, use `tls://`")),
-        false => Ok(()),
+    setup.options(|setup, option| {
+        match option.name == "tls" && !listens && args[0].unknown.is_none() {
+            true => Err(setup
+                .error(option.token, "`tls` is only for `dnstap listen`")
+                .help("to connect, use `tls://`")),
+            false => Ok(()),
+        }
     });
     Ok(())
 }
@@ -84,17 +99,27 @@ fn check_socket(setup: &mut Setup, socket: &Token) -> Result<()> {
         upstream::read(setup, &[&socket.with_text(address)], Targets::Plain);
         return Ok(());
     }
-    go::url(&socket.text).map(drop).map_err(|why| setup.error(socket, format!("`{socket}` is not a URL: {why}")))
+    go::url(&socket.text)
+        .map(drop)
+        .map_err(|why| setup.error(socket, format!("`{socket}` is not a URL: {why}")))
 }
 
 fn check_sizes(setup: &Setup, sizes: &[&Token]) -> Result<()> {
     if setup.has(&SIZES_CHECKED) {
         let mut limited = sizes.iter().zip([1024, 4096]);
-        return limited.try_for_each(|(word, most)| setup.check("dnstap", word, Kind::Int(1, most)));
+        return limited
+            .try_for_each(|(word, most)| setup.check("dnstap", word, Kind::Int(1, most)));
     }
-    let can_make = |units: i64| (0..LONGEST_QUEUE).contains(&units.wrapping_mul(MESSAGES_PER_QUEUE_UNIT));
-    match sizes.get(1).filter(|queue| setup.has(&SIZES) && !queue.int().is_none_or(can_make)) {
-        Some(queue) => Err(setup.error(queue, format!("`dnstap` panics, since no queue can have the size `{queue}`"))),
+    let can_make =
+        |units: i64| (0..LONGEST_QUEUE).contains(&units.wrapping_mul(MESSAGES_PER_QUEUE_UNIT));
+    match sizes
+        .get(1)
+        .filter(|queue| setup.has(&SIZES) && !queue.int().is_none_or(can_make))
+    {
+        Some(queue) => Err(setup.error(
+            queue,
+            format!("`dnstap` panics, since no queue can have the size `{queue}`"),
+        )),
         None => Ok(()),
     }
 }

@@ -9,25 +9,25 @@ use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Setup, Value};
-use crate::spec::{OptionSpec, PluginSpec, Repeat, option};
+use crate::spec::{NOTHING, OptionSpec, PluginSpec, Repeat, option};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "For testing clients: gives fixed addresses, and by default drops every second query.",
     repeat: Repeat::Merged,
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("erratic", setup)
+    ..PluginSpec::new("erratic", NOTHING, setup)
 };
 
 const PERIOD: Kind = Kind::Int(0, i32::MAX as i64);
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("drop", "[N]", "Drop one query in N; 2 by default, and 0 for none.").line(0..=1, &[PERIOD]),
-    option("delay", "[N [DURATION]]", "Delay one reply in N; by default one in 2, for 100ms.")
+    option("drop", "[N]", "Drop one query in N; 2 by default, and 0 for none.", NOTHING).line(0..=1, &[PERIOD]),
+    option("delay", "[N [DURATION]]", "Delay one reply in N; by default one in 2, for 100ms.", NOTHING)
         .line(0..=2, &[PERIOD, Kind::ANY_DURATION]),
-    option("truncate", "[N]", "Mark some replies as truncated.").line(0..=1, &[PERIOD]),
-    option("large", "", "Repeat the A record 30 times.").take(&[]).life(since("1.2.5")),
+    option("truncate", "[N]", "Mark some replies as truncated.", NOTHING).line(0..=1, &[PERIOD]),
+    option("large", "", "Repeat the A record 30 times.", NOTHING).take(&[]).life(since("1.2.5")),
 ];
 
 changes! {
@@ -47,7 +47,10 @@ pub struct Erratic {
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (mut drop, mut delay, mut truncate, mut is_large) = (None, 0, 0, false);
+    let mut drop = None;
+    let mut delay = 0;
+    let mut truncate = 0;
+    let mut is_large = false;
     setup.stanzas(|setup| {
         // CoreDNS skips whatever stands before the sub-block.
         setup.cursor.args();
@@ -56,7 +59,9 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
             match option.name {
                 "drop" => drop = period.or(drop),
                 "delay" => delay = period.unwrap_or(DEFAULT_PERIOD),
-                "truncate" if setup.has(&BARE_TRUNCATE) => truncate = period.unwrap_or(DEFAULT_PERIOD),
+                "truncate" if setup.has(&BARE_TRUNCATE) => {
+                    truncate = period.unwrap_or(DEFAULT_PERIOD)
+                }
                 "truncate" => truncate = period.unwrap_or(truncate),
                 _ => is_large = true,
             }
@@ -64,8 +69,17 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
         });
         Ok(())
     });
-    let drop = drop.unwrap_or(if delay > 0 || truncate > 0 { 0 } else { DEFAULT_PERIOD });
-    Box::new(Erratic { span: setup.stanza().head(), drop, truncates: truncate > 0, is_large })
+    let drop = drop.unwrap_or(if delay > 0 || truncate > 0 {
+        0
+    } else {
+        DEFAULT_PERIOD
+    });
+    Box::new(Erratic {
+        span: setup.stanza().head(),
+        drop,
+        truncates: truncate > 0,
+        is_large,
+    })
 }
 
 impl Plugin for Erratic {
@@ -73,21 +87,38 @@ impl Plugin for Erratic {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, _: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        _: Next<'a>,
+    ) -> Served {
         if self.drop == 1 {
             exchange.step(Act::Failed, self.span, "drops every query");
             return Ok(Response::code(ResponseCode::NoError));
         }
         if self.drop > 1 {
-            let need = Need::remote(format!("whether this is the one query in {} that `erratic` drops", self.drop));
+            let need = Need::remote(format!(
+                "whether this is the one query in {} that `erratic` drops",
+                self.drop
+            ));
             return Err(exchange.unknown(self.span, &need));
         }
         let (data, count): (RData, _) = match request.record_type() {
-            RecordType::A => (Ipv4Addr::new(192, 0, 2, 53).into(), if self.is_large { LARGE_ANSWER } else { 1 }),
+            RecordType::A => (
+                Ipv4Addr::new(192, 0, 2, 53).into(),
+                if self.is_large { LARGE_ANSWER } else { 1 },
+            ),
             RecordType::AAAA => (Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 0x53).into(), 1),
-            RecordType::AXFR => return Err(exchange.unknown(self.span, &Need::remote("a zone transfer"))),
+            RecordType::AXFR => {
+                return Err(exchange.unknown(self.span, &Need::remote("a zone transfer")));
+            }
             _ => {
-                exchange.step(Act::Failed, self.span, "has only A and AAAA records, so SERVFAIL");
+                exchange.step(
+                    Act::Failed,
+                    self.span,
+                    "has only A and AAAA records, so SERVFAIL",
+                );
                 return Ok(Response::code(ResponseCode::ServFail));
             }
         };

@@ -4,14 +4,14 @@ use crate::go::regex::Pattern;
 use crate::plugin::{Plain, Plugin, Role};
 use crate::release::{between, since};
 use crate::setup::{Kind, Opt, Result, Setup};
-use crate::spec::{Merge, OptionSpec, PluginSpec, option};
+use crate::spec::{Merge, NOTHING, OptionSpec, PluginSpec, option};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Logs the errors that later plugins return.",
     usage: "[stdout]",
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("errors", setup)
+    ..PluginSpec::new("errors", NOTHING, setup)
 };
 
 const LONGEST_PATTERN: usize = 10_000;
@@ -20,7 +20,13 @@ const LEVEL: Kind = Kind::OneOf(&["warning", "error", "info", "debug"]);
 const LEVEL_OR_FLAG: Kind = Kind::OneOf(&["warning", "error", "info", "debug", "show_first"]);
 
 const fn consolidate(usage: &'static str) -> OptionSpec {
-    option("consolidate", usage, "Log matching errors once in each period, with their count.").merge(Merge::Keyed(2))
+    option(
+        "consolidate",
+        usage,
+        "Log matching errors once in each period, with their count.",
+        NOTHING,
+    )
+    .merge(Merge::Keyed(2))
 }
 
 #[rustfmt::skip]
@@ -29,7 +35,7 @@ const OPTIONS: &[OptionSpec] = &[
     consolidate("DURATION REGEX [LEVEL]").line(2..=3, &[PERIOD, Kind::Word, LEVEL]).life(between("1.8.5", "1.13.2")),
     consolidate("DURATION REGEX [LEVEL] [show_first]")
         .line(2..=4, &[PERIOD, Kind::Word, LEVEL_OR_FLAG]).life(since("1.14.0")),
-    option("stacktrace", "", "Log a stack trace when a plugin panics.").take(&[]).life(since("1.9.3")),
+    option("stacktrace", "", "Log a stack trace when a plugin panics.", NOTHING).take(&[]).life(since("1.9.3")),
 ];
 
 changes! {
@@ -53,15 +59,21 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 }
 
 fn check_consolidate(setup: &Setup, option: &Opt) -> Result<()> {
-    let [_, pattern, ref flags @ ..] = option.args[..] else { return Ok(()) };
+    let [_, pattern, ref flags @ ..] = option.args[..] else {
+        return Ok(());
+    };
     if pattern.text.len() > LONGEST_PATTERN && setup.has(&PATTERNS_LIMITED) {
-        return Err(setup.error(pattern, format!("this pattern is longer than {LONGEST_PATTERN} bytes")));
+        return Err(setup.error(
+            pattern,
+            format!("this pattern is longer than {LONGEST_PATTERN} bytes"),
+        ));
     }
     Pattern::new(&pattern.text, setup.release).map_err(|error| error.at(pattern))?;
     match flags {
-        [_, last] if !last.is("show_first") => {
-            Err(setup.error(last, "`consolidate` takes one level, and only `show_first` may follow it"))
-        }
+        [_, last] if !last.is("show_first") => Err(setup.error(
+            last,
+            "`consolidate` takes one level, and only `show_first` may follow it",
+        )),
         _ => Ok(()),
     }
 }

@@ -8,7 +8,9 @@ use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{between, since};
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Result, Setup};
-use crate::spec::{MANY, Merge, OTHER, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::spec::{
+    Input, MANY, Merge, NOTHING, OTHER, OptionSpec, PluginSpec, Repeat, Status, option,
+};
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -16,15 +18,15 @@ pub const SPEC: PluginSpec = PluginSpec {
     usage: "[ZONE…]",
     repeat: Repeat::FirstOnly,
     options: OPTIONS,
-    ..PluginSpec::new("federation", setup)
+    ..PluginSpec::new("federation", &[Input::Cluster], setup)
 };
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option(OTHER, "NAME DOMAIN", "A federation, and the domain that holds its records.")
+    option(OTHER, "NAME DOMAIN", "A federation, and the domain that holds its records.", &[Input::Cluster])
         .line(1..=1, &[Kind::Word]).merge(Merge::Keyed(0)),
-    option("upstream", "[ADDRESS…]", "Follow the CNAME record.").line(0..=MANY, &[Kind::Word]).life(between("1.2.3", "1.5.1")),
-    option("upstream", "", "Does nothing: the CNAME record is always followed.")
+    option("upstream", "[ADDRESS…]", "Follow the CNAME record.", NOTHING).line(0..=MANY, &[Kind::Word]).life(between("1.2.3", "1.5.1")),
+    option("upstream", "", "Does nothing: the CNAME record is always followed.", NOTHING)
         .line(0..=MANY, &[Kind::Word]).life(since("1.5.2")).status(Status::Ignored),
 ];
 
@@ -41,15 +43,25 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 }
 
 fn read(setup: &mut Setup) -> Result<Federation> {
-    let (args, problems) = (setup.cursor.args(), setup.ledger.diagnostics.len());
-    let mut federation = Federation { zones: setup.zones_or_block(&args), span: setup.span(), names: Vec::new() };
+    let args = setup.cursor.args();
+    let problems = setup.load.diagnostics.len();
+    let mut federation = Federation {
+        zones: setup.zones_or_block(&args),
+        span: setup.span(),
+        names: Vec::new(),
+    };
     setup.options(|_, option| {
-        federation.names.extend((option.name == OTHER).then(|| (option.token.text.clone(), option.span())));
+        federation
+            .names
+            .extend((option.name == OTHER).then(|| (option.token.text.clone(), option.span())));
         Ok(())
     });
-    if federation.names.is_empty() && setup.ledger.diagnostics.len() == problems {
+    if federation.names.is_empty() && setup.load.diagnostics.len() == problems {
         let name = setup.stanza().name.clone();
-        return Err(setup.error(&name, "`federation` needs a sub-block with at least one line `NAME DOMAIN`"));
+        return Err(setup.error(
+            &name,
+            "`federation` needs a sub-block with at least one line `NAME DOMAIN`",
+        ));
     }
     Ok(federation)
 }
@@ -60,7 +72,10 @@ impl Federation {
         let zone = &self.zones.longest(name)?.name;
         let mut labels = name::labels_below(name, zone);
         let label = labels.remove(labels.len().checked_sub(2)?);
-        let (_, span) = self.names.iter().rfind(|(federation, _)| federation == label)?;
+        let (_, span) = self
+            .names
+            .iter()
+            .rfind(|(federation, _)| federation == label)?;
         Some((name::join(&labels.join("."), zone), *span))
     }
 }
@@ -70,9 +85,18 @@ impl Plugin for Federation {
         Role::Filter
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
-        let local = self.local_name(request.name()).filter(|_| next.block.instance(kubernetes::SPEC.name).is_some());
-        let Some((local, span)) = local.and_then(|(local, span)| Some((name::parse(&local)?, span))) else {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
+        let local = self
+            .local_name(request.name())
+            .filter(|_| next.block.instance(kubernetes::SPEC.name).is_some());
+        let Some((local, span)) =
+            local.and_then(|(local, span)| Some((name::parse(&local)?, span)))
+        else {
             exchange.step(Act::Skipped, self.span, "not a federated name");
             return next.serve(exchange, request);
         };
@@ -81,43 +105,76 @@ impl Plugin for Federation {
             .longest(request.name())
             .is_some_and(|zone| name::labels_below(request.name(), &zone.name).len() == 2)
         {
-            exchange.step(Act::Failed, span, "nothing stands before the federation's label, so CoreDNS panics");
+            exchange.step(
+                Act::Failed,
+                span,
+                "nothing stands before the federation's label, so CoreDNS panics",
+            );
             return Err(Halt::Panic);
         }
         let mut inner = request.clone();
         inner.set_name(local);
-        exchange.step(Act::Rewrote, span, format_args!("tries the local name {}", inner.name()));
+        exchange.step(
+            Act::Rewrote,
+            span,
+            format_args!("tries the local name {}", inner.name()),
+        );
         let response = next.serve(exchange, &mut inner)?;
         if response.leaves_reply_to_server() {
-            return Ok(Response { written: None, ..response });
+            return Ok(Response {
+                written: None,
+                ..response
+            });
         }
         let mut reply = response.written.ok_or(Halt::Panic)?;
         if reply.metadata.response_code != ResponseCode::NXDomain {
             exchange.step(Act::Altered, span, "owner names restored");
-            reply.queries.iter_mut().for_each(|question| question.name = request.qname().clone());
-            reply.answers.iter_mut().for_each(|record| record.name = request.qname().clone());
+            for question in reply.queries.iter_mut() {
+                question.name = request.qname().clone();
+            }
+            for record in reply.answers.iter_mut() {
+                record.name = request.qname().clone();
+            }
             return Ok(Response::write(reply));
         }
         if !exchange.servers.world.closed {
-            return Err(exchange.unknown(span, &Need::remote("the zone and region of CoreDNS's node")));
+            return Err(
+                exchange.unknown(span, &Need::remote("the zone and region of CoreDNS's node"))
+            );
         }
-        exchange.step(Act::Failed, span, "CoreDNS's node has no zone and region, so SERVFAIL");
+        exchange.step(
+            Act::Failed,
+            span,
+            "CoreDNS's node has no zone and region, so SERVFAIL",
+        );
         Ok(Response::error(ResponseCode::ServFail))
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
         self.zones.matchers(found);
-        for (zone, (label, span)) in self.zones.names().flat_map(|zone| self.names.iter().map(move |it| (zone, it))) {
-            found(Matcher::Zone(name::join(&format!("{}.svc", label.to_lowercase()), zone)), *span);
+        for (zone, (label, span)) in self
+            .zones
+            .names()
+            .flat_map(|zone| self.names.iter().map(move |federation| (zone, federation)))
+        {
+            found(
+                Matcher::Zone(name::join(&format!("{}.svc", label.to_lowercase()), zone)),
+                *span,
+            );
         }
     }
 
     fn preimages(&self, name: &str) -> Vec<String> {
-        let Some(zone) = self.zones.longest(name) else { return Vec::new() };
+        let Some(zone) = self.zones.longest(name) else {
+            return Vec::new();
+        };
         let labels = name::labels_below(name, &zone.name);
         let federated = |(label, _): &(String, Span)| {
             let (kind, front) = labels.split_last()?;
-            Some(name::join(&[front, &[label, kind]].concat().join("."), &zone.name))
+            Some(name::join(
+                &[front, &[label, kind]].concat().join("."),
+                &zone.name,
+            ))
         };
         self.names.iter().filter_map(federated).collect()
     }

@@ -10,7 +10,7 @@ use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup};
-use crate::spec::{MANY, Merge, OptionSpec, PluginSpec, option};
+use crate::spec::{MANY, Merge, NOTHING, OptionSpec, PluginSpec, option};
 use crate::zones::{self, Zones};
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -18,18 +18,18 @@ pub const SPEC: PluginSpec = PluginSpec {
     usage: "FROM TO…",
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("grpc", setup)
+    ..PluginSpec::new("grpc", NOTHING, setup)
 };
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("except", "ZONE…", "Leave these zones to the next plugin.")
+    option("except", "ZONE…", "Leave these zones to the next plugin.", NOTHING)
         .line(1..=MANY, &[Kind::Zone]).merge(Merge::Keyed(MANY)),
-    option("tls", "[CERT KEY] [CA]", "The client certificate and the authority for TLS.").line(0..=3, &[Kind::Path]),
-    option("tls_servername", "NAME", "The name that upstreams must prove.").take(&[Kind::Word]),
-    option("policy", "random|round_robin|sequential", "How to choose an upstream; random by default.")
+    option("tls", "[CERT KEY] [CA]", "The client certificate and the authority for TLS.", NOTHING).line(0..=3, &[Kind::Path]),
+    option("tls_servername", "NAME", "The name that upstreams must prove.", NOTHING).take(&[Kind::Word]),
+    option("policy", "random|round_robin|sequential", "How to choose an upstream; random by default.", NOTHING)
         .take(&[Kind::OneOf(&["random", "round_robin", "sequential"])]),
-    option("fallthrough", "[ZONE…]", "In these zones, go on to the next plugin after NXDOMAIN or a failure.")
+    option("fallthrough", "[ZONE…]", "In these zones, go on to the next plugin after NXDOMAIN or a failure.", NOTHING)
         .line(0..=MANY, &[Kind::Zone]).life(since("1.12.3")),
 ];
 
@@ -41,7 +41,7 @@ changes! {
     TLS_UNDER_ROOT: since("1.11.3"), with ["tls"] => "Relative paths in `tls` start at the block's `root`.";
 }
 
-const MOST_UPSTREAMS: usize = 15;
+const MAX_UPSTREAMS: usize = 15;
 
 #[derive(Debug, Default)]
 pub struct Grpc {
@@ -55,33 +55,55 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 }
 
 fn read(setup: &mut Setup) -> Result<Grpc> {
-    let from = setup.arg("grpc", Kind::Zone).map_err(|error| error.help(setup.usage()))?;
+    let from = setup
+        .arg("grpc", Kind::Zone)
+        .map_err(|error| error.help(setup.usage()))?;
     let to = setup.cursor.args();
     let Some(last) = to.last() else {
-        return Err(setup.error(from, "`grpc` needs a zone and then at least one upstream").help(setup.usage()));
+        return Err(setup
+            .error(from, "`grpc` needs a zone and then at least one upstream")
+            .help(setup.usage()));
     };
     let Some(zone) = setup.zones(&[from]).0.into_iter().next() else {
-        let why = zones::parse(&from.text, setup.release).err().unwrap_or_default();
+        let why = zones::parse(&from.text, setup.release)
+            .err()
+            .unwrap_or_default();
         return Err(setup.error(from, format!("`{from}` is not a zone: {why}")));
     };
     let upstreams = upstream::read(setup, &to, Targets::Plain);
-    if upstreams.len() > MOST_UPSTREAMS {
-        let message = format!("`grpc` takes at most {MOST_UPSTREAMS} upstreams, and this has {}", upstreams.len());
+    if upstreams.len() > MAX_UPSTREAMS {
+        let message = format!(
+            "`grpc` takes at most {MAX_UPSTREAMS} upstreams, and this has {}",
+            upstreams.len()
+        );
         setup.report(setup.error(last, message));
     }
-    let route = Route { span: setup.span(), from: zone.name, upstreams, ..Route::default() };
-    let mut grpc = Grpc { route, fallthrough: Zones::default() };
+    let route = Route {
+        span: setup.span(),
+        from: zone.name,
+        upstreams,
+        ..Route::default()
+    };
+    let mut grpc = Grpc {
+        route,
+        fallthrough: Zones::default(),
+    };
     setup.options(|setup, option| read_option(setup, &option, &mut grpc));
     Ok(grpc)
 }
 
 fn read_option(setup: &mut Setup, option: &Opt, grpc: &mut Grpc) -> Result<()> {
     match option.name {
-        "except" if setup.has(&EXCEPT_ADDS_UP) => grpc.route.except.0.extend(setup.zones(&option.args).0),
+        "except" if setup.has(&EXCEPT_ADDS_UP) => {
+            grpc.route.except.0.extend(setup.zones(&option.args).0)
+        }
         "except" => grpc.route.except = setup.zones(&option.args),
         "fallthrough" => grpc.fallthrough = setup.fallthrough(option),
         "tls" => tls::read_files(setup, &option.args, setup.has(&TLS_UNDER_ROOT))?,
-        _ => option.args.iter().for_each(|word| setup.handles_unknown(word)),
+        _ => option
+            .args
+            .iter()
+            .for_each(|word| setup.handles_unknown(word)),
     }
     Ok(())
 }
@@ -89,7 +111,12 @@ fn read_option(setup: &mut Setup, option: &Opt, grpc: &mut Grpc) -> Result<()> {
 /// In a closed world, only this CoreDNS and the supplied upstreams exist, and those on port 53 speak plain DNS.
 fn may_answer(upstream: &Upstream, servers: &Servers) -> bool {
     let world = &servers.world;
-    let is_served = |port| servers.listeners.iter().any(|it| it.port == port && it.transport == zones::Transport::Grpc);
+    let is_served = |port| {
+        servers
+            .listeners
+            .iter()
+            .any(|listener| listener.port == port && listener.transport == zones::Transport::Grpc)
+    };
     match upstream.target {
         Target::Address(address) => {
             let is_supplied = world.upstreams.contains_key(&address) && address.port() != 53;
@@ -105,27 +132,59 @@ impl Plugin for Grpc {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
-        let (route, name) = (&self.route, request.name());
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
+        let route = &self.route;
+        let name = request.name();
         if !route.takes(name) {
-            let why = if name::is_in(name, &route.from) { "excepted from" } else { "not in" };
-            exchange.step(Act::Skipped, route.span, format_args!("{why} zone {}", route.from));
+            let why = if name::is_in(name, &route.from) {
+                "excepted from"
+            } else {
+                "not in"
+            };
+            exchange.step(
+                Act::Skipped,
+                route.span,
+                format_args!("{why} zone {}", route.from),
+            );
             return next.serve(exchange, request);
         }
-        let live = route.upstreams.iter().filter(|upstream| may_answer(upstream, exchange.servers));
+        let live = route
+            .upstreams
+            .iter()
+            .filter(|upstream| may_answer(upstream, exchange.servers));
         let labels: Vec<String> = live.map(Upstream::label).collect();
         if !labels.is_empty() {
-            let need = Need::remote(format!("what {} answers for {name} over gRPC", labels.join(" or ")));
+            let need = Need::remote(format!(
+                "what {} answers for {name} over gRPC",
+                labels.join(" or ")
+            ));
             return Err(exchange.unknown(route.span, &need));
         }
         if self.fallthrough.covers(name) && !next.is_end() {
-            exchange.step(Act::Passed, route.span, "no upstream can be reached, falls through");
+            exchange.step(
+                Act::Passed,
+                route.span,
+                "no upstream can be reached, falls through",
+            );
             return next.serve(exchange, request);
         }
         let is_answered = exchange.has(&FAILURES_ANSWERED);
         let end = if is_answered { "SERVFAIL" } else { "no reply" };
-        exchange.step(Act::Failed, route.span, format_args!("no upstream can be reached, so {end}"));
-        Ok(if is_answered { Response::error(ResponseCode::ServFail) } else { Response::code(ResponseCode::NoError) })
+        exchange.step(
+            Act::Failed,
+            route.span,
+            format_args!("no upstream can be reached, so {end}"),
+        );
+        Ok(if is_answered {
+            Response::error(ResponseCode::ServFail)
+        } else {
+            Response::code(ResponseCode::NoError)
+        })
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {

@@ -1,18 +1,18 @@
 //! `grpc_server`: limits for `grpc://` listeners.
 
 use crate::setup::Kind;
-use crate::spec::{OptionSpec, PluginSpec, Repeat, option};
+use crate::spec::{NOTHING, OptionSpec, PluginSpec, Repeat, option};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Sets limits for the block's gRPC listeners.",
     repeat: Repeat::FirstOnly,
     options: OPTIONS,
-    ..PluginSpec::new("grpc_server", super::listener_limits::setup)
+    ..PluginSpec::new("grpc_server", NOTHING, super::listener_limits::setup)
 };
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("max_streams", "COUNT", "The most streams at once on one connection; 0 lifts the limit.")
+    option("max_streams", "COUNT", "The most streams at once on one connection; 0 lifts the limit.", NOTHING)
         .line(1..=1, &[Kind::COUNT]),
-    option("max_connections", "COUNT", "The most connections at once; 0 lifts the limit.").line(1..=1, &[Kind::COUNT]),
+    option("max_connections", "COUNT", "The most connections at once; 0 lifts the limit.", NOTHING).line(1..=1, &[Kind::COUNT]),
 ];

@@ -7,7 +7,7 @@ use crate::plugin::{Plugin, Role};
 use crate::release::{Direction, between, since, until};
 use crate::server::{Act, Exchange, Next, Request, Served};
 use crate::setup::{Kind, Opt, Result, Setup};
-use crate::spec::{MANY, Merge, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::spec::{MANY, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Sets or clears the AA, RA and RD flags.",
@@ -16,25 +16,37 @@ pub const SPEC: PluginSpec = PluginSpec {
     options: OPTIONS,
     ignores_case: true,
     changes: CHANGES,
-    ..PluginSpec::new("header", setup)
+    ..PluginSpec::new("header", NOTHING, setup)
 };
 
 const FLAG: Kind = Kind::AnyCase(&["aa", "ra", "rd"]);
 const ACTION: Kind = Kind::AnyCase(&["set", "clear"]);
-const SET: OptionSpec = option("set", "FLAG…", "Set flags in replies.").line(1..=MANY, &[FLAG]).merge(Merge::List);
-const CLEAR: OptionSpec = OptionSpec { name: "clear", summary: "Clear flags in replies.", ..SET };
+const SET: OptionSpec = option("set", "FLAG…", "Set flags in replies.", NOTHING)
+    .line(1..=MANY, &[FLAG])
+    .merge(Merge::List);
+const CLEAR: OptionSpec = OptionSpec {
+    name: "clear",
+    summary: "Clear flags in replies.",
+    ..SET
+};
 
 const fn selector(name: &'static str, summary: &'static str) -> OptionSpec {
-    option(name, "set|clear FLAG…", summary).line(2..=MANY, &[ACTION, FLAG]).merge(Merge::List).life(since("1.9.4"))
+    option(name, "set|clear FLAG…", summary, NOTHING)
+        .line(2..=MANY, &[ACTION, FLAG])
+        .merge(Merge::List)
+        .life(since("1.9.4"))
 }
 
 const OPTIONS: &[OptionSpec] = &[
     selector("query", "Change flags in queries."),
     selector("response", "Change flags in replies."),
     SET.life(until("1.9.3")),
-    SET.life(between("1.9.4", "1.12.3")).status(Status::Deprecated("response set")),
+    SET.life(between("1.9.4", "1.12.3"))
+        .status(Status::Deprecated("response set")),
     CLEAR.life(until("1.9.3")),
-    CLEAR.life(between("1.9.4", "1.12.3")).status(Status::Deprecated("response clear")),
+    CLEAR
+        .life(between("1.9.4", "1.12.3"))
+        .status(Status::Deprecated("response clear")),
 ];
 
 changes! {
@@ -44,19 +56,43 @@ changes! {
         => "Each line must start with `query` or `response`.";
 }
 
-fn drop_selectors(_: &Tree, header: &Node, direction: Direction) -> std::result::Result<Vec<Edit>, String> {
-    let edit = |line: &Node| match (line.name().to_lowercase().as_str(), line.arguments().first()) {
-        ("query", _) => Some(Err("the flags of a query cannot be changed before 1.9.4".into())),
+fn drop_selectors(
+    _: &Tree,
+    header: &Node,
+    direction: Direction,
+) -> std::result::Result<Vec<Edit>, String> {
+    let edit = |line: &Node| match (
+        line.name().to_lowercase().as_str(),
+        line.arguments().first(),
+    ) {
+        ("query", _) => Some(Err(
+            "the flags of a query cannot be changed before 1.9.4".into()
+        )),
         ("response", Some(action)) => Some(Ok(Edit::delete(line.range.start..action.range.start))),
         _ => None,
     };
-    header.children().iter().filter(|_| direction == Direction::OutOf).filter_map(edit).collect()
+    header
+        .children()
+        .iter()
+        .filter(|_| direction == Direction::OutOf)
+        .filter_map(edit)
+        .collect()
 }
 
-fn add_selectors(_: &Tree, header: &Node, direction: Direction) -> std::result::Result<Vec<Edit>, String> {
+fn add_selectors(
+    _: &Tree,
+    header: &Node,
+    direction: Direction,
+) -> std::result::Result<Vec<Edit>, String> {
     let is_bare = |line: &&Node| ["set", "clear"].contains(&line.name().to_lowercase().as_str());
-    let lines = header.children().iter().filter(|_| direction == Direction::Into).filter(is_bare);
-    Ok(lines.map(|line| Edit::insert(line.range.start, "response ")).collect())
+    let lines = header
+        .children()
+        .iter()
+        .filter(|_| direction == Direction::Into)
+        .filter(is_bare);
+    Ok(lines
+        .map(|line| Edit::insert(line.range.start, "response "))
+        .collect())
 }
 
 #[derive(Debug, Default)]
@@ -74,7 +110,8 @@ pub struct FlagRule {
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (mut header, problems) = (Header::default(), setup.ledger.diagnostics.len());
+    let mut header = Header::default();
+    let problems = setup.load.diagnostics.len();
     let mut has_lines = false;
     // Words are skipped until a sub-block with a line in it opens, and all that follows that one is unread.
     setup.stanzas(|setup| {
@@ -91,10 +128,17 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
         while setup.cursor.arg().is_some() || setup.cursor.token().is_some() {}
         Ok(())
     });
-    if !has_lines && setup.ledger.diagnostics.len() == problems {
+    if !has_lines && setup.load.diagnostics.len() == problems {
         let name = setup.stanza().name.clone();
-        let line = if setup.has(&SELECTORS) { "response set ra" } else { "set ra" };
-        setup.report(setup.error(&name, format!("`header` needs a sub-block with a line such as `{line}`")));
+        let line = if setup.has(&SELECTORS) {
+            "response set ra"
+        } else {
+            "set ra"
+        };
+        setup.report(setup.error(
+            &name,
+            format!("`header` needs a sub-block with a line such as `{line}`"),
+        ));
     }
     Box::new(header)
 }
@@ -105,9 +149,18 @@ impl Header {
             "query" | "response" => (line.args[0], &line.args[1..]),
             _ => (line.token, &line.args[..]),
         };
-        let (value, span) = (action.text.eq_ignore_ascii_case("set"), line.span());
-        let rules = if line.name == "query" { &mut self.query } else { &mut self.response };
-        rules.extend(flags.iter().map(|flag| FlagRule { flag: flag.text.to_uppercase(), value, span }));
+        let value = action.text.eq_ignore_ascii_case("set");
+        let span = line.span();
+        let rules = if line.name == "query" {
+            &mut self.query
+        } else {
+            &mut self.response
+        };
+        rules.extend(flags.iter().map(|flag| FlagRule {
+            flag: flag.text.to_uppercase(),
+            value,
+            span,
+        }));
         Ok(())
     }
 }
@@ -120,7 +173,11 @@ fn apply(rules: &[FlagRule], metadata: &mut Metadata, act: Act, exchange: &mut E
             _ => &mut metadata.recursion_desired,
         };
         if std::mem::replace(bit, *value) != *value {
-            exchange.step(act, *span, format_args!("{flag} is {}", if *value { "set" } else { "cleared" }));
+            exchange.step(
+                act,
+                *span,
+                format_args!("{flag} is {}", if *value { "set" } else { "cleared" }),
+            );
         }
     }
 }
@@ -130,7 +187,12 @@ impl Plugin for Header {
         Role::Filter
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         apply(&self.query, &mut request.metadata, Act::Rewrote, exchange);
         let mut response = next.serve(exchange, request)?;
         if let Some(reply) = &mut response.written {

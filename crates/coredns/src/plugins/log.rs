@@ -6,17 +6,28 @@ use crate::dns::name;
 use crate::plugin::{Plugin, Role};
 use crate::release::since;
 use crate::setup::{Kind, Result, Setup};
-use crate::spec::{MANY, Merge, PluginSpec, Repeat, option};
+use crate::spec::{MANY, Merge, NOTHING, PluginSpec, Repeat, option};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Logs each query and how it was answered.",
     usage: "[NAME…] [FORMAT]",
-    repeat: Repeat::Each(|args, _| args.first().map_or(".".into(), |zone| name::normalize(zone))),
-    options: &[option("class", "success|denial|error|all…", "Log only these kinds of reply; all by default.")
-        .line(1..=MANY, &[Kind::OneOf(&["success", "denial", "error", "all"])])
-        .merge(Merge::List)],
+    repeat: Repeat::Each(|args, _| {
+        args.first()
+            .map_or(".".into(), |zone| name::normalize(zone))
+    }),
+    options: &[option(
+        "class",
+        "success|denial|error|all…",
+        "Log only these kinds of reply; all by default.",
+        NOTHING,
+    )
+    .line(
+        1..=MANY,
+        &[Kind::OneOf(&["success", "denial", "error", "all"])],
+    )
+    .merge(Merge::List)],
     changes: CHANGES,
-    ..PluginSpec::new("log", setup)
+    ..PluginSpec::new("log", NOTHING, setup)
 };
 
 changes! {
@@ -48,7 +59,9 @@ impl Plugin for Log {
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    Box::new(Log { rules: setup.stanzas(read) })
+    Box::new(Log {
+        rules: setup.stanzas(read),
+    })
 }
 
 fn read(setup: &mut Setup) -> Result<Rule> {
@@ -58,7 +71,12 @@ fn read(setup: &mut Setup) -> Result<Rule> {
         _ if setup.has(&SEVERAL_NAMES) => names.pop_if(|last| last.text.contains('{')),
         _ => names.drain(1..).next(),
     };
-    let mut rule = Rule { span: setup.span(), names, format, classes: Vec::new() };
+    let mut rule = Rule {
+        span: setup.span(),
+        names,
+        format,
+        classes: Vec::new(),
+    };
     setup.options(|_, option| {
         rule.classes.extend(option.args.into_iter().cloned());
         Ok(())

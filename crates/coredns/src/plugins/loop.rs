@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
-use coreplan_syntax::{Diagnostic, Span};
+use coreplan_syntax::{Code, Diagnostic, Span};
 
 use super::forward::Forward;
 use super::proxy::Proxy;
@@ -11,13 +11,13 @@ use crate::plugin::{Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Block, Exchange, Next, Query, Request, Served, Servers};
 use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use crate::spec::{NOTHING, PluginSpec};
 use crate::zones::Transport;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Sends a probe to its own block at start-up, and ends the process if the probe comes back.",
     changes: CHANGES,
-    ..PluginSpec::new("loop", setup)
+    ..PluginSpec::new("loop", NOTHING, setup)
 };
 
 changes! {
@@ -36,29 +36,55 @@ pub struct Loop {
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let span = setup.stanzas(|setup| setup.args(0..=0).map(|_| setup.span())).pop().unwrap_or_default();
-    let zone = setup.block.keys.first().map_or(".".into(), |key| key.zone.to_lowercase());
-    Box::new(Loop { span, probe: name::join(PROBE_LABELS, &zone) })
+    let span = setup
+        .stanzas(|setup| setup.args(0..=0).map(|_| setup.span()))
+        .pop()
+        .unwrap_or_default();
+    let zone = setup
+        .block
+        .keys
+        .first()
+        .map_or(".".into(), |key| key.zone.to_lowercase());
+    Box::new(Loop {
+        span,
+        probe: name::join(PROBE_LABELS, &zone),
+    })
 }
 
 fn forwards_to_itself(block: &Block, servers: &Servers) -> bool {
-    let routes = [block.plugin::<Forward>().map(|it| &it.routes), block.plugin::<Proxy>().map(|it| &it.routes)];
+    let routes = [
+        block.plugin::<Forward>().map(|forward| &forward.routes),
+        block.plugin::<Proxy>().map(|proxy| &proxy.routes),
+    ];
     let routes = routes.into_iter().flatten().flatten();
-    routes.flat_map(|route| &route.upstreams).any(|upstream| upstream.own_listener(servers).is_some())
+    routes
+        .flat_map(|route| &route.upstreams)
+        .any(|upstream| upstream.own_listener(servers).is_some())
 }
 
 impl Loop {
     /// The line that sends the probe back, if it is seen often enough to be fatal.
     fn culprit(&self, block: &Block, servers: &Servers) -> Option<Span> {
-        let key = block.keys.first().filter(|key| key.transport == Transport::Dns)?;
-        let bound = block.binds.first().map_or(Some(Ipv4Addr::LOCALHOST.into()), |bind| bind.address);
-        let client = bound.filter(|address| !address.is_unspecified()).unwrap_or(IpAddr::V4(Ipv4Addr::LOCALHOST));
+        let key = block
+            .keys
+            .first()
+            .filter(|key| key.transport == Transport::Dns)?;
+        let bound = block
+            .binds
+            .first()
+            .map_or(Some(Ipv4Addr::LOCALHOST.into()), |bind| bind.address);
+        let client = bound
+            .filter(|address| !address.is_unspecified())
+            .unwrap_or(IpAddr::V4(Ipv4Addr::LOCALHOST));
         let mut query = Query::new(name::parse(&self.probe)?, RecordType::HINFO);
-        (query.client, query.address, query.port, query.explain) = (client, bound, Some(key.port), false);
+        (query.client, query.address, query.port, query.explain) =
+            (client, bound, Some(key.port), false);
         query.request.edns = None;
         let trace = servers.ask_observed(&query).trace;
         let here = || trace.iter().filter(|step| step.block == Some(block.index));
-        here().filter(|step| step.plugin == SPEC.name).nth(FATAL_SIGHTINGS - 1)?;
+        here()
+            .filter(|step| step.plugin == SPEC.name)
+            .nth(FATAL_SIGHTINGS - 1)?;
         here().find(|step| step.act == Act::Forwarded)?.span
     }
 }
@@ -68,7 +94,12 @@ impl Plugin for Loop {
         Role::Observer
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         if request.record_type() == RecordType::HINFO && request.name() == self.probe {
             exchange.step(Act::Passed, self.span, "sees its probe");
         }
@@ -77,13 +108,18 @@ impl Plugin for Loop {
 
     fn start(&self, block: &Block, servers: &Servers) -> Vec<Diagnostic> {
         if block.is_unreachable && !servers.release.has(&SURVIVES_NO_ADDRESS) {
-            let message = "`bind` leaves this block no address, so `loop` crashes as it sends its probe";
-            return vec![Diagnostic::crash("plugin-arguments", self.span, message)];
+            let message =
+                "`bind` leaves this block no address, so `loop` crashes as it sends its probe";
+            return vec![Diagnostic::crash(Code::PluginArguments, self.span, message)];
         }
         let crash = |span| {
-            Diagnostic::crash("forward-loop", span, "this sends queries back to the same block, so CoreDNS exits")
-                .label(self.span, "`loop` sees its probe come back")
-                .help("forward to a resolver other than this CoreDNS")
+            Diagnostic::crash(
+                Code::ForwardLoop,
+                span,
+                "this sends queries back to the same block, so CoreDNS exits",
+            )
+            .label(self.span, "`loop` sees its probe come back")
+            .help("forward to a resolver other than this CoreDNS")
         };
         let culprit = forwards_to_itself(block, servers).then(|| self.culprit(block, servers));
         culprit.flatten().map(crash).into_iter().collect()

@@ -8,13 +8,13 @@ use crate::dns::name;
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::server::{Act, Block, Exchange, Halt, Next, Request, Served, Servers};
 use crate::setup::{self, Setup};
-use crate::spec::PluginSpec;
+use crate::spec::{Input, PluginSpec};
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Collects values that plugins publish about each query, for `view`, `template`, `rewrite` and `log`.",
     usage: "[ZONE…]",
-    ..PluginSpec::new("metadata", setup)
+    ..PluginSpec::new("metadata", &[Input::Client], setup)
 };
 
 #[derive(Debug, Default)]
@@ -38,9 +38,16 @@ fn read(setup: &mut Setup) -> setup::Result<Metadata> {
 }
 
 /// The value under `label`, for a plugin in the chain of `block`. `None` if nothing publishes it for this query.
-pub fn value(label: &str, block: &Block, exchange: &mut Exchange, request: &Request) -> Result<Option<String>, Halt> {
+pub fn value(
+    label: &str,
+    block: &Block,
+    exchange: &mut Exchange,
+    request: &Request,
+) -> Result<Option<String>, Halt> {
     match exchange.state::<Collected>().0.clone() {
-        Some((collector, asked)) if collector == block.index => published(label, block, exchange, &asked),
+        Some((collector, asked)) if collector == block.index => {
+            published(label, block, exchange, &asked)
+        }
         _ => value_on_arrival(label, block, exchange, request),
     }
 }
@@ -52,23 +59,45 @@ pub(super) fn value_on_arrival(
     exchange: &mut Exchange,
     request: &Request,
 ) -> Result<Option<String>, Halt> {
-    let (servers, listener) = (exchange.servers, exchange.listener);
+    let servers = exchange.servers;
+    let listener = exchange.listener;
     // What was collected for a view that then declined stays with the query.
-    let tried = name::ancestors(request.name()).filter_map(|zone| listener.zones.get(zone)).flatten();
-    let declined = tried.map(|(index, _)| &servers.blocks[*index]).take_while(|other| other.index != block.index);
+    let tried = name::ancestors(request.name())
+        .filter_map(|zone| listener.zones.get(zone))
+        .flatten();
+    let declined = tried
+        .map(|(index, _)| &servers.blocks[*index])
+        .take_while(|other| other.index != block.index);
     let candidates = declined.filter(|other| other.view.is_some()).chain([block]);
-    match (candidates.filter(|it| it.instance(SPEC.name).is_some()).last(), exchange.state::<Collected>().0.clone()) {
+    match (
+        candidates
+            .filter(|candidate| candidate.instance(SPEC.name).is_some())
+            .last(),
+        exchange.state::<Collected>().0.clone(),
+    ) {
         (Some(collector), _) => published(label, collector, exchange, request),
         (None, Some((outer, asked))) => published(label, &servers.blocks[outer], exchange, &asked),
         (None, None) => Ok(None),
     }
 }
 
-fn published(label: &str, block: &Block, exchange: &mut Exchange, request: &Request) -> Result<Option<String>, Halt> {
-    if let Some(gap) = block.instance(SPEC.name).and_then(|instance| instance.gap.as_ref()).or(block.gaps.first()) {
+fn published(
+    label: &str,
+    block: &Block,
+    exchange: &mut Exchange,
+    request: &Request,
+) -> Result<Option<String>, Halt> {
+    if let Some(gap) = block
+        .instance(SPEC.name)
+        .and_then(|instance| instance.gap.as_ref())
+        .or(block.gaps.first())
+    {
         return Err(exchange.unknown(gap.span, &gap.need));
     }
-    if !block.plugin::<Metadata>().is_some_and(|metadata| metadata.zones.covers(request.name())) {
+    if !block
+        .plugin::<Metadata>()
+        .is_some_and(|metadata| metadata.zones.covers(request.name()))
+    {
         return Ok(None);
     }
     for instance in &block.plugins {
@@ -88,8 +117,16 @@ impl Plugin for Metadata {
         Role::Filter
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
-        let outer = exchange.state::<Collected>().0.replace((next.block.index, Rc::new(request.clone())));
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
+        let outer = exchange
+            .state::<Collected>()
+            .0
+            .replace((next.block.index, Rc::new(request.clone())));
         let served = next.serve(exchange, request);
         exchange.state::<Collected>().0 = outer;
         served

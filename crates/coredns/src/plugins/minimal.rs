@@ -6,12 +6,12 @@ use super::cache::ReplyKind;
 use crate::plugin::{Plugin, Role};
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served};
 use crate::setup::Setup;
-use crate::spec::{PluginSpec, Repeat};
+use crate::spec::{Input, PluginSpec, Repeat};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Drops the authority and additional sections from replies that answer the question.",
     repeat: Repeat::FirstOnly,
-    ..PluginSpec::new("minimal", setup)
+    ..PluginSpec::new("minimal", &[Input::UpstreamReply], setup)
 };
 
 #[derive(Debug)]
@@ -32,18 +32,31 @@ impl Plugin for Minimal {
         Role::Filter
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         let response = next.serve(exchange, request)?;
         if response.is_error {
             return Ok(Response::error(response.code));
         }
         let Some(mut reply) = response.written else {
-            exchange.step(Act::Failed, self.span, "no reply was written for it to trim, so CoreDNS panics");
+            exchange.step(
+                Act::Failed,
+                self.span,
+                "no reply was written for it to trim, so CoreDNS panics",
+            );
             return Err(Halt::Panic);
         };
         if ReplyKind::of(&reply, exchange.release) == ReplyKind::Answer {
             if !reply.authorities.is_empty() || !reply.additionals.is_empty() {
-                exchange.step(Act::Altered, self.span, "the authority and additional sections are dropped");
+                exchange.step(
+                    Act::Altered,
+                    self.span,
+                    "the authority and additional sections are dropped",
+                );
             }
             (reply.authorities, reply.additionals, reply.edns) = Default::default();
         }

@@ -2,12 +2,12 @@
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use crate::spec::{NOTHING, PluginSpec};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Names the server to clients that ask with the NSID option; by its host name, by default.",
     usage: "[TEXT…]",
-    ..PluginSpec::new("nsid", setup)
+    ..PluginSpec::new("nsid", NOTHING, setup)
 };
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {

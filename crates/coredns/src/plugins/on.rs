@@ -2,13 +2,13 @@
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::setup::{Kind, Result, Setup};
-use crate::spec::{PluginSpec, Repeat};
+use crate::spec::{NOTHING, PluginSpec, Repeat};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Runs a command when CoreDNS starts or stops.",
     usage: "startup|shutdown|certrenew COMMAND [ARGUMENT…] [&]",
     repeat: WHOLE_LINE,
-    ..PluginSpec::new("on", setup)
+    ..PluginSpec::new("on", NOTHING, setup)
 };
 
 pub(super) const WHOLE_LINE: Repeat = Repeat::Each(|args, _| args.join(" "));
@@ -16,7 +16,13 @@ pub(super) const WHOLE_LINE: Repeat = Repeat::Each(|args, _| args.join(" "));
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     setup.stanzas(|setup| {
         let event = setup.arg("on", Kind::AnyCase(&["startup", "shutdown", "certrenew"]));
-        event.map_err(|error| if error.help.is_none() { error.help(setup.usage()) } else { error })?;
+        event.map_err(|error| {
+            if error.help.is_none() {
+                error.help(setup.usage())
+            } else {
+                error
+            }
+        })?;
         read_command(setup)
     });
     Box::new(Plain(Role::Setting))
@@ -25,16 +31,27 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 /// CoreDNS joins the rest of the line, without its double quotes, and splits it again much as a shell would.
 pub(super) fn read_command(setup: &mut Setup) -> Result<()> {
     let words = setup.cursor.args();
-    let line = words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-    let Some(why) = fault(&line) else { return Ok(()) };
+    let line = words
+        .iter()
+        .map(|word| word.text.as_str())
+        .collect::<Vec<_>>()
+        .join(" ");
+    let Some(why) = fault(&line) else {
+        return Ok(());
+    };
     let mut error = setup.error(setup.cursor.current(), why);
-    error.span = words.first().map_or(error.span, |first| first.span.to(error.span));
+    error.span = words
+        .first()
+        .map_or(error.span, |first| first.span.to(error.span));
     Err(error)
 }
 
 fn fault(line: &str) -> Option<String> {
     let is_plain = |c: char| c.is_ascii_graphic() && c != '`' || " \t\r\n".contains(c);
-    let (mut rest, mut quote, mut in_word, mut has_word) = (line.chars(), None, false, false);
+    let mut rest = line.chars();
+    let mut quote = None;
+    let mut in_word = false;
+    let mut has_word = false;
     while let Some(next) = rest.next() {
         let mut literal = None;
         match (quote, next) {

@@ -4,21 +4,32 @@ use crate::plugin::{Plugin, Role};
 use crate::release::since;
 use crate::server::Endpoint;
 use crate::setup::{Kind, Setup};
-use crate::spec::{OptionSpec, PluginSpec, option};
+use crate::spec::{NOTHING, OptionSpec, PluginSpec, option};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Counts the block's queries, and serves `/metrics` over HTTP, on localhost:9153 by default.",
     usage: "[[HOST]:PORT]",
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("prometheus", setup)
+    ..PluginSpec::new("prometheus", NOTHING, setup)
 };
 
 const OPTIONS: &[OptionSpec] = &[
-    option("runtime_metrics", "", "Export all the metrics of Go's runtime.").life(since("1.14.3")),
-    option("tls", "FILE", "Serve HTTPS, as this web configuration file says.")
-        .line(1..=1, &[Kind::Path])
-        .life(since("1.14.3")),
+    option(
+        "runtime_metrics",
+        "",
+        "Export all the metrics of Go's runtime.",
+        NOTHING,
+    )
+    .life(since("1.14.3")),
+    option(
+        "tls",
+        "FILE",
+        "Serve HTTPS, as this web configuration file says.",
+        NOTHING,
+    )
+    .line(1..=1, &[Kind::Path])
+    .life(since("1.14.3")),
 ];
 
 changes! {
@@ -38,7 +49,8 @@ impl Plugin for Prometheus {
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let (mut listen, mut has_tls) = (None, false);
+    let mut listen = None;
+    let mut has_tls = false;
     setup.stanzas(|setup| {
         listen = Endpoint::read(setup)?;
         if let Some(brace) = setup.cursor.peek_arg() {
@@ -54,6 +66,7 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
         });
         Ok(())
     });
-    let listen = listen.unwrap_or_else(|| Endpoint::new("localhost", 9153, setup.stanza().name.span));
+    let listen =
+        listen.unwrap_or_else(|| Endpoint::new("localhost", 9153, setup.stanza().name.span));
     Box::new(Prometheus { listen })
 }

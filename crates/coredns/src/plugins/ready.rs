@@ -4,21 +4,21 @@ use crate::plugin::{Plugin, Role};
 use crate::release::{between, since};
 use crate::server::Endpoint;
 use crate::setup::{Kind, Setup};
-use crate::spec::{OTHER, OptionSpec, PluginSpec, Status, option};
+use crate::spec::{NOTHING, OTHER, OptionSpec, PluginSpec, Status, option};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers `/ready` over HTTP once the block's plugins can serve, on :8181 by default.",
     usage: "[[HOST]:PORT]",
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("ready", setup)
+    ..PluginSpec::new("ready", NOTHING, setup)
 };
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("monitor", "until-ready|continuously", "Whether plugins are asked again once they have been ready.")
+    option("monitor", "until-ready|continuously", "Whether plugins are asked again once they have been ready.", NOTHING)
         .line(1..=1, &[Kind::OneOf(&["until-ready", "continuously"])]).life(since("1.12.2")),
-    option(OTHER, "WORD", "Any other word is skipped.")
+    option(OTHER, "WORD", "Any other word is skipped.", NOTHING)
         .take(&[]).status(Status::Ignored).life(between("1.12.2", "1.14.3")),
 ];
 
@@ -48,5 +48,7 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
         setup.check_options();
         Ok(())
     });
-    Box::new(Ready { listen: listen.unwrap_or_else(|| Endpoint::new("", 8181, setup.stanza().name.span)) })
+    Box::new(Ready {
+        listen: listen.unwrap_or_else(|| Endpoint::new("", 8181, setup.stanza().name.span)),
+    })
 }

@@ -27,13 +27,24 @@ pub struct Store {
 
 impl Store {
     pub(super) fn new(service: &'static str, span: Span, zones: Zones) -> Self {
-        Self { service, span, zones, fallthrough: Zones::default() }
+        Self {
+            service,
+            span,
+            zones,
+            fallthrough: Zones::default(),
+        }
     }
 
     /// Reads the sub-block. Only `fallthrough` is kept; `check` sees every other option.
-    pub(super) fn read_options(&mut self, setup: &mut Setup, mut check: impl FnMut(&mut Setup, &Opt) -> Result<()>) {
+    pub(super) fn read_options(
+        &mut self,
+        setup: &mut Setup,
+        mut check: impl FnMut(&mut Setup, &Opt) -> Result<()>,
+    ) {
         setup.options(|setup, option| {
-            option.args.iter().for_each(|word| setup.handles_unknown(word));
+            for word in option.args.iter() {
+                setup.handles_unknown(word);
+            }
             if option.name != "fallthrough" {
                 return check(setup, &option);
             }
@@ -44,13 +55,26 @@ impl Store {
 
     /// For plugins that download their zones before CoreDNS serves anything.
     pub(super) fn needed_at_start(&self, setup: &mut Setup) {
-        setup.unchecked(self.span, &Need::remote(format!("whether {} gives CoreDNS these zones", self.service)));
+        setup.unchecked(
+            self.span,
+            &Need::remote(format!(
+                "whether {} gives CoreDNS these zones",
+                self.service
+            )),
+        );
     }
 
     pub(super) fn unknown(&self, exchange: &mut Exchange, request: &Request) -> Halt {
         let name = request.name();
-        let miss = if self.fallthrough.covers(name) { " (if nothing, the query falls through)" } else { "" };
-        exchange.unknown(self.span, &Need::remote(format!("what {} has for {name}{miss}", self.service)))
+        let miss = if self.fallthrough.covers(name) {
+            " (if nothing, the query falls through)"
+        } else {
+            ""
+        };
+        exchange.unknown(
+            self.span,
+            &Need::remote(format!("what {} has for {name}{miss}", self.service)),
+        )
     }
 
     pub(super) fn matchers(&self, found: &mut dyn FnMut(Matcher, Span)) {
@@ -69,7 +93,10 @@ pub(super) fn read_words(
     identity: impl Fn(&[&str]) -> String,
 ) -> Result<Zones> {
     let count = form.split(':').count();
-    let position = form.split(':').position(|part| part == "ZONE").unwrap_or_default();
+    let position = form
+        .split(':')
+        .position(|part| part == "ZONE")
+        .unwrap_or_default();
     let words = setup.cursor.args();
     let read = |word: &Token| {
         let parts: Vec<&str> = word.text.splitn(count, ':').collect();
@@ -80,22 +107,38 @@ pub(super) fn read_words(
             return Err(setup.error(word, format!("`{word}` is listed twice")));
         }
         // A placeholder in another part leaves the zone known.
-        if parts[position].bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-')) {
+        if parts[position]
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))
+        {
             setup.handles_unknown(word);
         }
-        Ok(Zone { name: parts[position].to_lowercase(), span: word.span })
+        Ok(Zone {
+            name: parts[position].to_lowercase(),
+            span: word.span,
+        })
     };
-    words.into_iter().map(read).collect::<Result<_>>().map(Zones)
+    words
+        .into_iter()
+        .map(read)
+        .collect::<Result<_>>()
+        .map(Zones)
 }
 
 pub(super) fn with_final_dots(mut zones: Zones) -> Zones {
-    zones.0.iter_mut().for_each(|zone| zone.name = name::fqdn(&zone.name));
+    for zone in zones.0.iter_mut() {
+        zone.name = name::fqdn(&zone.name);
+    }
     zones
 }
 
 /// An overlay's directive matches the one that starts its words with the same zones.
 pub(super) fn leading_zones(args: &[&str], _: &[&str]) -> String {
-    let mut zones: Vec<String> = args.iter().filter_map(|word| word.split(':').next()).map(name::normalize).collect();
+    let mut zones: Vec<String> = args
+        .iter()
+        .filter_map(|word| word.split(':').next())
+        .map(name::normalize)
+        .collect();
     zones.sort();
     zones.join(" ")
 }
@@ -105,7 +148,12 @@ impl Plugin for RemoteZones {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         for store in &self.stores {
             if store.zones.covers(request.name()) {
                 return Err(store.unknown(exchange, request));
@@ -116,6 +164,8 @@ impl Plugin for RemoteZones {
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
-        self.stores.iter().for_each(|store| store.matchers(found));
+        for store in self.stores.iter() {
+            store.matchers(found);
+        }
     }
 }

@@ -7,7 +7,7 @@ use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::until;
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Result, Setup};
-use crate::spec::{FALLTHROUGH, MANY, OptionSpec, PluginSpec, Repeat, option};
+use crate::spec::{FALLTHROUGH, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::{Zone, Zones};
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -16,14 +16,14 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Each(|args, _| args.join(" ")),
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("reverse", setup)
+    ..PluginSpec::new("reverse", NOTHING, setup)
 };
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("hostname", "PATTERN", "The form of the names; `ip-{ip}.{zone[1]}` by default.").take(&[Kind::Word]),
-    option("ttl", "SECONDS", "The records' TTL; 60 by default.").take(&[Kind::ANY_INT]),
-    option("wildcard", "", "Answer for the names below each name too.").take(&[]),
+    option("hostname", "PATTERN", "The form of the names; `ip-{ip}.{zone[1]}` by default.", NOTHING).take(&[Kind::Word]),
+    option("ttl", "SECONDS", "The records' TTL; 60 by default.", NOTHING).take(&[Kind::ANY_INT]),
+    option("wildcard", "", "Answer for the names below each name too.", NOTHING).take(&[]),
     FALLTHROUGH,
 ];
 
@@ -44,13 +44,21 @@ pub struct Reverse {
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     let mut reverse = Reverse::default();
     setup.stanzas(|setup| read(setup, &mut reverse));
-    Box::new(Reverse { span: setup.stanza().head(), ..reverse })
+    Box::new(Reverse {
+        span: setup.stanza().head(),
+        ..reverse
+    })
 }
 
 fn read(setup: &mut Setup, reverse: &mut Reverse) -> Result<()> {
     let name = setup.cursor.current();
-    setup.require(&WORKS, name, "the `reverse` plugin").map_err(|error| error.help("use `template`"))?;
-    setup.args(1..=MANY)?.iter().try_for_each(|word| setup.check("reverse", word, Kind::Cidr))?;
+    setup
+        .require(&WORKS, name, "the `reverse` plugin")
+        .map_err(|error| error.help("use `template`"))?;
+    setup
+        .args(1..=MANY)?
+        .iter()
+        .try_for_each(|word| setup.check("reverse", word, Kind::Cidr))?;
     let mut pattern: Token = name.with_text("ip-{ip}.{zone[1]}");
     setup.options(|setup, option| {
         match option.name {
@@ -61,13 +69,20 @@ fn read(setup: &mut Setup, reverse: &mut Reverse) -> Result<()> {
         Ok(())
     });
     let keys = setup.block.keys.iter().zip(1..);
-    let filled =
-        keys.fold(pattern.text.clone(), |text, (key, at)| text.replacen(&format!("{{zone[{at}]}}"), &key.zone, 1));
+    let filled = keys.fold(pattern.text.clone(), |text, (key, at)| {
+        text.replacen(&format!("{{zone[{at}]}}"), &key.zone, 1)
+    });
     let filled = name::normalize(&filled);
     let Some((_, zone)) = filled.split_once('.').filter(|(_, zone)| !zone.is_empty()) else {
-        return Err(setup.error(&pattern, format!("the pattern `{pattern}` needs a zone after its first label")));
+        return Err(setup.error(
+            &pattern,
+            format!("the pattern `{pattern}` needs a zone after its first label"),
+        ));
     };
-    reverse.zones.0.push(Zone { name: zone.into(), span: pattern.span });
+    reverse.zones.0.push(Zone {
+        name: zone.into(),
+        span: pattern.span,
+    });
     Ok(())
 }
 
@@ -76,25 +91,41 @@ impl Plugin for Reverse {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         let may_answer = match request.record_type() {
             RecordType::PTR => name::is_reverse(request.name()),
             kind => TYPES.contains(&kind) && self.zones.covers(request.name()),
         };
         if may_answer {
-            return Err(exchange.unknown(self.span, &Need::remote("what the retired `reverse` plugin answers")));
+            return Err(exchange.unknown(
+                self.span,
+                &Need::remote("what the retired `reverse` plugin answers"),
+            ));
         }
         if self.fallthrough.covers(request.name()) {
             exchange.step(Act::Passed, self.span, "no such name, falls through");
             return next.serve(exchange, request);
         }
-        exchange.step(Act::Failed, self.span, "no such name, and no `fallthrough` for it");
+        exchange.step(
+            Act::Failed,
+            self.span,
+            "no such name, and no `fallthrough` for it",
+        );
         Ok(Response::code(ResponseCode::ServFail))
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
-        TYPES.into_iter().for_each(|kind| found(Matcher::Type(kind), self.span));
-        ["in-addr.arpa.", "ip6.arpa."].into_iter().for_each(|zone| found(Matcher::Zone(zone.into()), self.span));
+        for kind in TYPES.into_iter() {
+            found(Matcher::Type(kind), self.span);
+        }
+        for zone in ["in-addr.arpa.", "ip6.arpa."].into_iter() {
+            found(Matcher::Zone(zone.into()), self.span);
+        }
         self.zones.matchers(found);
         self.fallthrough.matchers(found);
     }

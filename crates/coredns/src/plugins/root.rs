@@ -4,13 +4,13 @@ use coreplan_syntax::path::Obstacle;
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::setup::{Kind, Setup};
-use crate::spec::{PluginSpec, Repeat};
+use crate::spec::{Input, PluginSpec, Repeat};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Sets the folder at which other plugins' relative paths start.",
     usage: "PATH",
     repeat: Repeat::Merged,
-    ..PluginSpec::new("root", setup)
+    ..PluginSpec::new("root", &[Input::File], setup)
 };
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
@@ -18,7 +18,10 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
         setup.block.root = Some(folder.text.clone());
         // A path that is merely missing is tolerated.
         if let Some(Obstacle::Refused(why)) = setup.obstacle(&folder.text) {
-            setup.report(setup.error(folder, format!("`root` cannot reach `{folder}`, since {why}")));
+            setup.report(setup.error(
+                folder,
+                format!("`root` cannot reach `{folder}`, since {why}"),
+            ));
         }
     }
     Box::new(Plain(Role::Setting))

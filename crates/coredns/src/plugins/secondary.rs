@@ -2,13 +2,13 @@
 
 use coreplan_syntax::{Need, Span};
 
-use super::file::{self, Content, Shelf, Zone, answers};
+use super::file::{self, Content, Zone, ZoneSet, answers};
 use super::transfer::{self, Peer};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{between, since};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup};
-use crate::spec::{FALLTHROUGH, MANY, Merge, OptionSpec, PluginSpec, Repeat, option};
+use crate::spec::{FALLTHROUGH, MANY, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::{self, Zones};
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -17,7 +17,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Each(|args, _| transfer::zones_identity(args)),
     options: OPTIONS,
     changes: all_changes![answers::CHANGES, CHANGES],
-    ..PluginSpec::new("secondary", setup)
+    ..PluginSpec::new("secondary", NOTHING, setup)
 };
 
 #[rustfmt::skip]
@@ -27,9 +27,9 @@ const OPTIONS: &[OptionSpec] = &[
         summary: "The primary servers, or who may transfer the zone onwards.",
         ..transfer::TO_OPTION
     },
-    option("transfer", "from ADDRESS…", "The primary servers.").custom().merge(Merge::Keyed(1)).life(since("1.8.0")),
-    option("catalog", "", "The zone is a catalog of further zones.").life(between("1.14.5", "1.14.6")),
-    option("catalog", "[ZONE…]", "The zone is a catalog of further zones, which must lie in these.")
+    option("transfer", "from ADDRESS…", "The primary servers.", NOTHING).custom().merge(Merge::Keyed(1)).life(since("1.8.0")),
+    option("catalog", "", "The zone is a catalog of further zones.", NOTHING).life(between("1.14.5", "1.14.6")),
+    option("catalog", "[ZONE…]", "The zone is a catalog of further zones, which must lie in these.", NOTHING)
         .line(0..=MANY, &[Kind::Zone]).life(since("1.14.7")),
     FALLTHROUGH.life(since("1.14.4")),
     file::UPSTREAM,
@@ -43,7 +43,7 @@ changes! {
 
 #[derive(Debug, Default)]
 pub struct Secondary {
-    pub shelf: Shelf,
+    pub zone_set: ZoneSet,
     pub primaries: Vec<Peer>,
     /// Where the zones that a catalog lists may lie.
     pub members: Zones,
@@ -52,16 +52,27 @@ pub struct Secondary {
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     let mut secondary = Secondary::default();
     // Stray words are skipped.
-    setup.stanzas(|setup| if setup.cursor.current().is("secondary") { secondary.read(setup) } else { Ok(()) });
+    setup.stanzas(|setup| {
+        if setup.cursor.current().is("secondary") {
+            secondary.read(setup)
+        } else {
+            Ok(())
+        }
+    });
     Box::new(secondary)
 }
 
 impl Secondary {
     fn read(&mut self, setup: &mut Setup) -> Result<()> {
-        let (name, origins) = (setup.cursor.current(), setup.cursor.args());
-        let (origins, span) = (setup.zones_or_block(&origins), setup.span());
-        let (mut from, mut to, mut members, mut has_transfer) = (Vec::new(), Vec::new(), Vec::new(), false);
-        let problems = setup.ledger.diagnostics.len();
+        let name = setup.cursor.current();
+        let origins = setup.cursor.args();
+        let origins = setup.zones_or_block(&origins);
+        let span = setup.span();
+        let mut from = Vec::new();
+        let mut to = Vec::new();
+        let mut members = Vec::new();
+        let mut has_transfer = false;
+        let problems = setup.load.diagnostics.len();
         setup.options(|setup, option| {
             match option.name {
                 "transfer" => {
@@ -70,33 +81,44 @@ impl Secondary {
                     from.extend(peers.from);
                     to.extend(peers.to);
                 }
-                "fallthrough" => self.shelf.fallthrough = setup.fallthrough(&option),
+                "fallthrough" => self.zone_set.fallthrough = setup.fallthrough(&option),
                 "catalog" => members.extend(member_zones(setup, &option)?.0),
                 _ => {}
             }
             Ok(())
         });
-        if !has_transfer && setup.has(&PRIMARY_REQUIRED) && setup.ledger.diagnostics.len() == problems {
+        if !has_transfer && setup.has(&PRIMARY_REQUIRED) && setup.load.diagnostics.len() == problems
+        {
             let error = setup.error(name, "`secondary` needs a primary server");
             return Err(error.help("add `transfer from ADDRESS` in a sub-block"));
         }
         let world = setup.world;
-        let is_there = |address| world.is_own(address) || world.upstreams.keys().any(|known| known.ip() == address);
-        let may_load = from.iter().any(|peer| !world.closed || peer.address.is_none_or(is_there));
+        let is_there = |address| {
+            world.is_own(address) || world.upstreams.keys().any(|known| known.ip() == address)
+        };
+        let may_load = from
+            .iter()
+            .any(|peer| !world.closed || peer.address.is_none_or(is_there));
         for origin in origins.names() {
             let content = match from.as_slice() {
-                _ if may_load => Content::Unknown(Need::remote(format!("the primary server's copy of {origin}"))),
+                _ if may_load => Content::Unknown(Need::remote(format!(
+                    "the primary server's copy of {origin}"
+                ))),
                 [] => Content::Empty("the zone has no primary server".into()),
                 _ => Content::Empty("no primary server of the zone can be reached".into()),
             };
-            self.shelf
-                .zones
-                .insert(origin.into(), Zone { transfer_to: to.clone(), ..Zone::new(origin, span, content) });
+            self.zone_set.zones.insert(
+                origin.into(),
+                Zone {
+                    transfer_to: to.clone(),
+                    ..Zone::new(origin, span, content)
+                },
+            );
         }
         if may_load && setup.has(&CATALOGS_SERVED) {
             self.members.0.extend(members);
         }
-        self.shelf.span = span;
+        self.zone_set.span = span;
         self.primaries.extend(from);
         Ok(())
     }
@@ -116,15 +138,22 @@ impl Plugin for Secondary {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         match self.members.longest(request.name()) {
-            Some(zone) => Err(exchange.unknown(zone.span, &Need::remote("which zones the catalog lists"))),
-            None => self.shelf.serve(exchange, request, next),
+            Some(zone) => {
+                Err(exchange.unknown(zone.span, &Need::remote("which zones the catalog lists")))
+            }
+            None => self.zone_set.serve(exchange, request, next),
         }
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
         self.members.matchers(found);
-        self.shelf.matchers(found);
+        self.zone_set.matchers(found);
     }
 }

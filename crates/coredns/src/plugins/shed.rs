@@ -1,15 +1,15 @@
 //! `shed`: drops UDP queries under overload, which one query never causes.
 
-use coreplan_syntax::Diagnostic;
+use coreplan_syntax::{Code, Diagnostic};
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use crate::spec::{NOTHING, PluginSpec};
 use crate::zones::Transport;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Drops UDP queries while replies are queued faster than they can be sent.",
-    ..PluginSpec::new("shed", setup)
+    ..PluginSpec::new("shed", NOTHING, setup)
 };
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
@@ -17,8 +17,19 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
         let name = setup.cursor.current();
         setup.args(0..=0)?;
         setup.check_options();
-        let Some(key) = setup.block.keys.iter().find(|key| key.transport != Transport::Dns) else { return Ok(()) };
-        let error = Diagnostic::fatal("plugin-arguments", name.span, "`shed` works only in a block of plain DNS");
+        let Some(key) = setup
+            .block
+            .keys
+            .iter()
+            .find(|key| key.transport != Transport::Dns)
+        else {
+            return Ok(());
+        };
+        let error = Diagnostic::fatal(
+            Code::PluginArguments,
+            name.span,
+            "`shed` works only in a block of plain DNS",
+        );
         Err(error.label(key.span, format!("this is `{}://`", key.transport.scheme())))
     });
     Box::new(Plain(Role::Observer))

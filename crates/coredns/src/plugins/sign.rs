@@ -1,6 +1,6 @@
 //! `sign`: writes signed copies of zone files, for `file` or `auto` to serve.
 
-use coreplan_syntax::{Diagnostic, Span, path};
+use coreplan_syntax::{Code, Diagnostic, Span, path};
 
 use super::dnssec::keys;
 use super::transfer;
@@ -8,7 +8,7 @@ use crate::dns::record;
 use crate::plugin::{Plugin, Role};
 use crate::release::since;
 use crate::setup::{Kind, Result, Setup};
-use crate::spec::{Merge, OptionSpec, PluginSpec, Repeat, option};
+use crate::spec::{Input, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Signs a zone file and writes the result to disk, for `file` or `auto` to serve.",
@@ -16,14 +16,14 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Each(|args, _| transfer::zones_identity(args.get(1..).unwrap_or_default())),
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("sign", setup)
+    ..PluginSpec::new("sign", &[Input::File], setup)
 };
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("key", "file KEY…", "The key-signing keys. A name stands for its `.key` and `.private` pair.")
+    option("key", "file KEY…", "The key-signing keys. A name stands for its `.key` and `.private` pair.", &[Input::File])
         .custom().merge(Merge::Keyed(2)),
-    option("directory", "FOLDER", "Where `db.ZONE.signed` is written; /var/lib/coredns by default.")
+    option("directory", "FOLDER", "Where `db.ZONE.signed` is written; /var/lib/coredns by default.", NOTHING)
         .line(1..=1, &[Kind::Path]),
 ];
 
@@ -48,7 +48,9 @@ impl Plugin for Sign {
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    Box::new(Sign { outputs: setup.stanzas(read).concat() })
+    Box::new(Sign {
+        outputs: setup.stanzas(read).concat(),
+    })
 }
 
 fn read(setup: &mut Setup) -> Result<Vec<(String, Span)>> {
@@ -57,7 +59,9 @@ fn read(setup: &mut Setup) -> Result<Vec<(String, Span)>> {
         return Err(setup.error(file, "this name holds a character that is not valid UTF-8"));
     }
     let zones = setup.cursor.args();
-    let (zones, span, mut folder) = (setup.zones_or_block(&zones), setup.span(), "/var/lib/coredns".to_string());
+    let zones = setup.zones_or_block(&zones);
+    let span = setup.span();
+    let mut folder = "/var/lib/coredns".to_string();
     setup.options(|setup, option| match option.name {
         "key" => check_keys(setup),
         _ => {
@@ -65,7 +69,10 @@ fn read(setup: &mut Setup) -> Result<Vec<(String, Span)>> {
             Ok(())
         }
     });
-    Ok(zones.names().map(|zone| (path::join(&folder, &format!("db.{zone}signed")), span)).collect())
+    Ok(zones
+        .names()
+        .map(|zone| (path::join(&folder, &format!("db.{zone}signed")), span))
+        .collect())
 }
 
 fn check_keys(setup: &mut Setup) -> Result<()> {
@@ -73,16 +80,22 @@ fn check_keys(setup: &mut Setup) -> Result<()> {
     let keys = match store.text.as_str() {
         "file" => keys::read_files(setup, &ED25519_KEYS)?,
         "directory" => {
-            return Err(setup.error(store, "CoreDNS does not implement `key directory`").help("use `key file`"));
+            return Err(setup
+                .error(store, "CoreDNS does not implement `key directory`")
+                .help("use `key file`"));
         }
         // Any other word is skipped.
         _ => Vec::new(),
     };
     for key in keys {
-        let flags = key.public.ok().and_then(|public| Some(record::key_fields(&public.data)?.0));
+        let flags = key
+            .public
+            .ok()
+            .and_then(|public| Some(record::key_fields(&public.data)?.0));
         if let Some(flags) = flags.filter(|flags| flags & KEY_SIGNING != KEY_SIGNING) {
-            let message = format!("`sign` needs a key-signing key, with flags 257, and this one has {flags}");
-            return Err(Diagnostic::fatal("plugin-arguments", key.span, message));
+            let message =
+                format!("`sign` needs a key-signing key, with flags 257, and this one has {flags}");
+            return Err(Diagnostic::fatal(Code::PluginArguments, key.span, message));
         }
     }
     Ok(())

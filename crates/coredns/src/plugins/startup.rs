@@ -1,19 +1,19 @@
 //! `startup`: the old spelling of `on startup`.
 
-use coreplan_syntax::{Edit, Node, Tree};
+use coreplan_syntax::{Code, Edit, Node, Tree};
 
 use super::on;
 use crate::plugin::{Plain, Plugin, Role};
 use crate::release::{Direction, since};
 use crate::setup::Setup;
-use crate::spec::PluginSpec;
+use crate::spec::{NOTHING, PluginSpec};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Runs a command when CoreDNS starts. `on startup` took its place.",
     usage: "COMMAND [ARGUMENT…] [&]",
     repeat: on::WHOLE_LINE,
     changes: CHANGES,
-    ..PluginSpec::new("startup", setup)
+    ..PluginSpec::new("startup", NOTHING, setup)
 };
 
 changes! {
@@ -22,7 +22,10 @@ changes! {
 }
 
 fn prefix_with_on(_: &Tree, node: &Node, direction: Direction) -> Result<Vec<Edit>, String> {
-    Ok((direction == Direction::Into).then(|| Edit::insert(node.range.start, "on ")).into_iter().collect())
+    Ok((direction == Direction::Into)
+        .then(|| Edit::insert(node.range.start, "on "))
+        .into_iter()
+        .collect())
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
@@ -31,8 +34,12 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
         if !setup.has(&RETIRED) {
             return on::read_command(setup);
         }
-        let error = setup.error(name, format!("`{name}` is refused {}", RETIRED.releases)).rule("not-in-release");
-        Err(error.help(format!("write `on {name}`")).suggest(format!("on {name}")))
+        let error = setup
+            .error(name, format!("`{name}` is refused {}", RETIRED.releases))
+            .code(Code::NotInRelease);
+        Err(error
+            .help(format!("write `on {name}`"))
+            .suggest(format!("on {name}")))
     });
     Box::new(Plain(Role::Setting))
 }

@@ -6,7 +6,7 @@ use crate::plugin::{Plugin, Role};
 use crate::release::{since, until};
 use crate::server::{Exchange, Halt, Request};
 use crate::setup::{Kind, Opt, Result, Setup};
-use crate::spec::{OTHER, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::spec::{NOTHING, OTHER, OptionSpec, PluginSpec, Repeat, Status, option};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Sends the time that queries spend in each plugin to Zipkin or Datadog.",
@@ -14,25 +14,27 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Merged,
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("trace", setup)
+    ..PluginSpec::new("trace", NOTHING, setup)
 };
 
-const BOOLEAN: Kind = Kind::OneOf(&["true", "false", "True", "False", "TRUE", "FALSE", "t", "f", "T", "F", "1", "0"]);
+const BOOLEAN: Kind = Kind::OneOf(&[
+    "true", "false", "True", "False", "TRUE", "FALSE", "t", "f", "T", "F", "1", "0",
+]);
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("every", "COUNT", "Trace one query in so many; 1 by default.").line(1..=1, &[Kind::Uint(u64::MAX)]),
-    option("service", "NAME", "The name to report under; coredns by default.").line(1..=1, &[Kind::Word]),
-    option("client_server", "[true|false]", "Let client and server share one span.").line(0..=1, &[BOOLEAN]),
-    option("datadog_analytics_rate", "[RATE]", "The share of traces that Datadog analyses, from 0 to 1.")
+    option("every", "COUNT", "Trace one query in so many; 1 by default.", NOTHING).line(1..=1, &[Kind::Uint(u64::MAX)]),
+    option("service", "NAME", "The name to report under; coredns by default.", NOTHING).line(1..=1, &[Kind::Word]),
+    option("client_server", "[true|false]", "Let client and server share one span.", NOTHING).line(0..=1, &[BOOLEAN]),
+    option("datadog_analytics_rate", "[RATE]", "The share of traces that Datadog analyses, from 0 to 1.", NOTHING)
         .line(0..=1, &[Kind::Word]).life(since("1.8.0")),
-    option("zipkin_max_backlog_size", "COUNT", "The most spans to hold for Zipkin before some are dropped.")
+    option("zipkin_max_backlog_size", "COUNT", "The most spans to hold for Zipkin before some are dropped.", NOTHING)
         .line(1..=1, &[Kind::ANY_INT]).life(since("1.9.4")),
-    option("zipkin_max_batch_size", "COUNT", "Send to Zipkin once this many spans wait.")
+    option("zipkin_max_batch_size", "COUNT", "Send to Zipkin once this many spans wait.", NOTHING)
         .line(1..=1, &[Kind::ANY_INT]).life(since("1.9.4")),
-    option("zipkin_max_batch_interval", "DURATION", "Send to Zipkin at least this often.")
+    option("zipkin_max_batch_interval", "DURATION", "Send to Zipkin at least this often.", NOTHING)
         .line(1..=1, &[Kind::ANY_DURATION]).life(since("1.9.4")),
-    option(OTHER, "WORD", "Any other word is skipped.").take(&[]).status(Status::Ignored).life(until("1.14.3")),
+    option(OTHER, "WORD", "Any other word is skipped.", NOTHING).take(&[]).status(Status::Ignored).life(until("1.14.3")),
 ];
 
 changes! {
@@ -50,9 +52,16 @@ impl Plugin for Trace {
         Role::Observer
     }
 
-    fn metadata(&self, label: &str, exchange: &Exchange, _: &Request) -> std::result::Result<Option<String>, Halt> {
+    fn metadata(
+        &self,
+        label: &str,
+        exchange: &Exchange,
+        _: &Request,
+    ) -> std::result::Result<Option<String>, Halt> {
         match label == "trace/traceid" && exchange.has(&TRACE_ID) {
-            true => Err(Halt::Unknown(Need::remote("the random `trace/traceid`").to_string())),
+            true => Err(Halt::Unknown(
+                Need::remote("the random `trace/traceid`").to_string(),
+            )),
             false => Ok(None),
         }
     }
@@ -65,7 +74,10 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 
 fn read(setup: &mut Setup) -> Result<()> {
     if setup.block.is_unreachable && setup.has(&NEEDS_AN_ADDRESS) {
-        return Err(setup.error(setup.cursor.current(), "`trace` panics, because `bind` leaves this block no address"));
+        return Err(setup.error(
+            setup.cursor.current(),
+            "`trace` panics, because `bind` leaves this block no address",
+        ));
     }
     if let [collector, _] = setup.args(0..=2)?[..] {
         setup.check("trace", collector, Kind::AnyCase(&["zipkin", "datadog"]))?;
@@ -78,11 +90,15 @@ fn read(setup: &mut Setup) -> Result<()> {
 }
 
 fn check_rate(setup: &Setup, option: &Opt) -> Result<()> {
-    let is_rate = |text: &str| text.parse::<f64>().is_ok_and(|rate| (0.0..=1.0).contains(&rate) || rate.is_nan());
+    let is_rate = |text: &str| {
+        text.parse::<f64>()
+            .is_ok_and(|rate| (0.0..=1.0).contains(&rate) || rate.is_nan())
+    };
     match (option.name, &option.args[..]) {
-        (name @ "datadog_analytics_rate", [word]) if !is_rate(&word.text) => {
-            Err(setup.error(word, format!("`{name}` expects a number from 0 to 1, not `{word}`")))
-        }
+        (name @ "datadog_analytics_rate", [word]) if !is_rate(&word.text) => Err(setup.error(
+            word,
+            format!("`{name}` expects a number from 0 to 1, not `{word}`"),
+        )),
         _ => Ok(()),
     }
 }

@@ -6,12 +6,12 @@ use crate::dns::{Name, RData, Record, ResponseCode, rdata, record};
 use crate::plugin::{Plugin, Role};
 use crate::server::{Act, Exchange, Next, Protocol, Request, Response, Served};
 use crate::setup::Setup;
-use crate::spec::{PluginSpec, Repeat};
+use crate::spec::{Input, PluginSpec, Repeat};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers every query with the client's address and port, in the additional section.",
     repeat: Repeat::FirstOnly,
-    ..PluginSpec::new("whoami", setup)
+    ..PluginSpec::new("whoami", &[Input::Client], setup)
 };
 
 #[derive(Debug)]
@@ -21,7 +21,9 @@ pub struct Whoami {
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     setup.stanzas(Setup::bare);
-    Box::new(Whoami { span: setup.stanza().head() })
+    Box::new(Whoami {
+        span: setup.stanza().head(),
+    })
 }
 
 impl Plugin for Whoami {
@@ -29,8 +31,17 @@ impl Plugin for Whoami {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, _: Next<'a>) -> Served {
-        let label = if exchange.protocol == Protocol::Udp { "_udp" } else { "_tcp" };
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        _: Next<'a>,
+    ) -> Served {
+        let label = if exchange.protocol == Protocol::Udp {
+            "_udp"
+        } else {
+            "_tcp"
+        };
         let Ok(service) = request.qname().prepend_label(label.as_bytes()) else {
             exchange.step(
                 Act::Failed,
@@ -39,12 +50,24 @@ impl Plugin for Whoami {
             );
             return Ok(Response::code(ResponseCode::NoError));
         };
-        exchange.step(Act::Answered, self.span, "gives the client's address and port");
+        exchange.step(
+            Act::Answered,
+            self.span,
+            "gives the client's address and port",
+        );
         exchange.assume("the client's port, which `whoami` gives in its SRV record, is 0");
         let mut reply = request.authoritative_reply();
-        reply.additionals.push(record::address(request.qname().clone(), 0, exchange.client));
-        reply.additionals.push(Record::from_rdata(service, 0, RData::SRV(rdata::SRV::new(0, 0, 0, Name::root()))));
-        reply.additionals.iter_mut().for_each(|record| record.dns_class = request.class());
+        reply
+            .additionals
+            .push(record::address(request.qname().clone(), 0, exchange.client));
+        reply.additionals.push(Record::from_rdata(
+            service,
+            0,
+            RData::SRV(rdata::SRV::new(0, 0, 0, Name::root())),
+        ));
+        for record in reply.additionals.iter_mut() {
+            record.dns_class = request.class();
+        }
         Ok(Response::write(reply))
     }
 }

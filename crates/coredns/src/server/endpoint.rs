@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use coreplan_syntax::{Diagnostic, Lookup, Span, Token};
+use coreplan_syntax::{Code, Diagnostic, Lookup, Span, Token};
 
 use crate::plugins::bind;
 use crate::setup::{Result, Setup};
@@ -30,12 +30,20 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn new(host: &str, port: u16, span: Span) -> Self {
-        Self { host: host.into(), port: Some(port), port_text: port.to_string(), span, is_known: true }
+        Self {
+            host: host.into(),
+            port: Some(port),
+            port_text: port.to_string(),
+            span,
+            is_known: true,
+        }
     }
 
     /// Reads the optional `[HOST]:PORT` on a directive's own line.
     pub fn read(setup: &mut Setup) -> Result<Option<Self>> {
-        let Some(&word) = setup.args(0..=1)?.first() else { return Ok(None) };
+        let Some(&word) = setup.args(0..=1)?.first() else {
+            return Ok(None);
+        };
         setup.handles_unknown(word);
         let is_known = word.unknown.is_none();
         let (host, port) = match go::split_host_port(&word.text) {
@@ -43,8 +51,17 @@ impl Endpoint {
             None if is_known => return Err(malformed(setup, word)),
             None => (word.text.as_str(), word.text.as_str()),
         };
-        let named = || SERVICES.iter().find(|(name, _)| name.eq_ignore_ascii_case(port)).map(|(_, port)| *port);
-        let number = if port.is_empty() { Some(0) } else { go::int(port).and_then(|port| port.try_into().ok()) };
+        let named = || {
+            SERVICES
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(port))
+                .map(|(_, port)| *port)
+        };
+        let number = if port.is_empty() {
+            Some(0)
+        } else {
+            go::int(port).and_then(|port| port.try_into().ok())
+        };
         Ok(Some(Self {
             host: host.into(),
             port: number.or_else(named),
@@ -60,11 +77,15 @@ impl Endpoint {
 
     /// Whether only the pod itself can reach it.
     pub fn is_loopback(&self) -> bool {
-        self.host.eq_ignore_ascii_case("localhost") || self.address().is_some_and(|address| address.is_loopback())
+        self.host.eq_ignore_ascii_case("localhost")
+            || self.address().is_some_and(|address| address.is_loopback())
     }
 
     pub fn is_wildcard(&self) -> bool {
-        self.host.is_empty() || self.address().is_some_and(|address| address.is_unspecified())
+        self.host.is_empty()
+            || self
+                .address()
+                .is_some_and(|address| address.is_unspecified())
     }
 
     /// Why the plugin `owner` cannot listen here, or may not be able to, even with the port free.
@@ -75,29 +96,53 @@ impl Endpoint {
             None => format!("`{}` is not a port from 0 to 65535", self.port_text),
             Some(_) if self.is_wildcard() || self.is_loopback() => return None,
             Some(_) => {
-                match go::ip(host, release).map_or_else(|| world.lookup_host(host), |it| Lookup::Known(vec![it])) {
-                    Lookup::Known(addresses) if addresses.iter().any(|it| bind::is_local(*it, world)) => return None,
+                match go::ip(host, release).map_or_else(
+                    || world.lookup_host(host),
+                    |address| Lookup::Known(vec![address]),
+                ) {
+                    Lookup::Known(addresses)
+                        if addresses
+                            .iter()
+                            .any(|address| bind::is_local(*address, world)) =>
+                    {
+                        return None;
+                    }
                     Lookup::Known(_) => format!("{host} is not an address of the pod"),
                     Lookup::Absent => format!("`{host}` has no address"),
                     Lookup::Unknown(need) => return Some(Diagnostic::unchecked(self.span, &need)),
                 }
             }
         };
-        Some(Diagnostic::fatal("plugin-arguments", self.span, format!("`{owner}` cannot listen: {why}")))
+        Some(Diagnostic::fatal(
+            Code::PluginArguments,
+            self.span,
+            format!("`{owner}` cannot listen: {why}"),
+        ))
     }
 
     /// Whether the two cannot both listen unless they share the port.
     pub fn overlaps(&self, other: &Self) -> bool {
-        let host = |it: &'_ Self| if it.host == "localhost" { "127.0.0.1".into() } else { it.host.clone() };
+        let host = |endpoint: &'_ Self| {
+            if endpoint.host == "localhost" {
+                "127.0.0.1".into()
+            } else {
+                endpoint.host.clone()
+            }
+        };
         let same_host = self.is_wildcard() || other.is_wildcard() || host(self) == host(other);
         same_host && self.port == other.port && self.port.is_some_and(|port| port > 0)
     }
 }
 
 fn malformed(setup: &Setup, word: &Token) -> Diagnostic {
-    let error = setup.error(word, format!("expected `[HOST]:PORT` to listen on, not `{word}`"));
+    let error = setup.error(
+        word,
+        format!("expected `[HOST]:PORT` to listen on, not `{word}`"),
+    );
     match go::uint(&word.text) {
-        Some(port) => error.help(format!("did you mean `:{port}`?")).suggest(format!(":{port}")),
+        Some(port) => error
+            .help(format!("did you mean `:{port}`?"))
+            .suggest(format!(":{port}")),
         None => error.help("write it as `:8080`, `10.0.0.1:8080` or `[::1]:8080`"),
     }
 }

@@ -26,16 +26,28 @@ pub struct Response {
 
 impl Response {
     pub fn write(message: Message) -> Self {
-        Self { written: Some(message), code: ResponseCode::NoError, is_error: false }
+        Self {
+            written: Some(message),
+            code: ResponseCode::NoError,
+            is_error: false,
+        }
     }
 
     /// Writes nothing.
     pub fn code(code: ResponseCode) -> Self {
-        Self { written: None, code, is_error: false }
+        Self {
+            written: None,
+            code,
+            is_error: false,
+        }
     }
 
     pub fn error(code: ResponseCode) -> Self {
-        Self { written: None, code, is_error: true }
+        Self {
+            written: None,
+            code,
+            is_error: true,
+        }
     }
 
     pub fn leaves_reply_to_server(&self) -> bool {
@@ -69,7 +81,9 @@ impl<'a> Next<'a> {
 
     /// Whether no plugin in the chain follows.
     pub fn is_end(self) -> bool {
-        self.block.plugins[self.position..].iter().all(|instance| instance.plugin.role() == Role::Setting)
+        self.block.plugins[self.position..]
+            .iter()
+            .all(|instance| instance.plugin.role() == Role::Setting)
     }
 
     pub fn serve(self, exchange: &mut Exchange<'a>, request: &mut Request) -> Served {
@@ -79,14 +93,28 @@ impl<'a> Next<'a> {
             Role::Observer => exchange.is_observed && instance.gap.is_none(),
             Role::Filter | Role::Backend => true,
         });
-        let caller = std::mem::replace(&mut exchange.plugin, found.map_or("server", |(_, it)| it.spec.name));
+        let caller = std::mem::replace(
+            &mut exchange.plugin,
+            found.map_or("server", |(_, instance)| instance.spec.name),
+        );
         let served = match found {
             Some((at, instance)) => match &instance.gap {
                 Some(gap) => Err(exchange.unknown(gap.span, &gap.need)),
-                None => instance.plugin.serve(exchange, request, Self { position: at + 1, ..self }),
+                None => instance.plugin.serve(
+                    exchange,
+                    request,
+                    Self {
+                        position: at + 1,
+                        ..self
+                    },
+                ),
             },
             None => {
-                exchange.step(Act::Failed, self.block.head(), "no plugin is left to answer, so SERVFAIL");
+                exchange.step(
+                    Act::Failed,
+                    self.block.head(),
+                    "no plugin is left to answer, so SERVFAIL",
+                );
                 Ok(Response::error(ResponseCode::ServFail))
             }
         };
@@ -136,9 +164,20 @@ impl Exchange<'_> {
     /// Records what the current plugin did. Pass `format_args!`, so that unread text costs nothing.
     pub fn step(&mut self, act: Act, span: impl Into<Option<Span>>, text: impl Display) {
         if self.explain || act != Act::Skipped {
-            let text = if self.explain { text.to_string() } else { String::new() };
+            let text = if self.explain {
+                text.to_string()
+            } else {
+                String::new()
+            };
             let block = self.block.map(|block| block.index);
-            self.trace.push(Step { plugin: self.plugin, act, span: span.into(), text, depth: self.depth, block });
+            self.trace.push(Step {
+                plugin: self.plugin,
+                act,
+                span: span.into(),
+                text,
+                depth: self.depth,
+                block,
+            });
         }
     }
 
@@ -160,6 +199,9 @@ impl Exchange<'_> {
         if !self.state.iter().any(|state| state.is::<T>()) {
             self.state.push(Box::<T>::default());
         }
-        self.state.iter_mut().find_map(|state| state.downcast_mut()).expect("it was just added")
+        self.state
+            .iter_mut()
+            .find_map(|state| state.downcast_mut())
+            .expect("it was just added")
     }
 }

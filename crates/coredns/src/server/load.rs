@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
-use coreplan_syntax::{Braces, Diagnostic, Directive, Gap, Grade, Span, Text, expand};
+use coreplan_syntax::{Braces, Code, Diagnostic, Directive, Gap, Grade, Span, Text, expand};
 
-use super::directives::{Stranger, judge};
+use super::directives::{UnknownDirective, judge};
 use super::{Block, Servers, Starts, changes, keys, listeners};
-use crate::setup::{self, Ledger};
+use crate::setup::{self, LoadState};
 use crate::{Release, World, plugins};
 
 /// Each becomes a finding, at a few kilobytes.
-const MOST_PROBLEMS: usize = 10_000;
+const MAX_PROBLEMS: usize = 10_000;
 
 /// Loads the Corefile `text`, which CoreDNS finds at the absolute `path`.
 pub fn load(path: &str, text: &Text, release: Release, world: &World) -> Servers {
@@ -29,41 +29,79 @@ pub fn load(path: &str, text: &Text, release: Release, world: &World) -> Servers
 /// One error takes the place of all those in a file that CoreDNS reads as one line.
 fn blame_line_ends(servers: &mut Servers) {
     for (id, source) in servers.sources.iter() {
-        let Some(at) = source.text.unread_line_end() else { continue };
+        let Some(at) = source.text.unread_line_end() else {
+            continue;
+        };
         let mut errors = servers.diagnostics.iter();
-        let Some(first) = errors.position(|it| it.span.source == id && it.grade == Grade::Fatal) else { continue };
-        let message = "the lines of this file end in CR alone, so CoreDNS reads them all as one line";
-        let cause = Diagnostic::fatal("block-structure", Span::new(id, at..at + 1), message);
-        servers.diagnostics.retain(|it| it.span.source != id || it.grade == Grade::TooLarge);
-        servers.diagnostics.insert(first.min(servers.diagnostics.len()), cause.help("save it with LF line ends"));
+        let Some(first) = errors.position(|diagnostic| {
+            diagnostic.span.source == id && diagnostic.grade == Grade::Fatal
+        }) else {
+            continue;
+        };
+        let message =
+            "the lines of this file end in CR alone, so CoreDNS reads them all as one line";
+        let cause = Diagnostic::fatal(Code::BlockStructure, Span::new(id, at..at + 1), message);
+        servers.diagnostics.retain(|diagnostic| {
+            diagnostic.span.source != id || diagnostic.grade == Grade::TooLarge
+        });
+        servers.diagnostics.insert(
+            first.min(servers.diagnostics.len()),
+            cause.help("save it with LF line ends"),
+        );
     }
 }
 
 fn is_too_large(diagnostics: &[Diagnostic]) -> bool {
-    diagnostics.iter().any(|diagnostic| diagnostic.grade == Grade::TooLarge)
+    diagnostics
+        .iter()
+        .any(|diagnostic| diagnostic.grade == Grade::TooLarge)
 }
 
-fn load_with(path: &str, text: &Text, release: Release, world: &World, braces: Braces) -> (Servers, usize) {
+fn load_with(
+    path: &str,
+    text: &Text,
+    release: Release,
+    world: &World,
+    braces: Braces,
+) -> (Servers, usize) {
     let expanded = expand(path, text, &*world.host, changes::dialect(release), braces);
-    let (sources, diagnostics, assumptions) = (expanded.sources, expanded.diagnostics, expanded.assumptions);
-    let mut ledger = Ledger { sources, diagnostics, assumptions, ..Ledger::default() };
-    let is_linked = |name: &&str| world.image.linked.as_ref().is_none_or(|linked| linked.iter().any(|it| it == name));
+    let sources = expanded.sources;
+    let diagnostics = expanded.diagnostics;
+    let assumptions = expanded.assumptions;
+    let mut load = LoadState {
+        sources,
+        diagnostics,
+        assumptions,
+        ..LoadState::default()
+    };
+    let is_linked = |name: &&str| {
+        world
+            .image
+            .linked
+            .as_ref()
+            .is_none_or(|linked| linked.iter().any(|plugin| plugin == name))
+    };
     let order: Vec<&str> = release.plugins().filter(is_linked).collect();
     let mut blocks = Vec::new();
-    let is_whole = !is_too_large(&ledger.diagnostics);
+    let is_whole = !is_too_large(&load.diagnostics);
     for written in expanded.blocks.into_iter().filter(|_| is_whole) {
-        let mut block = Block { index: blocks.len(), gaps: written.gaps.clone(), ..Block::default() };
-        read_keys(&written, release, world, &mut block, &mut ledger);
+        let mut block = Block {
+            index: blocks.len(),
+            gaps: written.gaps.clone(),
+            ..Block::default()
+        };
+        read_keys(&written, release, world, &mut block, &mut load);
         let mut known: Vec<(usize, &Directive)> = Vec::new();
         for directive in &written.directives {
             let span = directive.name().span;
             match order.iter().position(|name| directive.name().is(name)) {
                 Some(position) => known.push((position, directive)),
-                None if ledger.diagnostics.len() > MOST_PROBLEMS => {}
+                None if load.diagnostics.len() > MAX_PROBLEMS => {}
                 None => match judge(directive, &written, release, &world.image) {
-                    Stranger::Refused(error) => ledger.diagnostics.push(error),
-                    Stranger::OutOfTree { need, is_declared } => {
-                        ledger.diagnostics.extend((!is_declared).then(|| Diagnostic::unchecked(span, &need)));
+                    UnknownDirective::Refused(error) => load.diagnostics.push(error),
+                    UnknownDirective::OutOfTree { need, is_declared } => {
+                        load.diagnostics
+                            .extend((!is_declared).then(|| Diagnostic::unchecked(span, &need)));
                         block.gaps.push(Gap { span, need });
                     }
                 },
@@ -74,28 +112,34 @@ fn load_with(path: &str, text: &Text, release: Release, world: &World, braces: B
         }
         known.sort_by_key(|(position, _)| *position);
         for uses in known.chunk_by(|a, b| a.0 == b.0) {
-            let spec = plugins::find(order[uses[0].0]).expect("every release's plugins have tables");
-            let directives: Vec<&Directive> = uses.iter().map(|(_, directive)| *directive).collect();
-            let instance = setup::run(spec, &directives, (release, world), &mut block, &mut ledger);
+            let spec =
+                plugins::find(order[uses[0].0]).expect("every release's plugins have tables");
+            let directives: Vec<&Directive> =
+                uses.iter().map(|(_, directive)| *directive).collect();
+            let instance = setup::run(spec, &directives, (release, world), &mut block, &mut load);
             block.plugins.push(instance);
         }
         blocks.push(Block { written, ..block });
     }
-    ledger.diagnostics.extend(listeners::check(&blocks, release));
-    if let Some(span) = ledger.diagnostics.get(MOST_PROBLEMS).map(|diagnostic| diagnostic.span) {
-        let message = format!("more than {MOST_PROBLEMS} words are wrong or unknown");
-        ledger.diagnostics.push(Diagnostic::too_large(span, message));
+    load.diagnostics.extend(listeners::check(&blocks, release));
+    if let Some(span) = load
+        .diagnostics
+        .get(MAX_PROBLEMS)
+        .map(|diagnostic| diagnostic.span)
+    {
+        let message = format!("more than {MAX_PROBLEMS} words are wrong or unknown");
+        load.diagnostics.push(Diagnostic::too_large(span, message));
     }
     let mut servers = Servers {
         release,
         world: world.clone(),
-        sources: ledger.sources,
+        sources: load.sources,
         imports: expanded.imports,
         listeners: listeners::group(&blocks, release),
         blocks,
         gaps: expanded.gaps,
-        diagnostics: ledger.diagnostics,
-        assumptions: ledger.assumptions,
+        diagnostics: load.diagnostics,
+        assumptions: load.assumptions,
     };
     start(&mut servers);
     (servers, expanded.repairs)
@@ -106,26 +150,41 @@ fn read_keys(
     release: Release,
     world: &World,
     block: &mut Block,
-    ledger: &mut Ledger,
+    load: &mut LoadState,
 ) {
     for word in &written.keys {
-        ledger.diagnostics.extend(word.unknown.as_ref().map(|need| Diagnostic::unchecked(word.span, need)));
+        load.diagnostics.extend(
+            word.unknown
+                .as_ref()
+                .map(|need| Diagnostic::unchecked(word.span, need)),
+        );
         match keys::parse(word, release, world.default_port) {
             Ok(keys) => block.keys.extend(keys),
-            Err(error) => ledger.diagnostics.push(error),
+            Err(error) => load.diagnostics.push(error),
         }
     }
 }
 
 fn start(servers: &mut Servers) {
-    let instances = servers.blocks.iter().flat_map(|block| block.plugins.iter().map(move |instance| (block, instance)));
-    let failures: Vec<Diagnostic> = instances.flat_map(|(block, it)| it.plugin.start(block, servers)).collect();
+    let instances = servers
+        .blocks
+        .iter()
+        .flat_map(|block| block.plugins.iter().map(move |instance| (block, instance)));
+    let failures: Vec<Diagnostic> = instances
+        .flat_map(|(block, instance)| instance.plugin.start(block, servers))
+        .collect();
     servers.diagnostics.extend(failures);
     servers.diagnostics.extend(listeners::silence(servers));
     // A snippet that several blocks import would otherwise be reported once for each.
     let mut seen = HashSet::new();
-    servers.diagnostics.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));
-    servers.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    servers
+        .diagnostics
+        .retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));
+    servers
+        .diagnostics
+        .sort_by_key(|diagnostic| diagnostic.span);
     let mut seen = HashSet::new();
-    servers.assumptions.retain(|assumption| seen.insert(assumption.clone()));
+    servers
+        .assumptions
+        .retain(|assumption| seen.insert(assumption.clone()));
 }

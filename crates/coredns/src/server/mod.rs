@@ -52,7 +52,11 @@ pub enum Starts {
 impl Servers {
     /// Whether the configuration loads.
     pub fn starts(&self) -> Starts {
-        let any = |grade| self.diagnostics.iter().any(|diagnostic| diagnostic.grade == grade);
+        let any = |grade| {
+            self.diagnostics
+                .iter()
+                .any(|diagnostic| diagnostic.grade == grade)
+        };
         if any(Grade::Fatal) {
             Starts::No
         } else if any(Grade::Unchecked) || any(Grade::TooLarge) {
@@ -65,9 +69,13 @@ impl Servers {
     /// Every distinction that the configuration draws between queries, with the block that draws it.
     pub fn matchers(&self, found: &mut dyn FnMut(&Block, Matcher, Span)) {
         for block in &self.blocks {
-            block.keys.iter().for_each(|key| found(block, Matcher::Zone(key.zone.to_lowercase()), key.span));
+            for key in block.keys.iter() {
+                found(block, Matcher::Zone(key.zone.to_lowercase()), key.span);
+            }
             for instance in &block.plugins {
-                instance.plugin.matchers(self, &mut |matcher, span| found(block, matcher, span));
+                instance
+                    .plugin
+                    .matchers(self, &mut |matcher, span| found(block, matcher, span));
             }
         }
     }
@@ -96,22 +104,33 @@ pub struct Block {
 
 impl Block {
     pub fn instance(&self, name: &str) -> Option<&Instance> {
-        self.plugins.iter().find(|instance| instance.spec.name == name)
+        self.plugins
+            .iter()
+            .find(|instance| instance.spec.name == name)
     }
 
     /// The typed settings of one plugin.
     pub fn plugin<P: Plugin>(&self) -> Option<&P> {
-        self.plugins.iter().find_map(|instance| (&*instance.plugin as &dyn Any).downcast_ref())
+        self.plugins
+            .iter()
+            .find_map(|instance| (&*instance.plugin as &dyn Any).downcast_ref())
     }
 
     /// The plugins that see queries.
     pub fn chain(&self) -> impl Iterator<Item = &Instance> {
-        self.plugins.iter().filter(|instance| instance.plugin.role() != Role::Setting)
+        self.plugins
+            .iter()
+            .filter(|instance| instance.plugin.role() != Role::Setting)
     }
 
     /// The keys as written.
     pub fn title(&self) -> String {
-        let keys: Vec<&str> = self.written.keys.iter().map(|key| key.text.as_str()).collect();
+        let keys: Vec<&str> = self
+            .written
+            .keys
+            .iter()
+            .map(|key| key.text.as_str())
+            .collect();
         match &self.view {
             Some(view) => format!("{} (view {view})", keys.join(" ")),
             None => keys.join(" "),
@@ -120,7 +139,12 @@ impl Block {
 
     /// The place of the keys.
     pub fn head(&self) -> Span {
-        self.written.keys.iter().map(|key| key.span).reduce(Span::to).unwrap_or(self.written.span)
+        self.written
+            .keys
+            .iter()
+            .map(|key| key.span)
+            .reduce(Span::to)
+            .unwrap_or(self.written.span)
     }
 }
 

@@ -92,6 +92,9 @@ fn stand_in_data(record_type: RecordType) -> RData {
         // The dummy addresses of RFC 7600 and RFC 9780.
         RecordType::A => RData::A(rdata::A::new(192, 0, 0, 8)),
         RecordType::AAAA => RData::AAAA(rdata::AAAA::new(0x100, 0, 0, 1, 0, 0, 0, 8)),
-        code => RData::Unknown { code, rdata: rdata::NULL::with(STAND_IN_TEXT.into()) },
+        code => RData::Unknown {
+            code,
+            rdata: rdata::NULL::with(STAND_IN_TEXT.into()),
+        },
     }
 }

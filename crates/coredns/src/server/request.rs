@@ -63,7 +63,12 @@ impl Request {
         metadata.recursion_desired = true;
         let mut edns = Edns::new();
         edns.set_max_payload(1232);
-        Self { name: name::key(&name), question: op::Query::query(name, record_type), metadata, edns: Some(edns) }
+        Self {
+            name: name::key(&name),
+            question: op::Query::query(name, record_type),
+            metadata,
+            edns: Some(edns),
+        }
     }
 
     pub fn question(&self) -> &op::Query {
@@ -107,13 +112,18 @@ impl Request {
     }
 
     pub fn dnssec_ok(&self) -> bool {
-        self.edns.as_ref().is_some_and(|edns| edns.flags().dnssec_ok)
+        self.edns
+            .as_ref()
+            .is_some_and(|edns| edns.flags().dnssec_ok)
     }
 
     /// The largest reply that the client takes.
     pub fn size(&self, protocol: Protocol) -> u16 {
         match protocol {
-            Protocol::Udp => self.edns.as_ref().map_or(512, |edns| edns.max_payload().max(512)),
+            Protocol::Udp => self
+                .edns
+                .as_ref()
+                .map_or(512, |edns| edns.max_payload().max(512)),
             Protocol::Tcp => u16::MAX,
         }
     }

@@ -5,13 +5,16 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use coreplan_syntax::Need;
 
 use super::changes::{EMPTY_BLOCKS_REFUSE, LOOKUPS_COPY_QUERY, LOOKUPS_KEEP_EDNS};
-use super::{Act, Bind, Block, Exchange, Halt, Key, Listener, Next, Outcome, Query, Reply, Request, Servers, load};
+use super::{
+    Act, Bind, Block, Exchange, Halt, Key, Listener, Next, Outcome, Query, Reply, Request, Servers,
+    load,
+};
 use crate::World;
 use crate::dns::{DNSClass, Message, Name, RecordType, ResponseCode, name, record, wire};
 
 /// Far above any chain that ends: CoreDNS's own limits on aliases are about ten.
 const DEEPEST_REENTRY: usize = 48;
-const MOST_ENTRIES: usize = 4_096;
+const MAX_ENTRIES: usize = 4_096;
 const DEFAULT_COREFILE: &str = ".:53 {\nwhoami\n}";
 
 impl Servers {
@@ -26,13 +29,26 @@ impl Servers {
 
     /// CoreDNS serves a Corefile of its own in place of one with no server block. Its lines are in no source.
     fn ask_default(&self, query: &Query) -> Reply {
-        let world = World { image: Default::default(), ..self.world.clone() };
-        let mut reply = load("/Corefile", &DEFAULT_COREFILE.into(), self.release, &world).ask(query);
-        reply.trace.iter_mut().for_each(|step| (step.span, step.block) = (None, None));
-        if let Some(entry) = reply.trace.first_mut().filter(|step| query.explain && step.act == Act::Entered) {
+        let world = World {
+            image: Default::default(),
+            ..self.world.clone()
+        };
+        let mut reply =
+            load("/Corefile", &DEFAULT_COREFILE.into(), self.release, &world).ask(query);
+        for step in reply.trace.iter_mut() {
+            (step.span, step.block) = (None, None);
+        }
+        if let Some(entry) = reply
+            .trace
+            .first_mut()
+            .filter(|step| query.explain && step.act == Act::Entered)
+        {
             entry.text = "the Corefile has no server block, so CoreDNS serves its default, `.:53 { whoami }`".into();
         }
-        Reply { block: None, ..reply }
+        Reply {
+            block: None,
+            ..reply
+        }
     }
 
     fn exchange(&self, query: &Query, is_observed: bool) -> Reply {
@@ -42,7 +58,10 @@ impl Servers {
         let Some(listener) = self.listener_for(query) else {
             let (outcome, reason) = match self.gaps.first() {
                 Some(gap) => (Outcome::Unknown, gap.need.to_string()),
-                None => (Outcome::Dropped, format!("nothing listens on port {} there", query.port.unwrap_or(53))),
+                None => (
+                    Outcome::Dropped,
+                    format!("nothing listens on port {} there", query.port.unwrap_or(53)),
+                ),
             };
             let (hops, trace, assumptions) = Default::default();
             return Reply {
@@ -56,14 +75,20 @@ impl Servers {
                 block: None,
             };
         };
-        let address = query.address.or(self.world.address).or(listener.bind.as_ref().and_then(|bind| bind.address));
+        let address = query
+            .address
+            .or(self.world.address)
+            .or(listener.bind.as_ref().and_then(|bind| bind.address));
         let mut exchange = Exchange {
             servers: self,
             release: self.release,
             listener,
             block: None,
             client: query.client,
-            local: SocketAddr::new(address.unwrap_or(Ipv4Addr::UNSPECIFIED.into()), listener.port),
+            local: SocketAddr::new(
+                address.unwrap_or(Ipv4Addr::UNSPECIFIED.into()),
+                listener.port,
+            ),
             protocol: query.protocol,
             from_search: query.from_search,
             has_stand_in: false,
@@ -79,32 +104,74 @@ impl Servers {
             state: Vec::new(),
         };
         for gap in &self.gaps {
-            exchange.assume(format_args!("{} holds no server block for this name", gap.need.what()));
+            exchange.assume(format_args!(
+                "{} holds no server block for this name",
+                gap.need.what()
+            ));
         }
-        let (outcome, message, reason) = match exchange.serve(&mut query.request.clone()).map(|it| exchange.pack(it)) {
+        let (outcome, message, reason) = match exchange
+            .serve(&mut query.request.clone())
+            .map(|reply| exchange.pack(reply))
+        {
             Ok(Some(message)) if exchange.has_stand_in => (Outcome::Forwarded, Some(message), None),
             Ok(Some(message)) => (Outcome::Answered, Some(message), None),
-            Ok(None) => (Outcome::Dropped, None, Some("CoreDNS sends no reply".into())),
+            Ok(None) => (
+                Outcome::Dropped,
+                None,
+                Some("CoreDNS sends no reply".into()),
+            ),
             Err(Halt::Unknown(reason)) => (Outcome::Unknown, None, Some(reason)),
-            Err(Halt::Endless) => (Outcome::Dropped, None, Some("the query goes round in a loop".into())),
-            Err(Halt::Panic) => (Outcome::Dropped, None, Some("CoreDNS panics and, with `debug`, exits".into())),
+            Err(Halt::Endless) => (
+                Outcome::Dropped,
+                None,
+                Some("the query goes round in a loop".into()),
+            ),
+            Err(Halt::Panic) => (
+                Outcome::Dropped,
+                None,
+                Some("CoreDNS panics and, with `debug`, exits".into()),
+            ),
         };
-        let Exchange { hops, trace, assumptions, kept_for, .. } = exchange;
-        let block = trace.iter().find(|step| step.act == Act::Entered).and_then(|step| step.block);
-        Reply { outcome, message, hops, trace, assumptions, kept_for, reason, block }
+        let Exchange {
+            hops,
+            trace,
+            assumptions,
+            kept_for,
+            ..
+        } = exchange;
+        let block = trace
+            .iter()
+            .find(|step| step.act == Act::Entered)
+            .and_then(|step| step.block);
+        Reply {
+            outcome,
+            message,
+            hops,
+            trace,
+            assumptions,
+            kept_for,
+            reason,
+            block,
+        }
     }
 }
 
 impl<'a> Exchange<'a> {
     /// Asks the same listener another question as the same client, as CoreDNS does to chase a name.
-    pub fn lookup(&mut self, request: &Request, name: Name, kind: RecordType) -> Result<Option<Message>, Halt> {
+    pub fn lookup(
+        &mut self,
+        request: &Request,
+        name: Name,
+        kind: RecordType,
+    ) -> Result<Option<Message>, Halt> {
         let mut inner = Request::new(name, kind);
         if self.has(&LOOKUPS_COPY_QUERY) {
             (inner.metadata, inner.edns) = (request.metadata, request.edns.clone());
         } else if !self.has(&LOOKUPS_KEEP_EDNS) {
             inner.edns = None;
         } else if let Some(edns) = &mut inner.edns {
-            edns.set_max_payload(request.size(self.protocol)).set_dnssec_ok(request.dnssec_ok());
+            edns.set_max_payload(request.size(self.protocol))
+                .set_dnssec_ok(request.dnssec_ok());
         }
         let from_search = std::mem::replace(&mut self.from_search, false);
         let reply = self.reenter(&mut inner);
@@ -120,27 +187,48 @@ impl<'a> Exchange<'a> {
         request: &Request,
     ) -> Result<Option<Message>, Halt> {
         let outer = (self.listener, self.client, self.local);
-        (self.listener, self.client, self.local) = (listener, address, SocketAddr::new(address, listener.port));
-        let reply = self.reenter(&mut request.clone()).map(|reply| self.pack(reply));
+        (self.listener, self.client, self.local) =
+            (listener, address, SocketAddr::new(address, listener.port));
+        let reply = self
+            .reenter(&mut request.clone())
+            .map(|reply| self.pack(reply));
         (self.listener, self.client, self.local) = outer;
         reply
     }
 
     /// A reply that cannot be put on the wire is lost.
     fn pack(&mut self, reply: Option<Message>) -> Option<Message> {
-        let Some(record) = reply.as_ref()?.all_sections().find(|record| record::is_unsendable(record)) else {
+        let Some(record) = reply
+            .as_ref()?
+            .all_sections()
+            .find(|record| record::is_unsendable(record))
+        else {
             return reply;
         };
-        self.step(Act::Failed, None, format_args!("a record of {} is malformed, so no reply is sent", record.name));
+        self.step(
+            Act::Failed,
+            None,
+            format_args!(
+                "a record of {} is malformed, so no reply is sent",
+                record.name
+            ),
+        );
         None
     }
 
     fn reenter(&mut self, request: &mut Request) -> Result<Option<Message>, Halt> {
-        if self.depth >= DEEPEST_REENTRY || self.entries >= MOST_ENTRIES {
-            self.step(Act::Failed, None, "the query keeps coming back, without end");
+        if self.depth >= DEEPEST_REENTRY || self.entries >= MAX_ENTRIES {
+            self.step(
+                Act::Failed,
+                None,
+                "the query keeps coming back, without end",
+            );
             return Err(Halt::Endless);
         }
-        let outer = (std::mem::replace(&mut self.plugin, "server"), self.block.take());
+        let outer = (
+            std::mem::replace(&mut self.plugin, "server"),
+            self.block.take(),
+        );
         (self.depth, self.entries) = (self.depth + 1, self.entries + 1);
         let reply = self.serve(request);
         self.depth -= 1;
@@ -150,7 +238,9 @@ impl<'a> Exchange<'a> {
 
     fn serve(&mut self, request: &mut Request) -> Result<Option<Message>, Halt> {
         let mut reply = match self.serve_block(request) {
-            Err(Halt::Panic) if self.listener.recovers => Some(request.reply_with(ResponseCode::ServFail)),
+            Err(Halt::Panic) if self.listener.recovers => {
+                Some(request.reply_with(ResponseCode::ServFail))
+            }
             other => other?,
         };
         if let Some(reply) = &mut reply {
@@ -162,7 +252,10 @@ impl<'a> Exchange<'a> {
 
     fn serve_block(&mut self, request: &mut Request) -> Result<Option<Message>, Halt> {
         if let Some(bind) = self.contested(request) {
-            let what = format!("whether the kernel picks the socket of `bind {}` or another on its port", bind.text);
+            let what = format!(
+                "whether the kernel picks the socket of `bind {}` or another on its port",
+                bind.text
+            );
             return Err(self.unknown(bind.span, &Need::remote(what)));
         }
         let refusal = if request.class() == DNSClass::IN || self.listener.takes_any_class {
@@ -180,40 +273,77 @@ impl<'a> Exchange<'a> {
 
     /// The `bind` that makes it a matter of chance which block gets a client's query.
     fn contested(&self, request: &Request) -> Option<&'a Bind> {
-        let blocks = |listener: &'a Listener| name::ancestors(request.name()).find_map(|zone| listener.zones.get(zone));
-        let mut twins = self.servers.twins(self.listener).filter(|_| self.depth == 0);
-        twins.find(|twin| blocks(twin) != blocks(self.listener))?.bind.as_ref().or(self.listener.bind.as_ref())
+        let blocks = |listener: &'a Listener| {
+            name::ancestors(request.name()).find_map(|zone| listener.zones.get(zone))
+        };
+        let mut twins = self
+            .servers
+            .twins(self.listener)
+            .filter(|_| self.depth == 0);
+        twins
+            .find(|twin| blocks(twin) != blocks(self.listener))?
+            .bind
+            .as_ref()
+            .or(self.listener.bind.as_ref())
     }
 
     fn enter(&mut self, block: &'a Block, request: &mut Request) -> Result<Option<Message>, Halt> {
         self.block = Some(block);
-        let title = if self.explain { block.title() } else { String::new() };
-        self.step(Act::Entered, block.head(), format_args!("{} goes to server block {title}", request.name()));
+        let title = if self.explain {
+            block.title()
+        } else {
+            String::new()
+        };
+        self.step(
+            Act::Entered,
+            block.head(),
+            format_args!("{} goes to server block {title}", request.name()),
+        );
         if let Some(gap) = block.gaps.first() {
             return Err(self.unknown(gap.span, &gap.need));
         }
         if block.chain().next().is_none() {
-            self.step(Act::Failed, block.head(), "no plugin in this block sees queries");
+            self.step(
+                Act::Failed,
+                block.head(),
+                "no plugin in this block sees queries",
+            );
             // Old releases look for an empty chain only in the root block, as they fall back on it.
-            let is_matched =
-                |key: &Key| request.name() == "." || key.zone != "." && name::is_in(request.name(), &key.zone);
+            let is_matched = |key: &Key| {
+                request.name() == "." || key.zone != "." && name::is_in(request.name(), &key.zone)
+            };
             let refuses = self.has(&EMPTY_BLOCKS_REFUSE)
                 || request.record_type() == RecordType::DS
                 || !block.keys.iter().any(is_matched);
-            return if refuses { Ok(Some(request.reply_with(ResponseCode::Refused))) } else { Err(Halt::Panic) };
+            return if refuses {
+                Ok(Some(request.reply_with(ResponseCode::Refused)))
+            } else {
+                Err(Halt::Panic)
+            };
         }
         let response = Next::first(block).serve(self, request)?;
         let from_server = response.leaves_reply_to_server().then_some(response.code);
-        Ok(response.written.or_else(|| from_server.map(|code| request.reply_with(code))))
+        Ok(response
+            .written
+            .or_else(|| from_server.map(|code| request.reply_with(code))))
     }
 
     /// The longest zone wins, then file order. A DS query goes on to the shortest zone but the root.
     fn choose_block(&mut self, request: &Request) -> Result<Option<&'a Block>, Halt> {
-        let (servers, listener) = (self.servers, self.listener);
-        for need in listener.unknown_keys.iter().filter_map(|key| key.unknown.as_ref()) {
-            self.assume(format_args!("the zone that depends on {} does not hold this name", need.what()));
+        let servers = self.servers;
+        let listener = self.listener;
+        for need in listener
+            .unknown_keys
+            .iter()
+            .filter_map(|key| key.unknown.as_ref())
+        {
+            self.assume(format_args!(
+                "the zone that depends on {} does not hold this name",
+                need.what()
+            ));
         }
-        let (mut for_ds, mut fallback) = (None, None);
+        let mut for_ds = None;
+        let mut fallback = None;
         for zone in name::ancestors(request.name()) {
             let is_last_resort = zone == "." && request.name() != ".";
             if is_last_resort && for_ds.is_some() {
@@ -238,19 +368,26 @@ impl<'a> Exchange<'a> {
                 for_ds = (!is_empty).then_some(block);
             }
         }
-        match listener.unknown_keys.iter().find_map(|key| Some((key.span, key.unknown.as_ref()?))) {
+        match listener
+            .unknown_keys
+            .iter()
+            .find_map(|key| Some((key.span, key.unknown.as_ref()?)))
+        {
             Some((span, need)) if for_ds.is_none() => Err(self.unknown(span, need)),
             _ => Ok(for_ds.or(fallback)),
         }
     }
 
     fn admits(&mut self, block: &'a Block, key: &Key, request: &Request) -> Result<bool, Halt> {
-        let is_outside =
-            |network: ipnet::IpNet| name::address_of(request.name()).is_some_and(|it| !network.contains(&it));
+        let is_outside = |network: ipnet::IpNet| {
+            name::address_of(request.name()).is_some_and(|address| !network.contains(&address))
+        };
         if key.filter.is_some_and(is_outside) && request.record_type() != RecordType::DS {
             return Ok(false);
         }
-        let Some(view) = block.view.as_ref().and_then(|_| block.instance("view")) else { return Ok(true) };
+        let Some(view) = block.view.as_ref().and_then(|_| block.instance("view")) else {
+            return Ok(true);
+        };
         (self.plugin, self.block) = (view.spec.name, Some(block));
         let admitted = match &view.gap {
             Some(gap) => Err(self.unknown(gap.span, &gap.need)),

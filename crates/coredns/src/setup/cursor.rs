@@ -13,7 +13,11 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     /// `tokens` is never empty: it starts with the plugin's name.
     pub(super) fn new(tokens: Vec<&'a Token>) -> Self {
-        Self { tokens, taken: 0, in_block: false }
+        Self {
+            tokens,
+            taken: 0,
+            in_block: false,
+        }
     }
 
     /// The token consumed last.
@@ -29,7 +33,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn peek_arg(&self) -> Option<&'a Token> {
-        self.tokens.get(self.taken).copied().filter(|next| self.taken == 0 || next.shares_line_with(self.current()))
+        self.tokens
+            .get(self.taken)
+            .copied()
+            .filter(|next| self.taken == 0 || next.shares_line_with(self.current()))
     }
 
     /// The next token on this line, even a brace (`NextArg`).
@@ -39,7 +46,12 @@ impl<'a> Cursor<'a> {
 
     /// The rest of the line, up to any `{` (`RemainingArgs`).
     pub fn args(&mut self) -> Vec<&'a Token> {
-        std::iter::from_fn(|| self.peek_arg().filter(|next| !next.is("{")).and_then(|_| self.token())).collect()
+        std::iter::from_fn(|| {
+            self.peek_arg()
+                .filter(|next| !next.is("{"))
+                .and_then(|_| self.token())
+        })
+        .collect()
     }
 
     /// The next token inside the sub-block that opens on this line. The first `}` ends it (`NextBlock`).
@@ -88,10 +100,15 @@ impl<'a> Cursor<'a> {
     /// The tokens on the same line as the one at or before `span`'s start.
     pub(super) fn line_around(&self, span: coreplan_syntax::Span) -> &[&'a Token] {
         let consumed = &self.tokens[..self.taken];
-        let at = consumed.iter().rposition(|token| span.contains(token.span)).unwrap_or(self.taken.saturating_sub(1));
+        let at = consumed
+            .iter()
+            .rposition(|token| span.contains(token.span))
+            .unwrap_or(self.taken.saturating_sub(1));
         let joined = |index: &usize| self.tokens[*index].shares_line_with(self.tokens[*index - 1]);
         let start = (1..=at).rev().find(|index| !joined(index)).unwrap_or(0);
-        let end = (at + 1..self.tokens.len()).find(|index| !joined(index)).unwrap_or(self.tokens.len());
+        let end = (at + 1..self.tokens.len())
+            .find(|index| !joined(index))
+            .unwrap_or(self.tokens.len());
         &self.tokens[start..end]
     }
 }

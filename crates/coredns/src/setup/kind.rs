@@ -43,9 +43,13 @@ impl Kind {
     pub fn accepts(self, word: &str, release: Release) -> bool {
         match self {
             Self::Word | Self::Zone | Self::Path => true,
-            Self::Int(least, most) => go::int(word).is_some_and(|value| (least..=most).contains(&value)),
+            Self::Int(least, most) => {
+                go::int(word).is_some_and(|value| (least..=most).contains(&value))
+            }
             Self::Uint(most) => go::uint(word).is_some_and(|value| value <= most),
-            Self::Duration(least, most) => go::duration(word).is_some_and(|value| (least..=most).contains(&value)),
+            Self::Duration(least, most) => {
+                go::duration(word).is_some_and(|value| (least..=most).contains(&value))
+            }
             Self::Seconds(least, most) => {
                 let unit = if go::int(word).is_some() { "s" } else { "" };
                 Self::Duration(least, most).accepts(&format!("{word}{unit}"), release)
@@ -69,7 +73,12 @@ impl Kind {
 
     /// A noun phrase that can follow "expected".
     pub fn describe(self) -> String {
-        let time = |nanoseconds: i64| format!("{:?}", std::time::Duration::from_nanos(nanoseconds.unsigned_abs()));
+        let time = |nanoseconds: i64| {
+            format!(
+                "{:?}",
+                std::time::Duration::from_nanos(nanoseconds.unsigned_abs())
+            )
+        };
         match self {
             Self::Word => "a value".into(),
             Self::Zone => "a zone".into(),
@@ -80,10 +89,17 @@ impl Kind {
             Self::Uint(most) => format!("a whole number from 0 to {most}"),
             Self::ANY_DURATION => "a duration with a unit, such as `5s`".into(),
             Self::DURATION => "a duration with a unit, such as `5s`, and not negative".into(),
-            Self::POSITIVE_DURATION => "a duration with a unit, such as `5s`, and above zero".into(),
+            Self::POSITIVE_DURATION => {
+                "a duration with a unit, such as `5s`, and above zero".into()
+            }
             Self::Duration(least, i64::MAX) => format!("a duration of at least {}", time(least)),
-            Self::Duration(least, most) => format!("a duration from {} to {}", time(least), time(most)),
-            Self::Seconds(least, most) => format!("{}, or that many seconds", Self::Duration(least, most).describe()),
+            Self::Duration(least, most) => {
+                format!("a duration from {} to {}", time(least), time(most))
+            }
+            Self::Seconds(least, most) => format!(
+                "{}, or that many seconds",
+                Self::Duration(least, most).describe()
+            ),
             Self::OneOf(words) | Self::AnyCase(words) => one_of(words.iter().copied()),
             Self::Cidr => "a network, such as `10.0.0.0/8`".into(),
             Self::Ip => "an IP address".into(),

@@ -1,6 +1,6 @@
 //! Names of record types, classes and response codes, as each release knows them.
 
-use coreplan_syntax::Token;
+use coreplan_syntax::{Code, Token};
 
 use super::{Result, Setup};
 use crate::release::since;
@@ -22,13 +22,23 @@ impl Setup<'_> {
     pub fn mnemonic(&self, word: &Token, what: &str, table: &[(&'static str, u16)]) -> Result<u16> {
         let Some((name, number)) = table.iter().find(|(name, _)| word.is(name)) else {
             let error = self.error(word, format!("`{word}` is not a {what}"));
-            return Err(match nearest(&word.text, table.iter().map(|(name, _)| *name)) {
-                _ if word.is("}") => error.rule("block-structure").help("put the `}` on a line of its own"),
-                Some(meant) if !word.is("{") => error.help(format!("did you mean `{meant}`?")).suggest(meant),
-                _ => error,
-            });
+            return Err(
+                match nearest(&word.text, table.iter().map(|(name, _)| *name)) {
+                    _ if word.is("}") => error
+                        .code(Code::BlockStructure)
+                        .help("put the `}` on a line of its own"),
+                    Some(meant) if !word.is("{") => error
+                        .help(format!("did you mean `{meant}`?"))
+                        .suggest(meant),
+                    _ => error,
+                },
+            );
         };
         let change = CHANGES.iter().find(|change| change.words.contains(name));
-        change.map_or(Ok(()), |change| self.require(change, word, &format!("the {what} `{name}`"))).map(|()| *number)
+        change
+            .map_or(Ok(()), |change| {
+                self.require(change, word, &format!("the {what} `{name}`"))
+            })
+            .map(|()| *number)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use coreplan_syntax::path::Obstacle;
-use coreplan_syntax::{Entry, Lookup, Need, SourceId, Span, Text, Token, path};
+use coreplan_syntax::path::{self, Obstacle};
+use coreplan_syntax::{Code, Entry, Lookup, Need, SourceId, Span, Text, Token};
 
 use super::{FileUse, Opt, Result, Setup};
 use crate::zones::{self, Zone, Zones};
@@ -18,9 +18,16 @@ pub enum File {
 impl Setup<'_> {
     /// The zones that `words` name. Invalid ones are dropped, as CoreDNS drops them.
     pub fn zones(&mut self, words: &[&Token]) -> Zones {
-        self.stanza().zone_words.extend(words.iter().copied().cloned());
+        self.stanza()
+            .zone_words
+            .extend(words.iter().copied().cloned());
         let zones = words.iter().flat_map(|word| {
-            zones::normalize(&word.text, self.release).into_iter().map(|name| Zone { name, span: word.span })
+            zones::normalize(&word.text, self.release)
+                .into_iter()
+                .map(|name| Zone {
+                    name,
+                    span: word.span,
+                })
         });
         Zones(zones.collect())
     }
@@ -30,13 +37,25 @@ impl Setup<'_> {
         if !words.is_empty() {
             return self.zones(words);
         }
-        Zones(self.block.keys.iter().map(|key| Zone { name: key.zone.to_lowercase(), span: key.span }).collect())
+        Zones(
+            self.block
+                .keys
+                .iter()
+                .map(|key| Zone {
+                    name: key.zone.to_lowercase(),
+                    span: key.span,
+                })
+                .collect(),
+        )
     }
 
     /// The zones of a `fallthrough` option: all, unless it lists some.
     pub fn fallthrough(&mut self, option: &Opt) -> Zones {
         if option.args.is_empty() {
-            return Zones(vec![Zone { name: ".".into(), span: option.token.span }]);
+            return Zones(vec![Zone {
+                name: ".".into(),
+                span: option.token.span,
+            }]);
         }
         self.zones(&option.args)
     }
@@ -48,12 +67,19 @@ impl Setup<'_> {
 
     /// `path` made absolute from the block's `root`, if it has one.
     pub fn rooted(&self, path: &str) -> String {
-        self.absolute(&path::join(self.block.root.as_deref().unwrap_or_default(), path))
+        self.absolute(&path::join(
+            self.block.root.as_deref().unwrap_or_default(),
+            path,
+        ))
     }
 
     /// What keeps the kernel from following `path` as it is written, from the working directory.
     pub fn obstacle(&self, path: &str) -> Option<Obstacle> {
-        let start = if path.starts_with('/') { "" } else { self.world.host.working_directory() };
+        let start = if path.starts_with('/') {
+            ""
+        } else {
+            self.world.host.working_directory()
+        };
         path::obstacle(&format!("{start}/{path}"), &*self.world.host)
     }
 
@@ -63,11 +89,19 @@ impl Setup<'_> {
             return Ok(None);
         }
         let need = match self.read(path, word.span) {
-            Lookup::Known(File::Text(_, text)) if text.holes.is_empty() => return Ok(Some(text.content)),
-            Lookup::Known(File::Text(..)) => Need::new(format!("the value of a placeholder in {path}"), "--var K=V"),
-            Lookup::Known(File::Directory) => return Err(self.error(word, format!("{path} is a folder, not a file"))),
+            Lookup::Known(File::Text(_, text)) if text.holes.is_empty() => {
+                return Ok(Some(text.content));
+            }
+            Lookup::Known(File::Text(..)) => {
+                Need::new(format!("the value of a placeholder in {path}"), "--var K=V")
+            }
+            Lookup::Known(File::Directory) => {
+                return Err(self.error(word, format!("{path} is a folder, not a file")));
+            }
             Lookup::Absent => {
-                return Err(self.error(word, format!("there is no file {path}")).rule("file-not-mounted"));
+                return Err(self
+                    .error(word, format!("there is no file {path}"))
+                    .code(Code::FileNotMounted));
             }
             Lookup::Unknown(need) => need,
         };
@@ -78,11 +112,16 @@ impl Setup<'_> {
     /// Reads the file at the absolute `path`, which the word at `span` names.
     pub fn read(&mut self, path: &str, span: Span) -> Lookup<File> {
         let found = self.world.host.read(path).map(|entry| match entry {
-            Entry::File(text) => File::Text(self.ledger.sources.add(path.into(), text.clone()), text),
+            Entry::File(text) => File::Text(self.load.sources.add(path.into(), text.clone()), text),
             Entry::Directory => File::Directory,
         });
-        let exists = (!matches!(found, Lookup::Unknown(_))).then_some(matches!(found, Lookup::Known(_)));
-        self.stanza().files.push(FileUse { path: path.into(), span, exists });
+        let exists =
+            (!matches!(found, Lookup::Unknown(_))).then_some(matches!(found, Lookup::Known(_)));
+        self.stanza().files.push(FileUse {
+            path: path.into(),
+            span,
+            exists,
+        });
         found
     }
 }

@@ -28,7 +28,9 @@ pub struct OptionUse {
 
 impl OptionUse {
     pub fn span(&self) -> Span {
-        self.args.last().map_or(self.name.span, |last| self.name.span.to(last.span))
+        self.args
+            .last()
+            .map_or(self.name.span, |last| self.name.span.to(last.span))
     }
 }
 
@@ -39,7 +41,9 @@ impl Stanza {
 
     /// The directive's own line, without a sub-block.
     pub fn head(&self) -> Span {
-        self.args.last().map_or(self.name.span, |last| self.name.span.to(last.span))
+        self.args
+            .last()
+            .map_or(self.name.span, |last| self.name.span.to(last.span))
     }
 }
 

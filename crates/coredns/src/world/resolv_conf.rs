@@ -12,7 +12,11 @@ impl ResolvConf {
     pub const PATH: &str = "/etc/resolv.conf";
 
     pub fn parse(text: &str) -> Self {
-        let mut conf = Self { nameservers: Vec::new(), search: Vec::new(), ndots: 1 };
+        let mut conf = Self {
+            nameservers: Vec::new(),
+            search: Vec::new(),
+            ndots: 1,
+        };
         for line in text.lines() {
             let mut words = line.split_whitespace().map(String::from);
             match words.next().as_deref() {
@@ -20,7 +24,8 @@ impl ResolvConf {
                 Some("domain") => conf.search = words.take(1).collect(),
                 Some("search") => conf.search = words.collect(),
                 Some("options") => {
-                    let mut given = words.filter_map(|word| Some(word.strip_prefix("ndots:")?.parse().unwrap_or(0)));
+                    let mut given = words
+                        .filter_map(|word| Some(word.strip_prefix("ndots:")?.parse().unwrap_or(0)));
                     conf.ndots = given.next_back().unwrap_or(conf.ndots).min(15);
                 }
                 _ => {}
@@ -34,9 +39,19 @@ impl ResolvConf {
         if name.ends_with('.') {
             return vec![name.into()];
         }
-        let mut names: Vec<String> =
-            self.search.iter().map(|domain| crate::dns::name::join(name, &crate::dns::name::fqdn(domain))).collect();
-        names.insert(if name.matches('.').count() >= self.ndots { 0 } else { names.len() }, format!("{name}."));
+        let mut names: Vec<String> = self
+            .search
+            .iter()
+            .map(|domain| crate::dns::name::join(name, &crate::dns::name::fqdn(domain)))
+            .collect();
+        names.insert(
+            if name.matches('.').count() >= self.ndots {
+                0
+            } else {
+                names.len()
+            },
+            format!("{name}."),
+        );
         names
     }
 }

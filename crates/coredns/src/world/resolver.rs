@@ -33,7 +33,11 @@ impl Resolver {
     }
 
     fn find(&self, owner: &str, kind: RecordType) -> impl Iterator<Item = &Record> {
-        self.names.get(owner).into_iter().flatten().filter(move |record| record.record_type() == kind)
+        self.names
+            .get(owner)
+            .into_iter()
+            .flatten()
+            .filter(move |record| record.record_type() == kind)
     }
 
     pub fn answer(&self, request: &Request) -> Message {
@@ -43,16 +47,24 @@ impl Resolver {
         let mut owner = request.name().to_string();
         for _ in 0..LONGEST_ALIAS_CHAIN {
             let before = reply.answers.len();
-            reply.answers.extend(self.find(&owner, request.record_type()).cloned());
+            reply
+                .answers
+                .extend(self.find(&owner, request.record_type()).cloned());
             if reply.answers.len() > before {
                 return reply;
             }
-            let Some(alias @ Record { data: RData::CNAME(target), .. }) = self.find(&owner, RecordType::CNAME).next()
+            let Some(
+                alias @ Record {
+                    data: RData::CNAME(target),
+                    ..
+                },
+            ) = self.find(&owner, RecordType::CNAME).next()
             else {
                 if !self.names.contains_key(&owner) {
                     reply.metadata.response_code = ResponseCode::NXDomain;
                 }
-                let soa = name::ancestors(&owner).find_map(|zone| self.find(zone, RecordType::SOA).next());
+                let soa = name::ancestors(&owner)
+                    .find_map(|zone| self.find(zone, RecordType::SOA).next());
                 reply.authorities.extend(soa.cloned());
                 return reply;
             };

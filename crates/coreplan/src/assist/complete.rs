@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use coreplan_carriers::{Changed, Located};
+use coreplan_analysis::Location;
 use coreplan_coredns::plugins;
 use coreplan_coredns::spec::{OTHER, OptionSpec, PluginSpec, Status};
+use coreplan_sources::{Changed, Located};
 use coreplan_syntax::path;
 use serde::Serialize;
 
@@ -13,9 +14,10 @@ use super::passage::{Level, Line, Passage};
 use super::usage::Usage;
 use super::{Position, WordKind};
 use crate::explain::synopsis;
-use crate::{Location, Project};
+use crate::project::Project;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Completions {
     /// The word that a choice replaces. It is empty where none has been started.
@@ -26,6 +28,7 @@ pub struct Completions {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Completion {
     pub word: String,
@@ -39,16 +42,32 @@ pub struct Completion {
 
 impl Completion {
     fn word(word: &str, kind: WordKind) -> Self {
-        Self { word: word.into(), kind, usage: String::new(), summary: "", deprecated: false }
+        Self {
+            word: word.into(),
+            kind,
+            usage: String::new(),
+            summary: "",
+            deprecated: false,
+        }
     }
 
     fn plugin(spec: &PluginSpec) -> Self {
-        Self { usage: synopsis(spec), summary: spec.summary, ..Self::word(spec.name, WordKind::Plugin) }
+        Self {
+            usage: synopsis(spec),
+            summary: spec.summary,
+            ..Self::word(spec.name, WordKind::Plugin)
+        }
     }
 
     fn option(option: &OptionSpec) -> Self {
-        let (usage, deprecated) = (option.synopsis(), option.status != Status::Active);
-        Self { usage, summary: option.summary, deprecated, ..Self::word(option.name, WordKind::Option) }
+        let usage = option.synopsis();
+        let deprecated = option.status != Status::Active;
+        Self {
+            usage,
+            summary: option.summary,
+            deprecated,
+            ..Self::word(option.name, WordKind::Option)
+        }
     }
 }
 
@@ -60,16 +79,28 @@ impl Project {
         let offset = position.offset(&content)?;
         // With a letter typed there is always a word at the cursor, even on a blank line that YAML would drop.
         let typed = format!("{}x{}", &content[..offset], &content[offset..]);
-        let files = Changed { base: self.files.clone(), changes: [(file, typed)].into_iter().collect() };
+        let files = Changed {
+            base: self.files.clone(),
+            changes: [(file, typed)].into_iter().collect(),
+        };
         let project = Project::open(Arc::new(files), &self.paths, &self.settings).ok()?;
         project.passages(file).iter().find_map(|passage| {
             let (line, at) = passage.word_at(file, offset)?;
             let word = &line.node.words[at];
             let range = passage.text.place(word.range.clone()).range;
             let mark = usize::from(at == 0 && content[range.start..offset].starts_with(['=', '-']));
-            let end = if word.text.ends_with(['{', '}']) { offset } else { range.end - 1 };
-            let location = Location::new(Located::file(file, content.clone()).place(range.start + mark..end));
-            Some(Completions { location, items: choices(passage, line, at) }).filter(|it| !it.items.is_empty())
+            let end = if word.text.ends_with(['{', '}']) {
+                offset
+            } else {
+                range.end - 1
+            };
+            let location =
+                Location::new(Located::file(file, content.clone()).place(range.start + mark..end));
+            Some(Completions {
+                location,
+                items: choices(passage, line, at),
+            })
+            .filter(|completions| !completions.items.is_empty())
         })
     }
 }
@@ -86,22 +117,38 @@ fn choices(passage: &Passage, line: Line, at: usize) -> Vec<Completion> {
     match (line.level, line.plugin(), at) {
         (.., 1) if line.is_import() => {
             let lines = passage.lines();
-            lines.iter().filter_map(Line::snippet).map(|name| Completion::word(name, WordKind::Key)).collect()
+            lines
+                .iter()
+                .filter_map(Line::snippet)
+                .map(|name| Completion::word(name, WordKind::Key))
+                .collect()
         }
-        (Level::Directives, _, 0) => {
-            release.plugins().filter_map(plugins::find).map(Completion::plugin).chain([import]).collect()
-        }
-        (Level::Options(_), Some(spec), 0) => {
-            spec.options_in(release).filter(|option| option.name != OTHER).map(Completion::option).collect()
-        }
+        (Level::Directives, _, 0) => release
+            .plugins()
+            .filter_map(plugins::find)
+            .map(Completion::plugin)
+            .chain([import])
+            .collect(),
+        (Level::Options(_), Some(spec), 0) => spec
+            .options_in(release)
+            .filter(|option| option.name != OTHER)
+            .map(Completion::option)
+            .collect(),
         (Level::Directives, Some(spec), _) => {
-            let part = |word| spec.option(word, release).filter(|_| spec.usage.ends_with("RULE"));
+            let part = |word| {
+                spec.option(word, release)
+                    .filter(|_| spec.usage.ends_with("RULE"))
+            };
             let item = |word| part(word).map_or_else(|| keyword(word), Completion::option);
             words(Usage::of_plugin(spec, release)).map(item).collect()
         }
-        (Level::Options(_), Some(_), _) => {
-            line.option(release).map(Usage::of_option).into_iter().flat_map(words).map(keyword).collect()
-        }
+        (Level::Options(_), Some(_), _) => line
+            .option(release)
+            .map(Usage::of_option)
+            .into_iter()
+            .flat_map(words)
+            .map(keyword)
+            .collect(),
         _ => Vec::new(),
     }
 }

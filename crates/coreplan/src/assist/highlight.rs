@@ -8,10 +8,11 @@ use serde::Serialize;
 
 use super::passage::{Level, Line, Passage};
 use super::usage::Usage;
-use crate::Project;
+use crate::project::Project;
 
 /// One word or comment. Its place counts as that of a [`crate::Location`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Highlight {
     pub kind: WordKind,
@@ -22,6 +23,7 @@ pub struct Highlight {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum WordKind {
@@ -47,20 +49,39 @@ impl Project {
     /// The Corefile words and comments in `file`, in order and not overlapping. The carrier's own text has none.
     pub fn highlight(&self, file: &str) -> Vec<Highlight> {
         let file = &path::clean(file);
-        let Ok(content) = self.files.text(file) else { return Vec::new() };
+        let Ok(content) = self.files.text(file) else {
+            return Vec::new();
+        };
         let mut ranges = Vec::new();
         for passage in self.passages(file) {
-            let places = kinds(&passage).into_iter().map(|(range, kind)| (passage.text.place(range), kind));
-            ranges.extend(places.filter(|(place, _)| place.file() == file).map(|(place, kind)| (place.range, kind)));
+            let places = kinds(&passage)
+                .into_iter()
+                .map(|(range, kind)| (passage.text.place(range), kind));
+            ranges.extend(
+                places
+                    .filter(|(place, _)| place.file() == file)
+                    .map(|(place, kind)| (place.range, kind)),
+            );
         }
         ranges.sort_by_key(|(range, _)| range.start);
         // Counted in one pass, since a whole Corefile may stand on one line of JSON.
-        let mut cursor = Cursor { offset: content.len() - content.trim_start_matches('\u{feff}').len(), at: (1, 1) };
+        let mut cursor = Cursor {
+            offset: content.len() - content.trim_start_matches('\u{feff}').len(),
+            at: (1, 1),
+        };
         let place = |(range, kind): (Range<usize>, WordKind)| {
             (range.start >= cursor.offset && !range.is_empty()).then(|| {
-                let ((line, column), (end_line, end_column)) =
-                    (cursor.advance(&content, range.start), cursor.advance(&content, range.end));
-                Highlight { kind, line, column, end_line, end_column }
+                let ((line, column), (end_line, end_column)) = (
+                    cursor.advance(&content, range.start),
+                    cursor.advance(&content, range.end),
+                );
+                Highlight {
+                    kind,
+                    line,
+                    column,
+                    end_line,
+                    end_column,
+                }
             })
         };
         ranges.into_iter().filter_map(place).collect()
@@ -74,35 +95,66 @@ struct Cursor {
 
 impl Cursor {
     fn advance(&mut self, content: &str, offset: usize) -> (usize, usize) {
-        let step = |(line, column), character| if character == '\n' { (line + 1, 1) } else { (line, column + 1) };
-        *self = Self { offset, at: content[self.offset..offset].chars().fold(self.at, step) };
+        let step = |(line, column), character| {
+            if character == '\n' {
+                (line + 1, 1)
+            } else {
+                (line, column + 1)
+            }
+        };
+        *self = Self {
+            offset,
+            at: content[self.offset..offset].chars().fold(self.at, step),
+        };
         self.at
     }
 }
 
 fn kinds(passage: &Passage) -> Vec<(Range<usize>, WordKind)> {
-    let comments =
-        passage.tree.lexemes.iter().filter(|it| matches!(it.kind, LexemeKind::Comment | LexemeKind::GluedComment));
-    let mut kinds: Vec<_> = comments.map(|comment| (comment.range.clone(), WordKind::Comment)).collect();
+    let comments = passage
+        .tree
+        .lexemes
+        .iter()
+        .filter(|lexeme| matches!(lexeme.kind, LexemeKind::Comment | LexemeKind::GluedComment));
+    let mut kinds: Vec<_> = comments
+        .map(|comment| (comment.range.clone(), WordKind::Comment))
+        .collect();
     for line in passage.lines() {
-        let braces = line.node.body.iter().flat_map(|body| body.open.iter().chain(&body.close));
+        let braces = line
+            .node
+            .body
+            .iter()
+            .flat_map(|body| body.open.iter().chain(&body.close));
         kinds.extend(braces.map(|brace| (brace.clone(), WordKind::Brace)));
         let usage = match line.level {
-            Level::Directives => line.plugin().map(|spec| Usage::of_plugin(spec, passage.release)),
+            Level::Directives => line
+                .plugin()
+                .map(|spec| Usage::of_plugin(spec, passage.release)),
             _ => line.option(passage.release).map(Usage::of_option),
         };
         let fixed = usage.map(|usage| usage.fixed_words()).unwrap_or_default();
         let words = line.node.words.iter().enumerate();
-        kinds.extend(words.map(|(at, word)| (word.range.clone(), kind(passage, line, at == 0, word, &fixed))));
+        kinds.extend(words.map(|(at, word)| {
+            (
+                word.range.clone(),
+                kind(passage, line, at == 0, word, &fixed),
+            )
+        }));
     }
     kinds
 }
 
 fn kind(passage: &Passage, line: Line, is_first: bool, word: &Word, fixed: &[&str]) -> WordKind {
     let text = word.text.as_str();
-    let is_entry = || line.option(passage.release).is_some_and(|option| option.name == OTHER);
+    let is_entry = || {
+        line.option(passage.release)
+            .is_some_and(|option| option.name == OTHER)
+    };
     match line.level {
-        _ if text.contains("{$") || text.contains("{%") || passage.tree.text.hole_in(&word.range).is_some() => {
+        _ if text.contains("{$")
+            || text.contains("{%")
+            || passage.tree.text.hole_in(&word.range).is_some() =>
+        {
             WordKind::Variable
         }
         _ if text == "{" || text == "}" => WordKind::Brace,
@@ -118,9 +170,14 @@ fn kind(passage: &Passage, line: Line, is_first: bool, word: &Word, fixed: &[&st
 }
 
 fn is_number(word: &str) -> bool {
-    let is_numeric =
-        word.contains(|c: char| c.is_ascii_digit()) && word.chars().all(|c| c.is_ascii_digit() || ".:/%-".contains(c));
+    let is_numeric = word.contains(|c: char| c.is_ascii_digit())
+        && word
+            .chars()
+            .all(|c| c.is_ascii_digit() || ".:/%-".contains(c));
     is_numeric
         || coreplan_coredns::go::duration(word).is_some()
-        || word.split('/').next().is_some_and(|address| address.parse::<std::net::Ipv6Addr>().is_ok())
+        || word
+            .split('/')
+            .next()
+            .is_some_and(|address| address.parse::<std::net::Ipv6Addr>().is_ok())
 }

@@ -1,5 +1,6 @@
 //! What the word under the cursor means.
 
+use coreplan_analysis::Location;
 use coreplan_coredns::Release;
 use coreplan_coredns::spec::{Args, OptionSpec, PluginSpec};
 use coreplan_syntax::path;
@@ -7,14 +8,16 @@ use serde::Serialize;
 
 use super::Position;
 use super::passage::{Level, Line};
-use crate::explain::{caveat, life};
-use crate::{Location, PluginHelp, Project};
+use crate::explain::{PluginHelp, caveat, life};
+use crate::project::Project;
 
 pub(super) const IMPORT_USAGE: &str = "import SNIPPET|FILE|PATTERN";
-pub(super) const IMPORT_SUMMARY: &str = "Puts the lines of a snippet, a file or all matching files in its place.";
+pub(super) const IMPORT_SUMMARY: &str =
+    "Puts the lines of a snippet, a file or all matching files in its place.";
 
 /// The manual of one plugin or option. None of its text comes from the user's files; backticks mark code.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Hover {
     /// The word that it is about.
@@ -38,7 +41,12 @@ impl Project {
             let (line, at) = passage.word_at(file, offset)?;
             let (usage, summary, notes) = describe(line, at, passage.release)?;
             let location = Location::new(passage.text.place(line.node.words[at].range.clone()));
-            Some(Hover { location, usage, summary, notes })
+            Some(Hover {
+                location,
+                usage,
+                summary,
+                notes,
+            })
         })
     }
 }
@@ -50,10 +58,20 @@ fn describe(line: Line, at: usize, release: Release) -> Option<Manual> {
     let spec = line.plugin()?;
     let named = |name: &str| spec.options.iter().rfind(|option| option.name == name);
     if let Level::Options(_) = line.level {
-        return Some(of_option(spec, line.option(release).or(named(line.name()))?, at, release));
+        return Some(of_option(
+            spec,
+            line.option(release).or(named(line.name()))?,
+            at,
+            release,
+        ));
     }
-    let part = spec.option(&line.node.words[at].text, release).filter(|_| at > 0 && spec.usage.ends_with("RULE"));
-    Some(part.map_or_else(|| of_plugin(spec, release), |part| of_option(spec, part, 0, release)))
+    let part = spec
+        .option(&line.node.words[at].text, release)
+        .filter(|_| at > 0 && spec.usage.ends_with("RULE"));
+    Some(part.map_or_else(
+        || of_plugin(spec, release),
+        |part| of_option(spec, part, 0, release),
+    ))
 }
 
 fn of_plugin(spec: &PluginSpec, release: Release) -> Manual {
@@ -62,8 +80,9 @@ fn of_plugin(spec: &PluginSpec, release: Release) -> Manual {
         Some(why) => vec![format!("It {why}; this is CoreDNS {release}.")],
         None => vec![help.order(), help.repeat.into()],
     };
-    let options =
-        spec.options_in(release).map(|option| format!("`{}`", option.synopsis().split(' ').next().unwrap_or("")));
+    let options = spec
+        .options_in(release)
+        .map(|option| format!("`{}`", option.synopsis().split(' ').next().unwrap_or("")));
     let options: Vec<String> = options.collect();
     notes.extend((!options.is_empty()).then(|| format!("Options: {}.", options.join(", "))));
     (help.usage, spec.summary, notes)
@@ -71,22 +90,30 @@ fn of_plugin(spec: &PluginSpec, release: Release) -> Manual {
 
 /// `at` is 0 on the option's name.
 fn of_option(spec: &PluginSpec, option: &OptionSpec, at: usize, release: Release) -> Manual {
-    let releases = Some(life(spec, option.name)).filter(|life| *life != spec.life()).map(|life| {
-        match option.life.contains(release) {
+    let releases = Some(life(spec, option.name))
+        .filter(|life| *life != spec.life())
+        .map(|life| match option.life.contains(release) {
             true => format!("Releases: {life}."),
             false => format!("It {}; this is CoreDNS {release}.", life.absence(release)),
-        }
-    });
+        });
     let kind = match option.args {
         Args::Take(kinds) | Args::Line(_, kinds) if at > 0 => kinds.get(at - 1).or(kinds.last()),
         _ => None,
     };
     let expected = kind.map(|kind| format!("This argument is {}.", kind.describe()));
-    let changes = spec.changes.iter().filter(|change| release.has(change) && change.words.contains(&option.name));
+    let changes = spec
+        .changes
+        .iter()
+        .filter(|change| release.has(change) && change.words.contains(&option.name));
     let changes = changes.map(|change| format!("{} ({})", change.summary, change.releases));
     (
         option.synopsis(),
         option.summary,
-        expected.into_iter().chain(caveat(option)).chain(releases).chain(changes).collect(),
+        expected
+            .into_iter()
+            .chain(caveat(option))
+            .chain(releases)
+            .chain(changes)
+            .collect(),
     )
 }

@@ -17,6 +17,7 @@ pub use hover::Hover;
 
 /// A place in a file. Lines and columns count from 1, columns in characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Position {
     pub line: usize,
     pub column: usize,
@@ -28,8 +29,16 @@ impl Position {
         use coreplan_syntax::edit::line_end;
         let first = content.len() - content.trim_start_matches('\u{feff}').len();
         let later = content.match_indices('\n').map(|(at, _)| at + 1);
-        let start = std::iter::once(first).chain(later).nth(self.line.checked_sub(1)?)?;
+        let start = std::iter::once(first)
+            .chain(later)
+            .nth(self.line.checked_sub(1)?)?;
         let line = &content[start..line_end(content, start)];
-        Some(start + line.char_indices().nth(self.column.checked_sub(1)?).map_or(line.len(), |(at, _)| at))
+        Some(
+            start
+                + line
+                    .char_indices()
+                    .nth(self.column.checked_sub(1)?)
+                    .map_or(line.len(), |(at, _)| at),
+        )
     }
 }

@@ -23,15 +23,24 @@ const NOTHING: Usage = Usage::Sequence(Vec::new());
 
 impl Usage {
     pub fn of_plugin(spec: &PluginSpec, release: Release) -> Self {
-        let Some(before) = spec.usage.strip_suffix("RULE") else { return Self::parse(spec.usage) };
+        let Some(before) = spec.usage.strip_suffix("RULE") else {
+            return Self::parse(spec.usage);
+        };
         // The parts of a rewrite rule are options that may stand on the directive's own line.
-        let part = |option: &OptionSpec| Self::Sequence(vec![Self::Fixed(option.name), Self::parse(option.usage)]);
-        let answers = spec.option("answer", release).map_or(NOTHING, |it| Self::Repeated(part(it).into()));
+        let part = |option: &OptionSpec| {
+            Self::Sequence(vec![Self::Fixed(option.name), Self::parse(option.usage)])
+        };
+        let answers = spec
+            .option("answer", release)
+            .map_or(NOTHING, |option| Self::Repeated(part(option).into()));
         let rule = |option: &OptionSpec| match option.name {
             "name" => Self::Sequence(vec![part(option), answers.clone()]),
             _ => part(option),
         };
-        let rules = spec.options_in(release).filter(|option| option.name != "answer").map(rule);
+        let rules = spec
+            .options_in(release)
+            .filter(|option| option.name != "answer")
+            .map(rule);
         Self::Sequence(vec![Self::parse(before), Self::Choice(rules.collect())])
     }
 
@@ -49,7 +58,10 @@ impl Usage {
             words if words.is_empty() => Self::Free(words),
             words => Self::Choice(words.into_iter().map(Self::Fixed).collect()),
         };
-        let further = kinds.last().filter(|_| most > kinds.len()).map(|kind| Self::Repeated(word(kind).into()));
+        let further = kinds
+            .last()
+            .filter(|_| most > kinds.len())
+            .map(|kind| Self::Repeated(word(kind).into()));
         Self::Sequence(kinds.iter().map(word).chain(further).collect())
     }
 
@@ -61,7 +73,9 @@ impl Usage {
                 [name, mark]
             });
             // A bar between spaces parts whole phrases, and one inside a word only its neighbours.
-            parts.filter(|part| !part.is_empty()).map(move |part| if word == "|" { "||" } else { part })
+            parts
+                .filter(|part| !part.is_empty())
+                .map(move |part| if word == "|" { "||" } else { part })
         });
         phrases(&mut words.peekable())
     }
@@ -71,31 +85,47 @@ impl Usage {
         match self {
             Self::Fixed(word) => vec![word],
             Self::Free(_) => Vec::new(),
-            Self::Sequence(parts) | Self::Choice(parts) => parts.iter().flat_map(Self::fixed_words).collect(),
+            Self::Sequence(parts) | Self::Choice(parts) => {
+                parts.iter().flat_map(Self::fixed_words).collect()
+            }
             Self::Repeated(part) => part.fixed_words(),
         }
     }
 
     /// The words that may follow `typed`.
     pub fn next(&self, typed: &[Word]) -> Vec<&'static str> {
-        let mut reading = Reading { typed, fixed: self.fixed_words(), next: Vec::new() };
+        let mut reading = Reading {
+            typed,
+            fixed: self.fixed_words(),
+            next: Vec::new(),
+        };
         reading.advance(self, BTreeSet::from([0]));
         let mut seen = BTreeSet::new();
-        reading.next.into_iter().filter(|word| seen.insert(*word)).collect()
+        reading
+            .next
+            .into_iter()
+            .filter(|word| seen.insert(*word))
+            .collect()
     }
 }
 
 type Parts<'a, I> = &'a mut Peekable<I>;
 
 fn phrases(parts: Parts<impl Iterator<Item = &'static str>>) -> Usage {
-    let (mut phrases, mut phrase) = (Vec::new(), Vec::new());
+    let mut phrases = Vec::new();
+    let mut phrase = Vec::new();
     while let Some(part) = parts.next().filter(|part| *part != "]") {
         match part {
             "||" => phrases.push(Usage::Sequence(std::mem::take(&mut phrase))),
             first => phrase.push(alternatives(first, parts)),
         }
     }
-    Usage::Choice(phrases.into_iter().chain([Usage::Sequence(phrase)]).collect())
+    Usage::Choice(
+        phrases
+            .into_iter()
+            .chain([Usage::Sequence(phrase)])
+            .collect(),
+    )
 }
 
 fn alternatives(first: &'static str, parts: Parts<impl Iterator<Item = &'static str>>) -> Usage {
@@ -104,11 +134,16 @@ fn alternatives(first: &'static str, parts: Parts<impl Iterator<Item = &'static 
         choices.push(term(part, parts));
     }
     let choice = Usage::Choice(choices);
-    if parts.next_if_eq(&"…").is_some() { Usage::Repeated(choice.into()) } else { choice }
+    if parts.next_if_eq(&"…").is_some() {
+        Usage::Repeated(choice.into())
+    } else {
+        choice
+    }
 }
 
 fn term(part: &'static str, parts: Parts<impl Iterator<Item = &'static str>>) -> Usage {
-    let names = |codes: &[(&'static str, u16)]| Usage::Free(codes.iter().map(|(name, _)| *name).collect());
+    let names =
+        |codes: &[(&'static str, u16)]| Usage::Free(codes.iter().map(|(name, _)| *name).collect());
     match part {
         "[" => Usage::Choice(vec![phrases(parts), NOTHING]),
         "TYPE" => names(codes::TYPES),
@@ -129,7 +164,11 @@ impl Reading<'_> {
     fn advance(&mut self, usage: &Usage, counts: BTreeSet<usize>) -> BTreeSet<usize> {
         let is_at_end = counts.contains(&self.typed.len());
         let past = |fits: &dyn Fn(&str) -> bool| {
-            counts.iter().filter(|at| self.typed.get(**at).is_some_and(|it| fits(&it.text))).map(|at| at + 1).collect()
+            counts
+                .iter()
+                .filter(|at| self.typed.get(**at).is_some_and(|word| fits(&word.text)))
+                .map(|at| at + 1)
+                .collect()
         };
         match usage {
             Usage::Fixed(word) => {
@@ -140,12 +179,22 @@ impl Reading<'_> {
                 self.next.extend(words.iter().filter(|_| is_at_end));
                 past(&|typed| !self.fixed.contains(&typed))
             }
-            Usage::Sequence(parts) => parts.iter().fold(counts, |counts, part| self.advance(part, counts)),
-            Usage::Choice(parts) => parts.iter().flat_map(|part| self.advance(part, counts.clone())).collect(),
+            Usage::Sequence(parts) => parts
+                .iter()
+                .fold(counts, |counts, part| self.advance(part, counts)),
+            Usage::Choice(parts) => parts
+                .iter()
+                .flat_map(|part| self.advance(part, counts.clone()))
+                .collect(),
             Usage::Repeated(part) => {
-                let (mut all, mut latest) = (BTreeSet::new(), counts);
+                let mut all = BTreeSet::new();
+                let mut latest = counts;
                 while !latest.is_empty() {
-                    latest = self.advance(part, latest).into_iter().filter(|count| all.insert(*count)).collect();
+                    latest = self
+                        .advance(part, latest)
+                        .into_iter()
+                        .filter(|count| all.insert(*count))
+                        .collect();
                 }
                 all
             }

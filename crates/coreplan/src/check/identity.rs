@@ -10,8 +10,9 @@ use super::{Finding, Report};
 /// How much of a finding's line, to each side of its start, tells it from its neighbours.
 const REACH: usize = 120;
 
-static LINE_NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("(lines? |[A-Za-z]:)[0-9]+(:[0-9]+| and [0-9]+)?").expect("the pattern is sound"));
+static LINE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("(lines? |[A-Za-z]:)[0-9]+(:[0-9]+| and [0-9]+)?").expect("the pattern is sound")
+});
 
 impl Report {
     /// Keeps the findings that `base`, the report on an earlier state of the same files, does not have.
@@ -19,7 +20,11 @@ impl Report {
     /// Two are the same if they agree in rule, severity, file, server block and message, wherever they stand. One that
     /// has spread to another of the earlier configurations is new.
     pub fn retain_new(&mut self, base: &Report) {
-        let earlier: HashSet<&String> = base.configurations.iter().map(|it| &it.name).collect();
+        let earlier: HashSet<&String> = base
+            .configurations
+            .iter()
+            .map(|summary| &summary.name)
+            .collect();
         let mut is_new = vec![true; self.findings.len()];
         let mut unmatched: Vec<&Finding> = base.findings.iter().collect();
         // Untouched lines are paired first, so that of two alike it is the added one that is left.
@@ -27,14 +32,34 @@ impl Report {
             let key = |report: &Report, it: &Finding| {
                 let message = LINE_NUMBER.replace_all(&it.message, "$1").into_owned();
                 let line = by_line.then(|| report.words(it));
-                (it.rule, it.severity, it.location.file.clone(), report.block(it).to_string(), message, line)
+                (
+                    it.rule,
+                    it.severity,
+                    it.location.file.clone(),
+                    report.block(it).to_string(),
+                    message,
+                    line,
+                )
             };
             let mut candidates: HashMap<_, VecDeque<&Finding>> = HashMap::new();
-            unmatched.into_iter().for_each(|old| candidates.entry(key(base, old)).or_default().push_back(old));
-            for (finding, is_new) in self.findings.iter().zip(&mut is_new).filter(|(_, is_new)| **is_new) {
-                if let Some(old) = candidates.get_mut(&key(self, finding)).and_then(VecDeque::pop_front) {
+            for old in unmatched.into_iter() {
+                candidates.entry(key(base, old)).or_default().push_back(old);
+            }
+            for (finding, is_new) in self
+                .findings
+                .iter()
+                .zip(&mut is_new)
+                .filter(|(_, is_new)| **is_new)
+            {
+                if let Some(old) = candidates
+                    .get_mut(&key(self, finding))
+                    .and_then(VecDeque::pop_front)
+                {
                     let had: HashSet<&String> = old.configurations.iter().collect();
-                    *is_new = finding.configurations.iter().any(|name| earlier.contains(name) && !had.contains(name));
+                    *is_new = finding
+                        .configurations
+                        .iter()
+                        .any(|name| earlier.contains(name) && !had.contains(name));
                 }
             }
             unmatched = candidates.into_values().flatten().collect();
@@ -48,8 +73,17 @@ impl Report {
     pub(crate) fn fingerprints(&self) -> Vec<String> {
         let mut counts: HashMap<String, usize> = HashMap::new();
         let fingerprint = |finding: &Finding| {
-            let key = [finding.rule, &finding.location.file, self.block(finding), &self.words(finding)].join("\0");
-            let count = counts.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+            let key = [
+                finding.rule,
+                &finding.location.file,
+                self.block(finding),
+                &self.words(finding),
+            ]
+            .join("\0");
+            let count = counts
+                .entry(key.clone())
+                .and_modify(|count| *count += 1)
+                .or_default();
             format!("{:032x}", fnv(&format!("{key}\0{count}")))
         };
         self.findings.iter().map(fingerprint).collect()
@@ -58,13 +92,18 @@ impl Report {
     /// The keys of the last server block that starts before it in its file.
     fn block(&self, finding: &Finding) -> &str {
         let place = &finding.location.place;
-        let last = self.blocks.range(..=(place.file().to_string(), place.range.start)).next_back();
-        last.filter(|((file, _), _)| file == place.file()).map_or("", |(_, title)| title)
+        let last = self
+            .blocks
+            .range(..=(place.file().to_string(), place.range.start))
+            .next_back();
+        last.filter(|((file, _), _)| file == place.file())
+            .map_or("", |(_, title)| title)
     }
 
     /// The words of its line, up to any comment. A line may end in `\n` inside a quoted string.
     fn words(&self, finding: &Finding) -> String {
-        let (place, content) = (&finding.location.place, finding.location.place.content());
+        let place = &finding.location.place;
+        let content = finding.location.place.content();
         let start = content.floor_char_boundary(place.range.start.saturating_sub(REACH));
         let around = self.secrets.mask_file(
             place.file(),
@@ -72,9 +111,20 @@ impl Report {
             start..content.floor_char_boundary(place.range.start + REACH),
         );
         let (before, after) = around.split_at(place.range.start - start);
-        let before = before.rsplit(['\n', '\u{feff}']).next().and_then(|it| it.rsplit("\\n").next());
-        let after = after.split(['\n', '#']).next().and_then(|it| it.split("\\n").next());
-        before.into_iter().chain(after).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+        let before = before
+            .rsplit(['\n', '\u{feff}'])
+            .next()
+            .and_then(|line| line.rsplit("\\n").next());
+        let after = after
+            .split(['\n', '#'])
+            .next()
+            .and_then(|line| line.split("\\n").next());
+        before
+            .into_iter()
+            .chain(after)
+            .flat_map(str::split_whitespace)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 

@@ -7,7 +7,7 @@ use super::ChangeClass;
 
 /// How much a reply gives the client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Yield {
+pub enum ReplyWorth {
     Failure,
     Denial,
     /// Whatever an upstream that was not supplied says.
@@ -15,35 +15,54 @@ pub enum Yield {
     Records,
 }
 
-pub fn yield_of(reply: &Reply) -> Yield {
-    let Some(message) = &reply.message else { return Yield::Failure };
+pub fn worth_of(reply: &Reply) -> ReplyWorth {
+    let Some(message) = &reply.message else {
+        return ReplyWorth::Failure;
+    };
     let is_forwarded = reply.outcome == Outcome::Forwarded;
     match message.metadata.response_code {
-        ResponseCode::NoError if is_forwarded && message.answers.iter().all(Reply::is_stand_in) => Yield::Upstream,
-        ResponseCode::NoError if !message.answers.is_empty() => Yield::Records,
-        ResponseCode::NoError | ResponseCode::NXDomain => Yield::Denial,
-        _ => Yield::Failure,
+        ResponseCode::NoError if is_forwarded && message.answers.iter().all(Reply::is_stand_in) => {
+            ReplyWorth::Upstream
+        }
+        ResponseCode::NoError if !message.answers.is_empty() => ReplyWorth::Records,
+        ResponseCode::NoError | ResponseCode::NXDomain => ReplyWorth::Denial,
+        _ => ReplyWorth::Failure,
     }
 }
 
 /// The step at which the client's own query came to its end.
 pub fn decider(reply: &Reply) -> Option<&Step> {
-    let ends = |step: &&Step| matches!(step.act, Act::Answered | Act::Forwarded | Act::Failed | Act::Unknown);
+    let ends = |step: &&Step| {
+        matches!(
+            step.act,
+            Act::Answered | Act::Forwarded | Act::Failed | Act::Unknown
+        )
+    };
     let mut ending = reply.trace.iter().rev().filter(ends);
-    ending.clone().find(|step| step.depth == 0).or_else(|| ending.next())
+    ending
+        .clone()
+        .find(|step| step.depth == 0)
+        .or_else(|| ending.next())
 }
 
 /// The plugin that answered and, if it only relayed the answer, the upstreams that it could ask.
 pub fn source(reply: &Reply) -> (&'static str, Vec<String>) {
     let step = decider(reply);
-    let hop = reply.hops.last().filter(|_| step.is_some_and(|step| step.act == Act::Forwarded));
+    let hop = reply
+        .hops
+        .last()
+        .filter(|_| step.is_some_and(|step| step.act == Act::Forwarded));
     let mut upstreams = hop.map(|hop| hop.to.clone()).unwrap_or_default();
     upstreams.sort();
     (step.map_or("server", |step| step.plugin), upstreams)
 }
 
 fn hops(reply: &Reply) -> Vec<(String, RecordType, &String)> {
-    let each = reply.hops.iter().flat_map(|hop| hop.to.iter().map(|to| (hop.name.to_lowercase(), hop.record_type, to)));
+    let each = reply.hops.iter().flat_map(|hop| {
+        hop.to
+            .iter()
+            .map(|to| (hop.name.to_lowercase(), hop.record_type, to))
+    });
     let mut hops: Vec<_> = each.collect();
     hops.sort();
     hops
@@ -51,7 +70,9 @@ fn hops(reply: &Reply) -> Vec<(String, RecordType, &String)> {
 
 /// An SOA's minimum is the TTL of denials.
 fn differ_in_minimum(before: &RData, after: &RData) -> bool {
-    let (RData::SOA(before), RData::SOA(after)) = (before, after) else { return false };
+    let (RData::SOA(before), RData::SOA(after)) = (before, after) else {
+        return false;
+    };
     let mut before = before.clone();
     before.minimum = after.minimum;
     before == *after
@@ -61,7 +82,9 @@ fn differ_in_minimum(before: &RData, after: &RData) -> bool {
 fn have_same_records(sections: [&[Record]; 2], minds_ttl: bool) -> bool {
     let same = |a: &Record, b: &Record| {
         let same_data = a.data == b.data || a.ttl != b.ttl && differ_in_minimum(&a.data, &b.data);
-        (&a.name, a.dns_class) == (&b.name, b.dns_class) && same_data && (a.ttl == b.ttl || !minds_ttl)
+        (&a.name, a.dns_class) == (&b.name, b.dns_class)
+            && same_data
+            && (a.ttl == b.ttl || !minds_ttl)
     };
     let all_same = |a: &[&Record], b: &[&Record]| a.iter().zip(b).all(|(a, b)| same(a, b));
     let [before, after] = sections;
@@ -69,7 +92,14 @@ fn have_same_records(sections: [&[Record]; 2], minds_ttl: bool) -> bool {
         && (before.iter().zip(after).all(|(a, b)| same(a, b)) || {
             let [before, after] = sections.map(|section| {
                 let mut sorted: Vec<&Record> = section.iter().collect();
-                sorted.sort_by_cached_key(|it| (it.name.clone(), it.record_type(), format!("{:?}", it.data), it.ttl));
+                sorted.sort_by_cached_key(|record| {
+                    (
+                        record.name.clone(),
+                        record.record_type(),
+                        format!("{:?}", record.data),
+                        record.ttl,
+                    )
+                });
                 sorted
             });
             all_same(&before, &after)
@@ -83,18 +113,30 @@ pub fn sections(message: &Message) -> [&[Record]; 3] {
 fn are_alike(before: &Reply, after: &Reply, minds_ttl: bool) -> bool {
     let head = |message: &Message| {
         let flags = message.metadata;
-        (flags.response_code, flags.authoritative, flags.recursion_available, flags.truncation)
+        (
+            flags.response_code,
+            flags.authoritative,
+            flags.recursion_available,
+            flags.truncation,
+        )
     };
     let messages_agree = match (&before.message, &after.message) {
         (Some(a), Some(b)) => {
             let mut pairs = sections(a).into_iter().zip(sections(b));
-            head(a) == head(b) && a.queries == b.queries && pairs.all(|(a, b)| have_same_records([a, b], minds_ttl))
+            head(a) == head(b)
+                && a.queries == b.queries
+                && pairs.all(|(a, b)| have_same_records([a, b], minds_ttl))
         }
         (a, b) => a.is_none() && b.is_none(),
     };
-    let same_hop = |(a, b): (&Hop, &Hop)| (&a.to, &a.name, a.record_type) == (&b.to, &b.name, b.record_type);
-    let same_order = || before.hops.len() == after.hops.len() && before.hops.iter().zip(&after.hops).all(same_hop);
-    before.outcome == after.outcome && messages_agree && (same_order() || hops(before) == hops(after))
+    let same_hop =
+        |(a, b): (&Hop, &Hop)| (&a.to, &a.name, a.record_type) == (&b.to, &b.name, b.record_type);
+    let same_order = || {
+        before.hops.len() == after.hops.len() && before.hops.iter().zip(&after.hops).all(same_hop)
+    };
+    before.outcome == after.outcome
+        && messages_agree
+        && (same_order() || hops(before) == hops(after))
 }
 
 pub fn are_same(before: &Reply, after: &Reply) -> bool {
@@ -107,16 +149,22 @@ pub fn class(before: &Reply, after: &Reply) -> Option<ChangeClass> {
         return None;
     }
     let is_rerouted = hops(before) != hops(after) || source(before).0 != source(after).0;
-    if let Some(unknown) = [before, after].into_iter().find(|reply| reply.outcome == Outcome::Unknown) {
+    if let Some(unknown) = [before, after]
+        .into_iter()
+        .find(|reply| reply.outcome == Outcome::Unknown)
+    {
         // Unknown text may say just what the other side does. A backend with unknown data is still another backend.
         let plugin = source(unknown).0;
-        let is_new = [before, after].iter().any(|reply| reply.trace.iter().all(|step| step.plugin != plugin));
+        let is_new = [before, after]
+            .iter()
+            .any(|reply| reply.trace.iter().all(|step| step.plugin != plugin));
         return (plugin != "server" && is_new).then_some(ChangeClass::Rerouted);
     }
-    let (had, has) = (yield_of(before), yield_of(after));
+    let had = worth_of(before);
+    let has = worth_of(after);
     Some(match () {
         () if has < had => ChangeClass::Lost,
-        () if has > had && has > Yield::Denial => ChangeClass::Gained,
+        () if has > had && has > ReplyWorth::Denial => ChangeClass::Gained,
         () if hops(before) == hops(after) && are_alike(before, after, false) => ChangeClass::Ttl,
         () if is_rerouted => ChangeClass::Rerouted,
         () => ChangeClass::Changed,
@@ -125,10 +173,16 @@ pub fn class(before: &Reply, after: &Reply) -> Option<ChangeClass> {
 
 /// Whether neither has records and one says that the name exists. Adding or removing a name does that to all its
 /// other types.
-pub fn is_faint(replies: &[Reply; 2]) -> bool {
+pub fn differs_only_in_existence(replies: &[Reply; 2]) -> bool {
     let is_empty = |reply: &Reply| {
-        let exists = reply.message.as_ref().is_some_and(|it| it.metadata.response_code == ResponseCode::NoError);
-        exists && yield_of(reply) == Yield::Denial
+        let exists = reply
+            .message
+            .as_ref()
+            .is_some_and(|message| message.metadata.response_code == ResponseCode::NoError);
+        exists && worth_of(reply) == ReplyWorth::Denial
     };
-    replies.iter().all(|reply| yield_of(reply) != Yield::Records) && replies.iter().any(is_empty)
+    replies
+        .iter()
+        .all(|reply| worth_of(reply) != ReplyWorth::Records)
+        && replies.iter().any(is_empty)
 }

@@ -3,23 +3,25 @@
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use coreplan_analysis::Loaded;
+use coreplan_analysis::search::{Depth, Probe, Search};
 use coreplan_coredns::dns::{RecordType, codes, name};
 use coreplan_coredns::plugin::Role;
 use coreplan_coredns::server::{Outcome, Query, Reply};
 use coreplan_syntax::{Diagnostic, Grade};
 
-use super::cause::{Culprit, Inquiry, overtaking};
-use super::classify::{self, Yield, source, yield_of};
+use super::cause::{CauseFinder, Culprit, overtaking};
+use super::classify::{self, ReplyWorth, source, worth_of};
 use super::edits::Edits;
 use super::gaps::Gaps;
-use super::{Aside, Cause, ChangeClass, Compared, Diff, Difference, NEW, OLD, Sides, Witness, describe};
-use crate::Answer;
-use crate::loaded::Loaded;
-use crate::search::{Depth, Probe, Search};
+use super::{
+    Cause, ChangeClass, Compared, Diff, Difference, NEW, Note, OLD, Sides, Witness, describe,
+};
+use crate::query::Answer;
 
-const MOST_NAMES: usize = 20;
+const MAX_NAMES: usize = 20;
 /// Once a configuration has so many changes, those in data files and the like are joined by kind.
-const MOST_CAUSES: usize = 200;
+const MAX_CAUSES: usize = 200;
 
 /// Probes whose replies changed alike.
 struct Bucket {
@@ -44,18 +46,39 @@ impl Bucket {
 
 /// Why CoreDNS would not start, or else why it would not stay up.
 fn fault(loaded: &Loaded) -> Option<&Diagnostic> {
-    let graded = |grade| loaded.servers.diagnostics.iter().find(|it| it.grade == grade);
+    let graded = |grade| {
+        loaded
+            .servers
+            .diagnostics
+            .iter()
+            .find(|diagnostic| diagnostic.grade == grade)
+    };
     graded(Grade::Fatal).or_else(|| graded(Grade::Crash))
 }
 
 /// Of a configuration that has no working predecessor.
 pub fn newcomer(loaded: &Loaded) -> Diff {
     let broken = fault(loaded).map(|fault| {
-        let summary = if fault.grade == Grade::Fatal { "CoreDNS would not start" } else { "CoreDNS would exit" };
-        let (text, notes) = (fault.message.clone(), Vec::from_iter(fault.help.clone()));
-        Difference::broken(summary, Cause { text, location: Some(loaded.location(fault.span)), notes })
+        let summary = if fault.grade == Grade::Fatal {
+            "CoreDNS would not start"
+        } else {
+            "CoreDNS would exit"
+        };
+        let text = fault.message.clone();
+        let notes = Vec::from_iter(fault.help.clone());
+        Difference::broken(
+            summary,
+            Cause {
+                text,
+                location: Some(loaded.location(fault.span)),
+                notes,
+            },
+        )
     });
-    Diff { changes: Vec::from_iter(broken), ..Diff::default() }
+    Diff {
+        changes: Vec::from_iter(broken),
+        ..Diff::default()
+    }
 }
 
 pub fn compare(name: &str, sides: Sides, expected: &[String]) -> Diff {
@@ -63,25 +86,40 @@ pub fn compare(name: &str, sides: Sides, expected: &[String]) -> Diff {
         [None, None] => answers(sides, expected),
         [None, Some(_)] => newcomer(sides[NEW]),
         [Some(fault), None] => mended(sides, fault),
-        [Some(before), Some(after)] if before.grade == Grade::Crash && after.grade == Grade::Fatal => {
+        [Some(before), Some(after)]
+            if before.grade == Grade::Crash && after.grade == Grade::Fatal =>
+        {
             newcomer(sides[NEW])
         }
         [Some(_), Some(fault)] => {
             let text = format!("CoreDNS runs neither before nor after: {}", fault.message);
-            Diff { gaps: vec![Aside::new(text, Some(sides[NEW].location(fault.span)))], ..Diff::default() }
+            Diff {
+                gaps: vec![Note::new(text, Some(sides[NEW].location(fault.span)))],
+                ..Diff::default()
+            }
         }
     };
     let [coredns_before, coredns_after] = sides.map(|side| side.servers.release.to_string());
-    diff.configurations.push(Compared { name: name.into(), coredns_before, coredns_after });
-    diff.assumptions.extend(sides.iter().flat_map(|side| side.assumptions()));
+    diff.configurations.push(Compared {
+        name: name.into(),
+        coredns_before,
+        coredns_after,
+    });
+    diff.assumptions
+        .extend(sides.iter().flat_map(|side| side.assumptions()));
     diff
 }
 
 /// The probe as each side gets it. Pods follow the Service if it moves to another port.
 fn queries(sides: Sides, probe: &Probe, explain: bool) -> [Query; 2] {
     let ports = sides.map(|side| side.configuration.pod_port);
-    let follows = ports.iter().all(Option::is_some) && ports.contains(&Some(probe.port.unwrap_or(53)));
-    ports.map(|port| Query { explain, port: if follows { port } else { probe.port }, ..probe.query() })
+    let follows =
+        ports.iter().all(Option::is_some) && ports.contains(&Some(probe.port.unwrap_or(53)));
+    ports.map(|port| Query {
+        explain,
+        port: if follows { port } else { probe.port },
+        ..probe.query()
+    })
 }
 
 fn ask(sides: Sides, queries: &[Query; 2]) -> [Reply; 2] {
@@ -94,8 +132,11 @@ fn witness(loaded: &Loaded, probe: &Probe) -> Witness {
         name: name::text(&probe.name),
         record_type: codes::type_text(probe.record_type),
         client: probe.client,
-        server: crate::query::server_text(probe.address.or(loaded.servers.world.address), Some(port))
-            .unwrap_or_default(),
+        server: coreplan_analysis::server_text(
+            probe.address.or(loaded.servers.world.address),
+            Some(port),
+        )
+        .unwrap_or_default(),
         is_aimed: is_aimed(loaded, probe),
     }
 }
@@ -108,12 +149,26 @@ fn is_aimed(loaded: &Loaded, probe: &Probe) -> bool {
 /// Every query gains a reply.
 fn mended(sides: Sides, fault: &Diagnostic) -> Diff {
     let new = sides[NEW];
-    let is_served = |probe: &&Probe| yield_of(&probe.ask(&new.servers)) > Yield::Denial;
-    let Some(probe) = new.probes().iter().find(is_served).or(new.probes().first()) else { return Diff::default() };
-    let query = Query { explain: true, ..probe.query() };
+    let is_served = |probe: &&Probe| worth_of(&probe.ask(&new.servers)) > ReplyWorth::Denial;
+    let Some(probe) = new.probes().iter().find(is_served).or(new.probes().first()) else {
+        return Diff::default();
+    };
+    let query = Query {
+        explain: true,
+        ..probe.query()
+    };
     let (message, hops, trace, assumptions, block) = Default::default();
     let reason = Some("CoreDNS does not run".into());
-    let silence = Reply { outcome: Outcome::Dropped, message, hops, trace, assumptions, kept_for: None, reason, block };
+    let silence = Reply {
+        outcome: Outcome::Dropped,
+        message,
+        hops,
+        trace,
+        assumptions,
+        kept_for: None,
+        reason,
+        block,
+    };
     let text = format!("mended: {}", fault.message);
     let change = Difference {
         configurations: Vec::new(),
@@ -123,47 +178,87 @@ fn mended(sides: Sides, fault: &Diagnostic) -> Diff {
         name_count: 1,
         types: Vec::new(),
         summary: "CoreDNS did not run, and now does".into(),
-        cause: Cause { text, location: Some(sides[OLD].location(fault.span)), notes: Vec::new() },
+        cause: Cause {
+            text,
+            location: Some(sides[OLD].location(fault.span)),
+            notes: Vec::new(),
+        },
         witness: Some(witness(new, probe)),
         before: Some(Answer::new(sides[OLD], &query, silence)),
         after: Some(Answer::new(new, &query, new.servers.ask(&query))),
     };
-    Diff { changes: vec![change], ..Diff::default() }
+    Diff {
+        changes: vec![change],
+        ..Diff::default()
+    }
 }
 
 /// Asks every probe of both sides, and sorts those that differ by the lines that they pass.
 fn sweep(sides: Sides, search: &Search, expected: &[String], gaps: &mut Gaps) -> Vec<Bucket> {
-    let (mut buckets, mut positions) = (Vec::<Bucket>::new(), HashMap::new());
+    let mut buckets = Vec::<Bucket>::new();
+    let mut positions = HashMap::new();
     for (at, subject) in search.subjects.iter().enumerate() {
         let is_expected = expected.iter().any(|zone| name::is_in(&subject.name, zone));
         let mut found = Vec::new();
         for probe in search.probes(subject) {
             let replies = ask(sides, &queries(sides, &probe, false));
             gaps.observe(&replies);
-            found.extend(classify::class(&replies[OLD], &replies[NEW]).map(|class| (class, probe, replies)));
+            found.extend(
+                classify::class(&replies[OLD], &replies[NEW]).map(|class| (class, probe, replies)),
+            );
         }
         let route = |replies: &[Reply; 2]| replies.each_ref().map(|reply| source(reply).0);
-        let has_records = |replies: &[Reply; 2]| replies.iter().any(|reply| yield_of(reply) == Yield::Records);
-        let strong = found.iter().filter(|(class, _, replies)| *class != ChangeClass::Ttl && has_records(replies));
-        let strong: BTreeSet<_> =
-            strong.map(|(_, probe, it)| (probe.client, probe.address, probe.port, route(it))).collect();
+        let has_records = |replies: &[Reply; 2]| {
+            replies
+                .iter()
+                .any(|reply| worth_of(reply) == ReplyWorth::Records)
+        };
+        let strong = found
+            .iter()
+            .filter(|(class, _, replies)| *class != ChangeClass::Ttl && has_records(replies));
+        let strong: BTreeSet<_> = strong
+            .map(|(_, probe, replies)| (probe.client, probe.address, probe.port, route(replies)))
+            .collect();
         for (class, probe, replies) in found {
-            if classify::is_faint(&replies)
+            if classify::differs_only_in_existence(&replies)
                 && strong.contains(&(probe.client, probe.address, probe.port, route(&replies)))
             {
                 continue;
             }
-            let path = |reply: &Reply| reply.trace.iter().map(|it| (it.plugin, it.act, it.span)).collect::<Vec<_>>();
+            let path = |reply: &Reply| {
+                reply
+                    .trace
+                    .iter()
+                    .map(|step| (step.plugin, step.act, step.span))
+                    .collect::<Vec<_>>()
+            };
             let key = (
                 class,
                 is_expected,
-                replies.each_ref().map(|reply| (path(reply), source(reply), yield_of(reply) as u8)),
+                replies
+                    .each_ref()
+                    .map(|reply| (path(reply), source(reply), worth_of(reply) as u8)),
             );
-            let is_odd = ![RecordType::A, RecordType::AAAA, RecordType::PTR].contains(&probe.record_type);
-            let is_stranger = probe.client != Query::DEFAULT_CLIENT;
-            let rank = (is_aimed(sides[NEW], &probe), is_stranger, is_odd, !has_records(&replies), at);
-            let (subjects, types) = ([at].into(), [probe.record_type].into());
-            let bucket = Bucket { class, is_expected, witness: probe, rank, subjects, types };
+            let is_odd =
+                ![RecordType::A, RecordType::AAAA, RecordType::PTR].contains(&probe.record_type);
+            let is_other_client = probe.client != Query::DEFAULT_CLIENT;
+            let rank = (
+                is_aimed(sides[NEW], &probe),
+                is_other_client,
+                is_odd,
+                !has_records(&replies),
+                at,
+            );
+            let subjects = [at].into();
+            let types = [probe.record_type].into();
+            let bucket = Bucket {
+                class,
+                is_expected,
+                witness: probe,
+                rank,
+                subjects,
+                types,
+            };
             let key = BuildHasherDefault::<DefaultHasher>::default().hash_one(key);
             match *positions.entry(key).or_insert(buckets.len()) {
                 position if position < buckets.len() => buckets[position].absorb(bucket),
@@ -175,18 +270,19 @@ fn sweep(sides: Sides, search: &Search, expected: &[String], gaps: &mut Gaps) ->
 }
 
 /// Joins the buckets that have one cause and go from one source to another.
-fn by_cause(sides: Sides, buckets: Vec<Bucket>, inquiry: &mut Inquiry) -> Vec<Bucket> {
-    let (mut joined, mut positions) = (Vec::<Bucket>::new(), HashMap::new());
+fn by_cause(sides: Sides, buckets: Vec<Bucket>, causes: &mut CauseFinder) -> Vec<Bucket> {
+    let mut joined = Vec::<Bucket>::new();
+    let mut positions = HashMap::new();
     for bucket in buckets {
         let queries = queries(sides, &bucket.witness, true);
         let replies = ask(sides, &queries);
-        let culprit = match inquiry.culprit(&queries, &replies) {
+        let culprit = match causes.culprit(&queries, &replies) {
             Culprit::Elsewhere(..) => None,
             culprit => Some(culprit),
         };
         let sources = (bucket.class != ChangeClass::Ttl).then(|| replies.each_ref().map(source));
         let mut key = (bucket.class, bucket.is_expected, culprit, sources);
-        if joined.len() >= MOST_CAUSES && !positions.contains_key(&key) {
+        if joined.len() >= MAX_CAUSES && !positions.contains_key(&key) {
             (key.2, key.3) = (None, None);
         }
         match *positions.entry(key).or_insert(joined.len()) {
@@ -198,22 +294,34 @@ fn by_cause(sides: Sides, buckets: Vec<Bucket>, inquiry: &mut Inquiry) -> Vec<Bu
     joined
 }
 
-fn difference(sides: Sides, search: &Search, bucket: Bucket, expected: &[String], inquiry: &mut Inquiry) -> Difference {
+fn difference(
+    sides: Sides,
+    search: &Search,
+    bucket: Bucket,
+    expected: &[String],
+    causes: &mut CauseFinder,
+) -> Difference {
     let queries = queries(sides, &bucket.witness, true);
     let replies = ask(sides, &queries);
-    let mut names = describe::names(&bucket.subjects.iter().map(|at| &search.subjects[*at]).collect::<Vec<_>>());
+    let mut names = describe::names(
+        &bucket
+            .subjects
+            .iter()
+            .map(|at| &search.subjects[*at])
+            .collect::<Vec<_>>(),
+    );
     let name_count = names.len();
-    names.truncate(MOST_NAMES);
+    names.truncate(MAX_NAMES);
     let witness = witness(sides[NEW], &bucket.witness);
     let summary = describe::summary(bucket.class, &replies, &witness.name);
-    let culprit = inquiry.culprit(&queries, &replies);
-    let cause = inquiry.explain(culprit, &replies);
+    let culprit = causes.culprit(&queries, &replies);
+    let cause = causes.explain(culprit, &replies);
     // To mean a change to a zone is not to mean cutting off what was written for single names in it.
     let subjects = || bucket.subjects.iter().map(|at| &search.subjects[*at]);
     let is_side_effect = bucket.class == ChangeClass::Lost
-        && inquiry.bypassed(&replies).is_some()
-        && subjects().all(|it| it.stands_for.is_none())
-        && !subjects().all(|it| expected.contains(&it.name));
+        && causes.bypassed(&replies).is_some()
+        && subjects().all(|subject| subject.stands_for.is_none())
+        && !subjects().all(|subject| expected.contains(&subject.name));
     let [before, after] = replies;
     Difference {
         configurations: Vec::new(),
@@ -231,23 +339,62 @@ fn difference(sides: Sides, search: &Search, bucket: Bucket, expected: &[String]
 }
 
 fn answers(sides: Sides, expected: &[String]) -> Diff {
-    let (search, edits) = (Search::new(&sides.map(|side| &side.servers), Depth::Thorough), Edits::new(sides));
-    let (mut gaps, mut inquiry) = (Gaps::new(sides, &edits), Inquiry::new(sides, &edits));
-    let buckets = by_cause(sides, sweep(sides, &search, expected, &mut gaps), &mut inquiry);
-    let changes: Vec<_> =
-        buckets.into_iter().map(|it| difference(sides, &search, it, expected, &mut inquiry)).collect();
-    let idle = edits.all.iter().enumerate().filter(|(at, _)| !inquiry.involved.contains(at));
+    let search = Search::new(&sides.map(|side| &side.servers), Depth::Thorough);
+    let edits = Edits::new(sides);
+    let mut gaps = Gaps::new(sides, &edits);
+    let mut causes = CauseFinder::new(sides, &edits);
+    let buckets = by_cause(
+        sides,
+        sweep(sides, &search, expected, &mut gaps),
+        &mut causes,
+    );
+    let changes: Vec<_> = buckets
+        .into_iter()
+        .map(|bucket| difference(sides, &search, bucket, expected, &mut causes))
+        .collect();
+    let idle = edits
+        .all
+        .iter()
+        .enumerate()
+        .filter(|(at, _)| !causes.involved.contains(at));
     let idle: Vec<_> = idle.map(|(_, edit)| edit).collect();
-    let mut settings: Vec<_> =
-        idle.iter().map(|it| Aside::new(&it.text, Some(sides[it.side].location(it.span)))).collect();
+    let mut settings: Vec<_> = idle
+        .iter()
+        .map(|edit| Note::new(&edit.text, Some(sides[edit.side].location(edit.span))))
+        .collect();
     // The order counts with a warm cache, even where no probe shows it.
-    for block in sides[NEW].servers.blocks.iter().filter(|_| sides[OLD].servers.release != sides[NEW].servers.release) {
-        let acting = block.chain().filter(|it| it.plugin.role() != Role::Observer);
-        for (plugin, text) in overtaking(sides, &acting.map(|it| it.spec.name).collect::<Vec<_>>()) {
-            if !changes.iter().any(|change| change.cause.notes.contains(&text)) {
-                settings.push(Aside::new(text, block.instance(plugin).map(|it| sides[NEW].location(it.head()))));
+    for block in sides[NEW]
+        .servers
+        .blocks
+        .iter()
+        .filter(|_| sides[OLD].servers.release != sides[NEW].servers.release)
+    {
+        let acting = block
+            .chain()
+            .filter(|instance| instance.plugin.role() != Role::Observer);
+        for (plugin, text) in overtaking(
+            sides,
+            &acting
+                .map(|instance| instance.spec.name)
+                .collect::<Vec<_>>(),
+        ) {
+            if !changes
+                .iter()
+                .any(|change| change.cause.notes.contains(&text))
+            {
+                settings.push(Note::new(
+                    text,
+                    block
+                        .instance(plugin)
+                        .map(|instance| sides[NEW].location(instance.head())),
+                ));
             }
         }
     }
-    Diff { changes, settings, gaps: gaps.finish(search.is_cut, &edits.all, &inquiry.involved), ..Diff::default() }
+    Diff {
+        changes,
+        settings,
+        gaps: gaps.finish(search.is_cut, &edits.all, &causes.involved),
+        ..Diff::default()
+    }
 }

@@ -2,51 +2,85 @@
 
 use std::collections::HashSet;
 
+use coreplan_analysis::search::{Origin, Subject};
 use coreplan_coredns::dns::{Message, Record, ResponseCode, codes, name, record};
 use coreplan_coredns::server::{Outcome, Reply};
 
 use super::ChangeClass;
-use super::classify::{Yield, sections, source, yield_of};
-use crate::search::{Origin, Subject};
+use super::classify::{ReplyWorth, sections, source, worth_of};
 
 /// A name as people write it.
 pub fn bare(name: &str) -> &str {
-    name.strip_suffix('.').filter(|rest| !rest.is_empty()).unwrap_or(name)
+    name.strip_suffix('.')
+        .filter(|rest| !rest.is_empty())
+        .unwrap_or(name)
 }
 
 /// The names of `subjects`, with each zone in the place of those in it. Made-up near misses are left out if that
 /// leaves any.
 pub fn names(subjects: &[&Subject]) -> Vec<String> {
-    let zones: HashSet<&str> = subjects.iter().filter_map(|subject| subject.stands_for.as_deref()).collect();
-    let label = |subject: &&Subject| match name::ancestors(&subject.name).filter(|it| zones.contains(it)).last() {
+    let zones: HashSet<&str> = subjects
+        .iter()
+        .filter_map(|subject| subject.stands_for.as_deref())
+        .collect();
+    let label = |subject: &&Subject| match name::ancestors(&subject.name)
+        .filter(|ancestor| zones.contains(ancestor))
+        .last()
+    {
         Some(".") => "*".to_string(),
         Some(zone) => format!("*.{}", bare(zone)),
         None => bare(&subject.name).into(),
     };
-    let is_made_up = |subject: &&Subject| matches!(subject.origin, Origin::Crossed | Origin::Neighbour);
+    let is_made_up =
+        |subject: &&Subject| matches!(subject.origin, Origin::Crossed | Origin::Neighbour);
     let keeps_all = subjects.iter().all(is_made_up);
     let mut seen = HashSet::new();
-    subjects.iter().filter(|it| keeps_all || !is_made_up(it)).map(label).filter(|it| seen.insert(it.clone())).collect()
+    subjects
+        .iter()
+        .filter(|subject| keeps_all || !is_made_up(subject))
+        .map(label)
+        .filter(|label| seen.insert(label.clone()))
+        .collect()
 }
 
 pub fn summary(class: ChangeClass, replies: &[Reply; 2], asked: &str) -> String {
-    let ttls =
-        |reply: &Reply| reply.message.iter().flat_map(Message::all_sections).map(|it| it.ttl).collect::<Vec<_>>();
+    let ttls = |reply: &Reply| {
+        reply
+            .message
+            .iter()
+            .flat_map(Message::all_sections)
+            .map(|record| record.ttl)
+            .collect::<Vec<_>>()
+    };
     let ttl = |reply: &Reply, at: usize| {
-        let record = reply.message.as_ref().and_then(|message| message.all_sections().nth(at));
-        let is_own =
-            |it: &&Record| !Reply::is_stand_in(it) || it.ttl != Reply::stand_in(it.name.clone(), it.record_type()).ttl;
-        record.filter(is_own).map_or("the upstream's".into(), |record| record.ttl.to_string())
+        let record = reply
+            .message
+            .as_ref()
+            .and_then(|message| message.all_sections().nth(at));
+        let is_own = |record: &&Record| {
+            !Reply::is_stand_in(record)
+                || record.ttl != Reply::stand_in(record.name.clone(), record.record_type()).ttl
+        };
+        record
+            .filter(is_own)
+            .map_or("the upstream's".into(), |record| record.ttl.to_string())
     };
     if class == ChangeClass::Ttl {
-        let at = ttls(&replies[0]).iter().zip(ttls(&replies[1])).position(|(a, b)| *a != b).unwrap_or(0);
+        let at = ttls(&replies[0])
+            .iter()
+            .zip(ttls(&replies[1]))
+            .position(|(a, b)| *a != b)
+            .unwrap_or(0);
         return format!("TTL {} → {}", ttl(&replies[0], at), ttl(&replies[1], at));
     }
     let [before, after] = replies.each_ref().map(|reply| gist(reply, asked));
     if before != after {
         return format!("{before} → {after}");
     }
-    let [Some(old), Some(new)] = replies.each_ref().map(|reply| reply.message.as_ref().map(details)) else {
+    let [Some(old), Some(new)] = replies
+        .each_ref()
+        .map(|reply| reply.message.as_ref().map(details))
+    else {
         return before;
     };
     match old.into_iter().zip(new).find(|(old, new)| old != new) {
@@ -58,39 +92,78 @@ pub fn summary(class: ChangeClass, replies: &[Reply; 2], asked: &str) -> String 
 /// What a reply says, and where that comes from.
 fn gist(reply: &Reply, asked: &str) -> String {
     let (plugin, upstreams) = source(reply);
-    let upstreams: Vec<&str> = upstreams.iter().map(|it| it.strip_suffix(":53").unwrap_or(it)).collect();
-    let mut from = if upstreams.is_empty() { plugin.into() } else { upstreams.join(" or ") };
-    if let Some(hop) = reply.hops.last().filter(|hop| !upstreams.is_empty() && !hop.name.eq_ignore_ascii_case(asked)) {
+    let upstreams: Vec<&str> = upstreams
+        .iter()
+        .map(|upstream| upstream.strip_suffix(":53").unwrap_or(upstream))
+        .collect();
+    let mut from = if upstreams.is_empty() {
+        plugin.into()
+    } else {
+        upstreams.join(" or ")
+    };
+    if let Some(hop) = reply
+        .hops
+        .last()
+        .filter(|hop| !upstreams.is_empty() && !hop.name.eq_ignore_ascii_case(asked))
+    {
         from += &format!(" as {}", bare(&hop.name));
     }
     let Some(message) = &reply.message else {
-        return if reply.outcome == Outcome::Unknown { format!("{from} (answer unknown)") } else { "no reply".into() };
+        return if reply.outcome == Outcome::Unknown {
+            format!("{from} (answer unknown)")
+        } else {
+            "no reply".into()
+        };
     };
-    let what = match yield_of(reply) {
-        Yield::Upstream => return from,
-        Yield::Records => {
-            let known = message.answers.iter().filter(|it| !Reply::is_stand_in(it));
-            let mut data: Vec<String> = known.map(|it| record::data_text(&it.data)).collect();
+    let what = match worth_of(reply) {
+        ReplyWorth::Upstream => return from,
+        ReplyWorth::Records => {
+            let known = message
+                .answers
+                .iter()
+                .filter(|record| !Reply::is_stand_in(record));
+            let mut data: Vec<String> = known
+                .map(|record| record::data_text(&record.data))
+                .collect();
             if data.len() > 3 {
                 data = vec![format!("{} and {} more", data[0], data.len() - 1)];
             }
-            if data.is_empty() { "the Service's records".into() } else { data.join(", ") }
+            if data.is_empty() {
+                "the Service's records".into()
+            } else {
+                data.join(", ")
+            }
         }
         _ if message.metadata.response_code == ResponseCode::NoError => "no records".into(),
         _ => codes::rcode_text(message.metadata.response_code),
     };
-    if from == "server" { what } else { format!("{what} ({from})") }
+    if from == "server" {
+        what
+    } else {
+        format!("{what} ({from})")
+    }
 }
 
 /// What the gist leaves out.
 fn details(message: &Message) -> [String; 8] {
     let flag = |is_set: bool, name: &str| format!("{}{name}", if is_set { "" } else { "not " });
     let [answer, authority, additional] = sections(message);
-    let question =
-        message.queries.first().map(|it| format!("{} {}", name::text(&it.name), codes::type_text(it.query_type)));
+    let question = message.queries.first().map(|question| {
+        format!(
+            "{} {}",
+            name::text(&question.name),
+            codes::type_text(question.query_type)
+        )
+    });
     [
         crate::text::count(answer.len(), "record"),
-        format!("owner {}", answer.first().map(|it| name::key(&it.name)).unwrap_or_default()),
+        format!(
+            "owner {}",
+            answer
+                .first()
+                .map(|record| name::key(&record.name))
+                .unwrap_or_default()
+        ),
         format!("question {}", question.unwrap_or_default()),
         flag(message.metadata.authoritative, "authoritative"),
         flag(message.metadata.recursion_available, "recursive"),

@@ -1,10 +1,9 @@
 //! A block's directives as plain words, free of layout, comments and imports.
 
+use coreplan_analysis::Loaded;
 use coreplan_coredns::plugins;
 use coreplan_coredns::server::Block;
 use coreplan_syntax::{Span, Token, quote};
-
-use crate::loaded::Loaded;
 
 pub struct Directive<'a> {
     pub tokens: &'a [Token],
@@ -14,12 +13,19 @@ pub struct Directive<'a> {
 
 impl<'a> Directive<'a> {
     pub fn all(block: &'a Block) -> Vec<Self> {
-        block.written.directives.iter().map(|directive| Self::new(&directive.tokens)).collect()
+        block
+            .written
+            .directives
+            .iter()
+            .map(|directive| Self::new(&directive.tokens))
+            .collect()
     }
 
     fn new(tokens: &'a [Token]) -> Self {
         let runs = tokens.split(|token| token.is("{") || token.is("}"));
-        let mut lines: Vec<_> = runs.flat_map(|run| run.chunk_by(|word, next| next.shares_line_with(word))).collect();
+        let mut lines: Vec<_> = runs
+            .flat_map(|run| run.chunk_by(|word, next| next.shares_line_with(word)))
+            .collect();
         if lines.is_empty() {
             lines.push(tokens);
         }
@@ -36,10 +42,22 @@ impl<'a> Directive<'a> {
 
     /// One of its lines as it is written, without secrets or the values of variables.
     pub fn show(&self, at: usize, loaded: &Loaded) -> String {
-        let secrets = plugins::find(self.name()).map(|spec| spec.secrets(self.lines[at])).unwrap_or_default();
+        let secrets = plugins::find(self.name())
+            .map(|spec| spec.secrets(self.lines[at]))
+            .unwrap_or_default();
         let is_secret = |token: &Token| secrets.iter().any(|secret| secret.span == token.span);
-        let word = |token: &Token| if is_secret(token) { "***" } else { loaded.servers.sources.slice(token.span) };
-        self.lines[at].iter().map(word).collect::<Vec<_>>().join(" ")
+        let word = |token: &Token| {
+            if is_secret(token) {
+                "***"
+            } else {
+                loaded.servers.sources.slice(token.span)
+            }
+        };
+        self.lines[at]
+            .iter()
+            .map(word)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
@@ -49,12 +67,20 @@ pub fn words(line: &[Token]) -> Vec<&str> {
 
 /// Text that CoreDNS would read as the same words.
 pub fn spell(line: &[Token]) -> String {
-    line.iter().map(|token| quote(&token.text)).collect::<Vec<_>>().join(" ")
+    line.iter()
+        .map(|token| quote(&token.text))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// From the first token to the last one in the same file.
 pub fn extent(tokens: &[Token]) -> Span {
     let first = tokens.first().map(|token| token.span).unwrap_or_default();
-    let follows = |span: &Span| span.source == first.source && span.range().start >= first.range().start;
-    tokens.iter().map(|token| token.span).rfind(follows).map_or(first, |last| first.to(last))
+    let follows =
+        |span: &Span| span.source == first.source && span.range().start >= first.range().start;
+    tokens
+        .iter()
+        .map(|token| token.span)
+        .rfind(follows)
+        .map_or(first, |last| first.to(last))
 }

@@ -3,11 +3,11 @@
 use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 
-use coreplan_carriers::{Configuration, Error, selected};
+use coreplan_sources::{Configuration, Error, selected};
 use coreplan_syntax::path;
 
-use super::{Aside, NEW, OLD, Sides};
-use crate::Project;
+use super::{NEW, Note, OLD, Sides};
+use crate::project::Project;
 
 pub struct Pair {
     pub name: String,
@@ -20,41 +20,85 @@ pub type Projects<'a> = [&'a Project; 2];
 
 /// What a name or a path on one side has in common with its counterpart on the other.
 pub fn shared<'a>(projects: Projects, side: usize, name: &'a str) -> &'a str {
-    match projects.map(|it| &it.paths[..]) {
+    match projects.map(|project| &project.paths[..]) {
         [[old], [new]] if old != new => relative(&path::clean([old, new][side]), name),
         _ => name,
     }
 }
 
 pub fn pair(projects: Projects, select: &[String]) -> Result<Vec<Pair>, Error> {
-    let all @ [before, after] = projects.map(|it| &it.found.configurations);
-    let mut pairs: Vec<Pair> =
-        after.iter().enumerate().map(|(at, it)| Pair { name: it.name.clone(), old: None, new: Some(at) }).collect();
+    let all @ [before, after] = projects.map(|project| &project.found.configurations);
+    let mut pairs: Vec<Pair> = after
+        .iter()
+        .enumerate()
+        .map(|(at, configuration)| Pair {
+            name: configuration.name.clone(),
+            old: None,
+            new: Some(at),
+        })
+        .collect();
     let mut left: Vec<usize> = (0..before.len()).collect();
     let are_single = before.len() == 1 && after.len() == 1;
-    let name = |side: usize, at: usize| if are_single { "" } else { shared(projects, side, lineless(&all[side][at])) };
+    let name = |side: usize, at: usize| {
+        if are_single {
+            ""
+        } else {
+            shared(projects, side, lineless(&all[side][at]))
+        }
+    };
     join(&mut pairs, &mut left, name);
     // One that got a neighbour in its file is known by its object, and one whose file was renamed by its text.
     join(&mut pairs, &mut left, |side, at| {
         let it = &all[side][at];
         let object = it.config_map.as_ref().filter(|_| !it.origin.is_kustomized);
-        let object = object.map(|map| (shared(projects, side, it.home.file()), map.namespace(), map.name()));
+        let object = object.map(|map| {
+            (
+                shared(projects, side, it.home.file()),
+                map.namespace(),
+                map.name(),
+            )
+        });
         object.ok_or((side, at))
     });
     join(&mut pairs, &mut left, |side, at| {
         let it = &all[side][at];
-        let texts = projects[side].loaded(at).servers.sources.iter().map(|(_, it)| it.text.content.to_string());
-        let key = (path::parent(shared(projects, side, it.home.file())), it.carrier.name(), texts.collect::<Vec<_>>());
+        let texts = projects[side]
+            .loaded(at)
+            .servers
+            .sources
+            .iter()
+            .map(|(_, source)| source.text.content.to_string());
+        let key = (
+            path::parent(shared(projects, side, it.home.file())),
+            it.carrier.name(),
+            texts.collect::<Vec<_>>(),
+        );
         // Clusters are often alike, so another folder is another cluster.
-        if it.origin.is_kustomized { Err((side, at)) } else { Ok(key) }
+        if it.origin.is_kustomized {
+            Err((side, at))
+        } else {
+            Ok(key)
+        }
     });
-    pairs.extend(left.into_iter().map(|at| Pair { name: before[at].name.clone(), old: Some(at), new: None }));
+    pairs.extend(left.into_iter().map(|at| Pair {
+        name: before[at].name.clone(),
+        old: Some(at),
+        new: None,
+    }));
     if !select.is_empty() {
         let former = |pair: &Pair| pair.old.map(|at| before[at].name.as_str());
-        let renamed = pairs.iter().filter_map(|pair| former(pair).filter(|name| *name != pair.name));
-        let known: Vec<&str> = pairs.iter().map(|pair| pair.name.as_str()).chain(renamed).collect();
+        let renamed = pairs
+            .iter()
+            .filter_map(|pair| former(pair).filter(|name| *name != pair.name));
+        let known: Vec<&str> = pairs
+            .iter()
+            .map(|pair| pair.name.as_str())
+            .chain(renamed)
+            .collect();
         let chosen = selected(&known, select)?;
-        pairs.retain(|pair| chosen.contains(&pair.name) || former(pair).is_some_and(|name| chosen.contains(name)));
+        pairs.retain(|pair| {
+            chosen.contains(&pair.name) || former(pair).is_some_and(|name| chosen.contains(name))
+        });
     }
     Ok(pairs)
 }
@@ -62,8 +106,14 @@ pub fn pair(projects: Projects, select: &[String]) -> Result<Vec<Pair>, Error> {
 /// Gives each new configuration that is still alone the first old one, of those `left`, with the same key.
 fn join<K: Eq + Hash>(pairs: &mut [Pair], left: &mut Vec<usize>, key: impl Fn(usize, usize) -> K) {
     let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::new();
-    left.iter().for_each(|at| waiting.entry(key(OLD, *at)).or_default().push_back(*at));
-    for (at, pair) in pairs.iter_mut().enumerate().filter(|(_, pair)| pair.old.is_none() && !left.is_empty()) {
+    for at in left.iter() {
+        waiting.entry(key(OLD, *at)).or_default().push_back(*at);
+    }
+    for (at, pair) in pairs
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, pair)| pair.old.is_none() && !left.is_empty())
+    {
         pair.old = waiting.get_mut(&key(NEW, at)).and_then(VecDeque::pop_front);
     }
     *left = waiting.into_values().flatten().collect();
@@ -71,21 +121,30 @@ fn join<K: Eq + Hash>(pairs: &mut [Pair], left: &mut Vec<usize>, key: impl Fn(us
 }
 
 /// Says so, if a pair's sides have different names.
-pub fn renaming(projects: Projects, sides: Sides) -> Option<Aside> {
+pub fn renaming(projects: Projects, sides: Sides) -> Option<Note> {
     let [old, new] = sides.map(|side| &side.configuration);
     let is_same = shared(projects, OLD, lineless(old)) == shared(projects, NEW, lineless(new));
-    let are_named =
-        projects.iter().all(|it| it.found.configurations.len() == 1) && projects[OLD].paths != projects[NEW].paths;
-    (!is_same && !are_named).then(|| Aside::new(format!("renamed from {}", old.name), None))
+    let are_named = projects
+        .iter()
+        .all(|project| project.found.configurations.len() == 1)
+        && projects[OLD].paths != projects[NEW].paths;
+    (!is_same && !are_named).then(|| Note::new(format!("renamed from {}", old.name), None))
 }
 
 /// Its name without the line that tells it from others in its file, since lines move.
 fn lineless(configuration: &Configuration) -> &str {
     let name = configuration.name.as_str();
-    name.strip_suffix(&format!(":{}", configuration.home.start().0)).unwrap_or(name)
+    name.strip_suffix(&format!(":{}", configuration.home.start().0))
+        .unwrap_or(name)
 }
 
 fn relative<'a>(root: &str, name: &'a str) -> &'a str {
-    let rest = name.strip_prefix(root).filter(|rest| !rest.starts_with(char::is_alphanumeric));
-    if name == "." { "" } else { rest.map_or(name, |rest| rest.trim_start_matches('/')) }
+    let rest = name
+        .strip_prefix(root)
+        .filter(|rest| !rest.starts_with(char::is_alphanumeric));
+    if name == "." {
+        ""
+    } else {
+        rest.map_or(name, |rest| rest.trim_start_matches('/'))
+    }
 }

@@ -2,11 +2,13 @@
 
 use std::net::IpAddr;
 
+use coreplan_analysis::Location;
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Location};
+use crate::query::Answer;
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Diff {
     /// The configurations that are on both sides.
@@ -17,15 +19,16 @@ pub struct Diff {
     /// The gravest first. One that several configurations share is here once.
     pub changes: Vec<Difference>,
     /// Edits to which no change of answer was traced.
-    pub settings: Vec<Aside>,
+    pub settings: Vec<Note>,
     /// Whether every kind of query whose reply differs is among `changes`.
     pub complete: bool,
     /// What could hide a change.
-    pub gaps: Vec<Aside>,
+    pub gaps: Vec<Note>,
     pub assumptions: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Compared {
     pub name: String,
@@ -36,6 +39,7 @@ pub struct Compared {
 
 /// From the gravest to the mildest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ChangeClass {
@@ -68,6 +72,7 @@ impl ChangeClass {
 
 /// The queries whose replies change in one way, for one cause.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Difference {
     pub configurations: Vec<String>,
@@ -110,6 +115,7 @@ impl Difference {
 
 /// A query that shows a change.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Witness {
     pub name: String,
@@ -124,6 +130,7 @@ pub struct Witness {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Cause {
     /// Such as "added `cache 30`".
@@ -137,17 +144,22 @@ pub struct Cause {
 
 /// Something to know about a comparison that is no change of answer.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
-pub struct Aside {
+pub struct Note {
     pub configurations: Vec<String>,
     pub text: String,
     #[serde(flatten)]
     pub location: Option<Location>,
 }
 
-impl Aside {
+impl Note {
     pub(super) fn new(text: impl Into<String>, location: Option<Location>) -> Self {
-        Self { configurations: Vec::new(), text: text.into(), location }
+        Self {
+            configurations: Vec::new(),
+            text: text.into(),
+            location,
+        }
     }
 }
 
@@ -155,8 +167,19 @@ impl Diff {
     /// The gravest class among the changes that were not expected. A removed configuration counts as lost, and an
     /// added one as gained.
     pub fn worst(&self) -> Option<ChangeClass> {
-        let whole = [(&self.removed, ChangeClass::Lost), (&self.added, ChangeClass::Gained)];
-        let whole = whole.into_iter().filter(|(names, _)| !names.is_empty()).map(|(_, class)| class);
-        self.changes.iter().filter(|change| !change.expected).map(|change| change.class).chain(whole).min()
+        let whole = [
+            (&self.removed, ChangeClass::Lost),
+            (&self.added, ChangeClass::Gained),
+        ];
+        let whole = whole
+            .into_iter()
+            .filter(|(names, _)| !names.is_empty())
+            .map(|(_, class)| class);
+        self.changes
+            .iter()
+            .filter(|change| !change.expected)
+            .map(|change| change.class)
+            .chain(whole)
+            .min()
     }
 }

@@ -2,20 +2,32 @@
 
 use std::collections::HashSet;
 
-use coreplan_carriers::{Configuration, Remark};
-use coreplan_syntax::{Grade, path};
+use coreplan_analysis::Location;
+use coreplan_sources::{Configuration, Remark};
+use coreplan_syntax::{Code, Grade, path};
 
 use super::pairs::{Pair, Projects, shared};
-use super::{Aside, Cause, Diff, Difference, NEW, OLD, Sides};
-use crate::{Location, Project};
+use super::{Cause, Diff, Difference, NEW, Note, OLD, Sides};
+use crate::project::Project;
 
-fn gap(text: &str, remark: &Remark) -> Aside {
-    Aside::new(format!("{text}: {}", remark.message), Some(Location::new(remark.place.clone())))
+fn gap(text: &str, remark: &Remark) -> Note {
+    Note::new(
+        format!("{text}: {}", remark.message),
+        Some(Location::new(remark.place.clone())),
+    )
 }
 
 fn broken(summary: &str, remark: &Remark) -> Difference {
-    let (text, notes) = (remark.message.clone(), Vec::from_iter(remark.help.clone()));
-    Difference::broken(summary, Cause { text, location: Some(Location::new(remark.place.clone())), notes })
+    let text = remark.message.clone();
+    let notes = Vec::from_iter(remark.help.clone());
+    Difference::broken(
+        summary,
+        Cause {
+            text,
+            location: Some(Location::new(remark.place.clone())),
+            notes,
+        },
+    )
 }
 
 pub struct Unread<'a> {
@@ -29,43 +41,79 @@ pub struct Unread<'a> {
 impl<'a> Unread<'a> {
     pub fn new(projects: Projects<'a>) -> Self {
         let all = |side: usize| {
-            projects[side].found.unparsed.iter().map(move |(file, remark)| (shared(projects, side, file), remark))
+            projects[side]
+                .found
+                .unparsed
+                .iter()
+                .map(move |(file, remark)| (shared(projects, side, file), remark))
         };
         let faults = [OLD, NEW].map(|side| {
             let others: HashSet<&str> = all(1 - side).map(|(file, _)| file).collect();
-            all(side).filter(|(file, _)| !others.contains(file)).collect()
+            all(side)
+                .filter(|(file, _)| !others.contains(file))
+                .collect()
         });
-        let mut unread = Self { projects, faults, orphans: HashSet::new() };
-        let lost = projects[OLD].found.configurations.iter().filter(|it| unread.fault(OLD, it).is_some());
-        unread.orphans = lost.flat_map(|it| &it.origin.files).map(|file| shared(projects, OLD, file)).collect();
+        let mut unread = Self {
+            projects,
+            faults,
+            orphans: HashSet::new(),
+        };
+        let lost = projects[OLD]
+            .found
+            .configurations
+            .iter()
+            .filter(|configuration| unread.fault(OLD, configuration).is_some());
+        unread.orphans = lost
+            .flat_map(|configuration| &configuration.origin.files)
+            .map(|file| shared(projects, OLD, file))
+            .collect();
         unread
     }
 
     /// Why the other side cannot parse a file that `configuration`, of this `side`, is made from.
     fn fault(&self, side: usize, configuration: &Configuration) -> Option<&'a Remark> {
-        let files = configuration.origin.files.iter().map(|file| shared(self.projects, side, file));
-        let files: HashSet<&str> = files.take_while(|_| !self.faults[1 - side].is_empty()).collect();
-        self.faults[1 - side].iter().find(|(file, _)| files.contains(file)).map(|(_, remark)| *remark)
+        let files = configuration
+            .origin
+            .files
+            .iter()
+            .map(|file| shared(self.projects, side, file));
+        let files: HashSet<&str> = files
+            .take_while(|_| !self.faults[1 - side].is_empty())
+            .collect();
+        self.faults[1 - side]
+            .iter()
+            .find(|(file, _)| files.contains(file))
+            .map(|(_, remark)| *remark)
     }
 
     /// What stands for the comparison of `pair`, if a file on one side cannot be read.
     pub fn instead(&self, pair: &Pair) -> Option<Diff> {
         let [old, new] = [(OLD, pair.old), (NEW, pair.new)]
             .map(|(side, at)| at.map(|at| &self.projects[side].found.configurations[at]));
-        if let Some(remark) = old.and_then(|it| self.fault(OLD, it)) {
-            return Some(Diff { changes: vec![broken("its files can no longer be read", remark)], ..Diff::default() });
+        if let Some(remark) = old.and_then(|configuration| self.fault(OLD, configuration)) {
+            return Some(Diff {
+                changes: vec![broken("its files can no longer be read", remark)],
+                ..Diff::default()
+            });
         }
         let new = new.filter(|_| old.is_none())?;
         if let Some(remark) = self.fault(NEW, new) {
             let newcomer = super::compare::newcomer(self.projects[NEW].loaded(pair.new?));
-            return Some(Diff { gaps: vec![gap("the old version cannot be read", remark)], ..newcomer });
+            return Some(Diff {
+                gaps: vec![gap("the old version cannot be read", remark)],
+                ..newcomer
+            });
         }
-        self.orphans.contains(shared(self.projects, NEW, new.home.file())).then(Diff::default)
+        self.orphans
+            .contains(shared(self.projects, NEW, new.home.file()))
+            .then(Diff::default)
     }
 
     /// For each new or edited file that seems to hold a configuration and gives none.
     pub fn strays(&self) -> Vec<(&'a str, Diff)> {
-        let [old, new] = self.projects.map(|it| it.found.unread.iter().map(|it| &it.remark));
+        let [old, new] = self
+            .projects
+            .map(|project| project.found.unread.iter().map(|unread| &unread.remark));
         let known: HashSet<&str> = old.map(|remark| remark.place.content()).collect();
         let is_told = |remark: &Remark| {
             let file = remark.place.file();
@@ -73,45 +121,84 @@ impl<'a> Unread<'a> {
                 && self.orphans.contains(shared(self.projects, NEW, file))
         };
         let stray = |remark: &'a Remark| {
-            let diff = match remark.rule {
-                "unchecked" => Diff { gaps: vec![gap("this file has changed", remark)], ..Diff::default() },
-                _ => Diff { changes: vec![broken("this file cannot be read", remark)], ..Diff::default() },
+            let diff = match remark.code {
+                Code::Unchecked => Diff {
+                    gaps: vec![gap("this file has changed", remark)],
+                    ..Diff::default()
+                },
+                _ => Diff {
+                    changes: vec![broken("this file cannot be read", remark)],
+                    ..Diff::default()
+                },
             };
             (remark.place.file(), diff)
         };
-        new.filter(|remark| !known.contains(remark.place.content()) && !is_told(remark)).map(stray).collect()
+        new.filter(|remark| !known.contains(remark.place.content()) && !is_told(remark))
+            .map(stray)
+            .collect()
     }
 }
 
 /// What was not followed, such as a remote base, and is not the same on both sides.
-pub fn unfollowed(sides: Sides) -> Vec<Aside> {
+pub fn unfollowed(sides: Sides) -> Vec<Note> {
     fn identity(remark: &Remark) -> (&str, &str) {
-        (&remark.message, remark.place.content().get(remark.place.range.clone()).unwrap_or_default())
+        (
+            &remark.message,
+            remark
+                .place
+                .content()
+                .get(remark.place.range.clone())
+                .unwrap_or_default(),
+        )
     }
-    let all = |side: usize| sides[side].configuration.remarks.iter().filter(|remark| remark.rule == "unchecked");
+    let all = |side: usize| {
+        sides[side]
+            .configuration
+            .remarks
+            .iter()
+            .filter(|remark| remark.code == Code::Unchecked)
+    };
     let own = |side: usize| {
         let others: HashSet<_> = all(1 - side).map(identity).collect();
         all(side).filter(move |remark| !others.contains(&identity(remark)))
     };
-    let aside = |remark: &Remark| Aside::new(&remark.message, Some(Location::new(remark.place.clone())));
-    own(NEW).chain(own(OLD)).map(aside).collect()
+    let note =
+        |remark: &Remark| Note::new(&remark.message, Some(Location::new(remark.place.clone())));
+    own(NEW).chain(own(OLD)).map(note).collect()
 }
 
 /// Where a Terraform value is unknown, any edit to its module may have changed it.
-pub fn terraform(projects: Projects, sides: Sides) -> Option<Aside> {
+pub fn terraform(projects: Projects, sides: Sides) -> Option<Note> {
     let is_terraform = |file: &str| file.ends_with(".tf") || file.ends_with(".tfvars");
     let new = sides[NEW];
-    let unknown = new.servers.diagnostics.iter().find(|it| it.grade == Grade::Unchecked)?;
+    let unknown = new
+        .servers
+        .diagnostics
+        .iter()
+        .find(|diagnostic| diagnostic.grade == Grade::Unchecked)?;
     let words = |project: &Project, file: &str| {
         let folder = path::parent(file);
         let mut names = project.files.list(folder);
         names.retain(|name| is_terraform(name));
         names.sort();
-        let texts = names.iter().filter_map(|name| project.files.text(&path::join(folder, name)).ok());
-        texts.map(|text| text.replace(|it: char| it.is_whitespace() || it == '\u{feff}', "")).collect::<String>()
+        let texts = names
+            .iter()
+            .filter_map(|name| project.files.text(&path::join(folder, name)).ok());
+        texts
+            .map(|text| {
+                text.replace(
+                    |character: char| character.is_whitespace() || character == '\u{feff}',
+                    "",
+                )
+            })
+            .collect::<String>()
     };
-    let [before, after] = sides.map(|side| Some(side.configuration.home.file()).filter(|file| is_terraform(file)));
-    let text = format!("the module has changed, and {}", unknown.message.trim_start_matches("not checked: "));
+    let [before, after] =
+        sides.map(|side| Some(side.configuration.home.file()).filter(|file| is_terraform(file)));
+    let text = format!(
+        "the module has changed, and {}",
+        unknown.message.trim_start_matches("not checked: ")
+    );
     let differs = words(projects[OLD], before?) != words(projects[NEW], after?);
-    differs.then(|| Aside::new(text, Some(new.location(unknown.span))))
+    differs.then(|| Note::new(text, Some(new.location(unknown.span))))
 }

@@ -1,48 +1,74 @@
 //! Compares a reply with what a test expects. What is not known never passes.
 
 use super::suite::{Test, Words};
-use crate::{Action, Answer, Ending, Outcome, Step};
+use crate::query::{Action, Answer, Ending, Outcome, Step};
 
 pub(super) fn failures(test: &Test, answer: &Answer) -> Vec<String> {
     let got = answer.headline().1;
     if answer.outcome == Outcome::Unknown {
         return vec![format!("the reply is {got}")];
     }
-    let hint =
-        if answer.outcome == Outcome::Forwarded { "; give that upstream's records under `upstreams:`" } else { "" };
+    let hint = if answer.outcome == Outcome::Forwarded {
+        "; give that upstream's records under `upstreams:`"
+    } else {
+        ""
+    };
     let is_certain = answer.unverified.is_empty();
-    let rcode = test
-        .rcode
-        .as_ref()
-        .filter(|it| !is_certain || answer.rcode.as_ref().is_none_or(|got| !got.eq_ignore_ascii_case(it)));
+    let rcode = test.rcode.as_ref().filter(|expected| {
+        !is_certain
+            || answer
+                .rcode
+                .as_ref()
+                .is_none_or(|got| !got.eq_ignore_ascii_case(expected))
+    });
     let by = answered_by(answer);
     let reached: Vec<&String> = answer.forwarded.iter().flat_map(|hop| &hop.to).collect();
     // A search sends other names on its way, and those may leak too.
     let attempts = answer.lookup.iter().flat_map(|lookup| &lookup.attempts);
-    let every_hop = || attempts.clone().chain([answer]).flat_map(|it| &it.forwarded);
+    let every_hop = || {
+        attempts
+            .clone()
+            .chain([answer])
+            .flat_map(|attempt| &attempt.forwarded)
+    };
     let forbidden = test.never_forwarded_to.iter().flat_map(Words::all);
     let leak = forbidden
-        .flat_map(|it| {
-            every_hop().flat_map(|hop| hop.to.iter().map(move |to| (hop, to))).find(|(_, to)| is_upstream(it, to))
+        .flat_map(|forbidden| {
+            every_hop()
+                .flat_map(|hop| hop.to.iter().map(move |to| (hop, to)))
+                .find(|(_, to)| is_upstream(forbidden, to))
         })
         .next();
     [
         rcode.map(|rcode| format!("expected {rcode}, got {got}{hint}")),
-        test.answer.as_ref().and_then(|expected| records_differ(expected.all(), answer, hint)),
-        test.answered_by.as_ref().filter(|it| Some(it.as_str()) != by).map(|plugin| match by {
-            Some(other) => format!("expected an answer from `{plugin}`, but it came from `{other}`"),
-            None => format!("expected an answer from `{plugin}`, got {got}"),
-        }),
-        test.forwarded_to.as_ref().map(Words::all).filter(|expected| !same_upstreams(expected, &reached)).map(
-            |expected| {
-                let to = if reached.is_empty() { "nowhere".into() } else { join(&reached) };
+        test.answer
+            .as_ref()
+            .and_then(|expected| records_differ(expected.all(), answer, hint)),
+        test.answered_by
+            .as_ref()
+            .filter(|plugin| Some(plugin.as_str()) != by)
+            .map(|plugin| match by {
+                Some(other) => {
+                    format!("expected an answer from `{plugin}`, but it came from `{other}`")
+                }
+                None => format!("expected an answer from `{plugin}`, got {got}"),
+            }),
+        test.forwarded_to
+            .as_ref()
+            .map(Words::all)
+            .filter(|expected| !same_upstreams(expected, &reached))
+            .map(|expected| {
+                let to = if reached.is_empty() {
+                    "nowhere".into()
+                } else {
+                    join(&reached)
+                };
                 format!(
                     "expected it to be forwarded to {}, but it goes {}{to}",
                     join(expected),
                     if reached.is_empty() { "" } else { "to " }
                 )
-            },
-        ),
+            }),
         leak.map(|(hop, to)| format!("{} is forwarded to {to}", hop.name)),
     ]
     .into_iter()
@@ -51,7 +77,15 @@ pub(super) fn failures(test: &Test, answer: &Answer) -> Vec<String> {
 }
 
 fn join(words: &[impl AsRef<str>]) -> String {
-    if words.is_empty() { "nothing".into() } else { words.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(", ") }
+    if words.is_empty() {
+        "nothing".into()
+    } else {
+        words
+            .iter()
+            .map(AsRef::as_ref)
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
 }
 
 /// The plugin that gave the reply, not one that it asked on the way. A `forward` to a server in the input is only a hop.
@@ -59,9 +93,15 @@ fn answered_by(answer: &Answer) -> Option<&'static str> {
     let mut found = None;
     for depth in 0.. {
         let is_end = |step: &&Step| {
-            step.depth == depth && matches!(step.action, Action::Answered | Action::Forwarded | Action::Failed)
+            step.depth == depth
+                && matches!(
+                    step.action,
+                    Action::Answered | Action::Forwarded | Action::Failed
+                )
         };
-        let Some(step) = answer.trace.iter().rfind(is_end) else { break };
+        let Some(step) = answer.trace.iter().rfind(is_end) else {
+            break;
+        };
         found = Some(step.plugin);
         if step.action != Action::Forwarded {
             break;
@@ -71,32 +111,55 @@ fn answered_by(answer: &Answer) -> Option<&'static str> {
 }
 
 fn is_upstream(expected: &str, actual: &str) -> bool {
-    let actual_ip = actual.parse::<std::net::SocketAddr>().map(|socket| socket.ip());
+    let actual_ip = actual
+        .parse::<std::net::SocketAddr>()
+        .map(|socket| socket.ip());
     expected == "*" || expected == actual || actual_ip.is_ok_and(|ip| expected.parse() == Ok(ip))
 }
 
 fn same_upstreams(expected: &[String], reached: &[&String]) -> bool {
-    expected.iter().all(|it| reached.iter().any(|to| is_upstream(it, to)))
-        && reached.iter().all(|to| expected.iter().any(|it| is_upstream(it, to)))
+    expected
+        .iter()
+        .all(|upstream| reached.iter().any(|to| is_upstream(upstream, to)))
+        && reached
+            .iter()
+            .all(|to| expected.iter().any(|upstream| is_upstream(upstream, to)))
 }
 
 /// An expected item is the end of a record: its data, `TYPE DATA`, or the whole.
 fn records_differ(expected: &[String], answer: &Answer, hint: &str) -> Option<String> {
     let words = |text: &str| {
-        text.split_whitespace().map(|word| word.trim_matches(['"', '.']).to_lowercase()).collect::<Vec<_>>()
+        text.split_whitespace()
+            .map(|word| word.trim_matches(['"', '.']).to_lowercase())
+            .collect::<Vec<_>>()
     };
     let matches = |item: &String, record: &String| {
-        let (item, record) = (words(item), words(record));
+        let item = words(item);
+        let record = words(record);
         record.ends_with(&item) && item.len() + 4 >= record.len()
     };
     let is_asked_for = |record: &&String| record.split(' ').nth(3) == Some(&answer.record_type);
-    let agrees = expected.iter().all(|item| answer.answer.iter().any(|record| matches(item, record)))
-        && answer.answer.iter().filter(is_asked_for).all(|record| expected.iter().any(|item| matches(item, record)));
-    let musl = answer.lookup.as_ref().filter(|it| it.glibc.ending == Ending::Resolved && it.musl.text != it.glibc.text);
-    let data: Vec<&str> = answer.answer.iter().filter_map(|record| record.splitn(4, ' ').nth(3)).collect();
+    let agrees = expected
+        .iter()
+        .all(|item| answer.answer.iter().any(|record| matches(item, record)))
+        && answer
+            .answer
+            .iter()
+            .filter(is_asked_for)
+            .all(|record| expected.iter().any(|item| matches(item, record)));
+    let musl = answer.lookup.as_ref().filter(|lookup| {
+        lookup.glibc.ending == Ending::Resolved && lookup.musl.text != lookup.glibc.text
+    });
+    let data: Vec<&str> = answer
+        .answer
+        .iter()
+        .filter_map(|record| record.splitn(4, ' ').nth(3))
+        .collect();
     let got = match &answer.rejected {
         _ if answer.outcome != Outcome::Answered => format!("{}{hint}", answer.headline().1),
-        _ if !answer.unverified.is_empty() => "a Service that was not supplied; give it under `services:`".into(),
+        _ if !answer.unverified.is_empty() => {
+            "a Service that was not supplied; give it under `services:`".into()
+        }
         _ if !agrees && data.is_empty() => answer.headline().1,
         _ if !agrees => join(&data),
         Some(why) => format!("that, but {why}"),

@@ -4,20 +4,25 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use coreplan_carriers::{Changed, Error, Files, Located, Node, Place, Settings, yaml};
+use coreplan_analysis::Question;
+use coreplan_sources::{Changed, Error, Files, Located, Node, Place, Settings, yaml};
 use coreplan_syntax::path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{Project, Question};
+use crate::project::Project;
 
 pub(super) fn has_its_name(file: &str) -> bool {
-    ["coreplan-test.yaml", "coreplan-test.yml"].iter().any(|suffix| file.ends_with(suffix))
+    ["coreplan-test.yaml", "coreplan-test.yml"]
+        .iter()
+        .any(|suffix| file.ends_with(suffix))
 }
 
 pub(super) fn looks_like_one(text: &str) -> bool {
-    text.trim_start_matches('\u{feff}').lines().any(|line| line.starts_with("tests:"))
+    text.trim_start_matches('\u{feff}')
+        .lines()
+        .any(|line| line.starts_with("tests:"))
 }
 
 /// One value stands for a list of one.
@@ -82,13 +87,22 @@ impl Test {
     }
 
     pub fn title(&self) -> String {
-        let from = self.pod.as_ref().or(self.namespace.as_ref()).map(|it| format!(" from {it}")).unwrap_or_default();
-        self.title.clone().unwrap_or_else(|| format!("{} {}{from}", self.name, self.question().record_type))
+        let from = self
+            .pod
+            .as_ref()
+            .or(self.namespace.as_ref())
+            .map(|client| format!(" from {client}"))
+            .unwrap_or_default();
+        self.title
+            .clone()
+            .unwrap_or_else(|| format!("{} {}{from}", self.name, self.question().record_type))
     }
 
     fn expects_something(&self) -> bool {
         let lists = [&self.answer, &self.forwarded_to, &self.never_forwarded_to];
-        self.rcode.is_some() || self.answered_by.is_some() || lists.iter().any(|list| list.is_some())
+        self.rcode.is_some()
+            || self.answered_by.is_some()
+            || lists.iter().any(|list| list.is_some())
     }
 }
 
@@ -104,11 +118,19 @@ fn decode<T: DeserializeOwned>(node: &Node) -> Result<T, Error> {
     serde_json::from_value(node.to_json()).map_err(|error| {
         let is_culprit = |(key, _): &&(Node, Node)| {
             let mut without = node.to_json();
-            without.as_object_mut().map(|map| map.shift_remove(key.as_str().unwrap_or_default()));
-            serde_json::from_value::<T>(without).err().is_none_or(|other| other.to_string() != error.to_string())
+            without
+                .as_object_mut()
+                .map(|map| map.shift_remove(key.as_str().unwrap_or_default()));
+            serde_json::from_value::<T>(without)
+                .err()
+                .is_none_or(|other| other.to_string() != error.to_string())
         };
-        let culprit =
-            node.entries().iter().filter(|_| !error.to_string().starts_with("missing field")).take(64).find(is_culprit);
+        let culprit = node
+            .entries()
+            .iter()
+            .filter(|_| !error.to_string().starts_with("missing field"))
+            .take(64)
+            .find(is_culprit);
         Error::at(&culprit.map_or(node, |(key, _)| key).place(), error)
     })
 }
@@ -117,33 +139,55 @@ impl Suite {
     pub fn read(files: &dyn Files, file: &str) -> Result<Self, Error> {
         let text = Located::file(file, files.text(file)?);
         let Ok([root]) = <[Node; 1]>::try_from(yaml::parse(&text)?) else {
-            return Err(Error::at(&text.first_line(), "expected one YAML document").with_help("start with `tests:`"));
+            return Err(Error::at(&text.first_line(), "expected one YAML document")
+                .with_help("start with `tests:`"));
         };
         let header: Header = decode(&root)?;
         if header.tests.is_empty() {
-            return Err(Error::at(&root.place(), "there are no tests here").with_help("add one under `tests:`"));
+            return Err(Error::at(&root.place(), "there are no tests here")
+                .with_help("add one under `tests:`"));
         }
         let test = |node: &Node| match decode::<Test>(node)? {
             test if test.expects_something() => Ok((node.place(), test)),
             _ => Err(Error::at(&node.place(), "this test expects nothing")
                 .with_help("add answer, rcode, answered_by, forwarded_to or never_forwarded_to")),
         };
-        let tests = root.items_at("tests").iter().map(test).collect::<Result<_, _>>()?;
-        Ok(Self { file: file.into(), root, header, tests })
+        let tests = root
+            .items_at("tests")
+            .iter()
+            .map(test)
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            file: file.into(),
+            root,
+            header,
+            tests,
+        })
     }
 
     /// The configurations under test, in the world that this file describes. `flags` win over it.
-    pub fn open(&self, files: &Arc<dyn Files>, subjects: &[String], flags: &Settings) -> Result<Project, Error> {
-        let (header, folder) = (&self.header, path::parent(&self.file));
+    pub fn open(
+        &self,
+        files: &Arc<dyn Files>,
+        subjects: &[String],
+        flags: &Settings,
+    ) -> Result<Project, Error> {
+        let header = &self.header;
+        let folder = path::parent(&self.file);
         let mut settings = flags.clone();
         settings.coredns = settings.coredns.or(header.coredns.clone());
         settings.platform = settings.platform.or(header.platform.clone());
         if settings.select.is_empty() && subjects.is_empty() {
-            settings.select.extend(header.select.iter().flat_map(Words::all).cloned());
+            settings
+                .select
+                .extend(header.select.iter().flat_map(Words::all).cloned());
         }
         // What is inline is handed over as files that exist only in memory.
         let mut inline = Vec::new();
-        let services = header.services.iter().map(|(name, addresses)| self.service(name, addresses.all()));
+        let services = header
+            .services
+            .iter()
+            .map(|(name, addresses)| self.service(name, addresses.all()));
         let mut objects = services.collect::<Result<Vec<_>, _>>()?;
         for item in &header.cluster {
             match item.as_str() {
@@ -154,26 +198,46 @@ impl Suite {
         if !objects.is_empty() {
             let name = format!("{} (cluster)", self.file);
             settings.cluster.push(name.clone());
-            inline.push((name, json!({ "kind": "List", "items": objects }).to_string()));
+            inline.push((
+                name,
+                json!({ "kind": "List", "items": objects }).to_string(),
+            ));
         }
         for (address, source) in &header.upstreams {
             let file = match source {
                 Words::One(file) => path::join(folder, file),
                 Words::Many(records) => {
-                    inline.push((format!("{} (upstream {address})", self.file), records.join("\n")));
+                    inline.push((
+                        format!("{} (upstream {address})", self.file),
+                        records.join("\n"),
+                    ));
                     inline[inline.len() - 1].0.clone()
                 }
             };
             settings.upstream.entry(address.clone()).or_insert(file);
         }
-        let named = header.paths.as_ref().map(|paths| paths.all().iter().map(|it| path::join(folder, it)).collect());
-        let paths: Vec<String> =
-            if subjects.is_empty() { named.unwrap_or(vec![folder.into()]) } else { subjects.into() };
-        let files: Arc<dyn Files> = Arc::new(Changed { base: files.clone(), changes: inline.into_iter().collect() });
+        let named = header.paths.as_ref().map(|paths| {
+            paths
+                .all()
+                .iter()
+                .map(|written| path::join(folder, written))
+                .collect()
+        });
+        let paths: Vec<String> = if subjects.is_empty() {
+            named.unwrap_or(vec![folder.into()])
+        } else {
+            subjects.into()
+        };
+        let files: Arc<dyn Files> = Arc::new(Changed {
+            base: files.clone(),
+            changes: inline.into_iter().collect(),
+        });
         // Most names are paths, and those in this file start at its folder.
         if flags.select.is_empty() && !settings.select.is_empty() {
             let mut local = settings.clone();
-            local.select.iter_mut().for_each(|name| *name = path::join(folder, name));
+            for name in local.select.iter_mut() {
+                *name = path::join(folder, name);
+            }
             if let Ok(project) = Project::open(files.clone(), &paths, &local) {
                 return Ok(project);
             }
@@ -182,16 +246,26 @@ impl Suite {
     }
 
     fn service(&self, full_name: &str, addresses: &[String]) -> Result<Value, Error> {
-        let parts = full_name
-            .split_once('/')
-            .filter(|_| !addresses.is_empty() && addresses.iter().all(|it| it.parse::<IpAddr>().is_ok()));
+        let parts = full_name.split_once('/').filter(|_| {
+            !addresses.is_empty()
+                && addresses
+                    .iter()
+                    .all(|address| address.parse::<IpAddr>().is_ok())
+        });
         let Some((namespace, name)) = parts else {
-            let key =
-                self.root.get("services").and_then(|services| services.entry(full_name)).map_or(&self.root, |it| &it.0);
-            return Err(Error::at(&key.place(), "expected `NAMESPACE/NAME: ADDRESS`")
-                .with_help("put other Services under `cluster:`"));
+            let key = self
+                .root
+                .get("services")
+                .and_then(|services| services.entry(full_name))
+                .map_or(&self.root, |entry| &entry.0);
+            return Err(
+                Error::at(&key.place(), "expected `NAMESPACE/NAME: ADDRESS`")
+                    .with_help("put other Services under `cluster:`"),
+            );
         };
         let spec = json!({ "clusterIP": addresses[0], "clusterIPs": addresses, "ports": [{ "port": 80 }] });
-        Ok(json!({ "kind": "Service", "metadata": { "name": name, "namespace": namespace }, "spec": spec }))
+        Ok(
+            json!({ "kind": "Service", "metadata": { "name": name, "namespace": namespace }, "spec": spec }),
+        )
     }
 }

@@ -2,20 +2,22 @@
 
 mod example;
 mod plugin;
+mod text;
 
-use coreplan_carriers::{Error, release};
 use coreplan_coredns::suggest::nearest;
 use coreplan_coredns::{Release, plugins};
+use coreplan_lint::{Rule, rules};
+use coreplan_sources::{Error, release};
 use serde::{Deserialize, Serialize};
+
+use crate::check::Severity;
 
 pub use example::{Example, ExampleFile};
 pub use plugin::{HistoryEntry, OptionHelp, PluginHelp};
 pub(crate) use plugin::{caveat, life, synopsis};
 
-use crate::Severity;
-use crate::rules::{self, Rule};
-
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ExplainOptions {
@@ -31,6 +33,7 @@ impl ExplainOptions {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Explanation {
@@ -45,6 +48,7 @@ pub enum Explanation {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RuleHelp {
     pub name: &'static str,
@@ -58,19 +62,44 @@ pub struct RuleHelp {
 
 impl RuleHelp {
     fn new(rule: &Rule) -> Self {
-        let &Rule { name, severity, summary, explanation, cure, .. } = rule;
-        Self { name, severity, summary, explanation, examples: example::read(rule.example), cure }
+        let &Rule {
+            name,
+            severity,
+            summary,
+            explanation,
+            cure,
+            ..
+        } = rule;
+        Self {
+            name,
+            severity,
+            summary,
+            explanation,
+            examples: example::read(rule.example),
+            cure,
+        }
     }
 }
 
 /// Describes the rule or plugin called `name`. With no name, it lists them all.
 pub fn explain(name: Option<&str>, options: &ExplainOptions) -> Result<Explanation, Error> {
-    let release = options.coredns.as_deref().map_or(Ok(Release::newest()), |text| Ok(release::parse(text)?.0))?;
+    let release = options
+        .coredns
+        .as_deref()
+        .map_or(Ok(Release::newest()), |text| Ok(release::parse(text)?.0))?;
     let Some(name) = name else {
         let mut rules: Vec<RuleHelp> = rules::ALL.iter().map(|rule| RuleHelp::new(rule)).collect();
         rules.sort_by_key(|rule| rule.name);
-        let plugins = release.plugins().filter_map(plugins::find).map(|spec| PluginHelp::new(spec, release)).collect();
-        return Ok(Explanation::List { coredns: release.to_string(), rules, plugins });
+        let plugins = release
+            .plugins()
+            .filter_map(plugins::find)
+            .map(|spec| PluginHelp::new(spec, release))
+            .collect();
+        return Ok(Explanation::List {
+            coredns: release.to_string(),
+            rules,
+            plugins,
+        });
     };
     let wanted = name.to_lowercase();
     if let Some(rule) = rules::find(&wanted) {
@@ -81,13 +110,27 @@ pub fn explain(name: Option<&str>, options: &ExplainOptions) -> Result<Explanati
 }
 
 fn unknown(name: &str) -> Error {
-    let names = rules::ALL.iter().map(|rule| rule.name).chain(plugins::ALL.iter().map(|spec| spec.name));
-    let owners = plugins::ALL.iter().filter(|spec| spec.options.iter().any(|option| option.name == name));
+    let names = rules::ALL
+        .iter()
+        .map(|rule| rule.name)
+        .chain(plugins::ALL.iter().map(|spec| spec.name));
+    let owners = plugins::ALL
+        .iter()
+        .filter(|spec| spec.options.iter().any(|option| option.name == name));
     let owners: Vec<&str> = owners.map(|spec| spec.name).collect();
-    let longer: Vec<&str> = names.clone().filter(|it| it.split(['-', '_']).any(|word| word == name)).collect();
+    let longer: Vec<&str> = names
+        .clone()
+        .filter(|known| known.split(['-', '_']).any(|word| word == name))
+        .collect();
     let help = match nearest(name, names) {
-        _ if !owners.is_empty() => format!("it is an option: explain {}", coreplan_coredns::suggest::one_of(owners)),
-        _ if !longer.is_empty() => format!("did you mean {}?", coreplan_coredns::suggest::one_of(longer)),
+        _ if !owners.is_empty() => format!(
+            "it is an option: explain {}",
+            coreplan_coredns::suggest::one_of(owners)
+        ),
+        _ if !longer.is_empty() => format!(
+            "did you mean {}?",
+            coreplan_coredns::suggest::one_of(longer)
+        ),
         Some(meant) => format!("did you mean `{meant}`?"),
         None => "`coreplan explain` lists the rules and CoreDNS's own plugins".into(),
     };

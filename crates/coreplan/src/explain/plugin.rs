@@ -6,6 +6,7 @@ use coreplan_coredns::spec::{OptionSpec, PluginSpec, Repeat, Status};
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PluginHelp {
     pub name: &'static str,
@@ -31,6 +32,7 @@ pub struct PluginHelp {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OptionHelp {
     /// Its name and arguments.
@@ -43,6 +45,7 @@ pub struct OptionHelp {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct HistoryEntry {
     /// The release of an event, or the releases in which the summary holds.
@@ -65,9 +68,15 @@ pub(crate) fn caveat(option: &OptionSpec) -> Option<String> {
 impl PluginHelp {
     pub(crate) fn new(spec: &PluginSpec, asked: Release) -> Self {
         let having = || Release::all().filter(|release| release.has_plugin(spec.name));
-        let release = having().rfind(|release| *release <= asked).or_else(|| having().next()).unwrap_or(asked);
+        let release = having()
+            .rfind(|release| *release <= asked)
+            .or_else(|| having().next())
+            .unwrap_or(asked);
         let order: Vec<&str> = release.plugins().collect();
-        let at = order.iter().position(|name| *name == spec.name).unwrap_or_default();
+        let at = order
+            .iter()
+            .position(|name| *name == spec.name)
+            .unwrap_or_default();
         let option = |option: &OptionSpec| OptionHelp {
             usage: option.synopsis(),
             summary: option.summary,
@@ -102,26 +111,48 @@ impl PluginHelp {
             (None, _) => "first".into(),
             (_, None) => "last".into(),
         };
-        format!("In CoreDNS {} it runs {place}, wherever it is written.", self.coredns)
+        format!(
+            "In CoreDNS {} it runs {place}, wherever it is written.",
+            self.coredns
+        )
     }
 }
 
 /// The releases in which the plugin has an option of this name.
 pub(crate) fn life(spec: &PluginSpec, option: &str) -> Releases {
-    let has = |release: Release| release.has_plugin(spec.name) && spec.options_in(release).any(|it| it.name == option);
+    let has = |release: Release| {
+        release.has_plugin(spec.name) && spec.options_in(release).any(|known| known.name == option)
+    };
     Releases::spanning(has).unwrap_or(spec.life())
 }
 
 fn history(spec: &PluginSpec, having: Vec<Release>) -> Vec<HistoryEntry> {
     let life = spec.life();
-    let mut events: Vec<(Version, String)> = Vec::from_iter(life.first.map(|it| (it, "The plugin is added.".into())));
+    let mut events: Vec<(Version, String)> = Vec::from_iter(
+        life.first
+            .map(|first| (first, "The plugin is added.".into())),
+    );
     for (&old, &new) in having.iter().zip(having.iter().skip(1)) {
         events.extend(option_events(spec, old, new).map(|summary| (new.version(), summary)));
     }
-    events.extend(life.ended_by().map(|end| (end.version(), "The plugin is removed.".into())));
-    let events = events.into_iter().map(|(at, summary)| (Some(at), HistoryEntry { releases: at.to_string(), summary }));
+    events.extend(
+        life.ended_by()
+            .map(|end| (end.version(), "The plugin is removed.".into())),
+    );
+    let events = events.into_iter().map(|(at, summary)| {
+        (
+            Some(at),
+            HistoryEntry {
+                releases: at.to_string(),
+                summary,
+            },
+        )
+    });
     let changes = spec.changes.iter().map(|change| {
-        let entry = HistoryEntry { releases: change.releases.to_string(), summary: change.summary.into() };
+        let entry = HistoryEntry {
+            releases: change.releases.to_string(),
+            summary: change.summary.into(),
+        };
         (change.releases.first.or(change.releases.last), entry)
     });
     let mut all: Vec<_> = events.chain(changes).collect();
@@ -132,16 +163,21 @@ fn history(spec: &PluginSpec, having: Vec<Release>) -> Vec<HistoryEntry> {
 /// How the options of `new` differ from those of `old`, the release before it.
 fn option_events(spec: &PluginSpec, old: Release, new: Release) -> impl Iterator<Item = String> {
     let find = |release, name: &str| spec.options_in(release).find(|option| option.name == name);
-    let present = spec.options_in(new).filter_map(move |option| match (find(old, option.name), option.status) {
-        (None, _) => Some(format!("`{}` is added.", option.synopsis())),
-        (Some(was), Status::Ignored) if was.status != option.status => Some(format!("`{}` is ignored.", option.name)),
-        (Some(was), Status::Deprecated(instead)) if was.status != option.status => {
-            Some(format!("`{}` is deprecated: use {instead}.", option.name))
-        }
-        (Some(was), _) => {
-            (was.usage != option.usage).then(|| format!("`{}` becomes `{}`.", was.synopsis(), option.synopsis()))
+    let present = spec.options_in(new).filter_map(move |option| {
+        match (find(old, option.name), option.status) {
+            (None, _) => Some(format!("`{}` is added.", option.synopsis())),
+            (Some(was), Status::Ignored) if was.status != option.status => {
+                Some(format!("`{}` is ignored.", option.name))
+            }
+            (Some(was), Status::Deprecated(instead)) if was.status != option.status => {
+                Some(format!("`{}` is deprecated: use {instead}.", option.name))
+            }
+            (Some(was), _) => (was.usage != option.usage)
+                .then(|| format!("`{}` becomes `{}`.", was.synopsis(), option.synopsis())),
         }
     });
-    let gone = spec.options_in(old).filter(move |option| find(new, option.name).is_none());
+    let gone = spec
+        .options_in(old)
+        .filter(move |option| find(new, option.name).is_none());
     present.chain(gone.map(|option| format!("`{}` is removed.", option.synopsis())))
 }

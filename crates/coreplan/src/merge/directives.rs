@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use coreplan_carriers::Error;
 use coreplan_coredns::dns::name;
 use coreplan_coredns::plugins;
 use coreplan_coredns::server::Block;
 use coreplan_coredns::spec::{Args, Merge, PluginSpec};
+use coreplan_sources::Error;
 use coreplan_syntax::{Directive, Edit, Span};
 
 use super::identity::{self, Uses, first_wins_zone, is_repeatable};
@@ -15,7 +15,11 @@ use super::plan::{Phase, Plan, Target, refuse};
 
 /// Whether its sub-block only continues its line, as a rewrite rule's does, so that no part makes sense alone.
 fn is_one_phrase(spec: &PluginSpec) -> bool {
-    !spec.options.is_empty() && spec.options.iter().all(|it| matches!(it.args, Args::Custom) && it.merge == Merge::List)
+    !spec.options.is_empty()
+        && spec
+            .options
+            .iter()
+            .all(|option| matches!(option.args, Args::Custom) && option.merge == Merge::List)
 }
 
 /// Where new directives go in their block.
@@ -39,37 +43,66 @@ impl Spot<'_> {
 impl<'a> Plan<'a> {
     pub fn directives(&mut self, lines: &[Line], block: &'a Block) -> Result<(), Error> {
         let loaded = self.loaded;
-        let Some(home) = Target::at(loaded, block.head()) else { return Ok(()) };
-        let written = block.written.directives.iter().filter_map(|directive| Target::at(loaded, directive.name().span));
+        let Some(home) = Target::at(loaded, block.head()) else {
+            return Ok(());
+        };
+        let written = block
+            .written
+            .directives
+            .iter()
+            .filter_map(|directive| Target::at(loaded, directive.name().span));
         let mut base = Uses::default();
         written
             .clone()
-            .chain(home.children().filter(|child| child.node.name() == "import"))
-            .for_each(|it| base.add(it));
+            .chain(
+                home.children()
+                    .filter(|child| child.node.name() == "import"),
+            )
+            .for_each(|child| base.add(child));
         let mut counts: HashMap<String, usize> = HashMap::new();
-        lines.iter().for_each(|line| *counts.entry(identity::of_line(line)).or_default() += 1);
-        let (mut seen, mut matched, mut new) = (HashSet::new(), HashMap::new(), Vec::new());
+        for line in lines.iter() {
+            *counts.entry(identity::of_line(line)).or_default() += 1;
+        }
+        let mut seen = HashSet::new();
+        let mut matched = HashMap::new();
+        let mut new = Vec::new();
         for line in lines {
             let identity = identity::of_line(line);
             // A bare name removes every use of the plugin, which other lines may then replace.
             if line.mark == Mark::Remove && line.words.len() == 1 && line.body.is_none() {
-                let uses = written.clone().filter(|target| target.node.name() == line.name());
+                let uses = written
+                    .clone()
+                    .filter(|target| target.node.name() == line.name());
                 if uses.clone().next().is_none() {
                     self.doubt_removal(line);
                 }
                 self.remove_all(line, uses, lines)?;
                 continue;
             }
-            let subject = [vec![identity.trim_end()], identity::patterns_of(line)].concat().join(" ");
+            let subject = [vec![identity.trim_end()], identity::patterns_of(line)]
+                .concat()
+                .join(" ");
             if !seen.insert(subject.clone()) {
-                return Err(refuse(line, format!("the overlay gives `{subject}` twice"), "make the two one"));
+                return Err(refuse(
+                    line,
+                    format!("the overlay gives `{subject}` twice"),
+                    "make the two one",
+                ));
             }
-            match self.sole(line, &base.matching(line, &identity, counts[&identity] == 1, self.phase))? {
+            match self.sole(
+                line,
+                &base.matching(line, &identity, counts[&identity] == 1, self.phase),
+            )? {
                 Some(target) => {
-                    self.within(subject, |plan| plan.on_directive(line, target, |plan| plan.directive(line, target)))?;
+                    self.within(subject, |plan| {
+                        plan.on_directive(line, target, |plan| plan.directive(line, target))
+                    })?;
                     matched.insert(identity, target);
                 }
-                None if self.phase == Phase::Add && line.mark != Mark::Remove && !only_removes(line) => {
+                None if self.phase == Phase::Add
+                    && line.mark != Mark::Remove
+                    && !only_removes(line) =>
+                {
                     self.set(line, Some(&subject));
                     new.push((line, matched.get(&identity).copied()));
                 }
@@ -86,7 +119,11 @@ impl<'a> Plan<'a> {
         uses: impl Iterator<Item = Target<'t>>,
         siblings: &[Line],
     ) -> Result<(), Error> {
-        let is_given = |target: Target| siblings.iter().any(|it| it.mark != Mark::Remove && it.stands_as(target.node));
+        let is_given = |target: Target| {
+            siblings
+                .iter()
+                .any(|sibling| sibling.mark != Mark::Remove && sibling.stands_as(target.node))
+        };
         if self.phase != Phase::Remove {
             return Ok(());
         }
@@ -107,14 +144,30 @@ impl<'a> Plan<'a> {
         let is_own = |target: &Target| home.span().contains(target.span());
         let mut groups: Vec<(Spot, Vec<&Line>)> = Vec::new();
         for (line, elder) in new {
-            let uses = block.written.directives.iter().filter(|directive| directive.name().is(line.name()));
-            let first = uses.clone().next().and_then(|first| self.in_block(first, home));
+            let uses = block
+                .written
+                .directives
+                .iter()
+                .filter(|directive| directive.name().is(line.name()));
+            let first = uses
+                .clone()
+                .next()
+                .and_then(|first| self.in_block(first, home));
             let import = || home.children().find(|child| child.node.name() == "import");
-            let spot = match elder.or_else(|| self.last_narrower(line, uses)).filter(is_own) {
+            let spot = match elder
+                .or_else(|| self.last_narrower(line, uses))
+                .filter(is_own)
+            {
                 Some(earlier) => Spot::After(earlier),
-                None => first.or_else(import).filter(|_| is_repeatable(line.name())).map_or(Spot::Last, Spot::Before),
+                None => first
+                    .or_else(import)
+                    .filter(|_| is_repeatable(line.name()))
+                    .map_or(Spot::Last, Spot::Before),
             };
-            match groups.iter_mut().find(|(other, _)| other.key() == spot.key()) {
+            match groups
+                .iter_mut()
+                .find(|(other, _)| other.key() == spot.key())
+            {
                 Some((_, lines)) => lines.push(line),
                 None => groups.push((spot, vec![line])),
             }
@@ -123,28 +176,49 @@ impl<'a> Plan<'a> {
             let lines = lay_out(lines);
             match spot {
                 Spot::Before(next) => self.edit(home, [home.tree.insert_before(next.node, &lines)]),
-                Spot::After(earlier) => self.edit(home, [home.tree.insert_after(earlier.node, &lines)]),
+                Spot::After(earlier) => {
+                    self.edit(home, [home.tree.insert_after(earlier.node, &lines)])
+                }
                 Spot::Last => self.edit(home, home.tree.append_inside(home.node, &lines)),
             }
         }
     }
 
     /// The last use that `line` would cut off, among those that it can follow without being cut off itself.
-    fn last_narrower<'d>(&self, line: &Line, uses: impl Iterator<Item = &'d Directive>) -> Option<Target<'a>> {
+    fn last_narrower<'d>(
+        &self,
+        line: &Line,
+        uses: impl Iterator<Item = &'d Directive>,
+    ) -> Option<Target<'a>> {
         let ours = first_wins_zone(line.name(), line.arguments().first().map(String::as_str))?;
         let zoned = uses.filter_map(|directive| {
             let target = Target::at(self.loaded, directive.name().span)?;
-            Some((first_wins_zone(line.name(), target.node.arguments().first().map(|it| it.text.as_str()))?, target))
+            Some((
+                first_wins_zone(
+                    line.name(),
+                    target
+                        .node
+                        .arguments()
+                        .first()
+                        .map(|word| word.text.as_str()),
+                )?,
+                target,
+            ))
         });
         let ahead = zoned.take_while(|(theirs, _)| !name::is_in(&ours, theirs));
-        ahead.filter(|(theirs, _)| name::is_in(theirs, &ours)).map(|(_, target)| target).last()
+        ahead
+            .filter(|(theirs, _)| name::is_in(theirs, &ours))
+            .map(|(_, target)| target)
+            .last()
     }
 
     /// The line of the block itself that is, or imports, `directive`.
     fn in_block<'t>(&self, directive: &Directive, home: Target<'t>) -> Option<Target<'t>> {
         let imports = &self.loaded.servers.imports;
         let chain = std::iter::successors(directive.name().via, |id| imports[id.index()].via);
-        let mut spans = [directive.name().span].into_iter().chain(chain.map(|id| imports[id.index()].span));
+        let mut spans = [directive.name().span]
+            .into_iter()
+            .chain(chain.map(|id| imports[id.index()].span));
         let own: Span = spans.find(|span| home.span().contains(*span))?;
         home.children().find(|child| child.span().contains(own))
     }
@@ -172,11 +246,19 @@ impl<'a> Plan<'a> {
 
     fn arguments(&mut self, line: &Line, target: Target, spec: Option<&PluginSpec>) {
         const PART: Option<&str> = Some("its arguments");
-        let (content, old) = (target.tree.content(), target.node.arguments());
-        let theirs: Vec<&str> = old.iter().map(|word| &content[word.range.clone()]).collect();
+        let content = target.tree.content();
+        let old = target.node.arguments();
+        let theirs: Vec<&str> = old
+            .iter()
+            .map(|word| &content[word.range.clone()])
+            .collect();
         let ours: Vec<&str> = line.written[1..].iter().map(String::as_str).collect();
         let merged = merge_arguments(&ours, &theirs, spec.map_or("", |spec| spec.usage));
-        if merged.iter().map(|word| word.trim_matches('"')).eq(theirs.iter().map(|word| word.trim_matches('"'))) {
+        if merged
+            .iter()
+            .map(|word| word.trim_matches('"'))
+            .eq(theirs.iter().map(|word| word.trim_matches('"')))
+        {
             if !ours.is_empty() {
                 self.set(line, PART);
             }
@@ -198,13 +280,24 @@ fn only_removes(line: &Line) -> bool {
 /// Given arguments replace. A final list that is left out altogether stays, and so does a leading number.
 fn merge_arguments<'w>(ours: &[&'w str], theirs: &[&'w str], usage: &str) -> Vec<&'w str> {
     if let Some(rest) = usage.strip_prefix("[SECONDS] ") {
-        let is_placeholder = |word: &str| word.starts_with(['$', '{']) && word.ends_with(['}', ')']);
+        let is_placeholder =
+            |word: &str| word.starts_with(['$', '{']) && word.ends_with(['}', ')']);
         let is_number = |word: &&str| word.parse::<i64>().is_ok() || is_placeholder(word);
         let split = |words: &[&'w str]| usize::from(words.first().is_some_and(is_number));
-        let ((our_number, ours), (their_number, theirs)) = (ours.split_at(split(ours)), theirs.split_at(split(theirs)));
-        return [merge_arguments(our_number, their_number, ""), merge_arguments(ours, theirs, rest)].concat();
+        let ((our_number, ours), (their_number, theirs)) =
+            (ours.split_at(split(ours)), theirs.split_at(split(theirs)));
+        return [
+            merge_arguments(our_number, their_number, ""),
+            merge_arguments(ours, theirs, rest),
+        ]
+        .concat();
     }
-    let list_starts = usage.trim_end_matches(']').ends_with('…').then(|| usage.split(' ').count() - 1);
-    let kept = theirs.get(ours.len()..).filter(|_| ours.is_empty() || list_starts == Some(ours.len()));
+    let list_starts = usage
+        .trim_end_matches(']')
+        .ends_with('…')
+        .then(|| usage.split(' ').count() - 1);
+    let kept = theirs
+        .get(ours.len()..)
+        .filter(|_| ours.is_empty() || list_starts == Some(ours.len()));
     [ours, kept.unwrap_or_default()].concat()
 }

@@ -16,18 +16,28 @@ fn slot(address: &str, host: &str) -> Slot {
 }
 
 fn canonical(address: &str) -> String {
-    address.parse::<std::net::IpAddr>().map_or_else(|_| address.into(), |address| address.to_string())
+    address
+        .parse::<std::net::IpAddr>()
+        .map_or_else(|_| address.into(), |address| address.to_string())
 }
 
 pub(super) fn is_entry(child: &Target) -> bool {
-    !child.node.name().bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+    !child
+        .node
+        .name()
+        .bytes()
+        .all(|byte| byte.is_ascii_lowercase() || byte == b'_')
 }
 
 impl Plan<'_> {
     /// Takes out of the base's entries the names that `lines` remove or give another address.
     ///
     /// Returns the entries that are left with no name, for the caller to remove.
-    pub fn remove_entries<'o, 't>(&mut self, lines: &[&'o Line], target: Target<'t>) -> Vec<(&'o Line, Target<'t>)> {
+    pub fn remove_entries<'o, 't>(
+        &mut self,
+        lines: &[&'o Line],
+        target: Target<'t>,
+    ) -> Vec<(&'o Line, Target<'t>)> {
         let mut given: HashMap<Slot, Vec<&Line>> = HashMap::new();
         let mut removed: HashMap<(String, Option<String>), &Line> = HashMap::new();
         for line in lines {
@@ -36,41 +46,58 @@ impl Plan<'_> {
                 Mark::Remove if line.arguments().is_empty() => {
                     removed.insert((canonical(line.name()), None), line);
                 }
-                Mark::Remove => {
-                    removed.extend(hosts.map(|it| ((canonical(line.name()), Some(name::normalize(it))), *line)))
-                }
-                _ => hosts.for_each(|host| given.entry(slot(line.name(), host)).or_default().push(line)),
+                Mark::Remove => removed
+                    .extend(hosts.map(|host| {
+                        ((canonical(line.name()), Some(name::normalize(host))), *line)
+                    })),
+                _ => hosts
+                    .for_each(|host| given.entry(slot(line.name(), host)).or_default().push(line)),
             }
         }
         let mut emptied = Vec::new();
         for entry in target.children().filter(is_entry) {
-            let (address, hosts) = (canonical(entry.node.name()), entry.node.arguments());
+            let address = canonical(entry.node.name());
+            let hosts = entry.node.arguments();
             let cause = |host: &str| {
                 let by_removal = removed
                     .get(&(address.clone(), None))
                     .or(removed.get(&(address.clone(), Some(name::normalize(host)))));
                 let others = given
                     .get(&slot(&address, host))
-                    .filter(|lines| lines.iter().all(|it| canonical(it.name()) != address));
+                    .filter(|lines| lines.iter().all(|line| canonical(line.name()) != address));
                 by_removal.copied().or(others.map(|lines| lines[0]))
             };
-            let going: Vec<(usize, &Line)> =
-                hosts.iter().enumerate().filter_map(|(at, it)| Some((at, cause(&it.text)?))).collect();
-            going
+            let going: Vec<(usize, &Line)> = hosts
                 .iter()
-                .for_each(|(at, line)| self.change(line, Some(&format!("{:?}", slot(&address, &hosts[*at].text)))));
+                .enumerate()
+                .filter_map(|(at, word)| Some((at, cause(&word.text)?)))
+                .collect();
+            going.iter().for_each(|(at, line)| {
+                self.change(
+                    line,
+                    Some(&format!("{:?}", slot(&address, &hosts[*at].text))),
+                )
+            });
             match going[..] {
                 [(_, line), ..] if going.len() == hosts.len() => {
-                    let takes_its_place =
-                        line.mark != Mark::Remove && going.iter().all(|(_, other)| std::ptr::eq(*other, line));
+                    let takes_its_place = line.mark != Mark::Remove
+                        && going.iter().all(|(_, other)| std::ptr::eq(*other, line));
                     match takes_its_place {
-                        true => self.edit(entry, [Edit::new(entry.node.words[0].range.clone(), &line.written[0])]),
+                        true => self.edit(
+                            entry,
+                            [Edit::new(
+                                entry.node.words[0].range.clone(),
+                                &line.written[0],
+                            )],
+                        ),
                         false => emptied.push((line, entry)),
                     }
                 }
                 _ => self.edit(
                     entry,
-                    going.iter().map(|(at, _)| Edit::delete(entry.node.words[*at].range.end..hosts[*at].range.end)),
+                    going.iter().map(|(at, _)| {
+                        Edit::delete(entry.node.words[*at].range.end..hosts[*at].range.end)
+                    }),
                 ),
             }
         }
@@ -78,17 +105,31 @@ impl Plan<'_> {
     }
 
     /// The overlay's entries, each with only the names that the base lacks at that address.
-    pub fn new_entries<'o>(&mut self, lines: impl Iterator<Item = &'o Line>, target: Target) -> Vec<Line> {
+    pub fn new_entries<'o>(
+        &mut self,
+        lines: impl Iterator<Item = &'o Line>,
+        target: Target,
+    ) -> Vec<Line> {
         let pairs = |entry: Target| {
             let address = canonical(entry.node.name());
-            entry.node.arguments().iter().map(|host| (address.clone(), name::normalize(&host.text))).collect::<Vec<_>>()
+            entry
+                .node
+                .arguments()
+                .iter()
+                .map(|host| (address.clone(), name::normalize(&host.text)))
+                .collect::<Vec<_>>()
         };
-        let mut listed: HashSet<(String, String)> = target.children().filter(is_entry).flat_map(pairs).collect();
+        let mut listed: HashSet<(String, String)> =
+            target.children().filter(is_entry).flat_map(pairs).collect();
         let mut new = Vec::new();
         for line in lines {
-            line.arguments().iter().for_each(|host| self.set(line, Some(&format!("{:?}", slot(line.name(), host)))));
-            let is_new =
-                |at: &usize| *at == 0 || listed.insert((canonical(line.name()), name::normalize(&line.words[*at])));
+            for host in line.arguments().iter() {
+                self.set(line, Some(&format!("{:?}", slot(line.name(), host))));
+            }
+            let is_new = |at: &usize| {
+                *at == 0
+                    || listed.insert((canonical(line.name()), name::normalize(&line.words[*at])))
+            };
             let kept: Vec<usize> = (0..line.words.len()).filter(is_new).collect();
             let mut entry = line.clone();
             entry.written = kept.iter().map(|at| line.written[*at].clone()).collect();

@@ -21,11 +21,24 @@ fn identity(words: &[&str], inner: &[&str]) -> String {
 
 pub(super) fn of_line(line: &Line) -> String {
     let words: Vec<&str> = line.words.iter().map(String::as_str).collect();
-    identity(&words, &line.kept().flat_map(|child| &child.words).map(String::as_str).collect::<Vec<_>>())
+    identity(
+        &words,
+        &line
+            .kept()
+            .flat_map(|child| &child.words)
+            .map(String::as_str)
+            .collect::<Vec<_>>(),
+    )
 }
 
 pub(super) fn of_target(target: Target) -> String {
-    identity(&target.words(), &target.children().flat_map(Target::words).collect::<Vec<_>>())
+    identity(
+        &target.words(),
+        &target
+            .children()
+            .flat_map(Target::words)
+            .collect::<Vec<_>>(),
+    )
 }
 
 pub(super) fn is_repeatable(name: &str) -> bool {
@@ -35,11 +48,17 @@ pub(super) fn is_repeatable(name: &str) -> bool {
 /// The `match` lines of a template, which tell it from others of the same class, type and zones.
 fn patterns<'a>(name: &str, options: impl Iterator<Item = Vec<&'a str>>) -> Vec<&'a str> {
     let matches = options.filter(|words| name == "template" && words.first() == Some(&"match"));
-    matches.flat_map(|words| words.into_iter().skip(1)).collect()
+    matches
+        .flat_map(|words| words.into_iter().skip(1))
+        .collect()
 }
 
 pub(super) fn patterns_of(line: &Line) -> Vec<&str> {
-    patterns(line.name(), line.kept().map(|option| option.words.iter().map(String::as_str).collect()))
+    patterns(
+        line.name(),
+        line.kept()
+            .map(|option| option.words.iter().map(String::as_str).collect()),
+    )
 }
 
 /// A block's directives, by identity.
@@ -51,19 +70,31 @@ pub(super) struct Uses<'a> {
 
 impl<'a> Uses<'a> {
     pub fn add(&mut self, target: Target<'a>) {
-        let (identity, patterns) =
-            (of_target(target), patterns(target.node.name(), target.children().map(Target::words)));
+        let identity = of_target(target);
+        let patterns = patterns(target.node.name(), target.children().map(Target::words));
         self.all.entry(identity.clone()).or_default().push(target);
-        self.by_patterns.entry((identity, patterns)).or_default().push(target);
+        self.by_patterns
+            .entry((identity, patterns))
+            .or_default()
+            .push(target);
     }
 
     /// Those that `line` may mean. It `is_alone` if no other line of the overlay has its `identity`.
-    pub fn matching(&self, line: &Line, identity: &str, is_alone: bool, phase: Phase) -> Vec<Target<'a>> {
+    pub fn matching(
+        &self,
+        line: &Line,
+        identity: &str,
+        is_alone: bool,
+        phase: Phase,
+    ) -> Vec<Target<'a>> {
         let all = self.all.get(identity).map_or(&[][..], Vec::as_slice);
         let patterns = patterns_of(line);
         let is_new_match = all.len() == 1 && line.mark != Mark::Remove && phase != Phase::Undo;
         let means_any = is_alone && (patterns.is_empty() || is_new_match);
-        let same = self.by_patterns.get(&(identity.to_string(), patterns)).map(Vec::as_slice);
+        let same = self
+            .by_patterns
+            .get(&(identity.to_string(), patterns))
+            .map(Vec::as_slice);
         same.unwrap_or(if means_any { all } else { &[] }).to_vec()
     }
 }

@@ -1,6 +1,6 @@
 //! A line of an overlay, and its text.
 
-use coreplan_carriers::{Located, Place};
+use coreplan_sources::{Located, Place};
 use coreplan_syntax::edit::{line_end, line_start};
 use coreplan_syntax::{Node, Word};
 
@@ -33,29 +33,52 @@ impl Line {
     pub fn new(node: &Node, text: &Located, has_marks: bool) -> Self {
         let content = text.content();
         let mut words: Vec<String> = node.words.iter().map(|word| word.text.clone()).collect();
-        let mut written: Vec<String> = node.words.iter().map(|word| content[word.range.clone()].into()).collect();
-        let mark = match written.first().and_then(|first| first.chars().next()).filter(|_| has_marks) {
+        let mut written: Vec<String> = node
+            .words
+            .iter()
+            .map(|word| content[word.range.clone()].into())
+            .collect();
+        let mark = match written
+            .first()
+            .and_then(|first| first.chars().next())
+            .filter(|_| has_marks)
+        {
             Some('=') => Mark::Replace,
             Some('-') => Mark::Remove,
             _ => Mark::Merge,
         };
-        for list in [&mut words, &mut written].into_iter().filter(|_| mark != Mark::Merge) {
+        for list in [&mut words, &mut written]
+            .into_iter()
+            .filter(|_| mark != Mark::Merge)
+        {
             list[0].remove(0);
             if list[0].is_empty() && list.len() > 1 {
                 list.remove(0);
             }
         }
         let open = node.body.as_ref().and_then(|body| body.open.clone());
-        let head = node.range.start..node.words.last().map_or(node.range.start, |last: &Word| last.range.end);
+        let head = node.range.start
+            ..node
+                .words
+                .last()
+                .map_or(node.range.start, |last: &Word| last.range.end);
         let end = open.as_ref().map_or(head.end, |open| open.end);
         let rest = content[end..line_end(content, end)].trim_end();
         Self {
             mark,
             words,
             written,
-            comments_above: comments_above(content, node.range.start).into_iter().map(|(_, it)| it.into()).collect(),
+            comments_above: comments_above(content, node.range.start)
+                .into_iter()
+                .map(|(_, comment)| comment.into())
+                .collect(),
             comment: rest.trim_start().starts_with('#').then(|| rest.into()),
-            body: open.map(|_| node.children().iter().map(|child| Self::new(child, text, has_marks)).collect()),
+            body: open.map(|_| {
+                node.children()
+                    .iter()
+                    .map(|child| Self::new(child, text, has_marks))
+                    .collect()
+            }),
             place: text.place(head),
         }
     }
@@ -66,10 +89,14 @@ impl Line {
         if !is_block {
             return;
         }
-        self.body.iter_mut().flatten().for_each(|directive| directive.fit_chart(false));
+        for directive in self.body.iter_mut().flatten() {
+            directive.fit_chart(false);
+        }
         if self.body.is_some() && !self.words.iter().any(|key| key.contains([':', '('])) {
             for keys in [&mut self.words, &mut self.written] {
-                keys.last_mut().into_iter().for_each(|key| key.push_str(":53"));
+                for key in keys.last_mut().into_iter() {
+                    key.push_str(":53");
+                }
             }
         }
     }
@@ -88,12 +115,18 @@ impl Line {
 
     /// The children that add something.
     pub fn kept(&self) -> impl Iterator<Item = &Line> {
-        self.children().iter().filter(|child| child.mark != Mark::Remove)
+        self.children()
+            .iter()
+            .filter(|child| child.mark != Mark::Remove)
     }
 
     /// Whether `node` has the same words, at every level.
     pub fn stands_as(&self, node: &Node) -> bool {
-        let same_children = || self.kept().zip(node.children()).all(|(line, child)| line.stands_as(child));
+        let same_children = || {
+            self.kept()
+                .zip(node.children())
+                .all(|(line, child)| line.stands_as(child))
+        };
         node.words.iter().map(|word| &word.text).eq(&self.words)
             && self.kept().count() == node.children().len()
             && same_children()
@@ -101,23 +134,33 @@ impl Line {
 
     /// Its text, indented with tabs, from its first word on.
     pub fn text(&self) -> String {
-        let (words, comment) = (self.written.join(" "), self.comment.as_deref().unwrap_or_default());
+        let words = self.written.join(" ");
+        let comment = self.comment.as_deref().unwrap_or_default();
         if self.body.is_none() || self.kept().count() == 0 && !self.children().is_empty() {
             return words + comment;
         }
-        let inner: String = lay_out(self.kept()).lines().map(|line| format!("\t{line}\n")).collect();
+        let inner: String = lay_out(self.kept())
+            .lines()
+            .map(|line| format!("\t{line}\n"))
+            .collect();
         format!("{words} {{{comment}\n{inner}}}")
     }
 
     /// Its text for the place of a line whose comment stays.
     pub fn bare_text(&self) -> String {
-        Self { comment: self.comment.clone().filter(|_| self.body.is_some()), ..self.clone() }.text()
+        Self {
+            comment: self.comment.clone().filter(|_| self.body.is_some()),
+            ..self.clone()
+        }
+        .text()
     }
 }
 
 /// The lines' texts, each below its comments.
 pub(super) fn lay_out<'a>(lines: impl IntoIterator<Item = &'a Line>) -> String {
-    let parts = lines.into_iter().flat_map(|line| line.comments_above.iter().cloned().chain([line.text()]));
+    let parts = lines
+        .into_iter()
+        .flat_map(|line| line.comments_above.iter().cloned().chain([line.text()]));
     parts.map(|part| part + "\n").collect()
 }
 

@@ -16,18 +16,19 @@ mod verdict;
 
 use std::collections::HashSet;
 
-use coreplan_carriers::located::Lowered;
-use coreplan_carriers::{Carrier, Error};
+use coreplan_analysis::Loaded;
+use coreplan_sources::text::Lowered;
+use coreplan_sources::{Carrier, Error};
 use coreplan_syntax::SourceId;
 use serde::{Deserialize, Serialize};
 
-use crate::change::line_edits;
-use crate::loaded::Loaded;
-use crate::{FileChange, Project};
+use crate::change::{FileChange, line_edits};
+use crate::project::Project;
 use overlay::Overlay;
 use plan::{History, Phase, Plan};
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MergeOptions {
@@ -40,6 +41,7 @@ pub struct MergeOptions {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Emit {
@@ -54,6 +56,7 @@ pub enum Emit {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Merged {
     /// The result as one document; `None` if it is in the form of the base and several files change.
@@ -71,29 +74,42 @@ impl Project {
     /// Merges overlays into the project's one configuration. It is refused if the result would not start.
     pub fn merge(&self, options: &MergeOptions) -> Result<Merged, Error> {
         let base = self.only()?;
-        let overlays = options.overlays.iter().map(|path| Overlay::read(&*self.files, path, base));
+        let overlays = options
+            .overlays
+            .iter()
+            .map(|path| Overlay::read(&*self.files, path, base));
         let overlays: Vec<Overlay> = overlays.collect::<Result<_, _>>()?;
         let carrier = base.configuration.carrier;
-        let is_custom = options.emit.map_or(carrier == Carrier::Custom, |form| form == Emit::CorednsCustom);
-        let (result, mut warnings) = match custom::take_back(base, &overlays, options.remove).filter(|_| is_custom) {
-            Some((without, earlier)) if options.remove => {
-                let (undone, warnings) = lay_over(&without, &overlays, true, is_custom)?;
-                (lay_over(&undone, &[earlier], false, is_custom)?.0, warnings)
-            }
-            Some((without, earlier)) => {
-                lay_over(&lay_over(&without, &[earlier], false, is_custom)?.0, &overlays, false, is_custom)?
-            }
-            None => lay_over(base, &overlays, options.remove, is_custom)?,
-        };
+        let is_custom = options.emit.map_or(carrier == Carrier::Custom, |form| {
+            form == Emit::CorednsCustom
+        });
+        let (result, mut warnings) =
+            match custom::take_back(base, &overlays, options.remove).filter(|_| is_custom) {
+                Some((without, earlier)) if options.remove => {
+                    let (undone, warnings) = lay_over(&without, &overlays, true, is_custom)?;
+                    (lay_over(&undone, &[earlier], false, is_custom)?.0, warnings)
+                }
+                Some((without, earlier)) => lay_over(
+                    &lay_over(&without, &[earlier], false, is_custom)?.0,
+                    &overlays,
+                    false,
+                    is_custom,
+                )?,
+                None => lay_over(base, &overlays, options.remove, is_custom)?,
+            };
         verdict::require_start(base, result.within_limits()?, &overlays)?;
         let uncarried = overlays.iter().filter(|_| !is_custom && !options.remove);
-        let uncarried = uncarried.flat_map(|it| it.files.iter().map(|(key, _)| (&it.name, key)));
-        warnings.extend(
-            uncarried.map(|(name, key)| format!("{name}: only `--emit coredns-custom` carries the file `{key}`")),
-        );
+        let uncarried =
+            uncarried.flat_map(|overlay| overlay.files.iter().map(|(key, _)| (&overlay.name, key)));
+        warnings.extend(uncarried.map(|(name, key)| {
+            format!("{name}: only `--emit coredns-custom` carries the file `{key}`")
+        }));
         let mut merged = Merged::default();
         let mut reached = None;
-        match options.emit.or((carrier == Carrier::Stock).then_some(Emit::Corefile)) {
+        match options
+            .emit
+            .or((carrier == Carrier::Stock).then_some(Emit::Corefile))
+        {
             Some(Emit::CorednsCustom) => {
                 let keys = custom::express(base, &result, &overlays, options.remove)?;
                 merged.text = Some(emit::custom(base, &keys.all));
@@ -113,10 +129,20 @@ impl Project {
         let reached = reached.unwrap_or(result);
         warnings.extend(verdict::new_findings(base, &reached, &overlays));
         // The keys are the whole of their folder, so they bring nothing that the base did not assume.
-        let folder = base.configuration.platform.and_then(|it| it.spec.custom_folder).filter(|_| is_custom);
+        let folder = base
+            .configuration
+            .platform
+            .and_then(|platform| platform.spec.custom_folder)
+            .filter(|_| is_custom);
         let mut assumptions = reached.assumptions();
-        assumptions.retain(|it| folder.is_none_or(|folder| !it.contains(&format!("--mount {folder}="))));
-        Ok(Merged { warnings, assumptions, ..merged })
+        assumptions.retain(|assumption| {
+            folder.is_none_or(|folder| !assumption.contains(&format!("--mount {folder}=")))
+        });
+        Ok(Merged {
+            warnings,
+            assumptions,
+            ..merged
+        })
     }
 
     fn write_back(&self, base: &Loaded, edits: Lowered, merged: &mut Merged) -> Result<(), Error> {
@@ -142,17 +168,31 @@ fn lay_over(
     is_custom: bool,
 ) -> Result<(Loaded, Vec<String>), Error> {
     let steps: Vec<(&Overlay, Phase)> = match remove {
-        true => overlays.iter().rev().map(|overlay| (overlay, Phase::Undo)).collect(),
-        false => overlays.iter().flat_map(|overlay| [(overlay, Phase::Remove), (overlay, Phase::Add)]).collect(),
+        true => overlays
+            .iter()
+            .rev()
+            .map(|overlay| (overlay, Phase::Undo))
+            .collect(),
+        false => overlays
+            .iter()
+            .flat_map(|overlay| [(overlay, Phase::Remove), (overlay, Phase::Add)])
+            .collect(),
     };
-    let (mut result, mut history) = (Loaded::new(base.configuration.clone()), History::default());
+    let mut result = Loaded::new(base.configuration.clone());
+    let mut history = History::default();
     for (overlay, phase) in steps {
         let mut plan = Plan::new(&result, phase, &mut history);
         plan.overlay(overlay)?;
         let mut edits = braces::close_up(&result, plan.edits, remove);
         edits.retain(|(source, _)| !(remove && is_custom && *source == SourceId::ROOT));
         if !edits.is_empty() {
-            let clash = || Error::new(format!("{}: two of its lines change the same text", overlay.name)).refusal();
+            let clash = || {
+                Error::new(format!(
+                    "{}: two of its lines change the same text",
+                    overlay.name
+                ))
+                .refusal()
+            };
             result = result.edited(&edits).ok_or_else(clash)?;
         }
     }
@@ -160,23 +200,42 @@ fn lay_over(
 }
 
 /// For each file of `base` that `result` has changed, its container path and its new text.
-fn changed_files<'a>(base: &'a Loaded, result: &'a Loaded) -> impl Iterator<Item = (&'a str, String)> {
+fn changed_files<'a>(
+    base: &'a Loaded,
+    result: &'a Loaded,
+) -> impl Iterator<Item = (&'a str, String)> {
     let mut seen = HashSet::new();
-    base.servers.sources.iter().filter(move |(_, source)| seen.insert(&source.path)).filter_map(|(_, source)| {
-        let text = result.configuration.container.located(&source.path)?;
-        (*text.content() != *source.text.content).then(|| (source.path.as_str(), text.content().to_string()))
-    })
+    base.servers
+        .sources
+        .iter()
+        .filter(move |(_, source)| seen.insert(&source.path))
+        .filter_map(|(_, source)| {
+            let text = result.configuration.container.located(&source.path)?;
+            (*text.content() != *source.text.content)
+                .then(|| (source.path.as_str(), text.content().to_string()))
+        })
 }
 
 fn edits_between(base: &Loaded, result: &Loaded) -> Lowered {
     let edits = changed_files(base, result).filter_map(|(path, after)| {
         let text = base.configuration.container.located(path)?;
-        Some(line_edits(text.content(), &after).into_iter().map(move |edit| (text.clone(), edit)))
+        Some(
+            line_edits(text.content(), &after)
+                .into_iter()
+                .map(move |edit| (text.clone(), edit)),
+        )
     });
     edits.flatten().collect()
 }
 
 fn lasting_way(base: &Loaded) -> Option<String> {
-    let platform = base.configuration.platform.filter(|_| base.configuration.carrier == Carrier::ConfigMap)?.spec;
-    Some(format!("{} overwrites this ConfigMap; to make it last, {}", platform.name, platform.lasting_way?))
+    let platform = base
+        .configuration
+        .platform
+        .filter(|_| base.configuration.carrier == Carrier::ConfigMap)?
+        .spec;
+    Some(format!(
+        "{} overwrites this ConfigMap; to make it last, {}",
+        platform.name, platform.lasting_way?
+    ))
 }

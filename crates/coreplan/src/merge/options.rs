@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use coreplan_carriers::Error;
 use coreplan_coredns::spec::{Merge, PluginSpec};
+use coreplan_sources::Error;
 
 use super::braces;
 use super::line::{Line, Mark, lay_out};
@@ -29,13 +29,23 @@ impl Plan<'_> {
     /// `-WORDS` removes the lines that start with those words.
     pub fn remove_options(&mut self, line: &Line, target: Target) {
         let spec = coreplan_coredns::plugins::find(line.name());
-        let (entries, options): (Vec<&Line>, Vec<&Line>) =
-            line.children().iter().partition(|option| self.rule(spec, option.name()) == Merge::HostsEntry);
+        let (entries, options): (Vec<&Line>, Vec<&Line>) = line
+            .children()
+            .iter()
+            .partition(|option| self.rule(spec, option.name()) == Merge::HostsEntry);
         let mut gone = self.remove_entries(&entries, target);
         for child in target.children() {
-            let names =
-                |option: &&&Line| child.words().get(..option.words.len()).is_some_and(|start| option.words == start);
-            if let Some(option) = options.iter().filter(|option| option.mark == Mark::Remove).find(names) {
+            let names = |option: &&&Line| {
+                child
+                    .words()
+                    .get(..option.words.len())
+                    .is_some_and(|start| option.words == start)
+            };
+            if let Some(option) = options
+                .iter()
+                .filter(|option| option.mark == Mark::Remove)
+                .find(names)
+            {
                 self.change(option, Some(&self.key(spec, &child.words()).1));
                 gone.push((option, child));
             }
@@ -43,37 +53,76 @@ impl Plan<'_> {
         self.remove_inside(target, &gone);
     }
 
-    pub fn add_options(&mut self, line: &Line, target: Target, spec: Option<&PluginSpec>) -> Result<(), Error> {
-        let key_of = |option: &Line| self.key(spec, &option.words.iter().map(String::as_str).collect::<Vec<_>>());
-        let keyed: Vec<((Merge, String), &Line)> = line.kept().map(|option| (key_of(option), option)).collect();
+    pub fn add_options(
+        &mut self,
+        line: &Line,
+        target: Target,
+        spec: Option<&PluginSpec>,
+    ) -> Result<(), Error> {
+        let key_of = |option: &Line| {
+            self.key(
+                spec,
+                &option.words.iter().map(String::as_str).collect::<Vec<_>>(),
+            )
+        };
+        let keyed: Vec<((Merge, String), &Line)> =
+            line.kept().map(|option| (key_of(option), option)).collect();
         let mut base: BTreeMap<String, Vec<Target>> = BTreeMap::new();
-        target.children().for_each(|child| base.entry(self.key(spec, &child.words()).1).or_default().push(child));
+        for child in target.children() {
+            base.entry(self.key(spec, &child.words()).1)
+                .or_default()
+                .push(child);
+        }
         let (mut seen, mut new, mut replaced) = (HashSet::new(), Vec::new(), HashSet::new());
-        for ((rule, key), option) in keyed.iter().filter(|((rule, _), _)| *rule != Merge::HostsEntry) {
+        for ((rule, key), option) in keyed
+            .iter()
+            .filter(|((rule, _), _)| *rule != Merge::HostsEntry)
+        {
             let theirs = base.get(key).map_or(&[][..], Vec::as_slice);
             let is_first = seen.insert(key);
             if theirs.is_empty() && (is_first || !matches!(rule, Merge::Keyed(_))) {
                 self.set(option, Some(key));
                 new.push(*option);
             } else if !matches!(rule, Merge::Keyed(_)) {
-                let ours: Vec<&Line> = keyed.iter().filter(|((_, other), _)| other == key).map(|(_, it)| *it).collect();
+                let ours: Vec<&Line> = keyed
+                    .iter()
+                    .filter(|((_, other), _)| other == key)
+                    .map(|(_, target)| *target)
+                    .collect();
                 if is_first && self.replace_list(&ours, theirs, key) {
                     replaced.extend(theirs[1..].iter().map(|gone| gone.span()));
                 }
             } else if !is_first {
-                return Err(refuse(option, format!("the overlay gives `{key}` twice"), "keep one"));
+                return Err(refuse(
+                    option,
+                    format!("the overlay gives `{key}` twice"),
+                    "keep one",
+                ));
             } else if let Some(theirs) = self.sole(option, theirs)? {
                 self.replace(option, theirs, Some(key));
             }
         }
-        let entries = keyed.iter().filter(|((rule, _), _)| *rule == Merge::HostsEntry).map(|(_, entry)| *entry);
+        let entries = keyed
+            .iter()
+            .filter(|((rule, _), _)| *rule == Merge::HostsEntry)
+            .map(|(_, entry)| *entry);
         let entries = self.new_entries(entries, target);
         // Hosts entries may not follow `fallthrough`.
-        match target.children().find(|child| child.node.name() == "fallthrough").filter(|_| !entries.is_empty()) {
-            Some(end) => self.edit(target, [target.tree.insert_before(end.node, &lay_out(&entries))]),
+        match target
+            .children()
+            .find(|child| child.node.name() == "fallthrough")
+            .filter(|_| !entries.is_empty())
+        {
+            Some(end) => self.edit(
+                target,
+                [target.tree.insert_before(end.node, &lay_out(&entries))],
+            ),
             None => drop(new.splice(..0, &entries)),
         }
-        match target.children().rfind(|child| !replaced.contains(&child.span())) {
+        match target
+            .children()
+            .rfind(|child| !replaced.contains(&child.span()))
+        {
             _ if new.is_empty() => {}
             Some(last) => self.edit(target, [target.tree.insert_after(last.node, &lay_out(new))]),
             None => self.edit(target, braces::fill(target, &lay_out(new))),
@@ -83,14 +132,24 @@ impl Plan<'_> {
 
     /// Whether the two lists differ.
     fn replace_list(&mut self, ours: &[&Line], theirs: &[Target], key: &str) -> bool {
-        if ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(line, target)| line.stands_as(target.node)) {
+        if ours.len() == theirs.len()
+            && ours
+                .iter()
+                .zip(theirs)
+                .all(|(line, target)| line.stands_as(target.node))
+        {
             self.set(ours[0], Some(key));
             return false;
         }
         self.change(ours[0], Some(key));
         let text: Vec<String> = ours.iter().map(|line| line.bare_text()).collect();
-        self.edit(theirs[0], [theirs[0].tree.replace(theirs[0].node, &text.join("\n"))]);
-        theirs[1..].iter().for_each(|gone| self.edit(*gone, [gone.tree.remove(gone.node)]));
+        self.edit(
+            theirs[0],
+            [theirs[0].tree.replace(theirs[0].node, &text.join("\n"))],
+        );
+        for gone in theirs[1..].iter() {
+            self.edit(*gone, [gone.tree.remove(gone.node)]);
+        }
         true
     }
 }

@@ -1,12 +1,12 @@
 //! Reads an overlay: a Corefile fragment, or a `coredns-custom` ConfigMap.
 
-use coreplan_carriers::{Carrier, Error, Files, Located, yaml};
+use coreplan_analysis::Loaded;
 use coreplan_coredns::plugins;
 use coreplan_coredns::suggest::nearest;
+use coreplan_sources::{Carrier, Error, Files, Located, yaml};
 use coreplan_syntax::{Node, Shape, Tree};
 
 use super::line::Line;
-use crate::loaded::Loaded;
 
 pub(super) struct Overlay {
     pub name: String,
@@ -19,7 +19,12 @@ pub(super) struct Overlay {
 
 impl Overlay {
     pub fn of_lines(name: &str, loose: Vec<Line>) -> Self {
-        Self { name: name.into(), loose, blocks: Vec::new(), files: Vec::new() }
+        Self {
+            name: name.into(),
+            loose,
+            blocks: Vec::new(),
+            files: Vec::new(),
+        }
     }
 
     pub fn read(files: &dyn Files, path: &str, base: &Loaded) -> Result<Self, Error> {
@@ -28,15 +33,23 @@ impl Overlay {
             return Err(Error::past_limit(&text.first_line(), why));
         }
         let mut overlay = Self::of_lines(path, Vec::new());
-        if !(text.content().contains("ConfigMap") && text.content().contains("kind")) || starts_with_plugin(&text, base)
+        if !(text.content().contains("ConfigMap") && text.content().contains("kind"))
+            || starts_with_plugin(&text, base)
         {
             overlay.add(text, None, base)?;
             return Ok(overlay);
         }
-        let objects: Vec<_> = yaml::parse(&text)?.iter().flat_map(|document| document.objects()).collect();
+        let objects: Vec<_> = yaml::parse(&text)?
+            .iter()
+            .flat_map(|document| document.objects())
+            .collect();
         let maps = objects.iter().filter(|object| object.kind() == "ConfigMap");
-        let entries = maps.filter_map(|map| map.get("data")).flat_map(|data| data.entries());
-        let mut keys: Vec<_> = entries.filter_map(|(key, value)| Some((key.as_str()?, value.located()?))).collect();
+        let entries = maps
+            .filter_map(|map| map.get("data"))
+            .flat_map(|data| data.entries());
+        let mut keys: Vec<_> = entries
+            .filter_map(|(key, value)| Some((key.as_str()?, value.located()?)))
+            .collect();
         keys.sort_by_key(|(key, _)| *key);
         for (key, text) in keys {
             match key.rsplit('.').next() {
@@ -53,8 +66,12 @@ impl Overlay {
         let text = (base.configuration.container.prepare)(text);
         // Read as lines, a bare `-ZONE` ends with its line, where a block without braces would take all the rest.
         let nodes = Tree::parse(text.text(), Shape::Lines).nodes;
-        let leads_with_block = shape.map_or_else(|| !starts_with_plugin(&text, base), |it| it == Shape::Blocks);
-        let (mut is_block, mut nodes) = (leads_with_block, nodes.into_iter());
+        let leads_with_block = shape.map_or_else(
+            || !starts_with_plugin(&text, base),
+            |shape| shape == Shape::Blocks,
+        );
+        let mut is_block = leads_with_block;
+        let mut nodes = nodes.into_iter();
         while let Some(mut node) = nodes.next() {
             // An `import` belongs where the line above it does.
             if shape.is_none() && bare_name(&node) != "import" {
@@ -73,7 +90,12 @@ impl Overlay {
             if base.configuration.carrier == Carrier::Helm {
                 line.fit_chart(is_block);
             }
-            if is_block { &mut self.blocks } else { &mut self.loose }.push(line);
+            if is_block {
+                &mut self.blocks
+            } else {
+                &mut self.loose
+            }
+            .push(line);
         }
         Ok(())
     }
@@ -81,18 +103,32 @@ impl Overlay {
 
 /// Without its mark, which may stand apart.
 fn bare_name(node: &Node) -> &str {
-    let mut names = node.words.iter().map(|word| word.text.trim_start_matches(['-', '=']));
+    let mut names = node
+        .words
+        .iter()
+        .map(|word| word.text.trim_start_matches(['-', '=']));
     names.find(|name| !name.is_empty()).unwrap_or_default()
 }
 
 fn is_plugin(name: &str, base: &Loaded) -> bool {
-    plugins::find(name).is_some() || base.servers.world.image.extra_plugins.iter().any(|it| it == name)
+    plugins::find(name).is_some()
+        || base
+            .servers
+            .world
+            .image
+            .extra_plugins
+            .iter()
+            .any(|plugin| plugin == name)
 }
 
 /// An `import` may stand in a block or outside, so the first other word decides.
 fn starts_with_plugin(text: &Located, base: &Loaded) -> bool {
     let tree = Tree::parse(text.text(), Shape::Lines);
-    tree.nodes.iter().map(bare_name).find(|name| *name != "import").is_none_or(|name| is_plugin(name, base))
+    tree.nodes
+        .iter()
+        .map(bare_name)
+        .find(|name| *name != "import")
+        .is_none_or(|name| is_plugin(name, base))
 }
 
 /// A plain word may be a zone, as `local` and `lan` are, or a plugin. The overlay's first line settles the doubt.
@@ -101,30 +137,58 @@ fn reads_as_block(node: &Node, leads_with_block: bool, base: &Loaded) -> bool {
     if !is_plugin(name, base) {
         return leads_with_block || name.contains(['.', ':', '/', '(']);
     }
-    let is_option = |word| plugins::find(name).is_some_and(|spec| spec.options.iter().any(|it| it.name == word));
-    leads_with_block && node.children().iter().map(bare_name).any(|it| is_plugin(it, base) && !is_option(it))
+    let is_option = |word| {
+        plugins::find(name)
+            .is_some_and(|spec| spec.options.iter().any(|option| option.name == word))
+    };
+    leads_with_block
+        && node
+            .children()
+            .iter()
+            .map(bare_name)
+            .any(|child| is_plugin(child, base) && !is_option(child))
 }
 
 fn check_braces(node: &Node, text: &Located, is_block: bool) -> Result<(), Error> {
-    let refuse =
-        |range, message: String, help: String| Err(Error::at(&text.place(range), message).with_help(help).refusal());
-    let may_be_bare = (node.name().starts_with('-') || node.name() == "import") && node.children().is_empty();
+    let refuse = |range, message: String, help: String| {
+        Err(Error::at(&text.place(range), message)
+            .with_help(help)
+            .refusal())
+    };
+    let may_be_bare =
+        (node.name().starts_with('-') || node.name() == "import") && node.children().is_empty();
     match &node.body {
-        _ if matches!(node.name(), "" | "}") => {
-            refuse(node.range.clone(), "this brace belongs to nothing".into(), "put `{` at the end of its line".into())
-        }
-        body if is_block && !may_be_bare && body.as_ref().is_none_or(|body| body.open.is_none()) => {
+        _ if matches!(node.name(), "" | "}") => refuse(
+            node.range.clone(),
+            "this brace belongs to nothing".into(),
+            "put `{` at the end of its line".into(),
+        ),
+        body if is_block
+            && !may_be_bare
+            && body.as_ref().is_none_or(|body| body.open.is_none()) =>
+        {
             let meant = nearest(node.name(), plugins::ALL.iter().map(|spec| spec.name));
-            let help = meant
-                .filter(|it| *it != node.name())
-                .map_or("write a block as `ZONE {`, its lines, and `}`".into(), |it| format!("did you mean `{it}`?"));
-            refuse(node.range.clone(), format!("`{}` is neither a plugin nor a block with braces", node.name()), help)
+            let help = meant.filter(|meant| *meant != node.name()).map_or(
+                "write a block as `ZONE {`, its lines, and `}`".into(),
+                |meant| format!("did you mean `{meant}`?"),
+            );
+            refuse(
+                node.range.clone(),
+                format!(
+                    "`{}` is neither a plugin nor a block with braces",
+                    node.name()
+                ),
+                help,
+            )
         }
         Some(body) if body.close.is_none() && body.open.is_some() => refuse(
             body.open.clone().unwrap_or_default(),
             "this `{` is never closed".into(),
             "add a `}` on a line of its own".into(),
         ),
-        _ => node.children().iter().try_for_each(|child| check_braces(child, text, false)),
+        _ => node
+            .children()
+            .iter()
+            .try_for_each(|child| check_braces(child, text, false)),
     }
 }

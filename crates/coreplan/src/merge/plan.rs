@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use coreplan_carriers::{Error, Place};
+use coreplan_analysis::{Loaded, Location, SourceEdit};
 use coreplan_coredns::plugins;
 use coreplan_coredns::suggest::nearest;
+use coreplan_sources::{Error, Place};
 use coreplan_syntax::edit::line_start;
 use coreplan_syntax::{Edit, Node, SourceId, Span, Tree};
 
 use super::braces;
 use super::line::{Line, comments_above};
-use crate::Location;
-use crate::loaded::{Loaded, SourceEdit};
 
 /// Removals are made and loaded before additions are planned, so that nothing is added beside a line that is going.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,15 +31,26 @@ pub(super) struct Target<'a> {
 
 impl<'a> Target<'a> {
     pub fn at(loaded: &'a Loaded, span: Span) -> Option<Self> {
-        loaded.node(span).map(|(tree, node)| Self { source: span.source, tree, node })
+        loaded.node(span).map(|(tree, node)| Self {
+            source: span.source,
+            tree,
+            node,
+        })
     }
 
     pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + Clone {
-        self.node.children().iter().map(move |node| Self { node, ..self })
+        self.node
+            .children()
+            .iter()
+            .map(move |node| Self { node, ..self })
     }
 
     pub fn words(self) -> Vec<&'a str> {
-        self.node.words.iter().map(|word| word.text.as_str()).collect()
+        self.node
+            .words
+            .iter()
+            .map(|word| word.text.as_str())
+            .collect()
     }
 
     pub fn span(self) -> Span {
@@ -66,20 +76,41 @@ pub(super) struct Plan<'a> {
     uses: HashMap<Span, usize>,
 }
 
-pub(super) fn refuse(line: &Line, message: impl std::fmt::Display, help: impl Into<String>) -> Error {
+pub(super) fn refuse(
+    line: &Line,
+    message: impl std::fmt::Display,
+    help: impl Into<String>,
+) -> Error {
     Error::at(&line.place, message).with_help(help).refusal()
 }
 
 impl<'a> Plan<'a> {
     pub fn new(loaded: &'a Loaded, phase: Phase, history: &'a mut History) -> Self {
         let mut uses = HashMap::new();
-        let directives = loaded.servers.blocks.iter().flat_map(|block| &block.written.directives);
-        directives.for_each(|directive| *uses.entry(directive.name().span).or_default() += 1);
-        Self { loaded, phase, edits: Vec::new(), subject: Vec::new(), history, uses }
+        let directives = loaded
+            .servers
+            .blocks
+            .iter()
+            .flat_map(|block| &block.written.directives);
+        for directive in directives {
+            *uses.entry(directive.name().span).or_default() += 1;
+        }
+        Self {
+            loaded,
+            phase,
+            edits: Vec::new(),
+            subject: Vec::new(),
+            history,
+            uses,
+        }
     }
 
     /// Runs `plan` one level down.
-    pub fn within(&mut self, name: String, plan: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+    pub fn within(
+        &mut self,
+        name: String,
+        plan: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         self.subject.push(name);
         let result = plan(self);
         self.subject.pop();
@@ -97,23 +128,39 @@ impl<'a> Plan<'a> {
         plan(self)?;
         let name = Span::new(target.source, target.node.words[0].range.clone());
         if self.edits.len() > before && self.uses.get(&name).is_some_and(|uses| *uses > 1) {
-            let message =
-                format!("this would change {}, which other server blocks import too", self.loaded.location(name));
-            return Err(refuse(line, message, "move that line out of the snippet, or change it by hand"));
+            let message = format!(
+                "this would change {}, which other server blocks import too",
+                self.loaded.location(name)
+            );
+            return Err(refuse(
+                line,
+                message,
+                "move that line out of the snippet, or change it by hand",
+            ));
         }
         Ok(())
     }
 
     /// The one of `matches`, if there is any.
-    pub fn sole<'t>(&self, line: &Line, matches: &[Target<'t>]) -> Result<Option<Target<'t>>, Error> {
-        let [first, second, ..] = matches else { return Ok(matches.first().copied()) };
-        let [first, second] = [first, second].map(|it| self.loaded.location(it.span()));
-        let message = format!("`{}` matches both {first} and {second}", line.words.join(" "));
+    pub fn sole<'t>(
+        &self,
+        line: &Line,
+        matches: &[Target<'t>],
+    ) -> Result<Option<Target<'t>>, Error> {
+        let [first, second, ..] = matches else {
+            return Ok(matches.first().copied());
+        };
+        let [first, second] = [first, second].map(|target| self.loaded.location(target.span()));
+        let message = format!(
+            "`{}` matches both {first} and {second}",
+            line.words.join(" ")
+        );
         Err(refuse(line, message, "make the two one in the base first"))
     }
 
     pub fn edit(&mut self, target: Target, edits: impl IntoIterator<Item = Edit>) {
-        self.edits.extend(edits.into_iter().map(|edit| (target.source, edit)));
+        self.edits
+            .extend(edits.into_iter().map(|edit| (target.source, edit)));
     }
 
     /// Records that `line` gives the current subject's `part` its value.
@@ -124,12 +171,25 @@ impl<'a> Plan<'a> {
     /// Records that `line` changes the current subject's `part`, which an earlier overlay may have set.
     pub fn change(&mut self, line: &Line, part: Option<&str>) {
         let path = self.path(part);
-        let above = (1..=path.len()).rev().find_map(|length| self.history.set.get(&path[..length]));
-        let below =
-            || self.history.set.range(path.clone()..).next().filter(|(it, _)| it.starts_with(&path)).map(|it| it.1);
-        if let Some(earlier) = above.or_else(below).filter(|earlier| earlier.file() != line.place.file()) {
+        let above = (1..=path.len())
+            .rev()
+            .find_map(|length| self.history.set.get(&path[..length]));
+        let below = || {
+            self.history
+                .set
+                .range(path.clone()..)
+                .next()
+                .filter(|(key, _)| key.starts_with(&path))
+                .map(|entry| entry.1)
+        };
+        if let Some(earlier) = above
+            .or_else(below)
+            .filter(|earlier| earlier.file() != line.place.file())
+        {
             let [later, earlier] = [&line.place, earlier].map(|place| Location::new(place.clone()));
-            self.history.warnings.push(format!("`{}` at {later} wins over {earlier}", line.name()));
+            self.history
+                .warnings
+                .push(format!("`{}` at {later} wins over {earlier}", line.name()));
         }
         self.set(line, part);
     }
@@ -143,12 +203,18 @@ impl<'a> Plan<'a> {
             && let Some(meant) = nearest(name, plugins::ALL.iter().map(|spec| spec.name))
         {
             let at = Location::new(line.place.clone());
-            self.history.warnings.push(format!("`-{name}` at {at} removes nothing; did you mean `-{meant}`?"));
+            self.history.warnings.push(format!(
+                "`-{name}` at {at} removes nothing; did you mean `-{meant}`?"
+            ));
         }
     }
 
     fn path(&self, part: Option<&str>) -> Vec<String> {
-        self.subject.iter().cloned().chain(part.map(String::from)).collect()
+        self.subject
+            .iter()
+            .cloned()
+            .chain(part.map(String::from))
+            .collect()
     }
 
     pub fn replace(&mut self, line: &Line, target: Target, part: Option<&str>) {
@@ -156,17 +222,25 @@ impl<'a> Plan<'a> {
             return self.set(line, part);
         }
         self.change(line, part);
-        self.edit(target, [target.tree.replace(target.node, &line.bare_text())]);
+        self.edit(
+            target,
+            [target.tree.replace(target.node, &line.bare_text())],
+        );
     }
 
     /// Removes `target`, and those of the comments above it that `line` has too.
     pub fn remove(&mut self, line: &Line, target: Target) {
         let mut removal = braces::removal(target);
         let above = comments_above(target.tree.content(), target.node.range.start);
-        let own = above.iter().rev().zip(line.comments_above.iter().rev()).take_while(|((_, text), ours)| text == ours);
+        let own = above
+            .iter()
+            .rev()
+            .zip(line.comments_above.iter().rev())
+            .take_while(|((_, text), ours)| text == ours);
         if let Some(((start, _), _)) = own.last() {
             // At the end of a file with no final newline, the removal takes the line ending before it.
-            let ending = line_start(target.tree.content(), target.node.range.start) - removal.range.start;
+            let ending =
+                line_start(target.tree.content(), target.node.range.start) - removal.range.start;
             removal.range.start = start.saturating_sub(ending);
         }
         self.edit(target, [removal]);
@@ -174,19 +248,32 @@ impl<'a> Plan<'a> {
 
     /// Removes `children` of `parent`, and its braces if nothing is left between them.
     pub fn remove_inside(&mut self, parent: Target, children: &[(&Line, Target)]) {
-        let (content, node) = (parent.tree.content(), parent.node);
-        let head = node.words.last().map_or(node.range.start, |last| last.range.end);
-        let inner = |open: &std::ops::Range<usize>| content[open.end..node.range.end].matches('#').count();
-        let ours: usize =
-            children.iter().map(|(line, _)| line.comments_above.len() + line.text().matches('#').count()).sum();
+        let content = parent.tree.content();
+        let node = parent.node;
+        let head = node
+            .words
+            .last()
+            .map_or(node.range.start, |last| last.range.end);
+        let inner =
+            |open: &std::ops::Range<usize>| content[open.end..node.range.end].matches('#').count();
+        let ours: usize = children
+            .iter()
+            .map(|(line, _)| line.comments_above.len() + line.text().matches('#').count())
+            .sum();
         let open = node.body.as_ref().and_then(|body| body.open.as_ref());
         match open.filter(|_| !children.is_empty() && children.len() == node.children().len()) {
             Some(_) if self.phase == Phase::Undo && braces::were_empty(parent) => {
-                children.iter().for_each(|(line, child)| self.remove(line, *child));
+                for (line, child) in children.iter() {
+                    self.remove(line, *child);
+                }
                 self.edit(parent, braces::spare_line(parent).map(Edit::delete));
             }
-            Some(open) if inner(open) <= ours => self.edit(parent, [Edit::delete(head..node.range.end)]),
-            _ => children.iter().for_each(|(line, child)| self.remove(line, *child)),
+            Some(open) if inner(open) <= ours => {
+                self.edit(parent, [Edit::delete(head..node.range.end)])
+            }
+            _ => children
+                .iter()
+                .for_each(|(line, child)| self.remove(line, *child)),
         }
     }
 }

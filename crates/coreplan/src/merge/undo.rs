@@ -12,10 +12,16 @@ impl Plan<'_> {
         if line.stands_as(target.node) && (is_whole || !braces::were_empty(target)) {
             return self.remove(line, target);
         }
-        let mut given: HashMap<Vec<&str>, &Line> =
-            line.kept().map(|option| (option.words.iter().map(String::as_str).collect(), option)).collect();
-        let standing = target.children().filter_map(|child| Some((given.remove(&child.words())?, child)));
-        let standing: Vec<_> = standing.filter(|(option, child)| !is_whole && option.stands_as(child.node)).collect();
+        let mut given: HashMap<Vec<&str>, &Line> = line
+            .kept()
+            .map(|option| (option.words.iter().map(String::as_str).collect(), option))
+            .collect();
+        let standing = target
+            .children()
+            .filter_map(|child| Some((given.remove(&child.words())?, child)));
+        let standing: Vec<_> = standing
+            .filter(|(option, child)| !is_whole && option.stands_as(child.node))
+            .collect();
         self.remove_inside(target, &standing);
     }
 }

@@ -11,21 +11,24 @@ mod routes;
 mod split;
 mod stock;
 mod tables;
+mod text;
 mod version;
 mod work;
 
 use std::collections::HashSet;
 
-use coreplan_carriers::located::Lowered;
-use coreplan_carriers::{Error, release};
+use coreplan_analysis::{Loaded, Location};
 use coreplan_coredns::{Release, plugins};
+use coreplan_sources::text::Lowered;
+use coreplan_sources::{Error, release};
 use serde::{Deserialize, Serialize};
 
-use crate::loaded::Loaded;
-use crate::{FileChange, Location, Project};
+use crate::change::FileChange;
+use crate::project::Project;
 use work::{Work, on_release};
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MigrateOptions {
@@ -38,6 +41,7 @@ pub struct MigrateOptions {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Migrated {
     pub configurations: Vec<Migration>,
@@ -47,6 +51,7 @@ pub struct Migrated {
 
 /// What the move means for one configuration. Places are those before the edits.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Migration {
     pub name: String,
@@ -63,6 +68,7 @@ pub struct Migration {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MigrationNote {
     #[serde(flatten)]
@@ -73,7 +79,9 @@ pub struct MigrationNote {
 impl Migrated {
     /// Whether something cannot be translated, so that nothing is changed.
     pub fn is_refused(&self) -> bool {
-        self.configurations.iter().any(|it| !it.obstacles.is_empty())
+        self.configurations
+            .iter()
+            .any(|migration| !migration.obstacles.is_empty())
     }
 }
 
@@ -81,32 +89,52 @@ impl Project {
     /// Rewrites every configuration for another release, older or newer, on which the result must start.
     pub fn migrate(&self, options: &MigrateOptions) -> Result<Migrated, Error> {
         let (to, caveat) = release::parse(&options.to)?;
-        let from = options.from.as_deref().map(release::parse).transpose()?.map(|(from, _)| from);
+        let from = options
+            .from
+            .as_deref()
+            .map(release::parse)
+            .transpose()?
+            .map(|(from, _)| from);
         let all = self.map(|_, loaded| migrate(loaded, from, to, options))?;
         let (configurations, edits): (Vec<Migration>, Vec<Lowered>) = all.into_iter().unzip();
-        let mut migrated = Migrated { configurations, changes: Vec::new() };
-        migrated.configurations.iter_mut().for_each(|it| it.assumptions.extend(caveat.clone()));
+        let mut migrated = Migrated {
+            configurations,
+            changes: Vec::new(),
+        };
+        for migration in migrated.configurations.iter_mut() {
+            migration.assumptions.extend(caveat.clone());
+        }
         if migrated.is_refused() {
             return Ok(migrated);
         }
         let (changes, after) = self.rewrite(edits.concat())?;
         // A file may serve several configurations, and only now does each see the others' edits.
-        let verdicts =
-            after.map(|_, it| on_release(it, to).require_start(&format!("the result would not start on {to}")))?;
+        let verdicts = after.map(|_, loaded| {
+            on_release(loaded, to).require_start(&format!("the result would not start on {to}"))
+        })?;
         verdicts.into_iter().collect::<Result<(), Error>>()?;
-        Ok(Migrated { changes, ..migrated })
+        Ok(Migrated {
+            changes,
+            ..migrated
+        })
     }
 }
 
-fn migrate(loaded: &Loaded, from: Option<Release>, to: Release, options: &MigrateOptions) -> (Migration, Lowered) {
+fn migrate(
+    loaded: &Loaded,
+    from: Option<Release>,
+    to: Release,
+    options: &MigrateOptions,
+) -> (Migration, Lowered) {
     let configuration = &loaded.configuration;
     let mut assumptions = loaded.assumptions();
     let said = from.unwrap_or(configuration.release.release);
     let before = written_for(loaded, said);
     let origin = before.servers.release;
     if origin != said {
-        assumptions
-            .push(format!("it was written for {origin}, the nearest release to {said} on which it starts (--from)"));
+        assumptions.push(format!(
+            "it was written for {origin}, the nearest release to {said} on which it starts (--from)"
+        ));
     } else if from.is_none() && configuration.release.why.starts_with("the newest") {
         assumptions.push(format!("it runs on {origin}, the newest release (--from)"));
     }
@@ -127,7 +155,12 @@ fn migrate(loaded: &Loaded, from: Option<Release>, to: Release, options: &Migrat
     }
     work.require_start(&before);
     let mut edits = work.edits_of(loaded);
-    edits.extend(version::set(configuration, &options.to, &mut work, &mut assumptions));
+    edits.extend(version::set(
+        configuration,
+        &options.to,
+        &mut work,
+        &mut assumptions,
+    ));
     let migration = Migration {
         name: configuration.name.clone(),
         file: configuration.home.file().into(),
@@ -143,18 +176,34 @@ fn migrate(loaded: &Loaded, from: Option<Release>, to: Release, options: &Migrat
 
 /// People often change the image first, and migrate once it has failed to start. So older releases are tried first.
 fn written_for(loaded: &Loaded, said: Release) -> Loaded {
-    let (older, newer) = (Release::all().rev().filter(|it| *it <= said), Release::all().filter(|it| *it > said));
-    let names = loaded.servers.blocks.iter().flat_map(|block| &block.written.directives).map(|it| &it.name().text);
-    let used: HashSet<&str> = names.filter_map(|name| Some(plugins::find(name)?.name)).collect();
-    let may_do = |release: &Release| *release == said || used.iter().all(|name| release.has_plugin(name));
-    let mut tries = older.chain(newer).filter(may_do).map(|release| on_release(loaded, release));
-    tries.find(Loaded::may_start).unwrap_or_else(|| on_release(loaded, said))
+    let older = Release::all().rev().filter(|release| *release <= said);
+    let newer = Release::all().filter(|release| *release > said);
+    let names = loaded
+        .servers
+        .blocks
+        .iter()
+        .flat_map(|block| &block.written.directives)
+        .map(|directive| &directive.name().text);
+    let used: HashSet<&str> = names
+        .filter_map(|name| Some(plugins::find(name)?.name))
+        .collect();
+    let may_do =
+        |release: &Release| *release == said || used.iter().all(|name| release.has_plugin(name));
+    let mut tries = older
+        .chain(newer)
+        .filter(may_do)
+        .map(|release| on_release(loaded, release));
+    tries
+        .find(Loaded::may_start)
+        .unwrap_or_else(|| on_release(loaded, said))
 }
 
 /// A snippet that several blocks import gives the same note for each.
 fn in_order(mut notes: Vec<MigrationNote>) -> Vec<MigrationNote> {
     let mut seen = HashSet::new();
-    notes.retain(|it| seen.insert((it.location.to_string(), it.message.clone())));
-    notes.sort_by(|a, b| (&a.location.file, a.location.line).cmp(&(&b.location.file, b.location.line)));
+    notes.retain(|note| seen.insert((note.location.to_string(), note.message.clone())));
+    notes.sort_by(|a, b| {
+        (&a.location.file, a.location.line).cmp(&(&b.location.file, b.location.line))
+    });
     notes
 }

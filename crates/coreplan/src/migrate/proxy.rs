@@ -14,33 +14,55 @@ enum Fate {
 }
 
 pub(super) fn speaks_grpc(proxy: &Node) -> bool {
-    let protocol = proxy.children().iter().rfind(|line| line.name() == "protocol");
-    protocol.and_then(|line| line.arguments().first()).is_some_and(|word| word.text == "grpc")
+    let protocol = proxy
+        .children()
+        .iter()
+        .rfind(|line| line.name() == "protocol");
+    protocol
+        .and_then(|line| line.arguments().first())
+        .is_some_and(|word| word.text == "grpc")
 }
 
 /// The lines that have to be converted, with the reasons.
 pub(super) fn conversions(work: &Work) -> Vec<Rewrite> {
-    let proxies = directives(&work.loaded).into_iter().filter(|it| it.name() == "proxy" && work.to.has(&DEPRECATED));
+    let proxies = directives(&work.loaded)
+        .into_iter()
+        .filter(|directive| directive.name() == "proxy" && work.to.has(&DEPRECATED));
     proxies.flat_map(|proxy| rewrites(work, &proxy)).collect()
 }
 
 /// For the first releases, which have no `forward`.
 pub(super) fn restore(work: &mut Work) {
     let rewrite = |&Written { at, tree, node, .. }: &Written| {
-        let over_tcp = node.children().iter().filter(|line| line.name() == "force_tcp");
+        let over_tcp = node
+            .children()
+            .iter()
+            .filter(|line| line.name() == "force_tcp");
         let edits = over_tcp.map(|line| tree.replace(line, "protocol dns force_tcp"));
         let reason = format!("`forward` becomes `proxy`. It is not in {}.", work.to);
         Rewrite::new(at, reason, edits.chain([Edit::new(at.range(), "proxy")]))
     };
     if !work.to.has_plugin("forward") {
-        work.apply(directives(&work.loaded).iter().filter(|it| it.name() == "forward").map(rewrite).collect());
+        work.apply(
+            directives(&work.loaded)
+                .iter()
+                .filter(|directive| directive.name() == "forward")
+                .map(rewrite)
+                .collect(),
+        );
     }
 }
 
 fn rewrites(work: &Work, &Written { at, tree, node, .. }: &Written) -> Vec<Rewrite> {
     let heir = if speaks_grpc(node) { "grpc" } else { "forward" };
-    let last = |name: &str| node.children().iter().rfind(|line| line.name() == name).map(|line| line.range.start);
-    let (protocol, except) = (last("protocol"), last("except"));
+    let last = |name: &str| {
+        node.children()
+            .iter()
+            .rfind(|line| line.name() == name)
+            .map(|line| line.range.start)
+    };
+    let protocol = last("protocol");
+    let except = last("except");
     let fate = |line: &Node| match line.name() {
         "protocol" if protocol != Some(line.range.start) => Fate::Goes("Only the last one counted"),
         "except" if except != Some(line.range.start) => Fate::Goes("Only the last one counted"),
@@ -48,16 +70,27 @@ fn rewrites(work: &Work, &Written { at, tree, node, .. }: &Written) -> Vec<Rewri
     };
     let mut edits = without_options(tree, node, |line| matches!(fate(line), Fate::Goes(_)));
     edits.push(Edit::new(at.range(), heir));
-    let why = if work.to.has_plugin("proxy") { "is deprecated in" } else { "is not in" };
-    let mut rewrites = vec![Rewrite::new(at, format!("`proxy` becomes `{heir}`. It {why} {}.", work.to), edits)];
+    let why = if work.to.has_plugin("proxy") {
+        "is deprecated in"
+    } else {
+        "is not in"
+    };
+    let mut rewrites = vec![Rewrite::new(
+        at,
+        format!("`proxy` becomes `{heir}`. It {why} {}.", work.to),
+        edits,
+    )];
     for line in node.children() {
-        let (at, name) = (Span::new(at.source, line.range.clone()), line.name());
+        let at = Span::new(at.source, line.range.clone());
+        let name = line.name();
         rewrites.push(match fate(line) {
             Fate::Stays => continue,
             Fate::Goes(why) => Rewrite::new(at, format!("`{name}` is removed. {why}."), []),
-            Fate::Becomes(new) => {
-                Rewrite::new(at, format!("`{name}` is written `{new}` in `{heir}`."), [tree.replace(line, &new)])
-            }
+            Fate::Becomes(new) => Rewrite::new(
+                at,
+                format!("`{name}` is written `{new}` in `{heir}`."),
+                [tree.replace(line, &new)],
+            ),
         });
     }
     rewrites
@@ -66,15 +99,24 @@ fn rewrites(work: &Work, &Written { at, tree, node, .. }: &Written) -> Vec<Rewri
 fn fate(tree: &Tree, line: &Node, heir: &str) -> Fate {
     let words: Vec<&str> = line.words.iter().map(|word| word.text.as_str()).collect();
     let written_from = |at: usize| {
-        line.words[at..].iter().flat_map(|word| [" ", &tree.content()[word.range.clone()]]).collect::<String>()
+        line.words[at..]
+            .iter()
+            .flat_map(|word| [" ", &tree.content()[word.range.clone()]])
+            .collect::<String>()
     };
     match words[..] {
         ["policy", "first"] => Fate::Becomes("policy sequential".into()),
-        ["policy", "least_conn"] => Fate::Goes("There is no `least_conn`, so upstreams are chosen at random"),
-        ["protocol", "dns", "force_tcp", ..] | ["protocol", "force_tcp", ..] => Fate::Becomes("force_tcp".into()),
+        ["policy", "least_conn"] => {
+            Fate::Goes("There is no `least_conn`, so upstreams are chosen at random")
+        }
+        ["protocol", "dns", "force_tcp", ..] | ["protocol", "force_tcp", ..] => {
+            Fate::Becomes("force_tcp".into())
+        }
         ["protocol", "dns"] | ["protocol", "grpc", "insecure"] => Fate::Goes("That is the default"),
         ["protocol", "grpc", ..] => Fate::Becomes(format!("tls{}", written_from(2))),
-        ["protocol", "https_google", ..] => Fate::Goes("Queries go to the upstreams on the line, not to Google"),
+        ["protocol", "https_google", ..] => {
+            Fate::Goes("Queries go to the upstreams on the line, not to Google")
+        }
         ["max_fails" | "health_check" | "fail_timeout" | "spray", ..] if heir == "grpc" => {
             Fate::Goes("`grpc` does not track its upstreams' health")
         }

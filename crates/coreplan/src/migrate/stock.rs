@@ -75,32 +75,55 @@ const DEFAULTS: &[Default] = &[
 ];
 
 pub(super) fn only_tunes(plugin: &str, option: &str) -> bool {
-    OPTIONS.iter().any(|(name, options)| *name == plugin && options.contains(&option))
+    OPTIONS
+        .iter()
+        .any(|(name, options)| *name == plugin && options.contains(&option))
 }
 
 pub(super) fn remove_missing(work: &mut Work) {
     let to = work.to;
-    let remove = |it: &Written| {
-        let (name, loss) = PLUGINS.iter().find(|(name, _)| *name == it.name() && !to.has_plugin(name))?;
-        let reason = format!("`{name}` is removed. It {}. {loss}", plugins::find(name)?.life().absence(to));
-        Some(Rewrite::new(it.at, reason, [it.tree.remove(it.node)]))
+    let remove = |directive: &Written| {
+        let (name, loss) = PLUGINS
+            .iter()
+            .find(|(name, _)| *name == directive.name() && !to.has_plugin(name))?;
+        let reason = format!(
+            "`{name}` is removed. It {}. {loss}",
+            plugins::find(name)?.life().absence(to)
+        );
+        Some(Rewrite::new(
+            directive.at,
+            reason,
+            [directive.tree.remove(directive.node)],
+        ))
     };
     work.apply(directives(&work.loaded).iter().filter_map(remove).collect());
 }
 
 pub(super) fn add_defaults(work: &mut Work) {
-    let (from, to) = (work.from, work.to);
-    for default in DEFAULTS.iter().filter(|it| it.releases.contains(to) && !is_declined(it, from)) {
+    let from = work.from;
+    let to = work.to;
+    for default in DEFAULTS
+        .iter()
+        .filter(|default| default.releases.contains(to) && !is_declined(default, from))
+    {
         let (Place::Beside(host) | Place::Inside(host)) = default.place;
         let name = default.line.split(' ').next().unwrap_or_default();
-        let reason = format!("`{}` is added, as in stock configurations. {}", default.line, default.purpose);
+        let reason = format!(
+            "`{}` is added, as in stock configurations. {}",
+            default.line, default.purpose
+        );
         let mut rewrites = Vec::new();
         for block in &work.loaded.servers.blocks {
             let all = || block.written.directives.iter();
-            let is_present = all().any(|it| it.name().is(name));
-            for host in all().filter(|it| it.name().is(host)).filter_map(|it| written(&work.loaded, it)) {
+            let is_present = all().any(|directive| directive.name().is(name));
+            for host in all()
+                .filter(|directive| directive.name().is(host))
+                .filter_map(|directive| written(&work.loaded, directive))
+            {
                 let edits = match default.place {
-                    Place::Beside(_) if !is_present => vec![host.tree.insert_before(host.node, default.line)],
+                    Place::Beside(_) if !is_present => {
+                        vec![host.tree.insert_before(host.node, default.line)]
+                    }
                     Place::Inside(_) if !host.directive.tokens.iter().any(|word| word.is(name)) => {
                         host.tree.append_inside(host.node, default.line)
                     }

@@ -15,19 +15,31 @@ pub(super) fn migrate(work: &mut Work) {
     remove_unread(work);
     guard_transfers(work);
     let core = || CORE.iter().flat_map(|(list, _)| list.iter().copied());
-    let all = plugins::ALL.iter().flat_map(|spec| spec.changes.iter().copied()).chain(core());
-    let met = all.filter(|it| it.migrate.is_some()).filter_map(|change| Some((work.crossing(change)?.1, change.id)));
+    let all = plugins::ALL
+        .iter()
+        .flat_map(|spec| spec.changes.iter().copied())
+        .chain(core());
+    let met = all
+        .filter(|change| change.migrate.is_some())
+        .filter_map(|change| Some((work.crossing(change)?.1, change.id)));
     let mut passes = Vec::from_iter(BTreeSet::from_iter(met));
     if !work.is_upwards() {
         passes.reverse();
     }
     for (edge, id) in passes {
-        let (mut rewrites, mut settled) = (Vec::new(), Vec::new());
+        let mut rewrites = Vec::new();
+        let mut settled = Vec::new();
         for directive in directives(&work.loaded) {
-            let own = plugins::find(directive.name()).into_iter().flat_map(|spec| spec.changes.iter().copied());
-            let is_due = |it: &&Change| it.id == id && work.crossing(it).is_some_and(|(_, at)| at == edge);
+            let own = plugins::find(directive.name())
+                .into_iter()
+                .flat_map(|spec| spec.changes.iter().copied());
+            let is_due = |change: &&Change| {
+                change.id == id && work.crossing(change).is_some_and(|(_, at)| at == edge)
+            };
             for change in own.chain(core()).filter(is_due) {
-                let Some(rewrite) = rewrite(work, &directive, change) else { continue };
+                let Some(rewrite) = rewrite(work, &directive, change) else {
+                    continue;
+                };
                 rewrites.push(rewrite);
                 settled.push(change.summary);
             }
@@ -41,25 +53,51 @@ fn rewrite(work: &Work, directive: &Written, change: &Change) -> Option<Rewrite>
     let name = directive.name();
     match change.migrate?(directive.tree, directive.node, work.crossing(change)?.0) {
         Ok(edits) if edits.is_empty() => None,
-        Ok(edits) => {
-            Some(Rewrite::new(directive.at, format!("`{name}` is rewritten. {}", work.sentence(change)), edits))
-        }
-        Err(why) => Some(Rewrite::refused(directive.at, format!("`{name}` cannot be rewritten: {why}"))),
+        Ok(edits) => Some(Rewrite::new(
+            directive.at,
+            format!("`{name}` is rewritten. {}", work.sentence(change)),
+            edits,
+        )),
+        Err(why) => Some(Rewrite::refused(
+            directive.at,
+            format!("`{name}` cannot be rewritten: {why}"),
+        )),
     }
 }
 
 /// A repeat that the first release skips would take effect, or be an error, in one that reads it.
 fn remove_unread(work: &mut Work) {
-    let (loaded, from, to) = (&work.loaded, work.from, work.to);
-    let instances = || loaded.servers.blocks.iter().flat_map(|block| &block.plugins);
-    let read: HashSet<Span> = instances().map(|it| it.stanzas[0].name.span).collect();
+    let loaded = &work.loaded;
+    let from = work.from;
+    let to = work.to;
+    let instances = || {
+        loaded
+            .servers
+            .blocks
+            .iter()
+            .flat_map(|block| &block.plugins)
+    };
+    let read: HashSet<Span> = instances()
+        .map(|instance| instance.stanzas[0].name.span)
+        .collect();
     let skips = |repeat| matches!(repeat, Repeat::FirstOnly);
     let mut rewrites = Vec::new();
-    for it in instances().filter(|it| skips(it.spec.repeat_in(from)) && !skips(it.spec.repeat_in(to))) {
-        for name in it.stanzas.iter().map(|stanza| &stanza.name).filter(|name| !read.contains(&name.span)) {
-            let reason = format!("This `{name}` is removed. {from} reads only a block's first, and {to} reads all.");
+    for it in instances().filter(|instance| {
+        skips(instance.spec.repeat_in(from)) && !skips(instance.spec.repeat_in(to))
+    }) {
+        for name in it
+            .stanzas
+            .iter()
+            .map(|stanza| &stanza.name)
+            .filter(|name| !read.contains(&name.span))
+        {
+            let reason = format!(
+                "This `{name}` is removed. {from} reads only a block's first, and {to} reads all."
+            );
             rewrites.extend(
-                loaded.node(name.span).map(|(tree, node)| Rewrite::new(name.span, reason, [tree.remove(node)])),
+                loaded
+                    .node(name.span)
+                    .map(|(tree, node)| Rewrite::new(name.span, reason, [tree.remove(node)])),
             );
         }
     }
@@ -71,16 +109,28 @@ fn guard_transfers(work: &mut Work) {
     let loaded = &work.loaded;
     let parent = |directive: &Directive| {
         let Written { at, tree, .. } = written(loaded, directive)?;
-        Some((at.source, tree.path_to(at.range().start).iter().rev().nth(1).map(|parent| parent.range.start)))
+        Some((
+            at.source,
+            tree.path_to(at.range().start)
+                .iter()
+                .rev()
+                .nth(1)
+                .map(|parent| parent.range.start),
+        ))
     };
     let scattered = |block: &Block| {
-        let is_involved = |it: &&Directive| it.name().is("transfer") || transfer::HOLDERS.contains(&&*it.name().text);
+        let is_involved = |directive: &&Directive| {
+            directive.name().is("transfer") || transfer::HOLDERS.contains(&&*directive.name().text)
+        };
         let involved = || block.written.directives.iter().filter(is_involved);
-        let grant = involved().find(|it| it.tokens.iter().any(|word| word.is("to")))?;
+        let grant =
+            involved().find(|directive| directive.tokens.iter().any(|word| word.is("to")))?;
         let why = "zone transfers cannot be rewritten safely while imports spread the block's zones over several \
                    places; write them in one";
         let home = parent(grant);
-        involved().any(|it| parent(it) != home).then(|| Rewrite::refused(grant.name().span, why))
+        involved()
+            .any(|directive| parent(directive) != home)
+            .then(|| Rewrite::refused(grant.name().span, why))
     };
     if work.crossing(&transfer::SERVES_ZONES).is_some() {
         work.apply(loaded.servers.blocks.iter().filter_map(scattered).collect());

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use coreplan_carriers::located::Lowered;
+use coreplan_analysis::{Loaded, SourceEdit};
 use coreplan_coredns::Release;
 use coreplan_coredns::release::{Change, Direction};
+use coreplan_sources::text::Lowered;
 use coreplan_syntax::{Diagnostic, Directive, Edit, Grade, Node, Span, Tree};
 
 use super::MigrationNote;
 use crate::change::line_edits;
-use crate::loaded::{Loaded, SourceEdit};
 
 pub(super) struct Work {
     /// The text so far, as the first release reads it.
@@ -32,11 +32,19 @@ pub(super) struct Rewrite {
 impl Rewrite {
     /// Edits to the file that holds `at`.
     pub fn new(at: Span, reason: impl Into<String>, edits: impl IntoIterator<Item = Edit>) -> Self {
-        Self { at, reason: reason.into(), edits: Ok(edits.into_iter().map(|edit| (at.source, edit)).collect()) }
+        Self {
+            at,
+            reason: reason.into(),
+            edits: Ok(edits.into_iter().map(|edit| (at.source, edit)).collect()),
+        }
     }
 
     pub fn refused(at: Span, why: impl Into<String>) -> Self {
-        Self { at, reason: String::new(), edits: Err(why.into()) }
+        Self {
+            at,
+            reason: String::new(),
+            edits: Err(why.into()),
+        }
     }
 }
 
@@ -57,14 +65,27 @@ impl Written<'_> {
 /// Each directive once, however many blocks import it.
 pub(super) fn directives(loaded: &Loaded) -> Vec<Written<'_>> {
     let mut seen = HashSet::new();
-    let all = loaded.servers.blocks.iter().flat_map(|block| &block.written.directives);
-    all.filter(|it| seen.insert(it.name().span)).filter_map(|directive| written(loaded, directive)).collect()
+    let all = loaded
+        .servers
+        .blocks
+        .iter()
+        .flat_map(|block| &block.written.directives);
+    all.filter(|directive| seen.insert(directive.name().span))
+        .filter_map(|directive| written(loaded, directive))
+        .collect()
 }
 
 pub(super) fn written<'a>(loaded: &'a Loaded, directive: &'a Directive) -> Option<Written<'a>> {
     let at = directive.name().span;
-    let (tree, node) = loaded.node(at).filter(|(_, node)| node.range.start == at.range().start)?;
-    Some(Written { directive, at, tree, node })
+    let (tree, node) = loaded
+        .node(at)
+        .filter(|(_, node)| node.range.start == at.range().start)?;
+    Some(Written {
+        directive,
+        at,
+        tree,
+        node,
+    })
 }
 
 pub(super) fn on_release(loaded: &Loaded, release: Release) -> Loaded {
@@ -74,14 +95,24 @@ pub(super) fn on_release(loaded: &Loaded, release: Release) -> Loaded {
 }
 
 pub(super) fn note(loaded: &Loaded, at: Span, message: impl Into<String>) -> MigrationNote {
-    MigrationNote { location: loaded.location(at), message: message.into() }
+    MigrationNote {
+        location: loaded.location(at),
+        message: message.into(),
+    }
 }
 
 impl Work {
     pub fn new(loaded: &Loaded, to: Release) -> Self {
         let from = loaded.servers.release;
         let loaded = on_release(loaded, from);
-        Self { loaded, from, to, reasons: Vec::new(), obstacles: Vec::new(), settled: HashSet::new() }
+        Self {
+            loaded,
+            from,
+            to,
+            reasons: Vec::new(),
+            obstacles: Vec::new(),
+            settled: HashSet::new(),
+        }
     }
 
     pub fn is_upwards(&self) -> bool {
@@ -90,10 +121,19 @@ impl Work {
 
     /// Which way the move crosses the edge of `change`, and the first release on the newer side of that edge.
     pub fn crossing(&self, change: &Change) -> Option<(Direction, Release)> {
-        let (older, newer) = (self.from.min(self.to), self.from.max(self.to));
-        let mut later = Release::all().filter(|it| *it > older && older.has(change) != newer.has(change));
-        let edge = later.find(|it| it.has(change) != older.has(change))?;
-        Some((if self.to.has(change) { Direction::Into } else { Direction::OutOf }, edge))
+        let older = self.from.min(self.to);
+        let newer = self.from.max(self.to);
+        let mut later = Release::all()
+            .filter(|release| *release > older && older.has(change) != newer.has(change));
+        let edge = later.find(|release| release.has(change) != older.has(change))?;
+        Some((
+            if self.to.has(change) {
+                Direction::Into
+            } else {
+                Direction::OutOf
+            },
+            edge,
+        ))
     }
 
     /// What `change` means for this move, as a sentence.
@@ -110,8 +150,15 @@ impl Work {
 
     /// Makes the edits together. Text that the platform supplies stays, since the platform migrates it.
     pub fn apply(&mut self, rewrites: Vec<Rewrite>) {
-        let (loaded, mut all, mut first) = (&self.loaded, Vec::new(), None);
-        let is_preset = |(source, edit): &SourceEdit| loaded.located(*source).place(edit.range.clone()).is_preset();
+        let loaded = &self.loaded;
+        let mut all = Vec::new();
+        let mut first = None;
+        let is_preset = |(source, edit): &SourceEdit| {
+            loaded
+                .located(*source)
+                .place(edit.range.clone())
+                .is_preset()
+        };
         for Rewrite { at, reason, edits } in rewrites {
             match edits {
                 Err(why) => self.obstacles.push(note(loaded, at, why)),
@@ -126,24 +173,48 @@ impl Work {
         let Some(first) = first else { return };
         match loaded.edited(&all) {
             Some(edited) => self.loaded = edited,
-            None => {
-                self.obstacles.push(note(loaded, first, "blocks that share this text need it rewritten differently"))
-            }
+            None => self.obstacles.push(note(
+                loaded,
+                first,
+                "blocks that share this text need it rewritten differently",
+            )),
         }
     }
 
     /// Adds an obstacle for each error on the target release, unless its line has one already.
     pub fn require_start(&mut self, before: &Loaded) {
         let after = on_release(&self.loaded, self.to);
-        let crashes = |it: &Diagnostic| it.grade == Grade::Crash;
-        let crashed: HashSet<&str> =
-            before.servers.diagnostics.iter().filter(|it| crashes(it)).map(|it| it.rule).collect();
-        let stops = |it: &&Diagnostic| it.grade == Grade::Fatal || crashes(it) && !crashed.contains(it.rule);
-        let explained: HashSet<String> = self.obstacles.iter().map(|it| it.location.to_string()).collect();
+        let crashes = |diagnostic: &Diagnostic| diagnostic.grade == Grade::Crash;
+        let crashed: HashSet<_> = before
+            .servers
+            .diagnostics
+            .iter()
+            .filter(|diagnostic| crashes(diagnostic))
+            .map(|diagnostic| diagnostic.code)
+            .collect();
+        let stops = |diagnostic: &&Diagnostic| {
+            diagnostic.grade == Grade::Fatal
+                || crashes(diagnostic) && !crashed.contains(&diagnostic.code)
+        };
+        let explained: HashSet<String> = self
+            .obstacles
+            .iter()
+            .map(|obstacle| obstacle.location.to_string())
+            .collect();
         for error in after.servers.diagnostics.iter().filter(stops) {
-            let help = error.help.iter().filter(|help| !help.contains("coreplan migrate"));
-            let obstacle = note(&after, error.span, help.fold(error.message.clone(), |text, help| text + "; " + help));
-            self.obstacles.extend(Some(obstacle).filter(|it| !explained.contains(&it.location.to_string())));
+            let help = error
+                .help
+                .iter()
+                .filter(|help| !help.contains("coreplan migrate"));
+            let obstacle = note(
+                &after,
+                error.span,
+                help.fold(error.message.clone(), |text, help| text + "; " + help),
+            );
+            self.obstacles.extend(
+                Some(obstacle)
+                    .filter(|obstacle| !explained.contains(&obstacle.location.to_string())),
+            );
         }
     }
 
@@ -151,10 +222,16 @@ impl Work {
     pub fn edits_of(&self, original: &Loaded) -> Lowered {
         let mut edits = Vec::new();
         for (id, source) in original.servers.sources.iter() {
-            let Some(result) = self.loaded.configuration.container.located(&source.path) else { continue };
+            let Some(result) = self.loaded.configuration.container.located(&source.path) else {
+                continue;
+            };
             let before = original.located(id);
             if before.content() != result.content() {
-                edits.extend(line_edits(before.content(), result.content()).into_iter().map(|it| (before.clone(), it)));
+                edits.extend(
+                    line_edits(before.content(), result.content())
+                        .into_iter()
+                        .map(|edit| (before.clone(), edit)),
+                );
             }
         }
         edits

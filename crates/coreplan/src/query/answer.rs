@@ -1,14 +1,14 @@
 //! What became of a question.
 
+use coreplan_analysis::{Loaded, Location};
 use coreplan_coredns::dns::{Message, Record, codes, name, record};
 use coreplan_coredns::server::{self, Act, Query, Reply};
 use serde::Serialize;
 
 use super::Lookup;
-use crate::Location;
-use crate::loaded::Loaded;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Answer {
     /// The name that was asked, with its final dot.
@@ -48,6 +48,7 @@ pub struct Answer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     Answered,
@@ -61,6 +62,7 @@ pub enum Outcome {
 
 /// A question sent to another server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Forwarded {
     /// Every upstream that could be chosen: `ADDRESS:PORT`, or a file or variable that was not supplied.
@@ -71,6 +73,7 @@ pub struct Forwarded {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Step {
     /// A plugin's name, or "server".
@@ -84,6 +87,7 @@ pub struct Step {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Action {
@@ -105,8 +109,14 @@ pub enum Action {
 
 impl Answer {
     pub(crate) fn lowest_ttl(&self) -> Option<u32> {
-        let records = self.answer.iter().chain(&self.unverified).chain(&self.authority);
-        records.filter_map(|record| record.split(' ').nth(1)?.parse().ok()).min()
+        let records = self
+            .answer
+            .iter()
+            .chain(&self.unverified)
+            .chain(&self.authority);
+        records
+            .filter_map(|record| record.split(' ').nth(1)?.parse().ok())
+            .min()
     }
 
     pub(crate) fn new(loaded: &Loaded, query: &Query, reply: Reply) -> Self {
@@ -117,9 +127,16 @@ impl Answer {
             server::Outcome::Unknown => Outcome::Unknown,
         };
         let message = reply.message.as_ref();
-        let flags = message.filter(|_| outcome == Outcome::Answered).map(|message| message.metadata);
+        let flags = message
+            .filter(|_| outcome == Outcome::Answered)
+            .map(|message| message.metadata);
         let section = |of: fn(&Message) -> &[Record]| {
-            message.map_or(&[][..], of).iter().filter(|it| !Reply::is_stand_in(it)).map(record::text).collect()
+            message
+                .map_or(&[][..], of)
+                .iter()
+                .filter(|record| !Reply::is_stand_in(record))
+                .map(record::text)
+                .collect()
         };
         let question = message.and_then(|message| message.queries.first());
         let hops = reply.hops.into_iter();
@@ -131,17 +148,41 @@ impl Answer {
             authoritative: flags.is_some_and(|flags| flags.authoritative),
             recursion_available: flags.is_some_and(|flags| flags.recursion_available),
             truncated: flags.is_some_and(|flags| flags.truncation),
-            question: question.map(|it| [record::name_text(&it.name), codes::type_text(it.query_type)].join(" ")),
+            question: question.map(|question| {
+                [
+                    record::name_text(&question.name),
+                    codes::type_text(question.query_type),
+                ]
+                .join(" ")
+            }),
             answer: section(|message| &message.answers),
             authority: section(|message| &message.authorities),
             additional: section(|message| &message.additionals),
-            unverified: message.iter().flat_map(|message| &message.answers).filter_map(unverified).collect(),
-            forwarded: hops
-                .map(|hop| Forwarded { to: hop.to, name: hop.name, record_type: codes::type_text(hop.record_type) })
+            unverified: message
+                .iter()
+                .flat_map(|message| &message.answers)
+                .filter_map(unverified)
                 .collect(),
-            block: reply.block.map(|block| loaded.servers.blocks[block].title()),
-            trace: reply.trace.into_iter().map(|step| Step::new(loaded, step)).collect(),
-            assumptions: loaded.assumptions().into_iter().chain(reply.assumptions).collect(),
+            forwarded: hops
+                .map(|hop| Forwarded {
+                    to: hop.to,
+                    name: hop.name,
+                    record_type: codes::type_text(hop.record_type),
+                })
+                .collect(),
+            block: reply
+                .block
+                .map(|block| loaded.servers.blocks[block].title()),
+            trace: reply
+                .trace
+                .into_iter()
+                .map(|step| Step::new(loaded, step))
+                .collect(),
+            assumptions: loaded
+                .assumptions()
+                .into_iter()
+                .chain(reply.assumptions)
+                .collect(),
             cached_for: reply.kept_for,
             rejected: message.and_then(|message| rejection(query, message)),
             lookup: None,
@@ -152,20 +193,42 @@ impl Answer {
 
 /// Resolvers match a reply's question to theirs, and most take only records that lead on from the name that they asked.
 fn rejection(query: &Query, message: &Message) -> Option<String> {
-    let (asked, kind) = (query.request.qname(), query.request.record_type());
-    if let Some(other) = message.queries.first().filter(|it| it.name != *asked || it.query_type != kind) {
-        let (name, kind) = (name::text(&other.name), codes::type_text(other.query_type));
-        return Some(format!("the reply is to another question, {name} {kind}, so dig and glibc wait on and time out"));
+    let asked = query.request.qname();
+    let kind = query.request.record_type();
+    if let Some(other) = message
+        .queries
+        .first()
+        .filter(|question| question.name != *asked || question.query_type != kind)
+    {
+        let name = name::text(&other.name);
+        let kind = codes::type_text(other.query_type);
+        return Some(format!(
+            "the reply is to another question, {name} {kind}, so dig and glibc wait on and time out"
+        ));
     }
-    let first = message.answers.first().filter(|_| message.answers.iter().all(|record| record.name != *asked))?;
+    let first = message
+        .answers
+        .first()
+        .filter(|_| message.answers.iter().all(|record| record.name != *asked))?;
     let owner = name::text(&first.name);
-    Some(format!("the records are for {owner}, not the name asked, so glibc finds no answer"))
+    Some(format!(
+        "the records are for {owner}, not the name asked, so glibc finds no answer"
+    ))
 }
 
 fn unverified(record: &Record) -> Option<String> {
-    let untouched = Reply::is_stand_in(record).then(|| Reply::stand_in(record.name.clone(), record.record_type()))?;
-    let ttl = if record.ttl == untouched.ttl { "?".into() } else { record.ttl.to_string() };
-    Some(format!("{} {ttl} IN {} ?", name::text(&record.name), codes::type_text(record.record_type())))
+    let untouched = Reply::is_stand_in(record)
+        .then(|| Reply::stand_in(record.name.clone(), record.record_type()))?;
+    let ttl = if record.ttl == untouched.ttl {
+        "?".into()
+    } else {
+        record.ttl.to_string()
+    };
+    Some(format!(
+        "{} {ttl} IN {} ?",
+        name::text(&record.name),
+        codes::type_text(record.record_type())
+    ))
 }
 
 impl Step {
@@ -182,6 +245,12 @@ impl Step {
             Act::Unknown => Action::Unknown,
         };
         let location = step.span.map(|span| loaded.location(span));
-        Self { plugin: step.plugin, action, text: step.text, depth: step.depth, location }
+        Self {
+            plugin: step.plugin,
+            action,
+            text: step.text,
+            depth: step.depth,
+            location,
+        }
     }
 }

@@ -1,4 +1,5 @@
-use coreplan::{Question, Role};
+use coreplan::Question;
+use coreplan::chains::Role;
 use serde_json::json;
 
 use crate::open;
@@ -8,7 +9,11 @@ fn a_chain_is_in_execution_order_and_stands_where_a_trace_enters_it() {
     let corefile = "a.test {\n whoami\n}\n. {\n forward . 10.0.0.1\n log\n cache\n health\n}\n";
     let project = open(&[("Corefile", corefile)], json!({}));
     let root = project.chains().unwrap().remove(1);
-    let plugins: Vec<_> = root.plugins.iter().map(|link| (link.plugin, link.role, link.location.line)).collect();
+    let plugins: Vec<_> = root
+        .plugins
+        .iter()
+        .map(|link| (link.plugin, link.role, link.location.line))
+        .collect();
     // The order of CoreDNS's plugin.cfg.
     let expected = [
         ("health", Role::Setting, 8),
@@ -17,5 +22,8 @@ fn a_chain_is_in_execution_order_and_stands_where_a_trace_enters_it() {
         ("forward", Role::Backend, 5),
     ];
     assert_eq!(plugins, expected);
-    assert_eq!(project.query(&Question::new("b.test", "A")).unwrap().trace[0].location, Some(root.location));
+    assert_eq!(
+        project.query(&Question::new("b.test", "A")).unwrap().trace[0].location,
+        Some(root.location)
+    );
 }

@@ -1,6 +1,7 @@
 //! What `check` leaves out: ignored findings, those of a base, and secrets.
 
-use coreplan::{Color, Report, Safety, Severity, Starts};
+use coreplan::check::{Report, Safety, Severity, Starts};
+use coreplan::text::Color;
 use serde_json::{Value, json};
 
 use crate::open;
@@ -10,37 +11,79 @@ fn check(name: &str, text: &str, settings: Value) -> Report {
 }
 
 fn lines(report: &Report, rule: &str) -> Vec<usize> {
-    report.findings.iter().filter(|it| it.rule == rule).map(|it| it.location.line).collect()
+    report
+        .findings
+        .iter()
+        .filter(|it| it.rule == rule)
+        .map(|it| it.location.line)
+        .collect()
 }
 
 #[test]
 fn a_comment_silences_one_line_in_any_carrier() {
     let corefile = ". {\n  lgo # coreplan: ignore[not-in-release]\n  cahce\n  #coreplan:ignore[once-only,not-in-release]\n  lopo\n}\n";
-    let indented: String = corefile.lines().map(|line| format!("    {line}\n")).collect();
-    let terraform =
-        |entry: &str| format!("resource \"kubernetes_config_map\" \"dns\" {{\n data = {{\n{entry}\n }}\n}}\n");
+    let indented: String = corefile
+        .lines()
+        .map(|line| format!("    {line}\n"))
+        .collect();
+    let terraform = |entry: &str| {
+        format!("resource \"kubernetes_config_map\" \"dns\" {{\n data = {{\n{entry}\n }}\n}}\n")
+    };
     let cases = [
         ("Corefile", corefile.to_string()),
-        ("Corefile", format!("\u{feff}{}", corefile.replace('\n', "\r\n"))),
-        ("a.yaml", format!("kind: ConfigMap\ndata:\n  Corefile: |\n{indented}")),
-        ("a.json", json!({ "kind": "ConfigMap", "data": { "Corefile": corefile } }).to_string()),
-        ("a.tf", terraform(&format!("Corefile = <<-EOT\n{indented}EOT"))),
+        (
+            "Corefile",
+            format!("\u{feff}{}", corefile.replace('\n', "\r\n")),
+        ),
+        (
+            "a.yaml",
+            format!("kind: ConfigMap\ndata:\n  Corefile: |\n{indented}"),
+        ),
+        (
+            "a.json",
+            json!({ "kind": "ConfigMap", "data": { "Corefile": corefile } }).to_string(),
+        ),
+        (
+            "a.tf",
+            terraform(&format!("Corefile = <<-EOT\n{indented}EOT")),
+        ),
     ];
     for (name, text) in cases {
         let report = check(name, &text, json!({}));
-        let left: Vec<_> = report.findings.iter().filter(|it| it.rule == "not-in-release").collect();
-        assert!(matches!(&left[..], [only] if only.message.contains("`cahce`")), "{text}: {left:?}");
+        let left: Vec<_> = report
+            .findings
+            .iter()
+            .filter(|it| it.rule == "not-in-release")
+            .collect();
+        assert!(
+            matches!(&left[..], [only] if only.message.contains("`cahce`")),
+            "{text}: {left:?}"
+        );
     }
     let entry = r#"". {\n lgo\n}""#;
     let outer = [
-        ("a.yaml", format!("kind: ConfigMap\ndata:\n  # MARK\n  Corefile: {entry}\n")),
-        ("a.yaml", format!("kind: ConfigMap\ndata:\n  Corefile: {entry} # MARK\n")),
+        (
+            "a.yaml",
+            format!("kind: ConfigMap\ndata:\n  # MARK\n  Corefile: {entry}\n"),
+        ),
+        (
+            "a.yaml",
+            format!("kind: ConfigMap\ndata:\n  Corefile: {entry} # MARK\n"),
+        ),
         ("a.tf", terraform(&format!("// MARK\nCorefile = {entry}"))),
         ("a.tf", terraform(&format!("Corefile = {entry} /* MARK */"))),
     ];
     for (name, text) in outer {
-        assert_eq!(check(name, &text, json!({})).worst(), Some(Severity::Error), "{text}");
-        let report = check(name, &text.replace("MARK", "coreplan: ignore[not-in-release]"), json!({}));
+        assert_eq!(
+            check(name, &text, json!({})).worst(),
+            Some(Severity::Error),
+            "{text}"
+        );
+        let report = check(
+            name,
+            &text.replace("MARK", "coreplan: ignore[not-in-release]"),
+            json!({}),
+        );
         assert!(report.worst() < Some(Severity::Warning), "{text}");
         assert_eq!(report.configurations[0].starts, Starts::No);
     }
@@ -50,10 +93,33 @@ fn a_comment_silences_one_line_in_any_carrier() {
 fn settings_ignore_rules_and_change_their_severity() {
     let text = ". {\n cache\n cache\n}";
     let report = check("Corefile", text, json!({ "ignore": ["once-only"] }));
-    assert_eq!((lines(&report, "once-only").len(), report.configurations[0].starts), (0, Starts::No));
-    assert!(report.to_text(Color::Off, &[]).ends_with("but 1 will not start\n"));
-    assert_eq!(check("Corefile", text, json!({ "severity": { "once-only": "note" } })).worst(), Some(Severity::Note));
-    let refusal = |settings| open(&[("Corefile", text)], settings).check().unwrap_err().to_string();
+    assert_eq!(
+        (
+            lines(&report, "once-only").len(),
+            report.configurations[0].starts
+        ),
+        (0, Starts::No)
+    );
+    assert!(
+        report
+            .to_text(Color::Off, &[])
+            .ends_with("but 1 will not start\n")
+    );
+    assert_eq!(
+        check(
+            "Corefile",
+            text,
+            json!({ "severity": { "once-only": "note" } })
+        )
+        .worst(),
+        Some(Severity::Note)
+    );
+    let refusal = |settings| {
+        open(&[("Corefile", text)], settings)
+            .check()
+            .unwrap_err()
+            .to_string()
+    };
     assert!(refusal(json!({ "ignore": ["once-onyl"] })).ends_with("did you mean `once-only`?"));
     assert!(refusal(json!({ "severity": { "nope": "note" } })).contains("no rule `nope`"));
     assert!(refusal(json!({ "severity": { "once-only": "fatal" } })).contains("not a severity"));
@@ -62,15 +128,34 @@ fn settings_ignore_rules_and_change_their_severity() {
 #[test]
 fn an_ignored_finding_is_not_fixed() {
     let text = ". {\n forward . 10.0.0.53\n hosts { # MARK\n 10.0.0.9 nas.lan\n }\n}";
-    let changes = |text: &str| open(&[("Corefile", text)], json!({})).fix(Safety::Unsafe).unwrap().changes.len();
-    assert_eq!((changes(text), changes(&text.replace("MARK", "coreplan: ignore[shadowed-backend]"))), (1, 0));
+    let changes = |text: &str| {
+        open(&[("Corefile", text)], json!({}))
+            .fix(Safety::Unsafe)
+            .unwrap()
+            .changes
+            .len()
+    };
+    assert_eq!(
+        (
+            changes(text),
+            changes(&text.replace("MARK", "coreplan: ignore[shadowed-backend]"))
+        ),
+        (1, 0)
+    );
 }
 
 #[test]
 fn only_findings_that_the_base_lacks_are_new() {
-    let base = check("Corefile", "a.test {\n  lgo\n}\nb.test {\n  whoami\n}\n", json!({}));
+    let base = check(
+        "Corefile",
+        "a.test {\n  lgo\n}\nb.test {\n  whoami\n}\n",
+        json!({}),
+    );
     let cases = [
-        ("# moved\n\nb.test {\n}\na.test {\n\terrors\n\tlgo # why\n}\n", vec![]),
+        (
+            "# moved\n\nb.test {\n}\na.test {\n\terrors\n\tlgo # why\n}\n",
+            vec![],
+        ),
         ("a.test {\n  lgo .\n}\n", vec![]),
         ("a.test {\n  lgo x\n  lgo\n}\n", vec![2]),
         ("a.test {\n}\nb.test {\n  lgo\n}\n", vec![4]),
@@ -94,8 +179,8 @@ fn fingerprints_differ_and_survive_a_move() {
             .map(|it| it["fingerprint"].clone())
             .collect()
     };
-    let (before, after) =
-        (prints("a.test {\n lgo\n lgo\n}"), prints("b.test {\r\n lgo\r\n}\r\na.test {\r\n\tlgo # x\r\n\tlgo\r\n}"));
+    let before = prints("a.test {\n lgo\n lgo\n}");
+    let after = prints("b.test {\r\n lgo\r\n}\r\na.test {\r\n\tlgo # x\r\n\tlgo\r\n}");
     assert_eq!(before, after[1..]);
     assert!(after[0] != after[1] && after[1] != after[2]);
 }
@@ -123,7 +208,11 @@ fn secrets_are_in_no_format() {
             assert_eq!(report.worst(), Some(Severity::Error), "{case}");
             let documents = json!([report, report.to_sarif(), report.to_gitlab()]).to_string();
             let all = documents + &report.to_github() + &report.to_text(Color::Off, &[]);
-            assert!(!all.contains("hunter"), "{case}\n{}", report.to_text(Color::Off, &[]));
+            assert!(
+                !all.contains("hunter"),
+                "{case}\n{}",
+                report.to_text(Color::Off, &[])
+            );
         }
     }
 }
@@ -131,36 +220,73 @@ fn secrets_are_in_no_format() {
 #[test]
 fn a_preview_masks_what_the_change_keeps() {
     let text = ". {\n lgo\n tsig {\n secret a. abc\n secret b. aHVudGVy\n }\n}\n";
-    let fixed = open(&[("Corefile", text)], json!({})).fix(Safety::Unsafe).unwrap();
-    assert!(fixed.changes[0].after.contains("a. abc\n secret b. aHVudGVy"));
-    assert!(fixed.preview()[0].diff().ends_with("- lgo\n+ log\n  tsig {\n  secret a. ***\n  secret b. ********\n"));
+    let fixed = open(&[("Corefile", text)], json!({}))
+        .fix(Safety::Unsafe)
+        .unwrap();
+    assert!(
+        fixed.changes[0]
+            .after
+            .contains("a. abc\n secret b. aHVudGVy")
+    );
+    assert!(
+        fixed.preview()[0]
+            .diff()
+            .ends_with("- lgo\n+ log\n  tsig {\n  secret a. ***\n  secret b. ********\n")
+    );
 }
 
 #[test]
 fn a_long_line_is_cut_around_the_mark_and_keeps_its_column() {
     let pad = "é".repeat(50_000);
-    let text = json!({ "kind": "ConfigMap", "a": pad, "data": { "Corefile": ". {\n lgo\n}" }, "z": pad }).to_string();
+    let text =
+        json!({ "kind": "ConfigMap", "a": pad, "data": { "Corefile": ". {\n lgo\n}" }, "z": pad })
+            .to_string();
     let shown = check("a.json", &text, json!({})).to_text(Color::Off, &[]);
     let column = text[..text.find("lgo").unwrap()].chars().count() + 1;
     assert!(
-        shown.contains(&format!("--> a.json:1:{column}\n")) && shown.contains("lgo\\n") && shown.len() < 2000,
+        shown.contains(&format!("--> a.json:1:{column}\n"))
+            && shown.contains("lgo\\n")
+            && shown.len() < 2000,
         "{shown}"
     );
-    assert!(check("Corefile", &format!(". {{\n {pad}\n}}"), json!({})).to_text(Color::Off, &[]).len() < 2000);
+    assert!(
+        check("Corefile", &format!(". {{\n {pad}\n}}"), json!({}))
+            .to_text(Color::Off, &[])
+            .len()
+            < 2000
+    );
 }
 
 #[test]
 fn thousands_of_findings_get_a_line_each() {
-    let text = format!(". {{\n{}}}", (0..2000).map(|at| format!(" plugin{at}\n")).collect::<String>());
+    let text = format!(
+        ". {{\n{}}}",
+        (0..2000)
+            .map(|at| format!(" plugin{at}\n"))
+            .collect::<String>()
+    );
     let shown = check("Corefile", &text, json!({})).to_text(Color::Off, &[]);
-    assert_eq!((shown.matches("--> ").count(), shown.matches("error[not-in-release]").count()), (20, 2000));
+    assert_eq!(
+        (
+            shown.matches("--> ").count(),
+            shown.matches("error[not-in-release]").count()
+        ),
+        (20, 2000)
+    );
     assert!(shown.contains("\nCorefile:2001:2: error[not-in-release]: "));
 }
 
 #[test]
 fn a_comment_in_one_quoted_corefile_does_not_reach_another_on_its_line() {
     let map = |name, text| json!({ "kind": "ConfigMap", "metadata": { "name": name }, "data": { "Corefile": text } });
-    let items = [map("a", ". {\n lgo # coreplan: ignore[not-in-release]\n}"), map("b", ". {\n lgo\n}")];
-    let report = check("a.json", &json!({ "kind": "List", "items": items }).to_string(), json!({}));
+    let items = [
+        map("a", ". {\n lgo # coreplan: ignore[not-in-release]\n}"),
+        map("b", ". {\n lgo\n}"),
+    ];
+    let report = check(
+        "a.json",
+        &json!({ "kind": "List", "items": items }).to_string(),
+        json!({}),
+    );
     assert_eq!(lines(&report, "not-in-release"), [1]);
 }

@@ -1,4 +1,5 @@
-use coreplan::{Color, Diff, DiffOptions};
+use coreplan::diff::{Diff, DiffOptions};
+use coreplan::text::Color;
 use serde_json::{Value, json};
 
 use crate::open;
@@ -18,7 +19,9 @@ const STOCK: &str = ".:53 {
 
 fn compare(old: &[(&str, &str)], new: &[(&str, &str)], options: Value) -> Diff {
     let options: DiffOptions = serde_json::from_value(options).unwrap();
-    open(old, json!({})).diff(&open(new, json!({})), &options).unwrap()
+    open(old, json!({}))
+        .diff(&open(new, json!({})), &options)
+        .unwrap()
 }
 
 fn diff(old: &str, new: &str) -> Diff {
@@ -32,8 +35,13 @@ fn with(lines: &str) -> String {
 
 /// Each change as `CLASS FIRST-NAME: CAUSE`.
 fn gists(diff: &Diff) -> Vec<String> {
-    let gist = |it: &coreplan::Difference| {
-        format!("{:?} {}: {}", it.class, it.names.first().map_or("", |it| it), it.cause.text)
+    let gist = |it: &coreplan::diff::Difference| {
+        format!(
+            "{:?} {}: {}",
+            it.class,
+            it.names.first().map_or("", |it| it),
+            it.cause.text
+        )
     };
     diff.changes.iter().map(gist).collect()
 }
@@ -41,37 +49,106 @@ fn gists(diff: &Diff) -> Vec<String> {
 #[test]
 fn changes_are_classed_and_traced_to_their_line() {
     let hosts = |entry: &str| with(&format!("hosts {{\n{entry}\nfallthrough\n}}"));
-    let stub = |keys: &str, lines: &str| format!("{keys} {{\n{lines}\nforward . 10.0.0.2\n}}\n{STOCK}");
-    let view = |network: &str| stub(".", &format!("view office {{\nexpr incidr(client_ip(), '{network}')\n}}"));
-    let swap = |first: &str, second: &str| with(&format!("rewrite name {first}\nrewrite name {second}"));
-    let (suffix, exact) = ("suffix .lan .example.org", "exact a.lan b.example.net");
+    let stub =
+        |keys: &str, lines: &str| format!("{keys} {{\n{lines}\nforward . 10.0.0.2\n}}\n{STOCK}");
+    let view = |network: &str| {
+        stub(
+            ".",
+            &format!("view office {{\nexpr incidr(client_ip(), '{network}')\n}}"),
+        )
+    };
+    let swap =
+        |first: &str, second: &str| with(&format!("rewrite name {first}\nrewrite name {second}"));
+    let suffix = "suffix .lan .example.org";
+    let exact = "exact a.lan b.example.net";
     let cases = [
-        (with(""), hosts("10.0.0.9 nas.lan"), "Gained nas.lan: added `hosts`"),
-        (hosts("10.0.0.9 nas.lan"), hosts(""), "Lost nas.lan: removed `10.0.0.9 nas.lan` in `hosts`"),
-        (hosts("::9 nas.lan"), hosts("::8 nas.lan"), "Changed nas.lan: `::9 nas.lan` became `::8 nas.lan` in `hosts`"),
-        (with(""), with("").replace("cache 30", "cache 20"), "Ttl *: `cache 30` became `cache 20`"),
-        (with(""), stub("corp.internal", ""), "Rerouted *.corp.internal: added the block `corp.internal`"),
-        (with(""), stub("10.0.0.0/8", ""), "Rerouted *.10.in-addr.arpa: added the block `10.0.0.0/8`"),
-        (with(""), stub(".:5353", ""), "Gained *: added the block `.:5353`"),
-        (stub("a.lan", ""), stub("a.lan", "bind 10.0.0.7"), "Rerouted *.a.lan: added `bind 10.0.0.7`"),
-        (with(""), with("template ANY AAAA {\nrcode NOERROR\n}"), "Lost *: added `template ANY AAAA`"),
-        (with(""), with("acl {\nblock type MX net 172.16.5.0/24\n}"), "Lost *: added `acl`"),
-        (with(""), with(r"rewrite name regex ^db-(\d+)\.lan db.example.org"), "Rerouted db-10.lan"),
-        (swap(exact, suffix), swap(suffix, exact), "Rerouted a.lan: moved `rewrite name exact"),
-        (view("172.16.0.0/12"), view("172.16.0.0/13"), "Rerouted *: `expr incidr(client_ip(), '172.16.0.0/12')`"),
-        (with(""), STOCK.replace("forward", "forward . 10.0.0.1 {\nnext NOERROR\n}\nforward"), "Rerouted *: added"),
+        (
+            with(""),
+            hosts("10.0.0.9 nas.lan"),
+            "Gained nas.lan: added `hosts`",
+        ),
+        (
+            hosts("10.0.0.9 nas.lan"),
+            hosts(""),
+            "Lost nas.lan: removed `10.0.0.9 nas.lan` in `hosts`",
+        ),
+        (
+            hosts("::9 nas.lan"),
+            hosts("::8 nas.lan"),
+            "Changed nas.lan: `::9 nas.lan` became `::8 nas.lan` in `hosts`",
+        ),
+        (
+            with(""),
+            with("").replace("cache 30", "cache 20"),
+            "Ttl *: `cache 30` became `cache 20`",
+        ),
+        (
+            with(""),
+            stub("corp.internal", ""),
+            "Rerouted *.corp.internal: added the block `corp.internal`",
+        ),
+        (
+            with(""),
+            stub("10.0.0.0/8", ""),
+            "Rerouted *.10.in-addr.arpa: added the block `10.0.0.0/8`",
+        ),
+        (
+            with(""),
+            stub(".:5353", ""),
+            "Gained *: added the block `.:5353`",
+        ),
+        (
+            stub("a.lan", ""),
+            stub("a.lan", "bind 10.0.0.7"),
+            "Rerouted *.a.lan: added `bind 10.0.0.7`",
+        ),
+        (
+            with(""),
+            with("template ANY AAAA {\nrcode NOERROR\n}"),
+            "Lost *: added `template ANY AAAA`",
+        ),
+        (
+            with(""),
+            with("acl {\nblock type MX net 172.16.5.0/24\n}"),
+            "Lost *: added `acl`",
+        ),
+        (
+            with(""),
+            with(r"rewrite name regex ^db-(\d+)\.lan db.example.org"),
+            "Rerouted db-10.lan",
+        ),
+        (
+            swap(exact, suffix),
+            swap(suffix, exact),
+            "Rerouted a.lan: moved `rewrite name exact",
+        ),
+        (
+            view("172.16.0.0/12"),
+            view("172.16.0.0/13"),
+            "Rerouted *: `expr incidr(client_ip(), '172.16.0.0/12')`",
+        ),
+        (
+            with(""),
+            STOCK.replace("forward", "forward . 10.0.0.1 {\nnext NOERROR\n}\nforward"),
+            "Rerouted *: added",
+        ),
         (with(""), with("cache 10 {\nnonsense\n}"), "Broken : "),
     ];
     for (old, new, expected) in cases {
         let found = gists(&diff(&old, &new));
-        assert!(found.iter().any(|gist| gist.starts_with(expected)), "{expected} is not in {found:#?}");
+        assert!(
+            found.iter().any(|gist| gist.starts_with(expected)),
+            "{expected} is not in {found:#?}"
+        );
     }
 }
 
 #[test]
 fn a_name_is_pulled_back_through_a_rewrite() {
     let corefile = |address: &str| {
-        format!("lan {{\nrewrite name suffix .lan .internal\nhosts /dev/null . {{\n{address} nas.internal\n}}\n}}")
+        format!(
+            "lan {{\nrewrite name suffix .lan .internal\nhosts /dev/null . {{\n{address} nas.internal\n}}\n}}"
+        )
     };
     let found = diff(&corefile("10.0.0.8"), &corefile("10.0.0.9"));
     assert_eq!(found.changes[0].witness.as_ref().unwrap().name, "nas.lan.");
@@ -80,93 +157,187 @@ fn a_name_is_pulled_back_through_a_rewrite() {
 #[test]
 fn one_entry_among_thousands_is_found_in_its_file() {
     let corefile = ". {\nhosts nodes\n}";
-    let old: String = (0..2_000).map(|at| format!("10.1.{}.{} node{at}.lan\n", at / 250, at % 250)).collect();
+    let old: String = (0..2_000)
+        .map(|at| format!("10.1.{}.{} node{at}.lan\n", at / 250, at % 250))
+        .collect();
     let new = old.replace("10.1.7.3 node1753", "fd00::1 node1753");
-    let found =
-        compare(&[("Corefile", corefile), ("nodes", &old)], &[("Corefile", corefile), ("nodes", &new)], json!({}));
-    let places: Vec<String> = found.changes.iter().map(|it| it.cause.location.as_ref().unwrap().to_string()).collect();
-    assert!(!places.is_empty() && places.iter().all(|place| place == "nodes:1754"), "{places:?}");
+    let found = compare(
+        &[("Corefile", corefile), ("nodes", &old)],
+        &[("Corefile", corefile), ("nodes", &new)],
+        json!({}),
+    );
+    let places: Vec<String> = found
+        .changes
+        .iter()
+        .map(|it| it.cause.location.as_ref().unwrap().to_string())
+        .collect();
+    assert!(
+        !places.is_empty() && places.iter().all(|place| place == "nodes:1754"),
+        "{places:?}"
+    );
     assert!(found.complete);
 }
 
 #[test]
 fn layout_order_and_imports_are_no_change() {
-    let moved = ". {\r\n\tcache 30 # a while\r\n\timport rest\r\n\thealth {\r\nlameduck \"5s\"\r\n}\r\n}";
-    let rest = "forward . 10.0.0.1\nkubernetes cluster.local in-addr.arpa {\nfallthrough in-addr.arpa\n}";
-    let found = compare(&[("Corefile", STOCK)], &[("Corefile", moved), ("rest", rest)], json!({}));
-    assert!(found.changes.is_empty() && found.settings.is_empty() && found.complete, "{found:#?}");
+    let moved =
+        ". {\r\n\tcache 30 # a while\r\n\timport rest\r\n\thealth {\r\nlameduck \"5s\"\r\n}\r\n}";
+    let rest =
+        "forward . 10.0.0.1\nkubernetes cluster.local in-addr.arpa {\nfallthrough in-addr.arpa\n}";
+    let found = compare(
+        &[("Corefile", STOCK)],
+        &[("Corefile", moved), ("rest", rest)],
+        json!({}),
+    );
+    assert!(
+        found.changes.is_empty() && found.settings.is_empty() && found.complete,
+        "{found:#?}"
+    );
 }
 
 #[test]
 fn settings_are_listed_apart_from_the_edit_that_changes_answers() {
-    let new =
-        STOCK.replace("5s", "9s").replace("cache 30", "cache 30 {\nsuccess 5000\n}").replace("10.0.0.1", "10.0.0.2");
+    let new = STOCK
+        .replace("5s", "9s")
+        .replace("cache 30", "cache 30 {\nsuccess 5000\n}")
+        .replace("10.0.0.1", "10.0.0.2");
     let found = diff(STOCK, &new);
-    assert_eq!(gists(&found), ["Rerouted *: `forward . 10.0.0.1` became `forward . 10.0.0.2`"]);
+    assert_eq!(
+        gists(&found),
+        ["Rerouted *: `forward . 10.0.0.1` became `forward . 10.0.0.2`"]
+    );
     let settings: Vec<&str> = found.settings.iter().map(|it| it.text.as_str()).collect();
-    assert_eq!(settings, ["`lameduck 5s` became `lameduck 9s` in `health`", "added `success 5000` in `cache`"]);
+    assert_eq!(
+        settings,
+        [
+            "`lameduck 5s` became `lameduck 9s` in `health`",
+            "added `success 5000` in `cache`"
+        ]
+    );
 }
 
 #[test]
 fn what_could_hide_a_change_is_a_gap() {
     let regex = with(r"rewrite name regex (.*)\.lan {1}.example.org");
     let cases = [
-        (regex.clone(), regex.replace("cache 30", "cache 20"), Some("regular expression")),
+        (
+            regex.clone(),
+            regex.replace("cache 30", "cache 20"),
+            Some("regular expression"),
+        ),
         (regex.clone(), regex.replace("5s", "9s"), None),
-        (with(""), with("").replace("fallthrough", "labels app=web\nfallthrough"), Some("--cluster")),
-        (with("file a.db a.lan"), with("file b.db a.lan"), Some("b.db")),
-        (with("nonsense"), with("nonsense"), Some("neither before nor after")),
+        (
+            with(""),
+            with("").replace("fallthrough", "labels app=web\nfallthrough"),
+            Some("--cluster"),
+        ),
+        (
+            with("file a.db a.lan"),
+            with("file b.db a.lan"),
+            Some("b.db"),
+        ),
+        (
+            with("nonsense"),
+            with("nonsense"),
+            Some("neither before nor after"),
+        ),
     ];
     for (old, new, expected) in cases {
         let found = diff(&old, &new);
         assert_eq!(found.complete, expected.is_none(), "{new}");
-        assert!(expected.is_none_or(|text| found.gaps.iter().any(|gap| gap.text.contains(text))), "{:?}", found.gaps);
+        assert!(
+            expected.is_none_or(|text| found.gaps.iter().any(|gap| gap.text.contains(text))),
+            "{:?}",
+            found.gaps
+        );
     }
 }
 
 #[test]
 fn an_expected_zone_does_not_excuse_a_side_effect() {
     let new = format!("{STOCK}corp.internal other.internal {{\nforward . 10.0.0.2\n}}");
-    let worst = |zones: Value| compare(&[("Corefile", STOCK)], &[("Corefile", &new)], json!({"expect": zones})).worst();
-    assert_eq!(worst(json!(["corp.internal"])), Some(coreplan::ChangeClass::Rerouted));
+    let worst = |zones: Value| {
+        compare(
+            &[("Corefile", STOCK)],
+            &[("Corefile", &new)],
+            json!({"expect": zones}),
+        )
+        .worst()
+    };
+    assert_eq!(
+        worst(json!(["corp.internal"])),
+        Some(coreplan::diff::ChangeClass::Rerouted)
+    );
     assert_eq!(worst(json!(["Corp.Internal.", "*.other.internal"])), None);
 
     let old = with("rewrite name app.corp.internal app.shop.svc.cluster.local");
     let new = format!("{old}corp.internal {{\nforward . 10.0.0.2\n}}");
-    let worst = |zones: Value| compare(&[("Corefile", &old)], &[("Corefile", &new)], json!({"expect": zones})).worst();
-    assert_eq!(worst(json!(["corp.internal"])), Some(coreplan::ChangeClass::Lost));
+    let worst = |zones: Value| {
+        compare(
+            &[("Corefile", &old)],
+            &[("Corefile", &new)],
+            json!({"expect": zones}),
+        )
+        .worst()
+    };
+    assert_eq!(
+        worst(json!(["corp.internal"])),
+        Some(coreplan::diff::ChangeClass::Lost)
+    );
     assert_eq!(worst(json!(["corp.internal", "app.corp.internal"])), None);
 }
 
 #[test]
 fn a_new_plugin_order_changes_which_name_acl_sees() {
-    let corefile = ". {\nacl corp.internal {\nblock\n}\nrewrite name git.corp.internal git.example.org
+    let corefile =
+        ". {\nacl corp.internal {\nblock\n}\nrewrite name git.corp.internal git.example.org
         rewrite name wiki.example.org wiki.corp.internal\ncache 30\nforward . 10.0.0.53\n}";
     let project = open(&[("Corefile", corefile)], json!({"coredns": "1.14.2"}));
     let found = project.diff_to("1.14.7", &DiffOptions::default()).unwrap();
     let cause = "CoreDNS 1.14.2 became 1.14.7";
     assert_eq!(
         gists(&found),
-        [format!("Lost wiki.example.org: {cause}"), format!("Gained git.corp.internal: {cause}")]
+        [
+            format!("Lost wiki.example.org: {cause}"),
+            format!("Gained git.corp.internal: {cause}")
+        ]
     );
-    assert_eq!(found.changes[0].cause.notes, ["`rewrite` now runs before `acl` and `cache`"]);
+    assert_eq!(
+        found.changes[0].cause.notes,
+        ["`rewrite` now runs before `acl` and `cache`"]
+    );
 }
 
 #[test]
 fn users_text_stays_text_and_secrets_stay_hidden() {
-    let new = with("log . \"\u{1b}[2J\"\ntemplate IN TXT lan {\nanswer \"a.lan. 5 IN TXT `@all`|</details>\"\n}");
-    let signed = |secret: &str, text: &str| text.replace("cache 30", &format!("tsig {{\nsecret key. {secret}\n}}"));
+    let new = with(
+        "log . \"\u{1b}[2J\"\ntemplate IN TXT lan {\nanswer \"a.lan. 5 IN TXT `@all`|</details>\"\n}",
+    );
+    let signed = |secret: &str, text: &str| {
+        text.replace("cache 30", &format!("tsig {{\nsecret key. {secret}\n}}"))
+    };
     let found = diff(&signed("b2xkIQ==", STOCK), &signed("bmV3IQ==", &new));
-    let (text, markdown) = (found.to_text(Color::Off), found.to_markdown());
+    let text = found.to_text(Color::Off);
+    let markdown = found.to_markdown();
     for shown in [&text, &markdown, &serde_json::to_string(&found).unwrap()] {
         assert!(shown.contains("secret key. ***"), "{shown}");
-        assert!(!shown.contains("IQ==") && !shown.contains('\u{1b}'), "{shown}");
+        assert!(
+            !shown.contains("IQ==") && !shown.contains('\u{1b}'),
+            "{shown}"
+        );
     }
-    let outside_blocks: Vec<&str> =
-        markdown.lines().filter(|it| !it.starts_with("    ") && it.contains("@all")).collect();
+    let outside_blocks: Vec<&str> = markdown
+        .lines()
+        .filter(|it| !it.starts_with("    ") && it.contains("@all"))
+        .collect();
     assert!(!outside_blocks.is_empty(), "{markdown}");
     for row in outside_blocks {
         assert_eq!(row.replace("\\|", "").matches('|').count(), 5, "{row}");
-        assert!(row.split('`').step_by(2).all(|plain| !plain.contains(['@', '<'])), "{row}");
+        assert!(
+            row.split('`')
+                .step_by(2)
+                .all(|plain| !plain.contains(['@', '<'])),
+            "{row}"
+        );
     }
 }

@@ -1,4 +1,5 @@
-use coreplan::{FormatOptions, Formatted, Order};
+use coreplan::format::{FormatOptions, Formatted};
+use coreplan::render::Order;
 use coreplan_syntax::format::{self, Frame};
 use coreplan_syntax::{Shape, Text, Tree, edit};
 use proptest::prelude::*;
@@ -9,11 +10,16 @@ use crate::generate::{carried, corefile, seeded};
 use crate::open;
 
 fn format(files: &[(&str, &str)], settings: Value) -> Formatted {
-    open(files, settings).format(&FormatOptions::default()).unwrap()
+    open(files, settings)
+        .format(&FormatOptions::default())
+        .unwrap()
 }
 
 fn formatted(name: &str, text: &str) -> String {
-    format(&[(name, text)], json!({})).changes.pop().map_or(text.into(), |change| change.after)
+    format(&[(name, text)], json!({}))
+        .changes
+        .pop()
+        .map_or(text.into(), |change| change.after)
 }
 
 #[test]
@@ -23,10 +29,19 @@ fn indents_and_spaces() {
             "\n  .   {\nlog\n\n\n# why \nhosts {\n::1\ta   # b\n  }\n}\n\n",
             ". {\n    log\n\n    # why\n    hosts {\n        ::1 a   # b\n    }\n}\n",
         ),
-        (". { hosts {\n        ::1 a\n    } }\n", ". { hosts {\n        ::1 a\n    } }\n"),
+        (
+            ". { hosts {\n        ::1 a\n    } }\n",
+            ". { hosts {\n        ::1 a\n    } }\n",
+        ),
         (". {\n\r\n\r\n\r\n\r\n  log\n}\n", ". {\n\n  log\n}\n"),
-        (". {\n  log\n  errors\n     cache\n}", ". {\n  log\n  errors\n  cache\n}\n"),
-        ("\u{feff}. {\r\n\tlog \r\n\terrors\n cache\r\n}\r\n", "\u{feff}. {\r\n\tlog\r\n\terrors\r\n\tcache\r\n}\r\n"),
+        (
+            ". {\n  log\n  errors\n     cache\n}",
+            ". {\n  log\n  errors\n  cache\n}\n",
+        ),
+        (
+            "\u{feff}. {\r\n\tlog \r\n\terrors\n cache\r\n}\r\n",
+            "\u{feff}. {\r\n\tlog\r\n\terrors\r\n\tcache\r\n}\r\n",
+        ),
         (
             ".\n{\n log  . \"a  b\n   c\"\n hosts  { fallthrough }\n}\n",
             ".\n{\n log . \"a  b\n   c\"\n hosts { fallthrough }\n}\n",
@@ -42,24 +57,43 @@ fn indents_and_spaces() {
 
 #[test]
 fn leaves_a_filled_placeholder_alone() {
-    let done = format(&[("Corefile", ". {\nlog\n forward . ${UP}\n}\n")], json!({"var": {"UP": "::1   ::2"}}));
+    let done = format(
+        &[("Corefile", ". {\nlog\n forward . ${UP}\n}\n")],
+        json!({"var": {"UP": "::1   ::2"}}),
+    );
     assert_eq!(done.changes[0].after, ". {\n    log\n forward . ${UP}\n}\n");
 }
 
 #[test]
 fn leaves_unpaired_braces_and_quotes_and_says_where() {
-    for (text, line) in [(". {\n  log\n", 1), (".{\n  log\n}\n", 3), (". {\n  log  \"a\n}\n", 2)] {
+    for (text, line) in [
+        (". {\n  log\n", 1),
+        (".{\n  log\n}\n", 3),
+        (". {\n  log  \"a\n}\n", 2),
+    ] {
         let done = format(&[("Corefile", text)], json!({}));
-        assert_eq!((done.changes.len(), done.unformatted[0].location.line), (0, line));
+        assert_eq!(
+            (done.changes.len(), done.unformatted[0].location.line),
+            (0, line)
+        );
     }
 }
 
 #[test]
 fn follows_imports_but_not_data_files() {
-    let files = [("Corefile", ". {\nimport part\nhosts list\n}\n"), ("part", "  cache  5\n"), ("list", "::1   a\n")];
+    let files = [
+        ("Corefile", ". {\nimport part\nhosts list\n}\n"),
+        ("part", "  cache  5\n"),
+        ("list", "::1   a\n"),
+    ];
     let changed = |file: Option<&str>| {
-        let done = open(&files, json!({})).format(&serde_json::from_value(json!({"file": file})).unwrap()).unwrap();
-        done.changes.into_iter().map(|change| change.file).collect::<Vec<_>>()
+        let done = open(&files, json!({}))
+            .format(&serde_json::from_value(json!({"file": file})).unwrap())
+            .unwrap();
+        done.changes
+            .into_iter()
+            .map(|change| change.file)
+            .collect::<Vec<_>>()
     };
     assert_eq!(changed(None), ["Corefile", "part"]);
     assert_eq!(changed(Some("./part")), ["part"]);
@@ -67,15 +101,19 @@ fn follows_imports_but_not_data_files() {
 
 /// Each space becomes some other run of white space.
 fn untidy() -> impl Strategy<Value = String> {
-    (corefile(), prop::collection::vec(select(&[" ", " ", "  ", " \t"][..]), 7)).prop_map(|(text, gaps)| {
-        text.split(' ')
-            .zip(gaps.iter().cycle())
-            .flat_map(|(word, gap)| [word, gap])
-            .collect::<String>()
-            .trim_end()
-            .to_string()
-            + "\n"
-    })
+    (
+        corefile(),
+        prop::collection::vec(select(&[" ", " ", "  ", " \t"][..]), 7),
+    )
+        .prop_map(|(text, gaps)| {
+            text.split(' ')
+                .zip(gaps.iter().cycle())
+                .flat_map(|(word, gap)| [word, gap])
+                .collect::<String>()
+                .trim_end()
+                .to_string()
+                + "\n"
+        })
 }
 
 #[rustfmt::skip]

@@ -10,7 +10,9 @@ mod format;
 mod generate;
 mod merge;
 mod migrate;
+mod platforms;
 mod pods;
+mod rules;
 mod stock;
 
 use std::sync::Arc;
@@ -20,6 +22,15 @@ use coreplan::{MemoryFiles, Project, Settings};
 /// A project of the first file, with the others beside it.
 fn open(files: &[(&str, &str)], settings: serde_json::Value) -> Project {
     let settings: Settings = serde_json::from_value(settings).unwrap();
-    let paths: Vec<String> = files.iter().take(1).map(|(path, _)| path.to_string()).collect();
-    Project::open(Arc::new(MemoryFiles::from_iter(files.iter().copied())), &paths, &settings).unwrap()
+    let paths: Vec<String> = files
+        .iter()
+        .take(1)
+        .map(|(path, _)| path.to_string())
+        .collect();
+    Project::open(
+        Arc::new(MemoryFiles::from_iter(files.iter().copied())),
+        &paths,
+        &settings,
+    )
+    .unwrap()
 }

@@ -6,7 +6,9 @@
 
 use std::collections::BTreeMap;
 
-use coreplan::{Migrated, Question, Starts};
+use coreplan::Question;
+use coreplan::check::Starts;
+use coreplan::migrate::Migrated;
 use coreplan_coredns::Release;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
@@ -16,28 +18,55 @@ use crate::generate::{DIRECTIVES, block, carried, seeded};
 use crate::open;
 
 fn migrate(files: &[(&str, &str)], mut settings: Value) -> Result<Migrated, coreplan::Error> {
-    let taken = ["from", "to", "defaults"].map(|key| Some((key, settings.as_object_mut()?.remove(key)?)));
-    open(files, settings).migrate(&serde_json::from_value(taken.into_iter().flatten().collect()).unwrap())
+    let taken =
+        ["from", "to", "defaults"].map(|key| Some((key, settings.as_object_mut()?.remove(key)?)));
+    open(files, settings)
+        .migrate(&serde_json::from_value(taken.into_iter().flatten().collect()).unwrap())
 }
 
 fn run(case: &str) -> Result<(), String> {
     let mut parts = case.split("\n--- ");
     let title = parts.next().unwrap();
     let parts = parts.map(|part| part.split_once('\n').unwrap());
-    let texts: Vec<_> = parts.map(|(name, text)| (name, format!("{}\n", text.trim_end()))).collect();
-    let files: Vec<(&str, &str)> = texts.iter().map(|(name, text)| (*name, text.as_str())).collect();
+    let texts: Vec<_> = parts
+        .map(|(name, text)| (name, format!("{}\n", text.trim_end())))
+        .collect();
+    let files: Vec<(&str, &str)> = texts
+        .iter()
+        .map(|(name, text)| (*name, text.as_str()))
+        .collect();
     let settings = serde_json::from_str(&title[title.find('{').unwrap()..]).unwrap();
     let migrated = migrate(&files, settings).map_err(|error| format!("{title}: {error}"))?;
-    let said = migrated.to_text(coreplan::Color::Off);
-    let lines = |section| files.iter().filter(move |(name, _)| *name == section).flat_map(|(_, text)| text.lines());
-    let expected: BTreeMap<_, _> =
-        files.iter().filter_map(|(name, text)| Some((name.strip_prefix("new ")?, *text))).collect();
-    let changed: BTreeMap<_, _> = migrated.changes.iter().map(|it| (it.file.as_str(), it.after.as_str())).collect();
+    let said = migrated.to_text(coreplan::text::Color::Off);
+    let lines = |section| {
+        files
+            .iter()
+            .filter(move |(name, _)| *name == section)
+            .flat_map(|(_, text)| text.lines())
+    };
+    let expected: BTreeMap<_, _> = files
+        .iter()
+        .filter_map(|(name, text)| Some((name.strip_prefix("new ")?, *text)))
+        .collect();
+    let changed: BTreeMap<_, _> = migrated
+        .changes
+        .iter()
+        .map(|it| (it.file.as_str(), it.after.as_str()))
+        .collect();
     let holds = changed == expected
         && migrated.is_refused() == lines("refused").next().is_some()
-        && lines("says").chain(lines("refused")).all(|part| said.contains(part))
+        && lines("says")
+            .chain(lines("refused"))
+            .all(|part| said.contains(part))
         && !lines("never says").any(|part| said.contains(part));
-    if holds { Ok(()) } else { Err(format!("{title}\n{said}{}", String::from_iter(changed.into_values()))) }
+    if holds {
+        Ok(())
+    } else {
+        Err(format!(
+            "{title}\n{said}{}",
+            String::from_iter(changed.into_values())
+        ))
+    }
 }
 
 #[test]
@@ -47,22 +76,49 @@ fn cases() {
         include_str!("../migrate/tables.txt"),
         include_str!("../migrate/carriers.txt"),
     ];
-    let failures: Vec<String> =
-        all.iter().flat_map(|it| it.split("=== ").skip(1)).filter_map(|it| run(it).err()).collect();
+    let failures: Vec<String> = all
+        .iter()
+        .flat_map(|it| it.split("=== ").skip(1))
+        .filter_map(|it| run(it).err())
+        .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 /// Lines of one era each, with a release that takes them all. `@` stands for that era's forwarder.
 const ERAS: &[(&str, &str, &[&str])] = &[
-    ("1.3.1", "proxy", &["etcd skydns.lan {\n\tupstream\n\tstubzones\n}", "@ spray.lan 10.0.0.3 {\n\tspray\n}"]),
+    (
+        "1.3.1",
+        "proxy",
+        &[
+            "etcd skydns.lan {\n\tupstream\n\tstubzones\n}",
+            "@ spray.lan 10.0.0.3 {\n\tspray\n}",
+        ],
+    ),
     (
         "1.9.4",
         "forward",
-        &["header {\n\tset ra\n}", "any all", "ready", "@ busy.lan 10.0.0.3 {\n\tmax_concurrent 9\n}"],
+        &[
+            "header {\n\tset ra\n}",
+            "any all",
+            "ready",
+            "@ busy.lan 10.0.0.3 {\n\tmax_concurrent 9\n}",
+        ],
     ),
-    ("1.14.7", "forward", &["header {\n\tresponse set ra\n}", "multisocket", "ready {\n\tmonitor continuously\n}"]),
+    (
+        "1.14.7",
+        "forward",
+        &[
+            "header {\n\tresponse set ra\n}",
+            "multisocket",
+            "ready {\n\tmonitor continuously\n}",
+        ],
+    ),
 ];
-const ROUTES: &[&str] = &["@ corp.lan 10.0.0.1", "# Lab.\n@ lab.corp.lan 10.0.0.2 # old", "@ . 10.0.0.53"];
+const ROUTES: &[&str] = &[
+    "@ corp.lan 10.0.0.1",
+    "# Lab.\n@ lab.corp.lan 10.0.0.2 # old",
+    "@ . 10.0.0.53",
+];
 
 fn release_and_file() -> impl Strategy<Value = (&'static str, (&'static str, String))> {
     select(ERAS).prop_flat_map(|(release, forwarder, own)| {
@@ -70,7 +126,11 @@ fn release_and_file() -> impl Strategy<Value = (&'static str, (&'static str, Str
         let lines = subsequence(all.clone(), 1..=all.len()).prop_shuffle();
         (
             Just(release),
-            carried(lines.prop_map(move |it| block(".:53", &it).replace('@', forwarder).replace('\t', "  "))),
+            carried(lines.prop_map(move |it| {
+                block(".:53", &it)
+                    .replace('@', forwarder)
+                    .replace('\t', "  ")
+            })),
         )
     })
 }
@@ -79,7 +139,10 @@ fn upstreams(name: &str, text: &str, release: &str) -> Vec<Value> {
     let project = open(&[(name, text)], json!({"coredns": release}));
     let ask = |name| json!(project.query(&Question::new(name, "A")).unwrap())["forwarded"].clone();
     let to = |forwarded: Value| forwarded.get(0).unwrap_or(&forwarded)["to"].clone();
-    ["x.corp.lan", "x.lab.corp.lan", "x.busy.lan", "x.test"].map(ask).map(to).into()
+    ["x.corp.lan", "x.lab.corp.lan", "x.busy.lan", "x.test"]
+        .map(ask)
+        .map(to)
+        .into()
 }
 
 proptest! {

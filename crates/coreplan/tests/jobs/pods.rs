@@ -1,6 +1,6 @@
 //! What the comparison with a real glibc does not reach: musl, DNS policies and the node cache.
 
-use coreplan::{Answer, Ending};
+use coreplan::query::{Answer, Ending};
 use serde_json::json;
 
 const CLUSTER: &str = "
@@ -51,35 +51,68 @@ data:
 ";
 
 fn ask(dump: &str, question: serde_json::Value) -> Answer {
-    crate::open(&[("dump.yaml", dump)], json!({})).query(&serde_json::from_value(question).unwrap()).unwrap()
+    crate::open(&[("dump.yaml", dump)], json!({}))
+        .query(&serde_json::from_value(question).unwrap())
+        .unwrap()
 }
 
 fn endings(answer: Answer) -> (Ending, Ending) {
-    answer.lookup.map(|lookup| (lookup.glibc.ending, lookup.musl.ending)).unwrap()
+    answer
+        .lookup
+        .map(|lookup| (lookup.glibc.ending, lookup.musl.ending))
+        .unwrap()
 }
 
 #[test]
 fn musl_stops_where_glibc_goes_on() {
     let only_glibc = (Ending::Resolved, Ending::NotFound);
     assert_eq!(
-        endings(ask(CLUSTER, json!({"name": "nas.test", "namespace": "shop"}))),
+        endings(ask(
+            CLUSTER,
+            json!({"name": "nas.test", "namespace": "shop"})
+        )),
         (Ending::Resolved, Ending::Resolved)
     );
-    assert_eq!(endings(ask(CLUSTER, json!({"name": "nas.test", "pod": "shop/empty"}))), only_glibc);
-    assert_eq!(endings(ask(CLUSTER, json!({"name": "a.four.test", "namespace": "shop"}))), only_glibc);
+    assert_eq!(
+        endings(ask(
+            CLUSTER,
+            json!({"name": "nas.test", "pod": "shop/empty"})
+        )),
+        only_glibc
+    );
+    assert_eq!(
+        endings(ask(
+            CLUSTER,
+            json!({"name": "a.four.test", "namespace": "shop"})
+        )),
+        only_glibc
+    );
 }
 
 /// As glibc 2.36 did with CoreDNS 1.14.7.
 #[test]
 fn glibc_takes_no_records_for_another_name() {
-    assert_eq!(endings(ask(CLUSTER, json!({"name": "web.old.test", "namespace": "shop"}))).0, Ending::NotFound);
+    assert_eq!(
+        endings(ask(
+            CLUSTER,
+            json!({"name": "web.old.test", "namespace": "shop"})
+        ))
+        .0,
+        Ending::NotFound
+    );
 }
 
 #[test]
 fn some_pods_never_ask_the_cluster() {
-    for (pod, server) in [("shop/host", "the node's resolv.conf"), ("shop/own", "10.0.0.53:53")] {
+    for (pod, server) in [
+        ("shop/host", "the node's resolv.conf"),
+        ("shop/own", "10.0.0.53:53"),
+    ] {
         let answer = ask(CLUSTER, json!({"name": "web", "pod": pod}));
-        assert_eq!((&*answer.forwarded[0].name, &*answer.forwarded[0].to[0]), ("web.", server));
+        assert_eq!(
+            (&*answer.forwarded[0].name, &*answer.forwarded[0].to[0]),
+            ("web.", server)
+        );
     }
 }
 
@@ -87,8 +120,20 @@ fn some_pods_never_ask_the_cluster() {
 fn the_node_cache_sends_on_only_the_clusters_names() {
     let dump = format!("{CLUSTER}{NODE_CACHE}");
     let service = ask(&dump, json!({"name": "web", "namespace": "shop"}));
-    assert_eq!(service.answer, ["web.shop.svc.cluster.local. 5 IN A 10.96.0.20"]);
-    assert_eq!((service.block.as_deref(), service.cached_for), (Some("cluster.local"), Some(5)));
-    assert_eq!(endings(ask(&dump, json!({"name": "nas.test", "namespace": "shop"}))).0, Ending::Forwarded);
-    assert_eq!(ask(&dump, json!({"name": "nas.test"})).answer, ["nas.test. 3600 IN A 10.0.0.9"]);
+    assert_eq!(
+        service.answer,
+        ["web.shop.svc.cluster.local. 5 IN A 10.96.0.20"]
+    );
+    assert_eq!(
+        (service.block.as_deref(), service.cached_for),
+        (Some("cluster.local"), Some(5))
+    );
+    assert_eq!(
+        endings(ask(&dump, json!({"name": "nas.test", "namespace": "shop"}))).0,
+        Ending::Forwarded
+    );
+    assert_eq!(
+        ask(&dump, json!({"name": "nas.test"})).answer,
+        ["nas.test. 3600 IN A 10.0.0.9"]
+    );
 }

@@ -4,9 +4,19 @@ use crate::{dialect, read};
 
 /// Each block as `KEY|KEY { WORD|WORD; WORD }`.
 fn outline(expanded: &Expanded) -> String {
-    let words = |tokens: &[Token]| tokens.iter().map(|token| token.text.as_str()).collect::<Vec<_>>().join("|");
+    let words = |tokens: &[Token]| {
+        tokens
+            .iter()
+            .map(|token| token.text.as_str())
+            .collect::<Vec<_>>()
+            .join("|")
+    };
     let blocks = expanded.blocks.iter().map(|block| {
-        let directives: Vec<String> = block.directives.iter().map(|directive| words(&directive.tokens)).collect();
+        let directives: Vec<String> = block
+            .directives
+            .iter()
+            .map(|directive| words(&directive.tokens))
+            .collect();
         format!("{} {{ {} }}", words(&block.keys), directives.join("; "))
     });
     blocks.collect::<Vec<_>>().join(" ")
@@ -14,7 +24,11 @@ fn outline(expanded: &Expanded) -> String {
 
 /// Each problem as `RULE at TEXT`.
 fn problems(expanded: &Expanded) -> Vec<String> {
-    expanded.diagnostics.iter().map(|it| format!("{} at {}", it.rule, expanded.sources.slice(it.span))).collect()
+    expanded
+        .diagnostics
+        .iter()
+        .map(|it| format!("{} at {}", it.rule, expanded.sources.slice(it.span)))
+        .collect()
 }
 
 #[test]
@@ -22,21 +36,46 @@ fn reads_blocks_as_coredns_does() {
     for (text, expected) in [
         ("\u{feff}. {\r\n\tlog a\r\n}", ". { log|a }"),
         (". {\nlo\rg a#b c # d\n}", ". { log|a|c }"),
-        (". {\nlog \"a b\"c \"\" \"\\\"\" \"\\\\\" 'd e'\n}", ". { log|a b|c||\"|\\\\|'d|e' }"),
+        (
+            ". {\nlog \"a b\"c \"\" \"\\\"\" \"\\\\\" 'd e'\n}",
+            ". { log|a b|c||\"|\\\\|'d|e' }",
+        ),
         (". {\nlog \"a\nb\" c\nerrors\n}", ". { log|a\nb|c; errors }"),
         ("a, b,\nc d,e\n{\n}", "a|b|c|d,e {  }"),
         (". log\nerrors", ".|log { errors }"),
-        (". {\nhosts\n{\nttl 5\n} x\nlog\n}", ". { hosts|{|ttl|5|}|x; log }"),
+        (
+            ". {\nhosts\n{\nttl 5\n} x\nlog\n}",
+            ". { hosts|{|ttl|5|}|x; log }",
+        ),
         (". {\nhosts {\n}", ". { hosts|{|} }"),
-        ("(s) {\nlog\n}\na {\nimport s\n}\nb {\nimport s\n}", "a { log } b { log }"),
-        ("(one.conf) {\nerrors\n}\n. {\nimport one.conf\n}", ". { errors }"),
-        (". {\nimport *.conf\nimport none*\nimport empty\n}", ". { log; errors }"),
-        (". {\nhosts {\nimport one.conf\nx import y\n}\n}", ". { hosts|{|log|x|import|y|} }"),
+        (
+            "(s) {\nlog\n}\na {\nimport s\n}\nb {\nimport s\n}",
+            "a { log } b { log }",
+        ),
+        (
+            "(one.conf) {\nerrors\n}\n. {\nimport one.conf\n}",
+            ". { errors }",
+        ),
+        (
+            ". {\nimport *.conf\nimport none*\nimport empty\n}",
+            ". { log; errors }",
+        ),
+        (
+            ". {\nhosts {\nimport one.conf\nx import y\n}\n}",
+            ". { hosts|{|log|x|import|y|} }",
+        ),
         ("import zones/a", "a { whoami }"),
-        (". {$UNSET} {\n{$NAME} {$NEXT} {%TWO%} {$UNSET} {$}{$TWO}\n}", ". { log|a b|a b||{$}{$TWO} }"),
+        (
+            ". {$UNSET} {\n{$NAME} {$NEXT} {%TWO%} {$UNSET} {$}{$TWO}\n}",
+            ". { log|a b|a b||{$}{$TWO} }",
+        ),
     ] {
         let expanded = read(&text.into(), dialect(true), Braces::AsWritten);
-        assert_eq!((outline(&expanded).as_str(), problems(&expanded)), (expected, vec![]), "{text:?}");
+        assert_eq!(
+            (outline(&expanded).as_str(), problems(&expanded)),
+            (expected, vec![]),
+            "{text:?}"
+        );
     }
 }
 
@@ -58,7 +97,11 @@ fn points_at_what_coredns_refuses() {
         ("import s\n(s) {\n}", true, "file-not-mounted at s"),
         (". {\nlog {$SELF}\n}", true, "variable-loop at {$SELF}"),
     ] {
-        assert_eq!(problems(&read(&text.into(), dialect(is_new), Braces::AsWritten)), [expected], "{text:?}");
+        assert_eq!(
+            problems(&read(&text.into(), dialect(is_new), Braces::AsWritten)),
+            [expected],
+            "{text:?}"
+        );
     }
 }
 
@@ -72,22 +115,46 @@ fn reads_a_slipped_brace_as_it_was_meant() {
     ] {
         let expanded = read(&text.into(), dialect(true), Braces::AsMeant);
         assert_eq!(outline(&expanded), ". { hosts|{|ttl|5|}; log }", "{text:?}");
-        assert_eq!(problems(&expanded), [format!("block-structure at {place}")], "{text:?}");
+        assert_eq!(
+            problems(&expanded),
+            [format!("block-structure at {place}")],
+            "{text:?}"
+        );
     }
 }
 
 #[test]
 fn a_placeholder_on_its_own_line_is_a_gap() {
-    let hole = Hole { range: 4..13, need: Need::remote("the template") };
-    let text = Text { content: ". {\n{{ a } }}\nlog\n}".into(), holes: [hole].into() };
+    let hole = Hole {
+        range: 4..13,
+        need: Need::remote("the template"),
+    };
+    let text = Text {
+        content: ". {\n{{ a } }}\nlog\n}".into(),
+        holes: [hole].into(),
+    };
     let expanded = read(&text, dialect(true), Braces::AsWritten);
-    assert_eq!((outline(&expanded).as_str(), expanded.blocks[0].gaps.len()), (". { log }", 1));
+    assert_eq!(
+        (outline(&expanded).as_str(), expanded.blocks[0].gaps.len()),
+        (". { log }", 1)
+    );
     assert_eq!(problems(&expanded), ["unchecked at {{ a } }}"]);
 }
 
 #[test]
 fn gives_no_verdict_on_imports_that_multiply() {
-    let text = format!("(s) {{\nlog {}\n}}\n. {{\n{}}}", "x".repeat(1 << 20), "import s\n".repeat(65));
+    let text = format!(
+        "(s) {{\nlog {}\n}}\n. {{\n{}}}",
+        "x".repeat(1 << 20),
+        "import s\n".repeat(65)
+    );
     let expanded = read(&text.as_str().into(), dialect(true), Braces::AsWritten);
-    assert_eq!(expanded.diagnostics.iter().map(|it| it.grade).collect::<Vec<_>>(), [Grade::TooLarge]);
+    assert_eq!(
+        expanded
+            .diagnostics
+            .iter()
+            .map(|it| it.grade)
+            .collect::<Vec<_>>(),
+        [Grade::TooLarge]
+    );
 }

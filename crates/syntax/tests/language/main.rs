@@ -25,12 +25,23 @@ const FILES: &[(&str, &str)] = &[
     ("zones/a", "a {\nimport b\n}"),
     ("zones/b", "whoami"),
 ];
-const VARIABLES: &[(&str, &str)] = &[("TWO", "a b"), ("NEXT", "{$TWO}"), ("SELF", "x{$SELF}"), ("NAME", "log")];
+const VARIABLES: &[(&str, &str)] = &[
+    ("TWO", "a b"),
+    ("NEXT", "{$TWO}"),
+    ("SELF", "x{$SELF}"),
+    ("NAME", "log"),
+];
 
 fn read(text: &Text, dialect: Dialect, braces: Braces) -> Expanded {
     let host = MemoryHost {
-        files: FILES.iter().map(|(name, text)| (format!("/etc/{name}"), Text::from(*text))).collect(),
-        env: VARIABLES.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect(),
+        files: FILES
+            .iter()
+            .map(|(name, text)| (format!("/etc/{name}"), Text::from(*text)))
+            .collect(),
+        env: VARIABLES
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_string()))
+            .collect(),
         working_directory: "/".into(),
     };
     expand("/etc/Corefile", text, &host, dialect, braces)

@@ -18,9 +18,17 @@ fn text() -> impl Strategy<Value = String> {
 /// The places of a node's words and braces, in the order of the tree.
 fn places(node: &Node) -> Vec<std::ops::Range<usize>> {
     let body = node.body.iter().flat_map(|body| {
-        body.open.clone().into_iter().chain(body.nodes.iter().flat_map(places)).chain(body.close.clone())
+        body.open
+            .clone()
+            .into_iter()
+            .chain(body.nodes.iter().flat_map(places))
+            .chain(body.close.clone())
     });
-    node.words.iter().map(|word| word.range.clone()).chain(body).collect()
+    node.words
+        .iter()
+        .map(|word| word.range.clone())
+        .chain(body)
+        .collect()
 }
 
 proptest! {

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 /// The room that old releases have for a word or a comment.
 const BUFFER: usize = 2048;
-const OVERFLOW: Kind = Kind::Broken("this release reads no word, quoted text or comment of 2,048 bytes or more");
+const OVERFLOW: Kind =
+    Kind::Broken("this release reads no word, quoted text or comment of 2,048 bytes or more");
 /// Ours, in bytes of text. A record on the wire has at most 64 KiB.
 pub const LONGEST_RECORD: usize = 1 << 20;
 
@@ -76,7 +77,11 @@ pub struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str, has_fixed_buffers: bool) -> Self {
-        Self { text, has_fixed_buffers, ..Self::default() }
+        Self {
+            text,
+            has_fixed_buffers,
+            ..Self::default()
+        }
     }
 
     pub fn peek(&mut self) -> &Token {
@@ -96,7 +101,11 @@ impl<'a> Lexer<'a> {
     }
 
     fn mark(&mut self, kind: Kind, range: Range<usize>) {
-        self.ready.push_back(Token { kind, text: String::new(), range });
+        self.ready.push_back(Token {
+            kind,
+            text: String::new(),
+            range,
+        });
     }
 
     fn end_word(&mut self, kind: Kind) {
@@ -104,7 +113,11 @@ impl<'a> Lexer<'a> {
             self.word.clear();
             self.mark(OVERFLOW, self.word_range.clone());
         } else if !self.word.is_empty() {
-            self.ready.push_back(Token { kind, text: std::mem::take(&mut self.word), range: self.word_range.clone() });
+            self.ready.push_back(Token {
+                kind,
+                text: std::mem::take(&mut self.word),
+                range: self.word_range.clone(),
+            });
         }
     }
 
@@ -123,7 +136,8 @@ impl<'a> Lexer<'a> {
             (self.cut, self.at) = (Some(self.record_start), self.text.len());
             return self.mark(Kind::Broken("this record is too long"), self.at..self.at);
         }
-        let (start, rest) = (self.at, &self.text.as_bytes()[self.at..]);
+        let start = self.at;
+        let rest = &self.text.as_bytes()[self.at..];
         let is_special = |byte: &u8| b" \t;\r\n\\\"()".contains(byte);
         let here = start..start + 1;
         match rest {
@@ -134,7 +148,9 @@ impl<'a> Lexer<'a> {
                     None => self.mark(Kind::End, start..start),
                 };
             }
-            [b'\\', next, ..] if is_special(next) && !b"\r\n".contains(next) => return self.keep(2),
+            [b'\\', next, ..] if is_special(next) && !b"\r\n".contains(next) => {
+                return self.keep(2);
+            }
             [b'\\', ..] => return self.keep(1),
             [b'"', ..] => {
                 self.end_word(Kind::Text);
@@ -147,7 +163,11 @@ impl<'a> Lexer<'a> {
             }
             _ if self.in_quotes => return self.keep(1),
             [b' ' | b'\t', ..] => {
-                self.end_word(if self.past_owner { Kind::Spaced } else { Kind::Owner });
+                self.end_word(if self.past_owner {
+                    Kind::Spaced
+                } else {
+                    Kind::Owner
+                });
                 self.past_owner = true;
                 if !std::mem::replace(&mut self.after_blank, true) {
                     self.mark(Kind::Blank, here);
@@ -155,7 +175,10 @@ impl<'a> Lexer<'a> {
             }
             [b';', ..] => {
                 self.end_word(Kind::Text);
-                self.at += rest.iter().position(|byte| *byte == b'\n').unwrap_or(rest.len());
+                self.at += rest
+                    .iter()
+                    .position(|byte| *byte == b'\n')
+                    .unwrap_or(rest.len());
                 if self.open.is_empty() {
                     self.record_start = self.at;
                 }
@@ -173,7 +196,9 @@ impl<'a> Lexer<'a> {
                 (self.past_owner, self.record_start) = (false, start + 1);
             }
             [b'(', ..] => self.open.push(start),
-            [b')', ..] if self.open.pop().is_none() => self.mark(Kind::Broken("this `)` closes nothing"), here),
+            [b')', ..] if self.open.pop().is_none() => {
+                self.mark(Kind::Broken("this `)` closes nothing"), here)
+            }
             // Parentheses, and line ends within them, do not even end a word.
             _ => {}
         }

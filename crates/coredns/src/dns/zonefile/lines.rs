@@ -33,7 +33,11 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(origin: &str, ttl: Option<u32>) -> Self {
-        Self { origin: name::fqdn(origin), ttl, ..Self::default() }
+        Self {
+            origin: name::fqdn(origin),
+            ttl,
+            ..Self::default()
+        }
     }
 }
 
@@ -50,21 +54,37 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(release: Release, include: Include<'a>, wanted: usize) -> Self {
-        Self { entries: Vec::new(), release, include, wanted, included: 0, expansion: 0, is_placed: false }
+        Self {
+            entries: Vec::new(),
+            release,
+            include,
+            wanted,
+            included: 0,
+            expansion: 0,
+            is_placed: false,
+        }
     }
 
     pub fn file(&mut self, text: &str, file: usize, mut scope: Scope) -> Result<(), ZoneError> {
         if text.len() > MAX_EXPANSION {
-            return Err(ZoneError::too_large(&(0..0), MAX_EXPANSION >> 20, "MiB in a file"));
+            return Err(ZoneError::too_large(
+                &(0..0),
+                MAX_EXPANSION >> 20,
+                "MiB in a file",
+            ));
         }
         let mut lexer = Lexer::new(text, self.release.has(&SHORT_WORDS));
         while self.entries.len() < self.wanted && lexer.peek().kind != Kind::End {
             let read = self.line(&mut lexer, file, &mut scope);
-            let cut = lexer.cut.map(|at| ZoneError::too_large(&(at..at), LONGEST_RECORD >> 20, "MiB in a record"));
+            let cut = lexer
+                .cut
+                .map(|at| ZoneError::too_large(&(at..at), LONGEST_RECORD >> 20, "MiB in a record"));
             if let Some(mut error) = cut.or(read.err()) {
                 if !scope.is_generated && !std::mem::replace(&mut self.is_placed, true) {
                     error.file = file;
-                    error.message.extend(look_alike(text, &error.range).map(|hint| format!("; {hint}")));
+                    error
+                        .message
+                        .extend(look_alike(text, &error.range).map(|hint| format!("; {hint}")));
                 }
                 return Err(error);
             }
@@ -85,14 +105,18 @@ impl<'a> Reader<'a> {
             let first = fields.lexer.take();
             fields.blank()?;
             match first.text.to_ascii_uppercase().as_str() {
-                "$TTL" | "$ORIGIN" | "$INCLUDE" | "$GENERATE" => return self.directive(&first, fields, file, scope),
+                "$TTL" | "$ORIGIN" | "$INCLUDE" | "$GENERATE" => {
+                    return self.directive(&first, fields, file, scope);
+                }
                 _ => {
                     scope.spelling = fields.absolute(&first, "an owner name")?.into();
                     scope.owner = name::parse(&scope.spelling);
                 }
             }
         }
-        let Some((class, record_type, ttl)) = self.header(&mut fields, scope, has_owner)? else { return Ok(()) };
+        let Some((class, record_type, ttl)) = self.header(&mut fields, scope, has_owner)? else {
+            return Ok(());
+        };
         let data = fields.data(record_type)?;
         let range = start..lexer.reached;
         if self.entries.len() == MAX_RECORDS {
@@ -103,7 +127,12 @@ impl<'a> Reader<'a> {
             None => Record::from_rdata(Name::root(), ttl, record::unsendable(record_type)),
         };
         record.dns_class = class;
-        self.entries.push(Entry { record, owner: scope.spelling.clone(), file, range });
+        self.entries.push(Entry {
+            record,
+            owner: scope.spelling.clone(),
+            file,
+            range,
+        });
         Ok(())
     }
 
@@ -114,7 +143,8 @@ impl<'a> Reader<'a> {
         scope: &mut Scope,
         has_owner: bool,
     ) -> Result<Option<(DNSClass, RecordType, u32)>, ZoneError> {
-        let (mut class, mut ttl) = (None, None);
+        let mut class = None;
+        let mut ttl = None;
         loop {
             let token = fields.lexer.take();
             let word = token.text.to_ascii_uppercase();
@@ -123,7 +153,9 @@ impl<'a> Reader<'a> {
                 Kind::End => return Ok(None),
                 Kind::Spaced => (
                     codes::class(&word).or(numbered("CLASS").map(Into::into)),
-                    fields.record_type(&word).or(numbered("TYPE").map(Into::into)),
+                    fields
+                        .record_type(&word)
+                        .or(numbered("TYPE").map(Into::into)),
                 ),
                 Kind::Last => (None, fields.record_type(&word)),
                 _ => (None, None),
@@ -131,10 +163,17 @@ impl<'a> Reader<'a> {
             match (as_class, as_type, seconds(&token, self.release)) {
                 (Some(_), ..) if class.is_none() && word != "ANY" => class = as_class,
                 (None, Some(_), _) if has_owner && class.is_none() && scope.ttl.is_none() => {
-                    return Err(ZoneError::new(&token.range, "this record has no TTL, and no `$TTL` line precedes it"));
+                    return Err(ZoneError::new(
+                        &token.range,
+                        "this record has no TTL, and no `$TTL` line precedes it",
+                    ));
                 }
                 (None, Some(found), _) => {
-                    return Ok(Some((class.unwrap_or(DNSClass::IN), found, ttl.or(scope.ttl).unwrap_or(0))));
+                    return Ok(Some((
+                        class.unwrap_or(DNSClass::IN),
+                        found,
+                        ttl.or(scope.ttl).unwrap_or(0),
+                    )));
                 }
                 (None, None, Some(written)) if ttl.is_none() => {
                     ttl = Some(written);
@@ -142,34 +181,59 @@ impl<'a> Reader<'a> {
                 }
                 _ if let Some(change) = lacking(&word, self.release) => {
                     let absence = change.releases.absence(self.release);
-                    return Err(ZoneError::new(&token.range, format!("the record type {word} {absence}")));
+                    return Err(ZoneError::new(
+                        &token.range,
+                        format!("the record type {word} {absence}"),
+                    ));
                 }
-                _ => return Err(unexpected_in_header(&token, has_owner || class.is_some() || ttl.is_some())),
+                _ => {
+                    return Err(unexpected_in_header(
+                        &token,
+                        has_owner || class.is_some() || ttl.is_some(),
+                    ));
+                }
             }
             fields.blank()?;
         }
     }
 
-    fn directive(&mut self, name: &Token, mut fields: Fields, file: usize, scope: &mut Scope) -> Result<(), ZoneError> {
+    fn directive(
+        &mut self,
+        name: &Token,
+        mut fields: Fields,
+        file: usize,
+        scope: &mut Scope,
+    ) -> Result<(), ZoneError> {
         let value = fields.lexer.take();
         if value.kind == Kind::End {
             return Ok(());
         } else if is_keyword(&value, &fields) {
-            let message = format!("CoreDNS takes {} for a record type or class, even here", value.describe());
+            let message = format!(
+                "CoreDNS takes {} for a record type or class, even here",
+                value.describe()
+            );
             return Err(ZoneError::new(&value.range, message));
         } else if !value.is_word() {
-            return Err(ZoneError::expected(format_args!("a value for `{}`", name.text), &value));
+            return Err(ZoneError::expected(
+                format_args!("a value for `{}`", name.text),
+                &value,
+            ));
         }
         match name.text.to_ascii_uppercase().as_str() {
             "$TTL" => {
-                let ttl = seconds(&value, self.release).ok_or_else(|| ZoneError::expected("a TTL", &value))?;
+                let ttl = seconds(&value, self.release)
+                    .ok_or_else(|| ZoneError::expected("a TTL", &value))?;
                 (scope.ttl, scope.ttl_is_fixed) = (Some(ttl), true);
                 fields.end()
             }
             "$ORIGIN" => {
                 scope.origin = fields.absolute(&value, "a domain name")?;
                 if scope.origin.len() > LONGEST_ORIGIN {
-                    return Err(ZoneError::too_large(&value.range, LONGEST_ORIGIN, "bytes in an origin"));
+                    return Err(ZoneError::too_large(
+                        &value.range,
+                        LONGEST_ORIGIN,
+                        "bytes in an origin",
+                    ));
                 }
                 fields.end()
             }
@@ -178,19 +242,49 @@ impl<'a> Reader<'a> {
                 Err(ZoneError::new(&name.range, "`$GENERATE` cannot be nested"))
             }
             _ => {
-                let text = generate::expand(&value, fields.lexer, MAX_EXPANSION - self.expansion, self.release)?;
-                let (range, first) = (name.range.start..fields.lexer.reached, self.entries.len());
+                let text = generate::expand(
+                    &value,
+                    fields.lexer,
+                    MAX_EXPANSION - self.expansion,
+                    self.release,
+                )?;
+                let range = name.range.start..fields.lexer.reached;
+                let first = self.entries.len();
                 self.spend(text.len(), &range)?;
                 let inner = Scope::new(&scope.origin, Some(DEFAULT_TTL));
-                let result = self.file(&text, file, Scope { depth: scope.depth, is_generated: true, ..inner });
-                let made = self.entries[first..].iter_mut().filter(|entry| entry.file == file);
-                made.for_each(|entry| entry.range = range.clone());
-                result.map_err(|error| if self.is_placed { error } else { ZoneError { range, ..error } })
+                let result = self.file(
+                    &text,
+                    file,
+                    Scope {
+                        depth: scope.depth,
+                        is_generated: true,
+                        ..inner
+                    },
+                );
+                let made = self.entries[first..]
+                    .iter_mut()
+                    .filter(|entry| entry.file == file);
+                for entry in made {
+                    entry.range = range.clone();
+                }
+                result.map_err(|error| {
+                    if self.is_placed {
+                        error
+                    } else {
+                        ZoneError { range, ..error }
+                    }
+                })
             }
         }
     }
 
-    fn include(&mut self, path: &Token, mut fields: Fields, file: usize, scope: &Scope) -> Result<(), ZoneError> {
+    fn include(
+        &mut self,
+        path: &Token,
+        mut fields: Fields,
+        file: usize,
+        scope: &Scope,
+    ) -> Result<(), ZoneError> {
         let mut inner = Scope {
             owner: None,
             spelling: Rc::default(),
@@ -211,9 +305,14 @@ impl<'a> Reader<'a> {
                 format!("`$INCLUDE` is nested more than {MAX_INCLUDE_DEPTH} deep"),
             ));
         } else if self.included == MAX_INCLUDES {
-            return Err(ZoneError::too_large(&path.range, MAX_INCLUDES, "included files"));
+            return Err(ZoneError::too_large(
+                &path.range,
+                MAX_INCLUDES,
+                "included files",
+            ));
         }
-        let text = (self.include)(file, &path.text).map_err(|reason| ZoneError::new(&path.range, reason))?;
+        let text = (self.include)(file, &path.text)
+            .map_err(|reason| ZoneError::new(&path.range, reason))?;
         self.included += 1;
         self.spend(text.len(), &path.range)?;
         self.file(&text, self.included, inner)
@@ -222,7 +321,11 @@ impl<'a> Reader<'a> {
     fn spend(&mut self, bytes: usize, range: &Range<usize>) -> Result<(), ZoneError> {
         self.expansion += bytes;
         if self.expansion > MAX_EXPANSION {
-            return Err(ZoneError::too_large(range, MAX_EXPANSION >> 20, "MiB of included and generated text"));
+            return Err(ZoneError::too_large(
+                range,
+                MAX_EXPANSION >> 20,
+                "MiB of included and generated text",
+            ));
         }
         Ok(())
     }
@@ -233,7 +336,9 @@ fn is_keyword(token: &Token, fields: &Fields) -> bool {
     let word = token.text.to_ascii_uppercase();
     let is_numbered = word.starts_with("TYPE") || word.starts_with("CLASS");
     match token.kind {
-        Kind::Spaced => is_numbered || fields.record_type(&word).is_some() || codes::class(&word).is_some(),
+        Kind::Spaced => {
+            is_numbered || fields.record_type(&word).is_some() || codes::class(&word).is_some()
+        }
         kind => kind == Kind::Last && fields.record_type(&word).is_some(),
     }
 }

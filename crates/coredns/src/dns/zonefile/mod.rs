@@ -39,7 +39,10 @@ const LATE_TYPES: &[(&[&str], &Change)] = &[
 
 /// The change that `release` lacks to read the type `word`.
 fn lacking(word: &str, release: Release) -> Option<&'static Change> {
-    LATE_TYPES.iter().find(|(types, change)| types.contains(&word) && !release.has(change)).map(|(_, change)| *change)
+    LATE_TYPES
+        .iter()
+        .find(|(types, change)| types.contains(&word) && !release.has(change))
+        .map(|(_, change)| *change)
 }
 
 /// The most records in one zone, `$INCLUDE` and `$GENERATE` counted.
@@ -63,18 +66,32 @@ pub struct ZoneError {
 
 impl ZoneError {
     fn new(range: &Range<usize>, message: impl Into<String>) -> Self {
-        Self { file: 0, range: range.clone(), message: message.into(), is_too_large: false }
+        Self {
+            file: 0,
+            range: range.clone(),
+            message: message.into(),
+            is_too_large: false,
+        }
     }
 
     fn expected(what: impl std::fmt::Display, found: &lex::Token) -> Self {
         match found.kind {
             lex::Kind::Broken(message) => Self::new(&found.range, message),
-            _ => Self::new(&found.range, format!("expected {what}, found {}", found.describe())),
+            _ => Self::new(
+                &found.range,
+                format!("expected {what}, found {}", found.describe()),
+            ),
         }
     }
 
     fn too_large(range: &Range<usize>, limit: usize, unit: &str) -> Self {
-        Self { is_too_large: true, ..Self::new(range, format!("the zone passes coreplan's limit of {limit} {unit}")) }
+        Self {
+            is_too_large: true,
+            ..Self::new(
+                range,
+                format!("the zone passes coreplan's limit of {limit} {unit}"),
+            )
+        }
     }
 }
 
@@ -92,7 +109,12 @@ pub struct Entry {
 pub type Include<'a> = &'a mut dyn FnMut(usize, &str) -> Result<String, String>;
 
 /// The records up to the first error, and that error.
-pub fn read(text: &str, origin: &str, release: Release, include: Include) -> (Vec<Entry>, Option<ZoneError>) {
+pub fn read(
+    text: &str,
+    origin: &str,
+    release: Release,
+    include: Include,
+) -> (Vec<Entry>, Option<ZoneError>) {
     let mut reader = lines::Reader::new(release, include, usize::MAX);
     let error = reader.file(text, 0, lines::Scope::new(origin, None)).err();
     (reader.entries, error)
@@ -102,15 +124,21 @@ fn alone(text: &str, release: Release, wanted: usize) -> Result<Vec<Record>, Zon
     let mut refuse = |_: usize, _: &str| Err("`$INCLUDE` cannot be used here".to_string());
     let mut reader = lines::Reader::new(release, &mut refuse, wanted);
     reader.file(text, 0, lines::Scope::new(".", Some(DEFAULT_TTL)))?;
-    Ok(reader.entries.into_iter().map(|entry| entry.record).collect())
+    Ok(reader
+        .entries
+        .into_iter()
+        .map(|entry| entry.record)
+        .collect())
 }
 
 /// The records of a file that stands alone, with names relative to the root. CoreDNS never sees such a file.
 pub fn records(text: &str) -> Result<Vec<Record>, ZoneError> {
     let body = text.trim_start_matches('\u{feff}');
     let skipped = text.len() - body.len();
-    alone(body, Release::newest(), usize::MAX)
-        .map_err(|error| ZoneError { range: error.range.start + skipped..error.range.end + skipped, ..error })
+    alone(body, Release::newest(), usize::MAX).map_err(|error| ZoneError {
+        range: error.range.start + skipped..error.range.end + skipped,
+        ..error
+    })
 }
 
 /// `dns.NewRR`: the first record, if there is one. What follows it is not read.
@@ -120,15 +148,27 @@ pub fn record(text: &str) -> Result<Option<Record>, ZoneError> {
 
 /// [`record`], as one release reads it.
 pub fn record_in(text: &str, release: Release) -> Result<Option<Record>, ZoneError> {
-    let line = if text.ends_with('\n') { text.into() } else { format!("{text}\n") };
+    let line = if text.ends_with('\n') {
+        text.into()
+    } else {
+        format!("{text}\n")
+    };
     let clamp = |range: Range<usize>| range.start.min(text.len())..range.end.min(text.len());
-    Ok(alone(&line, release, 1).map_err(|error| ZoneError { range: clamp(error.range), ..error })?.pop())
+    Ok(alone(&line, release, 1)
+        .map_err(|error| ZoneError {
+            range: clamp(error.range),
+            ..error
+        })?
+        .pop())
 }
 
 /// Names the first character on the lines of `range` that looks like zone-file syntax but is not.
 fn look_alike(text: &str, range: &Range<usize>) -> Option<String> {
     let start = text.get(..range.start)?.rfind('\n').map_or(0, |at| at + 1);
-    let end = text.get(range.end..)?.find('\n').map_or(text.len(), |at| range.end + at);
+    let end = text
+        .get(range.end..)?
+        .find('\n')
+        .map_or(text.len(), |at| range.end + at);
     text[start..end].chars().find_map(|character| {
         let name = match character {
             '\u{feff}' => "a byte order mark",
@@ -138,6 +178,9 @@ fn look_alike(text: &str, range: &Range<usize>) -> Option<String> {
             _ if character.is_whitespace() && !character.is_ascii() => "a non-ASCII space",
             _ => return None,
         };
-        Some(format!("the line holds {name} (U+{:04X}), which counts as part of a word", u32::from(character)))
+        Some(format!(
+            "the line holds {name} (U+{:04X}), which counts as part of a word",
+            u32::from(character)
+        ))
     })
 }

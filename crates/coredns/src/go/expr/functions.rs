@@ -53,7 +53,11 @@ const ROWS: &[(&str, Shape, Option<&Change>)] = &[
 ];
 
 fn all(rows: &'static [(&str, Shape, Option<&Change>)]) -> impl Iterator<Item = Function> {
-    rows.iter().flat_map(|&(names, shape, since)| names.split(' ').map(move |name| Function { name, shape, since }))
+    rows.iter().flat_map(|&(names, shape, since)| {
+        names
+            .split(' ')
+            .map(move |name| Function { name, shape, since })
+    })
 }
 
 pub fn find(name: &str) -> Option<Function> {
@@ -77,31 +81,64 @@ impl Function {
 /// The function that `name` must be, if it is no variable.
 pub fn named(name: &str, at: usize, release: Release) -> Result<Function> {
     let Some(function) = find(name) else {
-        let hint = match nearest(name, all(ROWS).filter(|it| it.is_in(release)).map(|it| it.name)) {
+        let hint = match nearest(
+            name,
+            all(ROWS)
+                .filter(|function| function.is_in(release))
+                .map(|function| function.name),
+        ) {
             Some(meant) if name.len() > 2 => format!("did you mean `{meant}`?"),
             _ => "a string goes in single quotes".into(),
         };
-        return fail(at, format!("`{name}` is not a function or a variable; {hint}"));
+        return fail(
+            at,
+            format!("`{name}` is not a function or a variable; {hint}"),
+        );
     };
-    function.since.map_or(Ok(()), |change| require(release, change, at, &format!("`{name}`")))?;
-    if let Shape::Unmodelled = function.shape { unmodelled(format!("`{name}`")) } else { Ok(function) }
+    function.since.map_or(Ok(()), |change| {
+        require(release, change, at, &format!("`{name}`"))
+    })?;
+    if let Shape::Unmodelled = function.shape {
+        unmodelled(format!("`{name}`"))
+    } else {
+        Ok(function)
+    }
 }
 
 /// The type of a call's result.
 pub fn result(at: usize, name: &str, args: &[Node], release: Release) -> Result<Type> {
     let kinds: Vec<&Type> = args.iter().map(|arg| &arg.kind).collect();
-    if let Some(Shape::Fixed(wanted, optional, result)) = find(name).map(|function| function.shape) {
+    if let Some(Shape::Fixed(wanted, optional, result)) = find(name).map(|function| function.shape)
+    {
         if !(wanted.len() - optional..=wanted.len()).contains(&args.len()) {
-            let most = if optional > 0 { format!("{} or ", wanted.len() - optional) } else { String::new() };
-            return fail(at, format!("`{name}` takes {most}{} arguments, not {}", wanted.len(), args.len()));
+            let most = if optional > 0 {
+                format!("{} or ", wanted.len() - optional)
+            } else {
+                String::new()
+            };
+            return fail(
+                at,
+                format!(
+                    "`{name}` takes {most}{} arguments, not {}",
+                    wanted.len(),
+                    args.len()
+                ),
+            );
         }
         let slips_through = |arg: &Node| match arg.form {
             Form::Constant(Value::Nil) => !release.has(&SEQUENCES),
             Form::Constant(Value::Int(_)) => !release.has(&NUMBERS_CHECKED),
             _ => false,
         };
-        return match args.iter().zip(wanted).find(|(arg, wanted)| !arg.kind.may_be(wanted) && !slips_through(arg)) {
-            Some((arg, wanted)) => fail(arg.at, format!("`{name}` needs {wanted} here, not {}", arg.kind)),
+        return match args
+            .iter()
+            .zip(wanted)
+            .find(|(arg, wanted)| !arg.kind.may_be(wanted) && !slips_through(arg))
+        {
+            Some((arg, wanted)) => fail(
+                arg.at,
+                format!("`{name}` needs {wanted} here, not {}", arg.kind),
+            ),
             None if name.starts_with("split") => Ok(Type::list(result.clone())),
             None => Ok(result.clone()),
         };
@@ -113,10 +150,16 @@ pub fn result(at: usize, name: &str, args: &[Node], release: Release) -> Result<
         ("float", [Type::Any | Type::Text | Type::Int | Type::Float]) => Type::Float,
         ("first" | "last", [Type::Any | Type::List(_)]) => Type::Any,
         ("string", [_])
-        | ("join", [Type::Any | Type::List(_)] | [Type::Any | Type::List(_), Type::Any | Type::Text]) => TEXT,
+        | (
+            "join",
+            [Type::Any | Type::List(_)] | [Type::Any | Type::List(_), Type::Any | Type::Text],
+        ) => TEXT,
         _ => {
             let kinds: Vec<_> = kinds.iter().map(ToString::to_string).collect();
-            return fail(at, format!("`{name}` cannot be called with ({})", kinds.join(", ")));
+            return fail(
+                at,
+                format!("`{name}` cannot be called with ({})", kinds.join(", ")),
+            );
         }
     })
 }
@@ -126,12 +169,23 @@ pub fn call(at: usize, name: &str, args: &[Value], release: Release) -> Result<V
     use Value::{Float, Int, List, Text};
     let count = |number: usize| Int(number as i64);
     Ok(match (name, args) {
-        ("incidr", [Text(address), Text(network)]) => match (go::ip(address, release), network_of(network, release)) {
-            (Some(address), Some(network)) => Value::Bool(network.contains(&address)),
-            (None, _) => return fail(at, format!("'{address}' is not an address")),
-            (_, None) => return fail(at, format!("'{network}' is not a network, such as '10.0.0.0/8'")),
-        },
-        ("len", [Text(text)]) => count(if release.has(&SEQUENCES) { text.chars().count() } else { text.len() }),
+        ("incidr", [Text(address), Text(network)]) => {
+            match (go::ip(address, release), network_of(network, release)) {
+                (Some(address), Some(network)) => Value::Bool(network.contains(&address)),
+                (None, _) => return fail(at, format!("'{address}' is not an address")),
+                (_, None) => {
+                    return fail(
+                        at,
+                        format!("'{network}' is not a network, such as '10.0.0.0/8'"),
+                    );
+                }
+            }
+        }
+        ("len", [Text(text)]) => count(if release.has(&SEQUENCES) {
+            text.chars().count()
+        } else {
+            text.len()
+        }),
         ("len", [List(items)]) => count(items.len()),
         ("abs", [Int(number)]) => Int(number.wrapping_abs()),
         ("abs", [Float(number)]) => Float(number.abs()),
@@ -146,12 +200,16 @@ pub fn call(at: usize, name: &str, args: &[Value], release: Release) -> Result<V
         ("string", _) => return unmodelled("`string` of such a value"),
         ("first", [List(items)]) => items.first().cloned().unwrap_or(Value::Nil),
         ("last", [List(items)]) => items.last().cloned().unwrap_or(Value::Nil),
-        ("join", [List(items), glue @ ..]) if let (Some(items), Some(glue)) = (texts(items), texts(glue)) => {
+        ("join", [List(items), glue @ ..])
+            if let (Some(items), Some(glue)) = (texts(items), texts(glue)) =>
+        {
             let glue = glue.concat();
             super::run::limit(items.len().saturating_mul(glue.len()))?;
             items.join(&glue).as_str().into()
         }
-        (_, [texts_given @ .., Int(most)]) if let Some(args) = texts(texts_given) => on_text(at, name, &args, *most)?,
+        (_, [texts_given @ .., Int(most)]) if let Some(args) = texts(texts_given) => {
+            on_text(at, name, &args, *most)?
+        }
         _ => on_text(at, name, &texts(args).unwrap_or_default(), -1)?,
     })
 }
@@ -160,11 +218,24 @@ pub fn call(at: usize, name: &str, args: &[Value], release: Release) -> Result<V
 pub fn network_of(text: &str, release: Release) -> Option<ipnet::IpNet> {
     let network = go::cidr(text, release)?.trunc();
     let address = network.addr().to_canonical();
-    ipnet::IpNet::new(address, network.prefix_len() - if address == network.addr() { 0 } else { 96 }).ok()
+    ipnet::IpNet::new(
+        address,
+        network.prefix_len() - if address == network.addr() { 0 } else { 96 },
+    )
+    .ok()
 }
 
 fn texts(values: &[Value]) -> Option<Vec<&str>> {
-    values.iter().map(|value| if let Value::Text(text) = value { Some(&**text) } else { None }).collect()
+    values
+        .iter()
+        .map(|value| {
+            if let Value::Text(text) = value {
+                Some(&**text)
+            } else {
+                None
+            }
+        })
+        .collect()
 }
 
 /// `most` limits the pieces or replacements, unless it is negative.
@@ -176,8 +247,14 @@ fn on_text(at: usize, name: &str, args: &[&str], most: i64) -> Result<Value> {
         ("upper", [text]) => text.to_uppercase().as_str().into(),
         ("trim", [text]) => text.trim().into(),
         ("trim", [text, set]) => text.trim_matches(|next| set.contains(next)).into(),
-        ("trimPrefix", [text, part @ ..]) => text.strip_prefix(part.first().unwrap_or(&" ")).unwrap_or(text).into(),
-        ("trimSuffix", [text, part @ ..]) => text.strip_suffix(part.first().unwrap_or(&" ")).unwrap_or(text).into(),
+        ("trimPrefix", [text, part @ ..]) => text
+            .strip_prefix(part.first().unwrap_or(&" "))
+            .unwrap_or(text)
+            .into(),
+        ("trimSuffix", [text, part @ ..]) => text
+            .strip_suffix(part.first().unwrap_or(&" "))
+            .unwrap_or(text)
+            .into(),
         ("hasPrefix", [text, part]) => Value::Bool(text.starts_with(part)),
         ("hasSuffix", [text, part]) => Value::Bool(text.ends_with(part)),
         ("indexOf", [text, part]) => position(text.find(part)),
@@ -189,9 +266,19 @@ fn on_text(at: usize, name: &str, args: &[&str], most: i64) -> Result<Value> {
         ("split" | "splitAfter", [_, ""]) => return unmodelled("a split into characters"),
         ("split" | "splitAfter", [text, mark]) => {
             let pieces: Vec<&str> = text.splitn(most, mark).collect();
-            let ending = |at| if name == "splitAfter" && at + 1 < pieces.len() { *mark } else { "" };
+            let ending = |at| {
+                if name == "splitAfter" && at + 1 < pieces.len() {
+                    *mark
+                } else {
+                    ""
+                }
+            };
             Value::List(
-                pieces.iter().enumerate().map(|(at, piece)| [*piece, ending(at)].concat().as_str().into()).collect(),
+                pieces
+                    .iter()
+                    .enumerate()
+                    .map(|(at, piece)| [*piece, ending(at)].concat().as_str().into())
+                    .collect(),
             )
         }
         _ => return fail(at, format!("`{name}` cannot take these values")),

@@ -13,7 +13,10 @@ impl Program {
 
 fn walk(node: &Node, release: Release, found: &mut dyn FnMut(Matcher)) {
     if let Some((subject, test, literals)) = comparison(node) {
-        let matchers: Option<Vec<_>> = literals.iter().map(|it| matcher(subject, test, it.text()?, release)).collect();
+        let matchers: Option<Vec<_>> = literals
+            .iter()
+            .map(|literal| matcher(subject, test, literal.text()?, release))
+            .collect();
         if let Some(matchers) = matchers {
             return matchers.into_iter().flatten().for_each(found);
         }
@@ -24,13 +27,21 @@ fn walk(node: &Node, release: Release, found: &mut dyn FnMut(Matcher)) {
         }
         // These are the same for every query to one listener.
         Form::Call("incidr" | "opcode" | "server_ip" | "server_port") => {}
-        Form::Call(name) if functions::is_from_coredns(name) => found(Matcher::Opaque(format!("a test of `{name}()`"))),
+        Form::Call(name) if functions::is_from_coredns(name) => {
+            found(Matcher::Opaque(format!("a test of `{name}()`")))
+        }
         // A network that is named anywhere is worth trying.
-        _ => node.text().and_then(|text| functions::network_of(text, release)).into_iter().for_each(|network| {
-            found(Matcher::Client(network));
-        }),
+        _ => node
+            .text()
+            .and_then(|text| functions::network_of(text, release))
+            .into_iter()
+            .for_each(|network| {
+                found(Matcher::Client(network));
+            }),
     }
-    node.operands.iter().for_each(|operand| walk(operand, release, found));
+    for operand in node.operands.iter() {
+        walk(operand, release, found);
+    }
 }
 
 /// The function that reads the query, if `node` is just a call of one.
@@ -44,11 +55,20 @@ fn subject(node: &Node) -> Option<&'static str> {
 
 /// What is tested, how, and against what.
 fn comparison(node: &Node) -> Option<(&'static str, &'static str, &[Node])> {
-    let (Form::Binary(test) | Form::Call(test), [left, right]) = (&node.form, &node.operands[..]) else { return None };
+    let (Form::Binary(test) | Form::Call(test), [left, right]) = (&node.form, &node.operands[..])
+    else {
+        return None;
+    };
     match (*test, subject(left)) {
-        ("in", Some(subject)) if matches!(right.form, Form::List) => Some((subject, "==", &right.operands)),
+        ("in", Some(subject)) if matches!(right.form, Form::List) => {
+            Some((subject, "==", &right.operands))
+        }
         ("==" | "!=", None) => Some((subject(right)?, "==", &node.operands[..1])),
-        (test, subject) => Some((subject?, if test == "!=" { "==" } else { test }, &node.operands[1..])),
+        (test, subject) => Some((
+            subject?,
+            if test == "!=" { "==" } else { test },
+            &node.operands[1..],
+        )),
     }
 }
 
@@ -57,12 +77,20 @@ fn matcher(subject: &str, test: &str, text: &str, release: Release) -> Option<Op
     let in_name = || (!text.contains(char::is_uppercase)).then(|| text.to_string());
     let numbered = |prefix| text.strip_prefix(prefix)?.parse::<u16>().ok();
     Some(match (subject, test) {
-        ("name", "==") => in_name().filter(|text| name::is_fqdn(text)).map(Matcher::Name),
+        ("name", "==") => in_name()
+            .filter(|text| name::is_fqdn(text))
+            .map(Matcher::Name),
         ("name", "startsWith" | "hasPrefix") => in_name().map(Matcher::Prefix),
-        ("name", "endsWith" | "hasSuffix") => in_name().filter(|text| text.ends_with('.')).map(Matcher::Suffix),
+        ("name", "endsWith" | "hasSuffix") => in_name()
+            .filter(|text| text.ends_with('.'))
+            .map(Matcher::Suffix),
         ("name", "contains") => in_name().map(Matcher::Substring),
-        ("type", "==") => codes::record_type(text).or(numbered("TYPE").map(Into::into)).map(Matcher::Type),
-        ("class", "==") => codes::class(text).or(numbered("CLASS").map(Into::into)).map(Matcher::Class),
+        ("type", "==") => codes::record_type(text)
+            .or(numbered("TYPE").map(Into::into))
+            .map(Matcher::Type),
+        ("class", "==") => codes::class(text)
+            .or(numbered("CLASS").map(Into::into))
+            .map(Matcher::Class),
         ("client_ip", "==") => go::ip(text, release).map(|address| Matcher::Client(address.into())),
         ("client_ip", "incidr") => functions::network_of(text, release).map(Matcher::Client),
         _ => return None,

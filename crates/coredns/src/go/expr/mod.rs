@@ -28,7 +28,7 @@ changes! {
     ELSE_IF: since("1.14.0"), with ["else"] => "Expressions have `else if`.";
 }
 
-const DEEPEST_NESTING: usize = 64;
+const MAX_NESTING: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -51,7 +51,13 @@ fn unmodelled<T>(what: impl Into<String>) -> Result<T> {
 fn require(release: Release, change: &Change, at: usize, what: &str) -> Result<()> {
     match release.has(change) {
         true => Ok(()),
-        false => fail(at, format!("{what} {}; this is CoreDNS {release}", change.releases.absence(release))),
+        false => fail(
+            at,
+            format!(
+                "{what} {}; this is CoreDNS {release}",
+                change.releases.absence(release)
+            ),
+        ),
     }
 }
 
@@ -131,6 +137,10 @@ enum Form {
 
 impl Node {
     fn text(&self) -> Option<&str> {
-        if let Form::Constant(Value::Text(text)) = &self.form { Some(text) } else { None }
+        if let Form::Constant(Value::Text(text)) = &self.form {
+            Some(text)
+        } else {
+            None
+        }
     }
 }

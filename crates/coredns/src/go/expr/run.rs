@@ -8,15 +8,25 @@ use crate::Release;
 use crate::go::regex::{Error, Pattern};
 
 /// Of nodes visited, items made and bytes of text made, together.
-const MOST_STEPS: usize = 1_000_000;
+const MAX_STEPS: usize = 1_000_000;
 
 pub fn limit(steps: usize) -> Result<()> {
-    if steps > MOST_STEPS { unmodelled("an expression that runs so long") } else { Ok(()) }
+    if steps > MAX_STEPS {
+        unmodelled("an expression that runs so long")
+    } else {
+        Ok(())
+    }
 }
 
 impl Program {
     pub fn run(&self, environment: &mut Environment) -> Result<Value> {
-        Run { environment, release: self.release, variables: Vec::new(), steps: 0 }.value(&self.root)
+        Run {
+            environment,
+            release: self.release,
+            variables: Vec::new(),
+            steps: 0,
+        }
+        .value(&self.root)
     }
 }
 
@@ -86,26 +96,51 @@ impl Run<'_, '_> {
             (Form::Not, [operand]) => Ok(Value::Bool(!self.truth(operand)?)),
             (Form::Logic(ending), operands) => {
                 // A constant that decides the result is found at start-up, so nothing else is run.
-                let decides = |it: &Node| matches!(it.form, Form::Constant(Value::Bool(truth)) if truth == *ending);
+                let decides = |operand: &Node| matches!(operand.form, Form::Constant(Value::Bool(truth)) if truth == *ending);
                 let is_folded = self.release.has(&NUMBER_FUNCTIONS) && operands.iter().any(decides);
-                let mut truths = operands.iter().map(|it| if is_folded { Ok(*ending) } else { self.truth(it) });
-                truths.find(|truth| *truth != Ok(!ending)).unwrap_or(Ok(!ending)).map(Value::Bool)
+                let mut truths = operands.iter().map(|operand| {
+                    if is_folded {
+                        Ok(*ending)
+                    } else {
+                        self.truth(operand)
+                    }
+                });
+                truths
+                    .find(|truth| *truth != Ok(!ending))
+                    .unwrap_or(Ok(!ending))
+                    .map(Value::Bool)
             }
             (Form::Choice, [test, .., otherwise]) => match self.truth(test)? {
                 true if node.operands.len() == 2 => Ok(Value::Bool(true)),
                 true => self.value(&node.operands[1]),
                 false => self.value(otherwise),
             },
-            (Form::Let, [value, body]) => self.value(value).and_then(|value| self.with(value, |run| run.value(body))),
+            (Form::Let, [value, body]) => self
+                .value(value)
+                .and_then(|value| self.with(value, |run| run.value(body))),
             (Form::Binary("??"), [first, second]) => match self.value(first)? {
                 Value::Nil => self.value(second),
                 value => Ok(value),
             },
-            (Form::Binary("in"), [item, Node { form: Form::Binary(".."), operands: ends, .. }]) => {
-                let (item, first, last) = (self.value(item)?, self.value(&ends[0])?, self.value(&ends[1])?);
+            (
+                Form::Binary("in"),
+                [
+                    item,
+                    Node {
+                        form: Form::Binary(".."),
+                        operands: ends,
+                        ..
+                    },
+                ],
+            ) => {
+                let item = self.value(item)?;
+                let first = self.value(&ends[0])?;
+                let last = self.value(&ends[1])?;
                 let may_be_in = matches!(item, Value::Int(_)) || !self.release.has(&TEXT_FUNCTIONS);
                 match (first.order(&item), item.order(&last)) {
-                    (Some(low), Some(high)) => Ok(Value::Bool(may_be_in && low.is_le() && high.is_le())),
+                    (Some(low), Some(high)) => {
+                        Ok(Value::Bool(may_be_in && low.is_le() && high.is_le()))
+                    }
                     _ => fail(node.at, "a range holds only numbers"),
                 }
             }
@@ -114,7 +149,10 @@ impl Run<'_, '_> {
                 _ => fail(list.at, format!("`{name}` needs a list")),
             },
             (_, operands) => {
-                let values = operands.iter().map(|operand| self.value(operand)).collect::<Result<Vec<_>>>()?;
+                let values = operands
+                    .iter()
+                    .map(|operand| self.value(operand))
+                    .collect::<Result<Vec<_>>>()?;
                 self.apply(node, &values)
             }
         }
@@ -146,11 +184,19 @@ impl Run<'_, '_> {
         let counts_back = self.release.has(&NUMBER_FUNCTIONS);
         let position = |index: i64, length: usize| match index {
             0.. => Some(usize::try_from(index).unwrap_or(usize::MAX)),
-            _ => length.checked_sub(index.unsigned_abs().try_into().ok()?).filter(|_| counts_back),
+            _ => length
+                .checked_sub(index.unsigned_abs().try_into().ok()?)
+                .filter(|_| counts_back),
         };
         let range = |from, to, length| {
-            let bound = |index| position(index, length).or(counts_back.then_some(0)).map(|at| at.min(length));
-            bound(from).zip(bound(to)).map(|(from, to)| from.min(to)..to)
+            let bound = |index| {
+                position(index, length)
+                    .or(counts_back.then_some(0))
+                    .map(|at| at.min(length))
+            };
+            bound(from)
+                .zip(bound(to))
+                .map(|(from, to)| from.min(to)..to)
         };
         Ok(match (&node.form, values) {
             (Form::List, items) => List(items.into()),
@@ -164,18 +210,29 @@ impl Run<'_, '_> {
             {
                 item.clone()
             }
-            (Form::Slice, [List(items), Int(from), Int(to)]) if let Some(range) = range(*from, *to, items.len()) => {
+            (Form::Slice, [List(items), Int(from), Int(to)])
+                if let Some(range) = range(*from, *to, items.len()) =>
+            {
                 List(items[range].into())
             }
-            (Form::Slice, [Text(text), ..]) if !text.is_ascii() => return unmodelled("a slice of text beyond ASCII"),
-            (Form::Slice, [Text(text), Int(from), Int(to)]) if let Some(range) = range(*from, *to, text.len()) => {
+            (Form::Slice, [Text(text), ..]) if !text.is_ascii() => {
+                return unmodelled("a slice of text beyond ASCII");
+            }
+            (Form::Slice, [Text(text), Int(from), Int(to)])
+                if let Some(range) = range(*from, *to, text.len()) =>
+            {
                 text[range].into()
             }
             (Form::Call(name), args) if *name != "incidr" && functions::is_from_coredns(name) => {
                 (self.environment)(name, args)?
             }
             (Form::Call(name), args) => functions::call(node.at, name, args, self.release)?,
-            _ => return fail(node.at, "an index is out of range, or a value has the wrong type"),
+            _ => {
+                return fail(
+                    node.at,
+                    "an index is out of range, or a value has the wrong type",
+                );
+            }
         })
     }
 
@@ -183,33 +240,50 @@ impl Run<'_, '_> {
         use Value::{Bool, Float, Int, List, Text};
         Ok(match (sign, left, right) {
             ("==" | "!=", ..) => Bool(left.equals(right) == (sign == "==")),
-            ("<" | ">" | "<=" | ">=", ..) if let Some(order) = left.order(right) => Bool(match order {
-                Ordering::Less => sign.starts_with('<'),
-                Ordering::Equal => sign.ends_with('='),
-                Ordering::Greater => sign.starts_with('>'),
-            }),
+            ("<" | ">" | "<=" | ">=", ..) if let Some(order) = left.order(right) => {
+                Bool(match order {
+                    Ordering::Less => sign.starts_with('<'),
+                    Ordering::Equal => sign.ends_with('='),
+                    Ordering::Greater => sign.starts_with('>'),
+                })
+            }
             ("in", _, List(items)) => Bool(items.iter().any(|item| item.equals(left))),
             ("contains", Text(text), Text(part)) => Bool(text.contains(&**part)),
             ("startsWith", Text(text), Text(part)) => Bool(text.starts_with(&**part)),
             ("endsWith", Text(text), Text(part)) => Bool(text.ends_with(&**part)),
             ("matches", Text(text), Text(pattern)) => {
-                self.steps += MOST_STEPS / 100;
+                self.steps += MAX_STEPS / 100;
                 match Pattern::new(pattern, self.release) {
                     Ok(pattern) => Bool(pattern.is_match(text)),
                     Err(Error::TooLarge(_)) => return unmodelled("so large a regular expression"),
-                    Err(Error::Invalid(reason)) => return fail(at, format!("a pattern is wrong: {reason}")),
+                    Err(Error::Invalid(reason)) => {
+                        return fail(at, format!("a pattern is wrong: {reason}"));
+                    }
                 }
             }
             ("+", Text(left), Text(right)) => [&**left, &**right].concat().as_str().into(),
             ("+", Int(left), Int(right)) => Int(left.wrapping_add(*right)),
             ("-", Int(left), Int(right)) => Int(left.wrapping_sub(*right)),
             ("*", Int(left), Int(right)) => Int(left.wrapping_mul(*right)),
-            ("%" | "/", Int(left), Int(right)) if sign == "%" || !self.release.has(&TRUE_DIVISION) => match right {
-                0 => return fail(at, "it divides by zero"),
-                _ => Int(if sign == "%" { left.wrapping_rem(*right) } else { left.wrapping_div(*right) }),
-            },
+            ("%" | "/", Int(left), Int(right))
+                if sign == "%" || !self.release.has(&TRUE_DIVISION) =>
+            {
+                match right {
+                    0 => return fail(at, "it divides by zero"),
+                    _ => Int(if sign == "%" {
+                        left.wrapping_rem(*right)
+                    } else {
+                        left.wrapping_div(*right)
+                    }),
+                }
+            }
             ("..", Int(first), Int(last)) => {
-                limit(last.saturating_sub(*first).max(0).try_into().unwrap_or(usize::MAX))?;
+                limit(
+                    last.saturating_sub(*first)
+                        .max(0)
+                        .try_into()
+                        .unwrap_or(usize::MAX),
+                )?;
                 List((*first..=*last).map(Int).collect())
             }
             _ => match (sign, left.number().zip(right.number())) {

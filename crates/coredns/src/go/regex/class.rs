@@ -16,7 +16,9 @@ const POSIX: &[(&str, &str)] = &[
 const NOTHING: &str = r"[^\x00-\x{10FFFF}]";
 
 pub fn take(rest: &mut &str, prefix: &str) -> bool {
-    rest.strip_prefix(prefix).map(|after| *rest = after).is_some()
+    rest.strip_prefix(prefix)
+        .map(|after| *rest = after)
+        .is_some()
 }
 
 pub fn next(rest: &mut &str) -> Option<char> {
@@ -31,7 +33,7 @@ pub fn spell(class: &ClassUnicode) -> String {
         true => regex_syntax::escape(member.encode_utf8(&mut [0; 4])),
         false => format!(r"\x{{{:X}}}", u32::from(member)),
     };
-    let range = |it: &ClassUnicodeRange| format!("{}-{}", one(it.start()), one(it.end()));
+    let range = |range: &ClassUnicodeRange| format!("{}-{}", one(range.start()), one(range.end()));
     match class.ranges() {
         [] => NOTHING.into(),
         [only] if only.start() == only.end() => one(only.start()),
@@ -44,14 +46,19 @@ pub fn character(rest: &mut &str) -> Result<u32, String> {
     let start = *rest;
     match next(rest) {
         Some('\\') if rest.is_empty() => Err("it ends in a backslash".into()),
-        Some('\\') => escape(rest).ok_or_else(|| format!("Go has no escape `{}`", &start[..start.len() - rest.len()])),
+        Some('\\') => escape(rest)
+            .ok_or_else(|| format!("Go has no escape `{}`", &start[..start.len() - rest.len()])),
         Some(plain) => Ok(plain.into()),
         None => Err("a `[` is never closed".into()),
     }
 }
 
 fn escape(rest: &mut &str) -> Option<u32> {
-    let octal = rest.bytes().take(3).take_while(|byte| (b'0'..=b'7').contains(byte)).count();
+    let octal = rest
+        .bytes()
+        .take(3)
+        .take_while(|byte| (b'0'..=b'7').contains(byte))
+        .count();
     // A lone digit would be a backreference.
     if octal > 1 || rest.starts_with('0') {
         let digits;
@@ -61,11 +68,19 @@ fn escape(rest: &mut &str) -> Option<u32> {
     match next(rest)? {
         'x' => {
             let digits;
-            (digits, *rest) = if take(rest, "{") { rest.split_once('}')? } else { rest.split_at_checked(2)? };
-            u32::from_str_radix(digits, 16).ok().filter(|code| *code <= char::MAX.into() && !digits.starts_with('+'))
+            (digits, *rest) = if take(rest, "{") {
+                rest.split_once('}')?
+            } else {
+                rest.split_at_checked(2)?
+            };
+            u32::from_str_radix(digits, 16)
+                .ok()
+                .filter(|code| *code <= char::MAX.into() && !digits.starts_with('+'))
         }
         sign if sign.is_ascii() && !sign.is_ascii_alphanumeric() => Some(sign.into()),
-        letter => "afnrtv".find(letter).map(|at| b"\x07\x0c\n\r\t\x0b"[at].into()),
+        letter => "afnrtv"
+            .find(letter)
+            .map(|at| b"\x07\x0c\n\r\t\x0b"[at].into()),
     }
 }
 
@@ -80,13 +95,19 @@ pub struct Classes {
 impl Classes {
     /// The code points from `low` to `high`. Surrogates are no characters to the `regex` crate.
     pub fn between(&self, low: u32, high: u32) -> ClassUnicode {
-        let (low, high) = (char::from_u32(low).unwrap_or('\u{E000}'), char::from_u32(high).unwrap_or('\u{D7FF}'));
-        self.cased(ClassUnicode::new((low <= high).then(|| ClassUnicodeRange::new(low, high))), false)
+        let low = char::from_u32(low).unwrap_or('\u{E000}');
+        let high = char::from_u32(high).unwrap_or('\u{D7FF}');
+        self.cased(
+            ClassUnicode::new((low <= high).then(|| ClassUnicodeRange::new(low, high))),
+            false,
+        )
     }
 
     /// `\d`, `\pL` and their like, if one comes next.
     pub fn named(&mut self, rest: &mut &str) -> Result<Option<ClassUnicode>, String> {
-        let [b'\\', letter, ..] = rest.as_bytes() else { return Ok(None) };
+        let [b'\\', letter, ..] = rest.as_bytes() else {
+            return Ok(None);
+        };
         let is_negated = letter.is_ascii_uppercase();
         let ends = match letter.to_ascii_lowercase() {
             b'd' => "09",
@@ -104,9 +125,14 @@ impl Classes {
 
     /// What follows a `[`, up to and including its `]`. Go's classes do not nest, and have no operators.
     pub fn bracketed(&mut self, rest: &mut &str) -> Result<ClassUnicode, String> {
-        let (is_negated, mut is_first, mut ranges) = (take(rest, "^"), true, Vec::new());
+        let is_negated = take(rest, "^");
+        let mut is_first = true;
+        let mut ranges = Vec::new();
         while std::mem::take(&mut is_first) || !take(rest, "]") {
-            let members = match rest.strip_prefix("[:").and_then(|inside| inside.split_once(":]")) {
+            let members = match rest
+                .strip_prefix("[:")
+                .and_then(|inside| inside.split_once(":]"))
+            {
                 Some((name, after)) => {
                     *rest = after;
                     self.posix(name)?
@@ -122,11 +148,20 @@ impl Classes {
         let mut name = written;
         let is_negated = take(&mut name, "^");
         let known = POSIX.iter().find(|(known, _)| *known == name);
-        Ok(self.ascii(known.ok_or_else(|| format!("Go has no class `[:{written}:]`"))?.1, is_negated))
+        Ok(self.ascii(
+            known
+                .ok_or_else(|| format!("Go has no class `[:{written}:]`"))?
+                .1,
+            is_negated,
+        ))
     }
 
     fn unicode(&mut self, rest: &mut &str, mut is_negated: bool) -> Result<ClassUnicode, String> {
-        let split = if take(rest, "{") { rest.split_once('}') } else { rest.split_at_checked(1) };
+        let split = if take(rest, "{") {
+            rest.split_once('}')
+        } else {
+            rest.split_at_checked(1)
+        };
         let (mut name, after) = split.ok_or(r"`\p` needs a letter, or a name in braces")?;
         *rest = after;
         is_negated ^= take(&mut name, "^");
@@ -135,26 +170,46 @@ impl Classes {
             return Ok(ClassUnicode::empty());
         }
         let class = unicode::class(name, self.has_aliases, self.ignores_case);
-        Ok(negated(class.ok_or_else(|| format!("Go has no Unicode class `{name}`"))?, is_negated))
+        Ok(negated(
+            class.ok_or_else(|| format!("Go has no Unicode class `{name}`"))?,
+            is_negated,
+        ))
     }
 
     fn range(&self, rest: &mut &str) -> Result<ClassUnicode, String> {
         let start = *rest;
         let low = character(rest)?;
-        let high = if !rest.starts_with("-]") && take(rest, "-") { character(rest)? } else { low };
+        let high = if !rest.starts_with("-]") && take(rest, "-") {
+            character(rest)?
+        } else {
+            low
+        };
         if high < low {
-            return Err(format!("the range `{}` runs backwards", &start[..start.len() - rest.len()]));
+            return Err(format!(
+                "the range `{}` runs backwards",
+                &start[..start.len() - rest.len()]
+            ));
         }
         Ok(self.between(low, high))
     }
 
     fn ascii(&self, ends: &str, is_negated: bool) -> ClassUnicode {
-        let ranges = ends.as_bytes().chunks(2).map(|ends| ClassUnicodeRange::new(ends[0].into(), ends[1].into()));
+        let ranges = ends
+            .as_bytes()
+            .chunks(2)
+            .map(|ends| ClassUnicodeRange::new(ends[0].into(), ends[1].into()));
         self.cased(ClassUnicode::new(ranges.collect::<Vec<_>>()), is_negated)
     }
 
     /// Go adds the other cases before it negates.
     fn cased(&self, class: ClassUnicode, is_negated: bool) -> ClassUnicode {
-        negated(if self.ignores_case { unicode::folded(&class) } else { class }, is_negated)
+        negated(
+            if self.ignores_case {
+                unicode::folded(&class)
+            } else {
+                class
+            },
+            is_negated,
+        )
     }
 }

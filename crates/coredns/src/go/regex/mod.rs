@@ -6,7 +6,7 @@ mod unicode;
 
 use std::sync::OnceLock;
 
-use coreplan_syntax::{Diagnostic, Token};
+use coreplan_syntax::{Code, Diagnostic, Token};
 use regex::{Regex, RegexBuilder};
 
 use crate::release::{Release, since};
@@ -28,12 +28,15 @@ impl Error {
     /// The problem, as one with the argument `word`.
     pub fn at(self, word: &Token) -> Diagnostic {
         match self {
-            Self::Invalid(why) => {
-                Diagnostic::fatal("plugin-arguments", word.span, format!("`{word}` is not a regular expression: {why}"))
-            }
-            Self::TooLarge(why) => {
-                Diagnostic::too_large(word.span, format!("this regular expression was not checked: {why}"))
-            }
+            Self::Invalid(why) => Diagnostic::fatal(
+                Code::PluginArguments,
+                word.span,
+                format!("`{word}` is not a regular expression: {why}"),
+            ),
+            Self::TooLarge(why) => Diagnostic::too_large(
+                word.span,
+                format!("this regular expression was not checked: {why}"),
+            ),
         }
     }
 }
@@ -75,8 +78,14 @@ impl Pattern {
 
     pub fn regex(&self) -> &Regex {
         // The translation has enforced limits of its own.
-        let build = || RegexBuilder::new(&self.translated).size_limit(usize::MAX).nest_limit(u32::MAX).build();
-        self.compiled.get_or_init(|| build().expect("a translated pattern is valid"))
+        let build = || {
+            RegexBuilder::new(&self.translated)
+                .size_limit(usize::MAX)
+                .nest_limit(u32::MAX)
+                .build()
+        };
+        self.compiled
+            .get_or_init(|| build().expect("a translated pattern is valid"))
     }
 
     pub fn is_match(&self, text: &str) -> bool {
@@ -85,7 +94,13 @@ impl Pattern {
 
     /// `FindStringSubmatch`: the first match, then each group, which is empty if it took no part.
     pub fn captures<'t>(&self, text: &'t str) -> Option<Vec<&'t str>> {
-        let found = text.contains(&self.literal).then(|| self.regex().captures(text))??;
-        Some((0..=self.groups).map(|group| found.get(group).map_or("", |it| it.as_str())).collect())
+        let found = text
+            .contains(&self.literal)
+            .then(|| self.regex().captures(text))??;
+        Some(
+            (0..=self.groups)
+                .map(|group| found.get(group).map_or("", |capture| capture.as_str()))
+                .collect(),
+        )
     }
 }

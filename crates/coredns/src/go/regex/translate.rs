@@ -10,7 +10,7 @@ use super::{CLASS_ALIASES, Error, Pattern, SHORT_GROUP_NAMES};
 use crate::Release;
 
 /// Go's limit on a counted repeat, and on the product of nested ones.
-const MOST_REPEATS: usize = 1_000;
+const MAX_REPEATS: usize = 1_000;
 /// coreplan's own limits. Size is in characters, once counted repeats are written out.
 const DEEPEST: usize = 50;
 const LARGEST: usize = 200_000;
@@ -39,16 +39,32 @@ struct Part {
 
 impl Part {
     fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), repeats: 1, size: 1, ..Self::default() }
+        Self {
+            text: text.into(),
+            repeats: 1,
+            size: 1,
+            ..Self::default()
+        }
     }
 
     fn flagged(text: &str, flag: char, is_set: bool) -> Self {
-        if is_set { Self::new(format!("(?{flag}:{text})")) } else { Self::new(text) }
+        if is_set {
+            Self::new(format!("(?{flag}:{text})"))
+        } else {
+            Self::new(text)
+        }
     }
 
     fn class(class: &ClassUnicode) -> Self {
-        let literal = if let [only] = class.ranges() { (only.len() == 1).then(|| only.start()) } else { None };
-        Self { literal, ..Self::new(class::spell(class)) }
+        let literal = if let [only] = class.ranges() {
+            (only.len() == 1).then(|| only.start())
+        } else {
+            None
+        };
+        Self {
+            literal,
+            ..Self::new(class::spell(class))
+        }
     }
 }
 
@@ -63,17 +79,38 @@ struct Reader<'a> {
 
 pub fn translate(pattern: &str, release: Release) -> Result<Pattern, Error> {
     let room = (LARGEST / UNICODE_CLASS_SIZE).cast_signed();
-    let classes = Classes { ignores_case: false, has_aliases: release.has(&CLASS_ALIASES), room };
-    let mut reader = Reader { rest: pattern, release, groups: 0, names: HashSet::new(), named: Vec::new(), classes };
+    let classes = Classes {
+        ignores_case: false,
+        has_aliases: release.has(&CLASS_ALIASES),
+        room,
+    };
+    let mut reader = Reader {
+        rest: pattern,
+        release,
+        groups: 0,
+        names: HashSet::new(),
+        named: Vec::new(),
+        classes,
+    };
     let branches = reader.branches(Flags::default(), 0)?;
     if !reader.rest.is_empty() {
         return Err(invalid("a `)` has no `(`"));
     }
-    let sequence = if let [only] = branches.as_slice() { only.as_slice() } else { &[] };
-    let run = sequence.split(|part| part.literal.is_none()).max_by_key(|run| run.len()).unwrap_or_default();
-    let (literal, whole) = (run.iter().filter_map(|part| part.literal).collect(), join(&branches));
+    let sequence = if let [only] = branches.as_slice() {
+        only.as_slice()
+    } else {
+        &[]
+    };
+    let run = sequence
+        .split(|part| part.literal.is_none())
+        .max_by_key(|run| run.len())
+        .unwrap_or_default();
+    let literal = run.iter().filter_map(|part| part.literal).collect();
+    let whole = join(&branches);
     if whole.size > LARGEST {
-        return Err(Error::TooLarge(format!("it stands for more than {LARGEST} characters")));
+        return Err(Error::TooLarge(format!(
+            "it stands for more than {LARGEST} characters"
+        )));
     }
     Ok(Pattern {
         translated: whole.text,
@@ -89,11 +126,20 @@ fn invalid(why: impl Into<String>) -> Error {
 }
 
 fn check_depth(depth: usize) -> Result<(), Error> {
-    if depth > DEEPEST { Err(Error::TooLarge(format!("it nests more than {DEEPEST} deep"))) } else { Ok(()) }
+    if depth > DEEPEST {
+        Err(Error::TooLarge(format!(
+            "it nests more than {DEEPEST} deep"
+        )))
+    } else {
+        Ok(())
+    }
 }
 
 fn join(branches: &[Vec<Part>]) -> Part {
-    let texts: Vec<String> = branches.iter().map(|it| it.iter().map(|part| part.text.as_str()).collect()).collect();
+    let texts: Vec<String> = branches
+        .iter()
+        .map(|branch| branch.iter().map(|part| part.text.as_str()).collect())
+        .collect();
     let parts = || branches.iter().flatten();
     Part {
         text: texts.join("|"),
@@ -108,7 +154,9 @@ impl<'a> Reader<'a> {
     /// Reads up to a `)` or the end.
     fn branches(&mut self, mut flags: Flags, depth: usize) -> Result<Vec<Vec<Part>>, Error> {
         check_depth(depth)?;
-        let (mut branches, mut parts, mut follows_repeat) = (Vec::new(), Vec::new(), false);
+        let mut branches = Vec::new();
+        let mut parts = Vec::new();
+        let mut follows_repeat = false;
         while !self.rest.is_empty() && !self.rest.starts_with(')') {
             self.classes.ignores_case = flags.ignores_case;
             let start = self.rest;
@@ -118,8 +166,15 @@ impl<'a> Reader<'a> {
                 if follows_repeat {
                     return Err(invalid(format!("`{operator}` follows another repeat")));
                 }
-                let part = parts.pop().ok_or_else(|| invalid(format!("`{operator}` has nothing to repeat")))?;
-                parts.push(repeat(part, operator, bounds, take(&mut self.rest, "?") != flags.is_lazy)?);
+                let part = parts
+                    .pop()
+                    .ok_or_else(|| invalid(format!("`{operator}` has nothing to repeat")))?;
+                parts.push(repeat(
+                    part,
+                    operator,
+                    bounds,
+                    take(&mut self.rest, "?") != flags.is_lazy,
+                )?);
             } else if take(&mut self.rest, "|") {
                 branches.push(std::mem::take(&mut parts));
             } else if take(&mut self.rest, "(") {
@@ -127,8 +182,11 @@ impl<'a> Reader<'a> {
             } else if take(&mut self.rest, r"\Q") {
                 let quoted;
                 (quoted, self.rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
-                parts
-                    .extend(quoted.chars().map(|plain| Part::class(&self.classes.between(plain.into(), plain.into()))));
+                parts.extend(
+                    quoted.chars().map(|plain| {
+                        Part::class(&self.classes.between(plain.into(), plain.into()))
+                    }),
+                );
             } else {
                 parts.push(self.atom(flags).map_err(invalid)?);
             }
@@ -176,7 +234,10 @@ impl<'a> Reader<'a> {
             (r"\b", r"(?-u:\b)", 'm', false),
             (r"\B", r"(?-u:\B)", 'm', false),
         ];
-        if let Some((_, text, flag, is_set)) = marks.into_iter().find(|(mark, ..)| take(&mut self.rest, mark)) {
+        if let Some((_, text, flag, is_set)) = marks
+            .into_iter()
+            .find(|(mark, ..)| take(&mut self.rest, mark))
+        {
             return Ok(Part::flagged(text, flag, is_set));
         }
         let room = self.classes.room;
@@ -184,26 +245,37 @@ impl<'a> Reader<'a> {
             true => self.classes.bracketed(&mut self.rest)?,
             false => match self.classes.named(&mut self.rest)? {
                 Some(class) => class,
-                None => class::character(&mut self.rest).map(|code| self.classes.between(code, code))?,
+                None => {
+                    class::character(&mut self.rest).map(|code| self.classes.between(code, code))?
+                }
             },
         };
-        Ok(Part { size: 1 + UNICODE_CLASS_SIZE * room.abs_diff(self.classes.room), ..Part::class(&class) })
+        Ok(Part {
+            size: 1 + UNICODE_CLASS_SIZE * room.abs_diff(self.classes.room),
+            ..Part::class(&class)
+        })
     }
 
     /// What follows a `(`. A group that only sets flags gives no part.
     fn group(&mut self, outer: &mut Flags, depth: usize) -> Result<Option<Part>, Error> {
-        if ["?=", "?!", "?<=", "?<!"].iter().any(|opening| self.rest.starts_with(opening)) {
+        if ["?=", "?!", "?<=", "?<!"]
+            .iter()
+            .any(|opening| self.rest.starts_with(opening))
+        {
             return Err(invalid("Go has no look-ahead or look-behind"));
         }
         if self.rest.starts_with("?<") && !self.release.has(&SHORT_GROUP_NAMES) {
             let absence = SHORT_GROUP_NAMES.releases.absence(self.release);
             return Err(invalid(format!("`(?<name>` {absence}; write `(?P<name>`")));
         }
-        let (mut flags, mut opening) = (*outer, String::from("("));
+        let mut flags = *outer;
+        let mut opening = String::from("(");
         if take(&mut self.rest, "?P<") || take(&mut self.rest, "?<") {
             opening += &self.name()?;
         } else if take(&mut self.rest, "?") {
-            flags = self.flags(flags).ok_or_else(|| invalid("`(?` takes the flags i, m, s and U, then `:` or `)`"))?;
+            flags = self
+                .flags(flags)
+                .ok_or_else(|| invalid("`(?` takes the flags i, m, s and U, then `:` or `)`"))?;
             if next(&mut self.rest) == Some(')') {
                 *outer = flags;
                 return Ok(None);
@@ -215,18 +287,31 @@ impl<'a> Reader<'a> {
         if !take(&mut self.rest, ")") {
             return Err(invalid("a `(` is never closed"));
         }
-        Ok(Some(Part { text: format!("{opening}{})", inside.text), depth: inside.depth + 1, ..inside }))
+        Ok(Some(Part {
+            text: format!("{opening}{})", inside.text),
+            depth: inside.depth + 1,
+            ..inside
+        }))
     }
 
     /// A name that only Go allows, one that is taken or starts with a digit, is left off its group.
     fn name(&mut self) -> Result<String, Error> {
-        let is_word = |name: &str| !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+        let is_word = |name: &str| {
+            !name.is_empty()
+                && name
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        };
         let name;
         (name, self.rest) = (self.rest.split_once('>').filter(|(name, _)| is_word(name)))
             .ok_or_else(|| invalid("a group's name is letters, digits and `_`, then `>`"))?;
         self.named.push((name.into(), self.groups + 1));
         let is_kept = !name.as_bytes()[0].is_ascii_digit() && self.names.insert(name);
-        Ok(if is_kept { format!("?P<{name}>") } else { String::new() })
+        Ok(if is_kept {
+            format!("?P<{name}>")
+        } else {
+            String::new()
+        })
     }
 
     /// Reads up to the `:` or `)`.
@@ -234,7 +319,11 @@ impl<'a> Reader<'a> {
         let letters;
         (letters, self.rest) = self.rest.split_at(self.rest.find([':', ')'])?);
         let (set, cleared) = letters.split_once('-').unwrap_or((letters, ""));
-        for (letter, value) in set.chars().map(|it| (it, true)).chain(cleared.chars().map(|it| (it, false))) {
+        for (letter, value) in set
+            .chars()
+            .map(|letter| (letter, true))
+            .chain(cleared.chars().map(|letter| (letter, false)))
+        {
             match letter {
                 'i' => flags.ignores_case = value,
                 'm' => flags.is_multiline = value,
@@ -247,17 +336,30 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn repeat(part: Part, operator: &str, (least, most): (usize, Option<usize>), is_lazy: bool) -> Result<Part, Error> {
+fn repeat(
+    part: Part,
+    operator: &str,
+    (least, most): (usize, Option<usize>),
+    is_lazy: bool,
+) -> Result<Part, Error> {
     let times = most.unwrap_or(least.max(1));
     let repeats = part.repeats.saturating_mul(times).max(1);
     if least > times {
-        return Err(invalid(format!("the bounds of `{operator}` are the wrong way round")));
+        return Err(invalid(format!(
+            "the bounds of `{operator}` are the wrong way round"
+        )));
     }
-    if repeats > MOST_REPEATS {
-        return Err(invalid(format!("with `{operator}` it repeats more than {MOST_REPEATS} times")));
+    if repeats > MAX_REPEATS {
+        return Err(invalid(format!(
+            "with `{operator}` it repeats more than {MAX_REPEATS} times"
+        )));
     }
     check_depth(part.depth + 1)?;
-    let text = if part.is_repeat { format!("(?:{})", part.text) } else { part.text };
+    let text = if part.is_repeat {
+        format!("(?:{})", part.text)
+    } else {
+        part.text
+    };
     Ok(Part {
         text: text + operator + if is_lazy { "?" } else { "" },
         literal: None,

@@ -61,8 +61,14 @@ const SCRIPTS: &[&str] = &[
 
 /// The class that `\p{name}` stands for. With `has_aliases`, names are read as Go does from 1.25.
 pub fn class(name: &str, has_aliases: bool, ignores_case: bool) -> Option<ClassUnicode> {
-    let tidied = if has_aliases { canonical(name) } else { name.into() };
-    let alias = ALIASES.iter().find(|(long, _)| has_aliases && canonical(long) == tidied);
+    let tidied = if has_aliases {
+        canonical(name)
+    } else {
+        name.into()
+    };
+    let alias = ALIASES
+        .iter()
+        .find(|(long, _)| has_aliases && canonical(long) == tidied);
     let class = match alias.map_or(tidied.as_str(), |(_, short)| short) {
         // Surrogates are not characters in Rust, so no text can hold one.
         "Cs" => ClassUnicode::empty(),
@@ -78,7 +84,10 @@ pub fn class(name: &str, has_aliases: bool, ignores_case: bool) -> Option<ClassU
 }
 
 fn members(property: &str) -> Option<ClassUnicode> {
-    match regex_syntax::parse(&format!(r"\p{{{property}}}")).ok()?.into_kind() {
+    match regex_syntax::parse(&format!(r"\p{{{property}}}"))
+        .ok()?
+        .into_kind()
+    {
         HirKind::Class(Class::Unicode(class)) => Some(class),
         // The parser turns a class with one member into that character.
         HirKind::Literal(literal) => {

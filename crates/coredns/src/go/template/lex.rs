@@ -28,18 +28,31 @@ fn is_word(next: char) -> bool {
 
 /// What follows the `}}` at the start of `text`, trimmed if it asks for that.
 fn after_close(text: &str) -> Option<&str> {
-    let trimming = text.strip_prefix(SPACES).and_then(|rest| rest.strip_prefix("-}}"));
-    trimming.map(|rest| rest.trim_start_matches(SPACES)).or_else(|| text.strip_prefix("}}"))
+    let trimming = text
+        .strip_prefix(SPACES)
+        .and_then(|rest| rest.strip_prefix("-}}"));
+    trimming
+        .map(|rest| rest.trim_start_matches(SPACES))
+        .or_else(|| text.strip_prefix("}}"))
 }
 
 pub fn lex(mut rest: &str, release: Release) -> Result<Vec<Lexeme<'_>>> {
     let mut lexemes = Vec::new();
     while let Some((text, action)) = rest.split_once("{{") {
-        let trimming = action.strip_prefix('-').and_then(|action| action.strip_prefix(SPACES));
-        lexemes.push(Lexeme::Text(if trimming.is_some() { text.trim_end_matches(SPACES) } else { text }));
+        let trimming = action
+            .strip_prefix('-')
+            .and_then(|action| action.strip_prefix(SPACES));
+        lexemes.push(Lexeme::Text(if trimming.is_some() {
+            text.trim_end_matches(SPACES)
+        } else {
+            text
+        }));
         rest = trimming.unwrap_or(action);
         if let Some(comment) = rest.strip_prefix("/*") {
-            let Some(after) = comment.split_once("*/").and_then(|(_, after)| after_close(after)) else {
+            let Some(after) = comment
+                .split_once("*/")
+                .and_then(|(_, after)| after_close(after))
+            else {
                 return fail("a comment must end with `*/}}`");
             };
             rest = after;
@@ -51,7 +64,10 @@ pub fn lex(mut rest: &str, release: Release) -> Result<Vec<Lexeme<'_>>> {
                 break after;
             }
             if rest.starts_with(['\r', '\n']) && !release.has(&ACTIONS_SPAN_LINES) {
-                return fail(format!("an action of several lines {}", ACTIONS_SPAN_LINES.releases.absence(release)));
+                return fail(format!(
+                    "an action of several lines {}",
+                    ACTIONS_SPAN_LINES.releases.absence(release)
+                ));
             }
             let (lexeme, after) = next(rest)?;
             if lexeme != Lexeme::Space || lexemes.last() != Some(&Lexeme::Space) {
@@ -66,7 +82,9 @@ pub fn lex(mut rest: &str, release: Release) -> Result<Vec<Lexeme<'_>>> {
 }
 
 fn next(text: &str) -> Result<(Lexeme<'_>, &str)> {
-    let Some(first) = text.chars().next() else { return fail("a `{{` is never closed") };
+    let Some(first) = text.chars().next() else {
+        return fail("a `{{` is never closed");
+    };
     let rest = &text[first.len_utf8()..];
     match first {
         _ if SPACES.contains(&first) => Ok((Lexeme::Space, rest)),
@@ -82,7 +100,9 @@ fn next(text: &str) -> Result<(Lexeme<'_>, &str)> {
         _ if matches!(first, '.' | '$') || is_word(first) => {
             let after = rest.trim_start_matches(is_word);
             let word = &text[..text.len() - after.len()];
-            let ends = |next: &char| SPACES.contains(next) || ".,|:()".contains(*next) || after.starts_with("}}");
+            let ends = |next: &char| {
+                SPACES.contains(next) || ".,|:()".contains(*next) || after.starts_with("}}")
+            };
             if let Some(stray) = after.chars().next().filter(|next| !ends(next)) {
                 return fail(format!("`{stray}` may not follow `{word}`"));
             }
@@ -106,11 +126,23 @@ fn quoted(text: &str, quote: char) -> Result<(Lexeme<'_>, &str)> {
     let value = match (literal::unescape(inside, quote).as_deref(), quote) {
         (None, _) => return fail(format!("{quote}{inside}{quote} has a bad escape")),
         (Some([(one, _)]), '\'') => Ok(Value::Int(*one as i64)),
-        (Some(_), '\'') => return fail(format!("'{inside}' is not one character; strings take double quotes")),
-        (Some(pieces), _) if pieces.iter().any(|(piece, is_byte)| *is_byte && !piece.is_ascii()) => {
+        (Some(_), '\'') => {
+            return fail(format!(
+                "'{inside}' is not one character; strings take double quotes"
+            ));
+        }
+        (Some(pieces), _)
+            if pieces
+                .iter()
+                .any(|(piece, is_byte)| *is_byte && !piece.is_ascii()) =>
+        {
             unmodelled("a string of raw bytes")
         }
-        (Some(pieces), _) => Ok(pieces.iter().map(|(piece, _)| piece).collect::<String>().into()),
+        (Some(pieces), _) => Ok(pieces
+            .iter()
+            .map(|(piece, _)| piece)
+            .collect::<String>()
+            .into()),
     };
     Ok((Lexeme::Constant(value), after))
 }
@@ -121,12 +153,19 @@ fn number(text: &str) -> Result<(Lexeme<'_>, &str)> {
     let digits = word.strip_prefix(['+', '-']).unwrap_or(word);
     let sign = if word.starts_with('-') { -1 } else { 1 };
     let float = |text: &str| {
-        let is_plain = text.trim_start_matches(['+', '-']).starts_with(|it: char| it == '.' || it.is_ascii_digit());
-        text.replace('_', "").parse::<f64>().ok().filter(|it| is_plain && it.is_finite())
+        let is_plain = text
+            .trim_start_matches(['+', '-'])
+            .starts_with(|character: char| character == '.' || character.is_ascii_digit());
+        text.replace('_', "")
+            .parse::<f64>()
+            .ok()
+            .filter(|number| is_plain && number.is_finite())
     };
     let is_complex = |text: &str| {
         let split = text.rfind(['+', '-']).filter(|at| *at > 0);
-        float(text).or_else(|| split.and_then(|at| float(&text[..at]).and(float(&text[at..])))).is_some()
+        float(text)
+            .or_else(|| split.and_then(|at| float(&text[..at]).and(float(&text[at..]))))
+            .is_some()
     };
     let value = match (literal::unsigned(digits, 0), float(word)) {
         (Some(size), _) => match i64::try_from(i128::from(size) * sign) {
@@ -136,7 +175,9 @@ fn number(text: &str) -> Result<(Lexeme<'_>, &str)> {
         },
         (None, Some(float)) if word.contains(['.', 'e', 'E']) => Ok(Value::Float(float)),
         _ if word.strip_suffix('i').is_some_and(is_complex) => unmodelled("a complex number"),
-        _ if digits.to_lowercase().starts_with("0x") && word.contains(['p', 'P']) => unmodelled("a hexadecimal float"),
+        _ if digits.to_lowercase().starts_with("0x") && word.contains(['p', 'P']) => {
+            unmodelled("a hexadecimal float")
+        }
         _ => return fail(format!("`{word}` is not a number")),
     };
     Ok((Lexeme::Constant(value), after))

@@ -29,8 +29,8 @@ changes! {
 }
 
 /// Of controls and parentheses in the text, and of those and `template` calls together at run time.
-const DEEPEST_NESTING: usize = 100;
-const MOST_STEPS: usize = 200_000;
+const MAX_NESTING: usize = 100;
+const MAX_STEPS: usize = 200_000;
 /// Of the output, and of any one string. A whole DNS message is a quarter of this.
 const LONGEST_TEXT: usize = 256 * 1024;
 
@@ -71,7 +71,12 @@ pub struct Template {
 enum Node {
     Text(String),
     Print(Pipeline),
-    Control { kind: Control, test: Pipeline, body: Vec<Node>, otherwise: Vec<Node> },
+    Control {
+        kind: Control,
+        test: Pipeline,
+        body: Vec<Node>,
+        otherwise: Vec<Node>,
+    },
     Call(String, Option<Pipeline>),
     Break,
     Continue,

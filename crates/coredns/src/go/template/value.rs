@@ -88,16 +88,26 @@ impl Value {
 
     /// Lays out a list or map as `fmt` does, with `scalar` for each element.
     pub(super) fn text_by(&self, scalar: &dyn Fn(&Self) -> Result<String>) -> Result<String> {
-        let entry =
-            |(key, value): (&String, &Self)| Ok(format!("{}:{}", scalar(&key.as_str().into())?, scalar(value)?));
+        let entry = |(key, value): (&String, &Self)| {
+            Ok(format!(
+                "{}:{}",
+                scalar(&key.as_str().into())?,
+                scalar(value)?
+            ))
+        };
         match self {
             Self::List(items) => {
                 let items: Result<Vec<_>> = items.iter().map(|item| item.text_by(scalar)).collect();
                 Ok(format!("[{}]", items?.join(" ")))
             }
-            Self::Map(entries) => {
-                Ok(format!("map[{}]", entries.iter().map(entry).collect::<Result<Vec<_>>>()?.join(" ")))
-            }
+            Self::Map(entries) => Ok(format!(
+                "map[{}]",
+                entries
+                    .iter()
+                    .map(entry)
+                    .collect::<Result<Vec<_>>>()?
+                    .join(" ")
+            )),
             Self::Object(name) => unmodelled(format!("a whole {name} as text")),
             _ => scalar(self),
         }

@@ -5,42 +5,71 @@ mod setup;
 
 use coreplan_syntax::Span;
 
-pub use outcome::ReplyKind;
-
 use crate::dns::{Edns, Message, Record, RecordType, name};
 use crate::go::MINUTE;
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{Release, between, since, until};
 use crate::server::{Act, Exchange, Next, Request, Served, Servers};
 use crate::setup::Kind;
-use crate::spec::{MANY, Merge, OptionSpec, PluginSpec, option};
+use crate::spec::{Input, MANY, Merge, NOTHING, OptionSpec, PluginSpec, option};
 use crate::zones::Zones;
+
+pub use outcome::ReplyKind;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Keeps replies for a time, and caps their TTLs.",
     usage: "[SECONDS] [ZONE…]",
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("cache", setup::setup)
+    ..PluginSpec::new("cache", NOTHING, setup::setup)
 };
 
-const LIMITS: &[Kind] = &[Kind::ANY_INT, Kind::Int(1, i64::MAX), Kind::COUNT, Kind::Word];
+const LIMITS: &[Kind] = &[
+    Kind::ANY_INT,
+    Kind::Int(1, i64::MAX),
+    Kind::COUNT,
+    Kind::Word,
+];
 const CAPS: &[Kind] = &[Kind::ANY_INT, Kind::Int(1, i64::MAX), Kind::Word];
-const STALE: &[Kind] = &[Kind::DURATION, Kind::AnyCase(&["immediate", "verify"]), Kind::DURATION];
+const STALE: &[Kind] = &[
+    Kind::DURATION,
+    Kind::AnyCase(&["immediate", "verify"]),
+    Kind::DURATION,
+];
 
 const fn success(usage: &'static str) -> OptionSpec {
-    option("success", usage, "How many answers to keep, and for how many seconds at most (3600) and at least (5).")
+    option(
+        "success",
+        usage,
+        "How many answers to keep, and for how many seconds at most (3600) and at least (5).",
+        NOTHING,
+    )
 }
 
 const fn denial(usage: &'static str) -> OptionSpec {
-    option("denial", usage, "How many denials to keep, and for how many seconds at most (1800) and at least (5).")
+    option(
+        "denial",
+        usage,
+        "How many denials to keep, and for how many seconds at most (1800) and at least (5).",
+        &[Input::UpstreamReply],
+    )
 }
 
 const fn serve_stale(usage: &'static str) -> OptionSpec {
-    option("serve_stale", usage, "Go on using an expired reply for this long, 1h by default, while it is refreshed.")
+    option(
+        "serve_stale",
+        usage,
+        "Go on using an expired reply for this long, 1h by default, while it is refreshed.",
+        NOTHING,
+    )
 }
 
-const KEEPTTL: OptionSpec = option("keepttl", "", "Do not count TTLs down while a reply is kept.");
+const KEEPTTL: OptionSpec = option(
+    "keepttl",
+    "",
+    "Do not count TTLs down while a reply is kept.",
+    NOTHING,
+);
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
@@ -48,17 +77,17 @@ const OPTIONS: &[OptionSpec] = &[
     success("CAPACITY [MAX [MIN]]").line(1..=MANY, LIMITS).life(since("1.2.3")),
     denial("CAPACITY [MAX]").line(1..=MANY, CAPS).life(until("1.2.2")),
     denial("CAPACITY [MAX [MIN]]").line(1..=MANY, LIMITS).life(since("1.2.3")),
-    option("prefetch", "HITS [DURATION [PERCENTAGE%]]", "Refresh a reply with so many hits before it expires.")
+    option("prefetch", "HITS [DURATION [PERCENTAGE%]]", "Refresh a reply with so many hits before it expires.", NOTHING)
         .line(1..=3, &[Kind::COUNT, Kind::ANY_DURATION, Kind::Word]),
     serve_stale("[DURATION]").line(0..=1, STALE).life(between("1.6.6", "1.9.1")),
     serve_stale("[DURATION [immediate|verify]]").line(0..=2, STALE).life(between("1.9.2", "1.14.3")),
     serve_stale("[DURATION [immediate|verify [TIMEOUT]]]").line(0..=3, STALE).life(between("1.14.4", "1.14.6")),
     serve_stale("[DURATION [immediate|verify [TIMEOUT] [TTL [RECHECK]]]]").line(0..=5, STALE).life(since("1.14.7")),
-    option("serve_stale_policy", "prefer_positive", "Use an expired answer in place of a newer denial.")
+    option("serve_stale_policy", "prefer_positive", "Use an expired answer in place of a newer denial.", NOTHING)
         .line(1..=1, &[Kind::AnyCase(&["prefer_positive"])]).life(since("1.14.7")),
-    option("servfail", "DURATION", "How long to keep an upstream's SERVFAIL; 5s by default.")
+    option("servfail", "DURATION", "How long to keep an upstream's SERVFAIL; 5s by default.", &[Input::UpstreamReply])
         .line(1..=1, &[Kind::Duration(0, 5 * MINUTE)]).life(since("1.9.4")),
-    option("disable", "success|denial [ZONE…]", "Do not keep such replies, in these zones or in any.")
+    option("disable", "success|denial [ZONE…]", "Do not keep such replies, in these zones or in any.", NOTHING)
         .line(1..=MANY, &[Kind::OneOf(&["success", "denial"]), Kind::Zone]).merge(Merge::Keyed(1)).life(since("1.9.4")),
     KEEPTTL.take(&[]).life(between("1.10.1", "1.11.0")),
     KEEPTTL.life(since("1.11.1")),
@@ -119,43 +148,88 @@ impl Cache {
     ///
     /// A failure that no plugin wrote, such as that of a `hosts` miss, never reaches the cache.
     pub fn lifetime(&self, reply: &Message, release: Release) -> Option<u32> {
-        let (kind, name) = (ReplyKind::in_cache(reply, release), name::key(&reply.queries.first()?.name));
+        let kind = ReplyKind::in_cache(reply, release);
+        let name = name::key(&reply.queries.first()?.name);
         let is_kept = kind.is_kept(reply, release) && !self.limits(kind).disabled.covers(&name);
-        Some(self.ttl(reply, kind, release)).filter(|ttl| is_kept && *ttl > 0 && self.zones.covers(&name))
+        Some(self.ttl(reply, kind, release))
+            .filter(|ttl| is_kept && *ttl > 0 && self.zones.covers(&name))
     }
 
     fn limits(&self, kind: ReplyKind) -> &Limits {
-        let is_denial = matches!(kind, ReplyKind::NoName | ReplyKind::NoData | ReplyKind::ServerError);
-        if is_denial { &self.denial } else { &self.success }
+        let is_denial = matches!(
+            kind,
+            ReplyKind::NoName | ReplyKind::NoData | ReplyKind::ServerError
+        );
+        if is_denial {
+            &self.denial
+        } else {
+            &self.success
+        }
     }
 
     /// The one TTL that all the records get, whether or not the reply is kept.
     fn ttl(&self, reply: &Message, kind: ReplyKind, release: Release) -> u32 {
-        let records = reply.answers.iter().chain(&reply.authorities).chain(&reply.additionals);
+        let records = reply
+            .answers
+            .iter()
+            .chain(&reply.authorities)
+            .chain(&reply.additionals);
         let lowest = match kind {
             ReplyKind::ServerError => return self.servfail,
-            ReplyKind::Answer | ReplyKind::NoName | ReplyKind::NoData => records.map(|record| record.ttl).min(),
+            ReplyKind::Answer | ReplyKind::NoName | ReplyKind::NoData => {
+                records.map(|record| record.ttl).min()
+            }
             ReplyKind::Referral | ReplyKind::Transfer | ReplyKind::Other => None,
         };
-        let (limits, ceiling) = (self.limits(kind), if release.has(&LONG_TTLS) { u32::MAX } else { HOUR });
-        lowest.unwrap_or(SHORT_TTL).min(ceiling).max(limits.minimum).min(limits.maximum)
+        let limits = self.limits(kind);
+        let ceiling = if release.has(&LONG_TTLS) {
+            u32::MAX
+        } else {
+            HOUR
+        };
+        lowest
+            .unwrap_or(SHORT_TTL)
+            .min(ceiling)
+            .max(limits.minimum)
+            .min(limits.maximum)
     }
 
     fn pass_back(&self, reply: &mut Message, hides_dnssec: bool, exchange: &mut Exchange) {
         let kind = ReplyKind::in_cache(reply, exchange.release);
-        let (ttl, span) = (self.ttl(reply, kind, exchange.release), self.limits(kind).span);
-        let lifetime = exchange.explains().then(|| self.lifetime(reply, exchange.release)).flatten();
+        let ttl = self.ttl(reply, kind, exchange.release);
+        let span = self.limits(kind).span;
+        let lifetime = exchange
+            .explains()
+            .then(|| self.lifetime(reply, exchange.release))
+            .flatten();
         exchange.kept_for = exchange.kept_for.max(lifetime);
         if hides_dnssec && hide_dnssec(reply, exchange.release) {
-            exchange.step(Act::Altered, self.span, "DNSSEC records are dropped, since the client did not set DO");
+            exchange.step(
+                Act::Altered,
+                self.span,
+                "DNSSEC records are dropped, since the client did not set DO",
+            );
         }
         let mut is_changed = false;
-        for record in reply.answers.iter_mut().chain(&mut reply.authorities).chain(&mut reply.additionals) {
+        for record in reply
+            .answers
+            .iter_mut()
+            .chain(&mut reply.authorities)
+            .chain(&mut reply.additionals)
+        {
             is_changed |= std::mem::replace(&mut record.ttl, ttl) != ttl;
         }
         match (is_changed, lifetime) {
-            (true, Some(_)) => exchange.step(Act::Altered, span, format_args!("TTL becomes {ttl}; kept that long")),
-            (true, None) => exchange.step(Act::Altered, span, format_args!("TTL becomes {ttl}; not kept")),
+            (true, Some(_)) => exchange.step(
+                Act::Altered,
+                span,
+                format_args!("TTL becomes {ttl}; kept that long"),
+            ),
+            (true, None) => exchange.step(
+                Act::Altered,
+                span,
+                format_args!("TTL becomes {ttl}; not kept"),
+            ),
             (false, _) => {}
         }
         if exchange.has(&COPIES_QUERY) {
@@ -167,15 +241,21 @@ impl Cache {
 /// Says whether any record went.
 fn hide_dnssec(reply: &mut Message, release: Release) -> bool {
     use RecordType::{DS, NSEC, NSEC3, RRSIG, SIG};
-    let is_plain = |record: &Record| !matches!(record.record_type(), NSEC | NSEC3 | DS | RRSIG | SIG);
-    let count = |reply: &Message| reply.answers.len() + reply.authorities.len() + reply.additionals.len();
+    let is_plain =
+        |record: &Record| !matches!(record.record_type(), NSEC | NSEC3 | DS | RRSIG | SIG);
+    let count =
+        |reply: &Message| reply.answers.len() + reply.authorities.len() + reply.additionals.len();
     let before = count(reply);
     if release.has(&CUTS_WRONG_RECORDS) {
         for section in [&mut reply.answers, &mut reply.authorities] {
             section.truncate(section.iter().filter(|record| is_plain(record)).count());
         }
     } else {
-        for section in [&mut reply.answers, &mut reply.authorities, &mut reply.additionals] {
+        for section in [
+            &mut reply.answers,
+            &mut reply.authorities,
+            &mut reply.additionals,
+        ] {
             section.retain(is_plain);
         }
     }
@@ -187,7 +267,12 @@ impl Plugin for Cache {
         Role::Filter
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         let mut copy = exchange.has(&COPIES_QUERY).then(|| request.clone());
         let request = copy.as_mut().unwrap_or(request);
         if !self.zones.covers(request.name()) {
@@ -197,7 +282,11 @@ impl Plugin for Cache {
         exchange.step(Act::Passed, self.span, "miss");
         let hides_dnssec = exchange.has(&ASKS_FOR_DNSSEC) && !request.dnssec_ok();
         if hides_dnssec {
-            request.edns.get_or_insert_with(Edns::new).set_dnssec_ok(true).set_max_payload(2048);
+            request
+                .edns
+                .get_or_insert_with(Edns::new)
+                .set_dnssec_ok(true)
+                .set_max_payload(2048);
         }
         let mut response = next.serve(exchange, request)?;
         if let Some(reply) = &mut response.written {

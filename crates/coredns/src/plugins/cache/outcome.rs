@@ -18,27 +18,46 @@ pub enum ReplyKind {
 }
 
 fn has_authority(reply: &Message, record_type: RecordType) -> bool {
-    reply.authorities.iter().any(|record| record.record_type() == record_type)
+    reply
+        .authorities
+        .iter()
+        .any(|record| record.record_type() == record_type)
 }
 
 impl ReplyKind {
     pub fn of(reply: &Message, release: Release) -> Self {
-        let (has_answer, has_soa) = (!reply.answers.is_empty(), has_authority(reply, RecordType::SOA));
-        let is_denial = if release.has(&ALIASED_NXDOMAIN_NOT_KEPT) { !has_answer } else { has_soa };
-        match (reply.queries.first().map(|question| question.query_type), reply.metadata.response_code) {
+        let has_answer = !reply.answers.is_empty();
+        let has_soa = has_authority(reply, RecordType::SOA);
+        let is_denial = if release.has(&ALIASED_NXDOMAIN_NOT_KEPT) {
+            !has_answer
+        } else {
+            has_soa
+        };
+        match (
+            reply.queries.first().map(|question| question.query_type),
+            reply.metadata.response_code,
+        ) {
             (Some(RecordType::AXFR | RecordType::IXFR), _) => Self::Transfer,
             (_, ResponseCode::NoError) if !has_answer && has_soa => Self::NoData,
-            (_, ResponseCode::NoError) if !has_answer && has_authority(reply, RecordType::NS) => Self::Referral,
+            (_, ResponseCode::NoError) if !has_answer && has_authority(reply, RecordType::NS) => {
+                Self::Referral
+            }
             (_, ResponseCode::NoError) => Self::Answer,
             (_, ResponseCode::NXDomain) if is_denial => Self::NoName,
-            (_, ResponseCode::ServFail | ResponseCode::NotImp) if release.has(&SERVFAIL_KEPT) => Self::ServerError,
+            (_, ResponseCode::ServFail | ResponseCode::NotImp) if release.has(&SERVFAIL_KEPT) => {
+                Self::ServerError
+            }
             _ => Self::Other,
         }
     }
 
     pub(super) fn in_cache(reply: &Message, release: Release) -> Self {
         match Self::of(reply, release) {
-            Self::Answer if has_authority(reply, RecordType::SOA) && is_dead_end(reply, release) => Self::NoData,
+            Self::Answer
+                if has_authority(reply, RecordType::SOA) && is_dead_end(reply, release) =>
+            {
+                Self::NoData
+            }
             kind => kind,
         }
     }
@@ -56,14 +75,28 @@ impl ReplyKind {
 
 /// Whether there are answers, but no one chain of aliases leads from the question to a record of its type.
 fn is_dead_end(reply: &Message, release: Release) -> bool {
-    let Some(question) = reply.queries.first().filter(|_| release.has(&DEAD_ENDS_ARE_DENIALS)) else { return false };
-    let (wanted, class, mut name) = (question.query_type, question.query_class, &question.name);
+    let Some(question) = reply
+        .queries
+        .first()
+        .filter(|_| release.has(&DEAD_ENDS_ARE_DENIALS))
+    else {
+        return false;
+    };
+    let wanted = question.query_type;
+    let class = question.query_class;
+    let mut name = &question.name;
     // A chain that takes more steps than there are records is a loop.
     for _ in &reply.answers {
-        let owned =
-            reply.answers.iter().filter(|it| it.name == *name && [it.dns_class, DNSClass::ANY].contains(&class));
-        let mut targets =
-            owned.clone().filter_map(|it| if let RData::CNAME(to) = &it.data { Some(&to.0) } else { None });
+        let owned = reply.answers.iter().filter(|record| {
+            record.name == *name && [record.dns_class, DNSClass::ANY].contains(&class)
+        });
+        let mut targets = owned.clone().filter_map(|record| {
+            if let RData::CNAME(to) = &record.data {
+                Some(&to.0)
+            } else {
+                None
+            }
+        });
         match targets.next() {
             _ if wanted == RecordType::ANY => return owned.count() == 0,
             None => return owned.clone().all(|record| record.record_type() != wanted),

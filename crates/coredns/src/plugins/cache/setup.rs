@@ -2,7 +2,10 @@
 
 use coreplan_syntax::Token;
 
-use super::{Cache, HOUR, KEEPTTL_REFUSES_ZONES, Limits, MINIMUM_TTL, SHORT_TTL, STALE_TTLS, ZONES_OVERWRITE_KEYS};
+use super::{
+    Cache, HOUR, KEEPTTL_REFUSES_ZONES, Limits, MINIMUM_TTL, SHORT_TTL, STALE_TTLS,
+    ZONES_OVERWRITE_KEYS,
+};
 use crate::dns::name;
 use crate::go::{self, MINUTE, SECOND};
 use crate::plugin::Plugin;
@@ -14,46 +17,83 @@ pub fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 }
 
 fn seconds(word: Option<&&Token>) -> Option<u32> {
-    word?.int().map(|seconds| seconds.try_into().unwrap_or(u32::MAX))
+    word?
+        .int()
+        .map(|seconds| seconds.try_into().unwrap_or(u32::MAX))
 }
 
 fn read(setup: &mut Setup) -> Result<Cache> {
     let args = setup.cursor.args();
-    let (ttl, zones) = args.split_at(usize::from(args.first().is_some_and(|word| word.int().is_some())));
+    let (ttl, zones) = args.split_at(usize::from(
+        args.first().is_some_and(|word| word.int().is_some()),
+    ));
     if let Some(word) = ttl.first() {
         setup.check("cache", word, Kind::Int(1, i64::MAX))?;
     }
-    let (span, minimum) = (setup.span(), if setup.has(&MINIMUM_TTL) { SHORT_TTL } else { 0 });
+    let span = setup.span();
+    let minimum = if setup.has(&MINIMUM_TTL) {
+        SHORT_TTL
+    } else {
+        0
+    };
     let limits = |default| {
         let maximum = seconds(ttl.first()).unwrap_or(default);
-        Limits { capacity: 10_000, minimum, maximum, span, disabled: Zones::default() }
+        Limits {
+            capacity: 10_000,
+            minimum,
+            maximum,
+            span,
+            disabled: Zones::default(),
+        }
     };
-    let (success, denial) = (limits(HOUR), limits(HOUR / 2));
-    let mut cache =
-        Cache { span, zones: read_zones(setup, zones), success, denial, servfail: SHORT_TTL, ..Cache::default() };
+    let success = limits(HOUR);
+    let denial = limits(HOUR / 2);
+    let mut cache = Cache {
+        span,
+        zones: read_zones(setup, zones),
+        success,
+        denial,
+        servfail: SHORT_TTL,
+        ..Cache::default()
+    };
     let mut policy = None;
     setup.options(|setup, option| {
         match option.name {
             "success" => cache.success.set(setup, &option),
             "denial" => cache.denial.set(setup, &option),
-            "prefetch" => cache.prefetch = Some(check_prefetch(setup, &option).map(|()| option.span())?),
+            "prefetch" => {
+                cache.prefetch = Some(check_prefetch(setup, &option).map(|()| option.span())?)
+            }
             "serve_stale" => cache.serve_stale = Some((read_stale(setup, &option)?, option.span())),
             "serve_stale_policy" if policy.replace(option.token).is_some() => {
-                return Err(setup.error(option.token, "`serve_stale_policy` may be given only once"));
+                return Err(
+                    setup.error(option.token, "`serve_stale_policy` may be given only once")
+                );
             }
-            "servfail" => cache.servfail = option.args[0].duration().map_or(SHORT_TTL, |it| (it / SECOND) as u32),
+            "servfail" => {
+                cache.servfail = option.args[0]
+                    .duration()
+                    .map_or(SHORT_TTL, |duration| (duration / SECOND) as u32)
+            }
             "disable" if option.args[0].is("denial") => cache.denial.disabled = disabled(&option),
             "disable" => cache.success.disabled = disabled(&option),
             "keepttl" if !zones.is_empty() && setup.has(&KEEPTTL_REFUSES_ZONES) => {
-                let message = format!("CoreDNS {} refuses `keepttl` when the `cache` line lists zones", setup.release);
-                return Err(setup.error(option.token, message).label(zones[0].span, "this is a zone"));
+                let message = format!(
+                    "CoreDNS {} refuses `keepttl` when the `cache` line lists zones",
+                    setup.release
+                );
+                return Err(setup
+                    .error(option.token, message)
+                    .label(zones[0].span, "this is a zone"));
             }
             "keepttl" => cache.keepttl = true,
             _ => {}
         }
         // These show only in a warm cache.
         if !matches!(option.name, "success" | "denial") {
-            option.args.iter().for_each(|word| setup.handles_unknown(word));
+            for word in option.args.iter() {
+                setup.handles_unknown(word);
+            }
         }
         Ok(())
     });
@@ -78,7 +118,9 @@ impl Limits {
     fn set(&mut self, setup: &mut Setup, option: &Opt) {
         setup.handles_unknown(option.args[0]);
         self.capacity = option.args[0].int().unwrap_or(self.capacity);
-        self.minimum = seconds(option.args.get(2)).filter(|_| setup.has(&MINIMUM_TTL)).unwrap_or(self.minimum);
+        self.minimum = seconds(option.args.get(2))
+            .filter(|_| setup.has(&MINIMUM_TTL))
+            .unwrap_or(self.minimum);
         if let Some(maximum) = seconds(option.args.get(1)) {
             (self.maximum, self.span) = (maximum, option.span());
         }
@@ -87,41 +129,69 @@ impl Limits {
 
 /// These are plain names: a port or a network means nothing here.
 fn disabled(option: &Opt) -> Zones {
-    let zone = |word: &&Token| Zone { name: name::normalize(&word.text), span: word.span };
+    let zone = |word: &&Token| Zone {
+        name: name::normalize(&word.text),
+        span: word.span,
+    };
     match &option.args[1..] {
-        [] => Zones(vec![Zone { name: ".".into(), span: option.span() }]),
+        [] => Zones(vec![Zone {
+            name: ".".into(),
+            span: option.span(),
+        }]),
         words => Zones(words.iter().map(zone).collect()),
     }
 }
 
 fn check_prefetch(setup: &Setup, option: &Opt) -> Result<()> {
-    let is_share =
-        |word: &Token| word.text.strip_suffix('%').and_then(go::int).is_some_and(|it| (10..=90).contains(&it));
+    let is_share = |word: &Token| {
+        word.text
+            .strip_suffix('%')
+            .and_then(go::int)
+            .is_some_and(|percent| (10..=90).contains(&percent))
+    };
     match option.args.get(2) {
-        Some(word) if word.unknown.is_none() && !is_share(word) => {
-            Err(setup.error(word, format!("`prefetch` expects a percentage from `10%` to `90%`, not `{word}`")))
-        }
+        Some(word) if word.unknown.is_none() && !is_share(word) => Err(setup.error(
+            word,
+            format!("`prefetch` expects a percentage from `10%` to `90%`, not `{word}`"),
+        )),
         _ => Ok(()),
     }
 }
 
 fn read_stale(setup: &Setup, option: &Opt) -> Result<i64> {
     // Only `verify` takes a timeout.
-    let verifies = option.args.get(1).is_some_and(|mode| mode.text.eq_ignore_ascii_case("verify"));
-    let rest = option.args.get(2 + usize::from(verifies)..).unwrap_or_default();
+    let verifies = option
+        .args
+        .get(1)
+        .is_some_and(|mode| mode.text.eq_ignore_ascii_case("verify"));
+    let rest = option
+        .args
+        .get(2 + usize::from(verifies)..)
+        .unwrap_or_default();
     if let Some(ttl) = rest.first() {
         setup.require(&STALE_TTLS, ttl, "a TTL for stale replies")?;
-        if ttl.duration().is_some_and(|it| it % SECOND != 0 || it / SECOND > u32::MAX.into()) {
-            return Err(
-                setup.error(ttl, format!("a TTL is a whole number of seconds that fits in 32 bits, not `{ttl}`"))
-            );
+        if ttl
+            .duration()
+            .is_some_and(|duration| duration % SECOND != 0 || duration / SECOND > u32::MAX.into())
+        {
+            return Err(setup.error(
+                ttl,
+                format!("a TTL is a whole number of seconds that fits in 32 bits, not `{ttl}`"),
+            ));
         }
     }
     if let Some(recheck) = rest.get(1) {
         setup.check(option.name, recheck, Kind::Duration(0, 5 * MINUTE))?;
     }
     if let Some(extra) = rest.get(2) {
-        return Err(setup.error(extra, format!("`immediate` takes no timeout, so `{extra}` is one too many")));
+        return Err(setup.error(
+            extra,
+            format!("`immediate` takes no timeout, so `{extra}` is one too many"),
+        ));
     }
-    Ok(option.args.first().and_then(|word| word.duration()).unwrap_or(60 * MINUTE))
+    Ok(option
+        .args
+        .first()
+        .and_then(|word| word.duration())
+        .unwrap_or(60 * MINUTE))
 }

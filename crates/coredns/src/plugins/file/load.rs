@@ -1,6 +1,6 @@
 //! From a file's text to a zone's records, or to the reason why CoreDNS refuses it.
 
-use coreplan_syntax::{Diagnostic, Lookup, Need, SourceId, Span, Text, path};
+use coreplan_syntax::{Code, Diagnostic, Lookup, Need, SourceId, Span, Text, path};
 
 use super::answers::ZONE_ERRORS_FATAL;
 use super::records::{Placed, Records};
@@ -9,23 +9,27 @@ use crate::dns::zonefile::{self, Entry};
 use crate::dns::{RData, RecordType, name};
 use crate::setup::{File, Result, Setup};
 
-const RULE: &str = "zone-file";
 /// In one configuration, since one file can be loaded for many zones.
-const MOST_RECORDS: usize = zonefile::MAX_RECORDS;
+const MAX_RECORDS: usize = zonefile::MAX_RECORDS;
 
 /// Reads `file` as the zone `origin`. The word at `span` names the file.
 pub fn load(setup: &mut Setup, file: &File, origin: &str, span: Span) -> Result<Content> {
     let File::Text(source, text) = file else {
-        let error = Diagnostic::fatal(RULE, span, "this is a folder, not a zone file");
+        let error = Diagnostic::fatal(Code::ZoneFile, span, "this is a folder, not a zone file");
         return Err(error.help("name a file in it, or use `auto`"));
     };
-    let too_many = || format!("these zones pass coreplan's limit of {MOST_RECORDS} records in all");
-    if setup.ledger.records > MOST_RECORDS {
+    let too_many = || format!("these zones pass coreplan's limit of {MAX_RECORDS} records in all");
+    if setup.load.records > MAX_RECORDS {
         return Ok(too_large(setup, span, too_many()));
     }
-    let (mut sources, mut missing) = (vec![*source], first_hole(text));
-    let (release, mut include) = (setup.release, |from: usize, written: &str| {
-        let path = path::join(path::parent(&setup.ledger.sources[sources[from]].path), written);
+    let mut sources = vec![*source];
+    let mut missing = first_hole(text);
+    let release = setup.release;
+    let mut include = |from: usize, written: &str| {
+        let path = path::join(
+            path::parent(&setup.load.sources[sources[from]].path),
+            written,
+        );
         match setup.read(&path, span) {
             Lookup::Known(File::Text(source, text)) => {
                 sources.push(source);
@@ -37,9 +41,9 @@ pub fn load(setup: &mut Setup, file: &File, origin: &str, span: Span) -> Result<
             Lookup::Absent => {}
         }
         Err(format!("{path} does not exist"))
-    });
+    };
     let (entries, error) = zonefile::read(&text.content, origin, release, &mut include);
-    setup.ledger.records += entries.len();
+    setup.load.records += entries.len();
     if let Some(need) = missing {
         return Ok(Content::Unknown(need));
     }
@@ -47,13 +51,21 @@ pub fn load(setup: &mut Setup, file: &File, origin: &str, span: Span) -> Result<
     if let Some(error) = error.as_ref().filter(|error| error.is_too_large) {
         return Ok(too_large(setup, place(error), error.message.clone()));
     }
-    if setup.ledger.records > MOST_RECORDS {
+    if setup.load.records > MAX_RECORDS {
         return Ok(too_large(setup, span, too_many()));
     }
-    let error = error.map(|error| Diagnostic::fatal(RULE, place(&error), error.message));
+    let error = error.map(|error| Diagnostic::fatal(Code::ZoneFile, place(&error), error.message));
     let records = assemble(setup, entries, &sources, error, (origin, span));
-    let named = |error: Diagnostic| if error.span == span { error } else { error.label(span, "loaded here") };
-    records.map(|records| Content::Loaded(Box::new(records))).map_err(named)
+    let named = |error: Diagnostic| {
+        if error.span == span {
+            error
+        } else {
+            error.label(span, "loaded here")
+        }
+    };
+    records
+        .map(|records| Content::Loaded(Box::new(records)))
+        .map_err(named)
 }
 
 fn first_hole(text: &Text) -> Option<Need> {
@@ -76,24 +88,49 @@ fn assemble(
         return Err(error.clone());
     }
     let place = |entry: &Entry| Span::new(sources[entry.file], entry.range.clone());
-    let Some(first) = entries.iter().find(|entry| entry.record.record_type() == RecordType::SOA) else {
-        let path = &setup.ledger.sources[sources[0]].path;
-        let missing = Diagnostic::fatal(RULE, span, format!("{path} has no SOA record"));
-        return Err(error.unwrap_or(missing.help("start it with `@ 3600 IN SOA ns hostmaster 1 7200 1800 86400 30`")));
+    let Some(first) = entries
+        .iter()
+        .find(|entry| entry.record.record_type() == RecordType::SOA)
+    else {
+        let path = &setup.load.sources[sources[0]].path;
+        let missing = Diagnostic::fatal(Code::ZoneFile, span, format!("{path} has no SOA record"));
+        return Err(error.unwrap_or(
+            missing.help("start it with `@ 3600 IN SOA ns hostmaster 1 7200 1800 86400 30`"),
+        ));
     };
     if matches!(&first.record.data, RData::SOA(soa) if soa.serial == 0) {
-        let message = "CoreDNS takes an SOA serial of 0 for an unchanged zone, and refuses to load it";
-        return Err(Diagnostic::fatal(RULE, place(first), message).help("use a serial of 1 or more"));
+        let message =
+            "CoreDNS takes an SOA serial of 0 for an unchanged zone, and refuses to load it";
+        return Err(Diagnostic::fatal(Code::ZoneFile, place(first), message)
+            .help("use a serial of 1 or more"));
     }
-    let mut records = Records::new(Placed { record: first.record.clone(), span: place(first) });
+    let mut records = Records::new(Placed {
+        record: first.record.clone(),
+        span: place(first),
+    });
     let origin = name::fqdn(origin);
     for entry in entries {
         let span = place(&entry);
-        if matches!(entry.record.record_type(), RecordType::NSEC3 | RecordType::NSEC3PARAM) {
-            let error = Diagnostic::fatal(RULE, span, "CoreDNS cannot serve a zone that is signed with NSEC3");
+        if matches!(
+            entry.record.record_type(),
+            RecordType::NSEC3 | RecordType::NSEC3PARAM
+        ) {
+            let error = Diagnostic::fatal(
+                Code::ZoneFile,
+                span,
+                "CoreDNS cannot serve a zone that is signed with NSEC3",
+            );
             return Err(error.help("sign it with NSEC"));
         }
-        records.insert(Placed { record: entry.record, span }, &entry.owner, &origin, setup.release);
+        records.insert(
+            Placed {
+                record: entry.record,
+                span,
+            },
+            &entry.owner,
+            &origin,
+            setup.release,
+        );
     }
     records.cut_short = error;
     Ok(records)

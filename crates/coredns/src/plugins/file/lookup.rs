@@ -4,8 +4,12 @@ use std::collections::HashSet;
 
 use coreplan_syntax::{Need, Span};
 
-use super::answers::{ALIAS_ADDRESSES, ALIAS_LOOPS_END, ALIASES_MEET_DELEGATIONS, APEX_TARGETS_ASKED};
-use super::answers::{CNAME_QUERIES_STOP, EMPTY_NAMES_STOP_WILDCARDS, EMPTY_TARGETS_GET_SOA, SELF_DNAME_FAILS};
+use super::answers::{
+    ALIAS_ADDRESSES, ALIAS_LOOPS_END, ALIASES_MEET_DELEGATIONS, APEX_TARGETS_ASKED,
+};
+use super::answers::{
+    CNAME_QUERIES_STOP, EMPTY_NAMES_STOP_WILDCARDS, EMPTY_TARGETS_GET_SOA, SELF_DNAME_FAILS,
+};
 use super::answers::{SERVICE_ADDRESSES, SOA_FOR_ANY_NAME, SRV_KEEPS_CASE, TARGET_SETS_RCODE};
 use super::answers::{UPSTREAM_OPTION, WILDCARD_ADDRESSES};
 use super::records::{Node, Placed, Records, redirect};
@@ -50,19 +54,29 @@ pub struct Search<'s, 'a> {
 }
 
 fn copies<'r>(records: impl IntoIterator<Item = &'r Placed>) -> Vec<Record> {
-    records.into_iter().map(|placed| placed.record.clone()).collect()
+    records
+        .into_iter()
+        .map(|placed| placed.record.clone())
+        .collect()
 }
 
 fn alias_target(record: &Record) -> Option<Name> {
-    if let RData::CNAME(target) = &record.data { Some(target.0.clone()) } else { None }
+    if let RData::CNAME(target) = &record.data {
+        Some(target.0.clone())
+    } else {
+        None
+    }
 }
 
 impl<'s> Search<'s, '_> {
     pub fn run(&mut self) -> Result<Found, Halt> {
-        let (name, kind, soa) = (self.request.name(), self.request.record_type(), &self.records.soa);
+        let name = self.request.name();
+        let kind = self.request.record_type();
+        let soa = &self.records.soa;
         let is_apex = name == self.zone.origin;
         if kind == RecordType::SOA && (is_apex || self.exchange.has(&SOA_FOR_ANY_NAME)) {
-            self.exchange.step(Act::Answered, soa.span, "the zone's SOA");
+            self.exchange
+                .step(Act::Answered, soa.span, "the zone's SOA");
             return Ok(self.positive(copies([soa]), soa.span));
         }
         if kind == RecordType::NS && is_apex {
@@ -70,11 +84,20 @@ impl<'s> Search<'s, '_> {
             let span = self.records.name_servers.first().unwrap_or(soa).span;
             let reason = answer.is_empty().then_some("the zone lists no name server");
             if reason.is_none() {
-                self.exchange.step(Act::Answered, span, "the zone's name servers");
+                self.exchange
+                    .step(Act::Answered, span, "the zone's name servers");
             }
-            return Ok(Found { additional: self.glue(&answer), answer, span, reason, ..Found::default() });
+            return Ok(Found {
+                additional: self.glue(&answer),
+                answer,
+                span,
+                reason,
+                ..Found::default()
+            });
         }
-        if self.exchange.state::<Reentries>().0 > LONGEST_CHAIN && self.exchange.has(&ALIAS_LOOPS_END) {
+        if self.exchange.state::<Reentries>().0 > LONGEST_CHAIN
+            && self.exchange.has(&ALIAS_LOOPS_END)
+        {
             return Ok(failure(self.zone.span, "too many aliases in a row"));
         }
         let mut wildcard = None;
@@ -85,7 +108,8 @@ impl<'s> Search<'s, '_> {
             };
             if let Some(dname) = node.of(RecordType::DNAME).next()
                 && let Some(target) = record::dname_target(&dname.record.data)
-                && let Some(target) = redirect(name, &step.to_ascii_lowercase(), &name::text(&target))
+                && let Some(target) =
+                    redirect(name, &step.to_ascii_lowercase(), &name::text(&target))
             {
                 return self.redirected(node, dname, &target);
             }
@@ -93,14 +117,22 @@ impl<'s> Search<'s, '_> {
                 return Ok(referral);
             }
         }
-        let exact = if name.eq_ignore_ascii_case(&self.zone.origin) { &self.zone.origin } else { name };
+        let exact = if name.eq_ignore_ascii_case(&self.zone.origin) {
+            &self.zone.origin
+        } else {
+            name
+        };
         if let Some(node) = self.node(exact) {
             return self.answer_from(node, None);
         }
         match wildcard.filter(|(owner, _)| !self.is_shielded(name, owner)) {
             Some((owner, node)) => self.answer_from(node, Some(owner)),
             None => Ok(match self.records.nodes.get(name) {
-                Some(node) => self.negative(Verdict::Success, node.span, "only names below this one have records"),
+                Some(node) => self.negative(
+                    Verdict::Success,
+                    node.span,
+                    "only names below this one have records",
+                ),
                 None => self.negative(Verdict::NoName, self.zone.span, "no such name in the zone"),
             }),
         }
@@ -108,41 +140,61 @@ impl<'s> Search<'s, '_> {
 
     /// The ancestors of `name` that have more labels than the apex, shortest first, and `name` itself.
     fn below_apex<'n>(&self, name: &'n str) -> impl Iterator<Item = &'n str> + use<'n> {
-        name::ancestors(name).collect::<Vec<_>>().into_iter().rev().skip(name::ancestors(&self.zone.origin).count())
+        name::ancestors(name)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+            .skip(name::ancestors(&self.zone.origin).count())
     }
 
     /// The node of a name that has records.
     fn node(&self, name: &str) -> Option<&'s Node> {
-        let folds = name.bytes().any(|byte| byte.is_ascii_uppercase()) && self.exchange.has(&SRV_KEEPS_CASE);
-        let node =
-            if folds { self.records.nodes.get(&name.to_ascii_lowercase()) } else { self.records.nodes.get(name) };
+        let folds = name.bytes().any(|byte| byte.is_ascii_uppercase())
+            && self.exchange.has(&SRV_KEEPS_CASE);
+        let node = if folds {
+            self.records.nodes.get(&name.to_ascii_lowercase())
+        } else {
+            self.records.nodes.get(name)
+        };
         node.filter(|node| !node.records.is_empty())
     }
 
     fn wildcard_beside(&self, name: &str) -> Option<(&'s str, &'s Node)> {
         let parent = name::parent(name).filter(|parent| *parent != ".")?;
         let (owner, node) = self.records.nodes.get_key_value(&name::join("*", parent))?;
-        (!node.records.is_empty() || self.exchange.has(&EMPTY_NAMES_STOP_WILDCARDS)).then_some((owner, node))
+        (!node.records.is_empty() || self.exchange.has(&EMPTY_NAMES_STOP_WILDCARDS))
+            .then_some((owner, node))
     }
 
     /// Whether a name without records stands between `name` and the wildcard.
     fn is_shielded(&self, name: &str, wildcard: &str) -> bool {
-        let mut between = name::ancestors(name).skip(1).take_while(|above| above.len() > wildcard.len() - "*.".len());
+        let mut between = name::ancestors(name)
+            .skip(1)
+            .take_while(|above| above.len() > wildcard.len() - "*.".len());
         self.exchange.has(&EMPTY_NAMES_STOP_WILDCARDS)
-            && between.any(|above| self.records.nodes.get(above).is_some_and(|node| node.records.is_empty()))
+            && between.any(|above| {
+                self.records
+                    .nodes
+                    .get(above)
+                    .is_some_and(|node| node.records.is_empty())
+            })
     }
 
     fn answer_from(&mut self, node: &'s Node, wildcard: Option<&str>) -> Result<Found, Halt> {
-        let (request, kind) = (self.request, self.request.record_type());
+        let request = self.request;
+        let kind = self.request.record_type();
         let rrset = |kind| {
             let mut records = copies(node.of(kind));
             if wildcard.is_some() {
-                records.iter_mut().for_each(|record| record.name = request.qname().to_lowercase());
+                for record in records.iter_mut() {
+                    record.name = request.qname().to_lowercase();
+                }
             }
             records
         };
         let owner = wildcard.unwrap_or(request.name());
-        let chases = kind != RecordType::CNAME || wildcard.is_some() && !self.exchange.has(&CNAME_QUERIES_STOP);
+        let chases = kind != RecordType::CNAME
+            || wildcard.is_some() && !self.exchange.has(&CNAME_QUERIES_STOP);
         if let Some(alias) = node.of(RecordType::CNAME).next().filter(|_| chases) {
             self.note_alias(owner, alias);
             return self.chase(rrset(RecordType::CNAME), alias.span);
@@ -154,7 +206,11 @@ impl<'s> Search<'s, '_> {
             };
             return Ok(self.negative(Verdict::NoData, node.span, reason));
         };
-        self.exchange.step(Act::Answered, first.span, format_args!("{} record of {owner}", codes::type_text(kind)));
+        self.exchange.step(
+            Act::Answered,
+            first.span,
+            format_args!("{} record of {owner}", codes::type_text(kind)),
+        );
         let mut found = self.positive(rrset(kind), first.span);
         if wildcard.is_none() || self.exchange.has(&WILDCARD_ADDRESSES) {
             found.additional = self.target_addresses(&found.answer);
@@ -163,20 +219,43 @@ impl<'s> Search<'s, '_> {
     }
 
     fn note_alias(&mut self, owner: &str, alias: &Placed) {
-        let target = if self.exchange.explains() { record::data_text(&alias.record.data) } else { String::new() };
-        self.exchange.step(Act::Answered, alias.span, format_args!("{owner} is an alias for {target}"));
+        let target = if self.exchange.explains() {
+            record::data_text(&alias.record.data)
+        } else {
+            String::new()
+        };
+        self.exchange.step(
+            Act::Answered,
+            alias.span,
+            format_args!("{owner} is an alias for {target}"),
+        );
     }
 
     fn redirected(&mut self, node: &Node, dname: &Placed, target: &str) -> Result<Found, Halt> {
-        if target.eq_ignore_ascii_case(self.request.name()) && self.exchange.has(&SELF_DNAME_FAILS) {
+        if target.eq_ignore_ascii_case(self.request.name()) && self.exchange.has(&SELF_DNAME_FAILS)
+        {
             return Ok(failure(dname.span, "this DNAME points at itself"));
         }
-        self.exchange.step(Act::Answered, dname.span, format_args!("a DNAME makes it an alias for {target}"));
-        let data =
-            name::parse(target).map_or(record::unsendable(RecordType::CNAME), |it| RData::CNAME(rdata::CNAME(it)));
-        let alias = vec![Record::from_rdata(self.request.qname().to_lowercase(), dname.record.ttl, data)];
-        let stops = self.request.record_type() == RecordType::CNAME && self.exchange.has(&CNAME_QUERIES_STOP);
-        let mut found = if stops { self.positive(alias, dname.span) } else { self.chase(alias, dname.span)? };
+        self.exchange.step(
+            Act::Answered,
+            dname.span,
+            format_args!("a DNAME makes it an alias for {target}"),
+        );
+        let data = name::parse(target).map_or(record::unsendable(RecordType::CNAME), |target| {
+            RData::CNAME(rdata::CNAME(target))
+        });
+        let alias = vec![Record::from_rdata(
+            self.request.qname().to_lowercase(),
+            dname.record.ttl,
+            data,
+        )];
+        let stops = self.request.record_type() == RecordType::CNAME
+            && self.exchange.has(&CNAME_QUERIES_STOP);
+        let mut found = if stops {
+            self.positive(alias, dname.span)
+        } else {
+            self.chase(alias, dname.span)?
+        };
         found.answer.splice(..0, copies(node.of(RecordType::DNAME)));
         Ok(found)
     }
@@ -184,16 +263,26 @@ impl<'s> Search<'s, '_> {
     fn chase(&mut self, aliases: Vec<Record>, span: Span) -> Result<Found, Halt> {
         let kind = self.request.record_type();
         let mut pending = aliases.first().and_then(alias_target);
-        let (mut found, mut hops) = (self.positive(aliases, span), 0);
+        let mut found = self.positive(aliases, span);
+        let mut hops = 0;
         while let Some(target) = pending.take() {
             let text = name::text(&target);
             if self.exchange.has(&ALIASES_MEET_DELEGATIONS)
-                && let Some(referral) = self.below_apex(&text).find_map(|it| self.referral(self.node(it)?, it, &text))
+                && let Some(referral) = self
+                    .below_apex(&text)
+                    .find_map(|ancestor| self.referral(self.node(ancestor)?, ancestor, &text))
             {
-                return Ok(Found { answer: found.answer, ..referral });
+                return Ok(Found {
+                    answer: found.answer,
+                    ..referral
+                });
             }
-            let wants_apex = kind == RecordType::NS || kind == RecordType::SOA && text == self.zone.origin;
-            let Some(node) = self.node(&text).filter(|_| !wants_apex || !self.exchange.has(&APEX_TARGETS_ASKED)) else {
+            let wants_apex =
+                kind == RecordType::NS || kind == RecordType::SOA && text == self.zone.origin;
+            let Some(node) = self
+                .node(&text)
+                .filter(|_| !wants_apex || !self.exchange.has(&APEX_TARGETS_ASKED))
+            else {
                 self.ask_server(target, &mut found)?;
                 break;
             };
@@ -211,7 +300,8 @@ impl<'s> Search<'s, '_> {
                 );
                 found.answer.extend(copies(node.of(kind)));
             } else {
-                (found.span, found.reason) = (node.span, Some("the target has no record of this type"));
+                (found.span, found.reason) =
+                    (node.span, Some("the target has no record of this type"));
             }
         }
         if self.exchange.has(&ALIAS_ADDRESSES) {
@@ -228,12 +318,18 @@ impl<'s> Search<'s, '_> {
                     found.reason = Some("without `upstream`, the target is not looked up");
                     return Ok(());
                 }
-                Some((span, 1..)) => return Err(self.exchange.unknown(span, &Need::remote("these servers' answer"))),
+                Some((span, 1..)) => {
+                    return Err(self
+                        .exchange
+                        .unknown(span, &Need::remote("these servers' answer")));
+                }
                 Some(_) => {}
             }
         }
         self.exchange.state::<Reentries>().0 += 1;
-        let reply = self.exchange.lookup(self.request, target, self.request.record_type());
+        let reply = self
+            .exchange
+            .lookup(self.request, target, self.request.record_type());
         self.exchange.state::<Reentries>().0 -= 1;
         let Some(reply) = reply? else { return Ok(()) };
         (found.verdict, found.reason) = match reply.metadata.response_code {
@@ -243,7 +339,9 @@ impl<'s> Search<'s, '_> {
             ResponseCode::NoError if reply.answers.is_empty() => (Verdict::NoData, None),
             _ => (Verdict::Success, None),
         };
-        if matches!(found.verdict, Verdict::NoName | Verdict::NoData) && self.exchange.has(&EMPTY_TARGETS_GET_SOA) {
+        if matches!(found.verdict, Verdict::NoName | Verdict::NoData)
+            && self.exchange.has(&EMPTY_TARGETS_GET_SOA)
+        {
             found.authority = copies([&self.records.soa]);
         }
         found.answer.extend(reply.answers);
@@ -252,24 +350,47 @@ impl<'s> Search<'s, '_> {
 
     /// The DS records of a delegation are the parent's own.
     fn referral(&self, node: &Node, owner: &str, asked: &str) -> Option<Found> {
-        let is_parents = self.request.record_type() == RecordType::DS && owner.to_ascii_lowercase() == asked;
+        let is_parents =
+            self.request.record_type() == RecordType::DS && owner.to_ascii_lowercase() == asked;
         let span = node.of(RecordType::NS).next().filter(|_| !is_parents)?.span;
         let authority = copies(node.of(RecordType::NS));
-        let (additional, reason) =
-            (self.glue(&authority), Some("delegated to other name servers, which are not asked"));
-        Some(Found { verdict: Verdict::Referral, answer: Vec::new(), authority, additional, span, reason })
+        let additional = self.glue(&authority);
+        let reason = Some("delegated to other name servers, which are not asked");
+        Some(Found {
+            verdict: Verdict::Referral,
+            answer: Vec::new(),
+            authority,
+            additional,
+            span,
+            reason,
+        })
     }
 
     fn positive(&self, answer: Vec<Record>, span: Span) -> Found {
-        Found { answer, authority: copies(&self.records.name_servers), span, ..Found::default() }
+        Found {
+            answer,
+            authority: copies(&self.records.name_servers),
+            span,
+            ..Found::default()
+        }
     }
 
     fn negative(&self, verdict: Verdict, span: Span, reason: &'static str) -> Found {
-        Found { verdict, authority: copies([&self.records.soa]), span, reason: Some(reason), ..Found::default() }
+        Found {
+            verdict,
+            authority: copies([&self.records.soa]),
+            span,
+            reason: Some(reason),
+            ..Found::default()
+        }
     }
 
     fn addresses(&self, host: &str) -> Vec<Record> {
-        copies(self.node(host).into_iter().flat_map(|node| node.of(RecordType::A).chain(node.of(RecordType::AAAA))))
+        copies(
+            self.node(host)
+                .into_iter()
+                .flat_map(|node| node.of(RecordType::A).chain(node.of(RecordType::AAAA))),
+        )
     }
 
     fn glue(&self, name_servers: &[Record]) -> Vec<Record> {
@@ -277,24 +398,38 @@ impl<'s> Search<'s, '_> {
             RData::NS(host) if record.name.zone_of(host) => Some(name::key(host)),
             _ => None,
         };
-        name_servers.iter().filter_map(inside).flat_map(|host| self.addresses(&host)).collect()
+        name_servers
+            .iter()
+            .filter_map(inside)
+            .flat_map(|host| self.addresses(&host))
+            .collect()
     }
 
     fn target_addresses(&self, answer: &[Record]) -> Vec<Record> {
         let target = |record: &Record| match &record.data {
             RData::MX(mx) => Some(name::key(&mx.exchange)),
             RData::SRV(srv) => Some(name::key(&srv.target)),
-            other if self.exchange.has(&SERVICE_ADDRESSES) => record::service_target(other).map(|it| name::key(&it)),
+            other if self.exchange.has(&SERVICE_ADDRESSES) => {
+                record::service_target(other).map(|target| name::key(&target))
+            }
             _ => None,
         };
         let mut seen = HashSet::new();
+        let hosts = answer
+            .iter()
+            .filter_map(target)
+            .filter(|host| name::is_in(host, &name::normalize(&self.zone.origin)));
         let hosts =
-            answer.iter().filter_map(target).filter(|host| name::is_in(host, &name::normalize(&self.zone.origin)));
-        let hosts = hosts.filter(|host| !self.exchange.has(&ALIAS_ADDRESSES) || seen.insert(host.clone()));
+            hosts.filter(|host| !self.exchange.has(&ALIAS_ADDRESSES) || seen.insert(host.clone()));
         hosts.flat_map(|host| self.addresses(&host)).collect()
     }
 }
 
 fn failure(span: Span, reason: &'static str) -> Found {
-    Found { verdict: Verdict::Failure, span, reason: Some(reason), ..Found::default() }
+    Found {
+        verdict: Verdict::Failure,
+        span,
+        reason: Some(reason),
+        ..Found::default()
+    }
 }

@@ -9,18 +9,20 @@ mod zone;
 
 use std::collections::{BTreeMap, HashSet};
 
-use coreplan_syntax::{Diagnostic, Lookup, Span, Token};
-
-pub(super) use load::load;
-pub use records::{Node, Placed, Records};
-pub use zone::{Content, Shelf, Zone};
+use coreplan_syntax::{Code, Diagnostic, Lookup, Span, Token};
 
 use super::transfer;
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::setup::{self, Kind, Result, Setup, Value};
-use crate::spec::{FALLTHROUGH, MANY, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::spec::{
+    FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option,
+};
+
+pub(super) use load::load;
+pub use records::{Node, Placed, Records};
+pub use zone::{Content, Zone, ZoneSet};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers with authority from a zone file.",
@@ -28,14 +30,14 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Each(|args, _| transfer::zones_identity(args.get(1..).unwrap_or_default())),
     options: OPTIONS,
     changes: all_changes![answers::CHANGES, CHANGES],
-    ..PluginSpec::new("file", setup)
+    ..PluginSpec::new("file", &[Input::File], setup)
 };
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("reload", "DURATION", "How often to look for a new SOA serial; 1m by default, and 0 for never.")
+    option("reload", "DURATION", "How often to look for a new SOA serial; 1m by default, and 0 for never.", NOTHING)
         .line(1..=MANY, &[Kind::ANY_DURATION, Kind::Word]).life(since("1.2.3")),
-    option("reload_by_mtime", "", "Reload when the file's time changes, whatever its serial.")
+    option("reload_by_mtime", "", "Reload when the file's time changes, whatever its serial.", NOTHING)
         .take(&[]).life(since("1.14.4")),
     FALLTHROUGH.life(since("1.12.2")),
     NO_RELOAD,
@@ -45,16 +47,26 @@ const OPTIONS: &[OptionSpec] = &[
 ];
 
 pub(super) const NO_RELOAD: OptionSpec =
-    option("no_reload", "", "Never read a zone file again.").take(&[]).life(until("1.4.0"));
-pub(super) const UPSTREAM: OptionSpec =
-    option("upstream", "[ADDRESS…]", "Follow aliases that leave the zone, through these servers or through CoreDNS.")
-        .line(0..=MANY, &[Kind::Word])
-        .life(until("1.3.1"));
-pub(super) const IGNORED_UPSTREAM: OptionSpec =
-    option("upstream", "[ADDRESS…]", "Does nothing: aliases are always followed through CoreDNS.")
-        .line(0..=MANY, &[Kind::Word])
-        .life(since("1.4.0"))
-        .status(Status::Ignored);
+    option("no_reload", "", "Never read a zone file again.", NOTHING)
+        .take(&[])
+        .life(until("1.4.0"));
+pub(super) const UPSTREAM: OptionSpec = option(
+    "upstream",
+    "[ADDRESS…]",
+    "Follow aliases that leave the zone, through these servers or through CoreDNS.",
+    NOTHING,
+)
+.line(0..=MANY, &[Kind::Word])
+.life(until("1.3.1"));
+pub(super) const IGNORED_UPSTREAM: OptionSpec = option(
+    "upstream",
+    "[ADDRESS…]",
+    "Does nothing: aliases are always followed through CoreDNS.",
+    NOTHING,
+)
+.line(0..=MANY, &[Kind::Word])
+.life(since("1.4.0"))
+.status(Status::Ignored);
 
 changes! {
     RELOAD_OPTION: since("1.2.3"), with ["reload"], migrate migrate::reload
@@ -67,12 +79,12 @@ changes! {
 }
 
 #[derive(Debug, Default)]
-pub struct File(pub Shelf);
+pub struct File(pub ZoneSet);
 
 /// What one use of the plugin leaves for the next.
 #[derive(Default)]
 struct Reading<'a> {
-    shelf: Shelf,
+    zone_set: ZoneSet,
     /// The first file that is missing. CoreDNS opens none after it until the first reload.
     missing: Option<(&'a Token, String)>,
     reload: Option<&'a Token>,
@@ -82,20 +94,35 @@ struct Reading<'a> {
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     let mut reading = Reading::default();
-    reading.shelf.span = setup.stanzas(|setup| reading.stanza(setup)).first().copied().unwrap_or_default();
+    reading.zone_set.span = setup
+        .stanzas(|setup| reading.stanza(setup))
+        .first()
+        .copied()
+        .unwrap_or_default();
     let never = reading.reload.filter(|word| word.duration() == Some(0));
-    if let Some((word, path)) = reading.missing.filter(|_| never.is_some() || !setup.has(&MISSING_FILES_AWAITED)) {
-        let error = Diagnostic::fatal("file-not-mounted", word.span, format!("the zone file {path} does not exist"));
-        setup.report(never.into_iter().fold(error, |error, word| error.label(word.span, "so it is not waited for")));
+    if let Some((word, path)) = reading
+        .missing
+        .filter(|_| never.is_some() || !setup.has(&MISSING_FILES_AWAITED))
+    {
+        let error = Diagnostic::fatal(
+            Code::FileNotMounted,
+            word.span,
+            format!("the zone file {path} does not exist"),
+        );
+        setup.report(never.into_iter().fold(error, |error, word| {
+            error.label(word.span, "so it is not waited for")
+        }));
     }
     let backwards = match setup.has(&LAST_RELOAD_WINS) {
-        true => reading.reload.filter(|word| is_negative(word) && !reading.shelf.zones.is_empty()),
+        true => reading
+            .reload
+            .filter(|word| is_negative(word) && !reading.zone_set.zones.is_empty()),
         false => reading.backwards.into_values().next(),
     };
     if let Some(word) = backwards {
         setup.report(setup.error(word, "a negative `reload` makes CoreDNS panic as it starts"));
     }
-    Box::new(File(reading.shelf))
+    Box::new(File(reading.zone_set))
 }
 
 fn is_negative(word: &Token) -> bool {
@@ -106,23 +133,31 @@ impl<'a> Reading<'a> {
     fn stanza(&mut self, setup: &mut Setup<'a>) -> Result<Span> {
         let word = setup.arg("file", Kind::Path)?;
         let origins = setup.cursor.args();
-        let (origins, span, path) = (setup.zones_or_block(&origins), setup.span(), setup.rooted(&word.text));
+        let origins = setup.zones_or_block(&origins);
+        let span = setup.span();
+        let path = setup.rooted(&word.text);
         setup.handles_unknown(word);
-        let file = word.unknown.clone().map_or_else(|| setup.read(&path, word.span), Lookup::Unknown);
+        let file = word
+            .unknown
+            .clone()
+            .map_or_else(|| setup.read(&path, word.span), Lookup::Unknown);
         if matches!(file, Lookup::Absent) {
             self.missing.get_or_insert((word, path.clone()));
         }
-        let (mut transfer_to, mut upstream) = (Vec::new(), None);
+        let mut transfer_to = Vec::new();
+        let mut upstream = None;
         setup.options(|setup, option| {
             match option.name {
-                "fallthrough" => self.shelf.fallthrough = setup.fallthrough(&option),
+                "fallthrough" => self.zone_set.fallthrough = setup.fallthrough(&option),
                 "transfer" => transfer_to.extend(transfer::read_option(setup, false)?.to),
                 "upstream" => upstream = Some((option.span(), option.args.len())),
                 "reload" => self.reload = Some(option.args[0]),
                 _ => {}
             }
             if option.name != "fallthrough" {
-                option.args.iter().for_each(|word| setup.handles_unknown(word));
+                for word in option.args.iter() {
+                    setup.handles_unknown(word);
+                }
             }
             Ok(())
         });
@@ -130,16 +165,23 @@ impl<'a> Reading<'a> {
         for origin in origins.names() {
             let content = self.content(setup, &file, (word, &path), origin);
             let problem = match &content {
-                Ok(Content::Unknown(need)) if word.unknown.is_none() => Some(Diagnostic::unchecked(word.span, need)),
+                Ok(Content::Unknown(need)) if word.unknown.is_none() => {
+                    Some(Diagnostic::unchecked(word.span, need))
+                }
                 other => other.as_ref().err().cloned(),
             };
             if let Some(problem) = problem.filter(|problem| !reported.contains(&problem.message)) {
                 reported.insert(problem.message.clone());
                 setup.report(problem);
             }
-            let content = content.unwrap_or_else(|_| Content::Empty(format!("{path} does not load")));
-            let zone = Zone { transfer_to: transfer_to.clone(), upstream, ..Zone::new(origin, span, content) };
-            self.shelf.zones.insert(origin.into(), zone);
+            let content =
+                content.unwrap_or_else(|_| Content::Empty(format!("{path} does not load")));
+            let zone = Zone {
+                transfer_to: transfer_to.clone(),
+                upstream,
+                ..Zone::new(origin, span, content)
+            };
+            self.zone_set.zones.insert(origin.into(), zone);
             match self.reload.filter(|word| is_negative(word)) {
                 Some(word) => self.backwards.insert(origin.into(), word),
                 None => self.backwards.remove(origin),
@@ -157,9 +199,9 @@ impl<'a> Reading<'a> {
     ) -> Result<Content> {
         Ok(match (file, &self.missing) {
             (Lookup::Absent, _) => Content::Empty(format!("{path} does not exist")),
-            (_, Some((_, earlier))) => {
-                Content::Empty(format!("{path} is not read until the first reload, because {earlier} does not exist"))
-            }
+            (_, Some((_, earlier))) => Content::Empty(format!(
+                "{path} is not read until the first reload, because {earlier} does not exist"
+            )),
             (Lookup::Unknown(need), _) => Content::Unknown(need.clone()),
             (Lookup::Known(file), _) => load(setup, file, origin, word.span)?,
         })
@@ -171,7 +213,12 @@ impl Plugin for File {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         self.0.serve(exchange, request, next)
     }
 

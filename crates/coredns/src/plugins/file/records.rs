@@ -26,7 +26,9 @@ pub struct Node {
 
 impl Node {
     pub fn of(&self, kind: RecordType) -> impl Iterator<Item = &Placed> {
-        self.records.iter().filter(move |placed| placed.record.record_type() == kind)
+        self.records
+            .iter()
+            .filter(move |placed| placed.record.record_type() == kind)
     }
 }
 
@@ -48,15 +50,32 @@ pub struct Records {
 impl Records {
     pub(super) fn new(soa: Placed) -> Self {
         let (name_servers, nodes, redirects) = Default::default();
-        Self { soa, name_servers, nodes, cut_short: None, is_signed: false, redirects }
+        Self {
+            soa,
+            name_servers,
+            nodes,
+            cut_short: None,
+            is_signed: false,
+            redirects,
+        }
     }
 
     /// CoreDNS files a record under its owner's `spelling`, which a query's own spelling must equal.
-    pub(super) fn insert(&mut self, mut placed: Placed, spelling: &str, origin: &str, release: Release) {
+    pub(super) fn insert(
+        &mut self,
+        mut placed: Placed,
+        spelling: &str,
+        origin: &str,
+        release: Release,
+    ) {
         let kind = placed.record.record_type();
         let is_verbatim = kind == RecordType::SRV && release.has(&SRV_KEEPS_CASE);
         let is_resolved = !is_verbatim && spelling.contains('\\') && release.has(&ESCAPES_RESOLVED);
-        let owner = if is_resolved { name::key(&placed.record.name) } else { spelling.to_ascii_lowercase() };
+        let owner = if is_resolved {
+            name::key(&placed.record.name)
+        } else {
+            spelling.to_ascii_lowercase()
+        };
         if !is_verbatim {
             lower(&mut placed.record);
         }
@@ -69,12 +88,20 @@ impl Records {
             (_, Some(RecordType::NS)) if owner == origin => return,
             _ => {}
         }
-        self.redirects.extend(record::dname_target(&placed.record.data).map(|to| (owner.clone(), name::key(&to))));
+        self.redirects.extend(
+            record::dname_target(&placed.record.data).map(|to| (owner.clone(), name::key(&to))),
+        );
         for ancestor in name::ancestors(&owner).skip(1) {
             if self.nodes.contains_key(ancestor) {
                 break;
             }
-            self.nodes.insert(ancestor.into(), Node { records: Vec::new(), span: placed.span });
+            self.nodes.insert(
+                ancestor.into(),
+                Node {
+                    records: Vec::new(),
+                    span: placed.span,
+                },
+            );
         }
         let node = self.nodes.entry(owner).or_default();
         if node.records.is_empty() {
@@ -86,9 +113,15 @@ impl Records {
 
     pub(super) fn matchers(&self, origin: &str, found: &mut dyn FnMut(Matcher, Span)) {
         let mut kinds = BTreeSet::from([RecordType::SOA, RecordType::NS]);
-        kinds.iter().for_each(|kind| found(Matcher::Type(*kind), self.soa.span));
+        for kind in kinds.iter() {
+            found(Matcher::Type(*kind), self.soa.span);
+        }
         found(Matcher::Name(origin.into()), self.soa.span);
-        for (owner, node) in self.nodes.iter().filter(|(owner, _)| name::is_in(owner, origin)) {
+        for (owner, node) in self
+            .nodes
+            .iter()
+            .filter(|(owner, _)| name::is_in(owner, origin))
+        {
             found(Matcher::Name(owner.clone()), node.span);
             let parent = name::parent(owner).unwrap_or(owner);
             if owner.starts_with("*.") {
@@ -99,8 +132,14 @@ impl Records {
             if is_delegated || hides_wildcard || node.of(RecordType::DNAME).next().is_some() {
                 found(Matcher::Zone(owner.clone()), node.span);
             }
-            let written = node.records.iter().map(|placed| placed.record.record_type());
-            for kind in written.chain(is_delegated.then_some(RecordType::DS)).filter(|kind| kinds.insert(*kind)) {
+            let written = node
+                .records
+                .iter()
+                .map(|placed| placed.record.record_type());
+            for kind in written
+                .chain(is_delegated.then_some(RecordType::DS))
+                .filter(|kind| kinds.insert(*kind))
+            {
                 found(Matcher::Type(kind), node.span);
             }
         }
@@ -108,23 +147,31 @@ impl Records {
 
     /// The names that a DNAME turns into `name`.
     pub(super) fn preimages(&self, name: &str) -> impl Iterator<Item = String> {
-        self.redirects.iter().filter_map(move |(owner, target)| redirect(name, target, owner))
+        self.redirects
+            .iter()
+            .filter_map(move |(owner, target)| redirect(name, target, owner))
     }
 }
 
 /// `name` with `to` in place of `from`, if it lies strictly below `from`.
 pub(super) fn redirect(name: &str, from: &str, to: &str) -> Option<String> {
-    let kept = name.len().checked_sub(if from == "." { 1 } else { from.len() + 1 })?;
+    let kept = name
+        .len()
+        .checked_sub(if from == "." { 1 } else { from.len() + 1 })?;
     (name != from && name::is_in(name, from)).then(|| name::join(&name[..kept], to))
 }
 
 fn lower(record: &mut Record) {
     record.name = record.name.to_lowercase();
     match &mut record.data {
-        RData::NS(rdata::NS(target)) | RData::CNAME(rdata::CNAME(target)) => *target = target.to_lowercase(),
+        RData::NS(rdata::NS(target)) | RData::CNAME(rdata::CNAME(target)) => {
+            *target = target.to_lowercase()
+        }
         RData::MX(mx) => mx.exchange = mx.exchange.to_lowercase(),
         RData::SRV(srv) => srv.target = srv.target.to_lowercase(),
-        RData::SOA(soa) => (soa.mname, soa.rname) = (soa.mname.to_lowercase(), soa.rname.to_lowercase()),
+        RData::SOA(soa) => {
+            (soa.mname, soa.rname) = (soa.mname.to_lowercase(), soa.rname.to_lowercase())
+        }
         _ => {}
     }
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use coreplan_syntax::{Need, Span};
 
-use super::answers::{FAILURES_KEEP_ALIASES, REFUSES_WHEN_LAST, TRANSFER_OPTION, TRANSFERS_REFUSED};
+use super::answers::{
+    FAILURES_KEEP_ALIASES, REFUSES_WHEN_LAST, TRANSFER_OPTION, TRANSFERS_REFUSED,
+};
 use super::lookup::{Found, Search, Verdict};
 use super::records::Records;
 use crate::dns::{ResponseCode, name, record};
@@ -36,30 +38,50 @@ pub enum Content {
 
 impl Zone {
     pub fn new(origin: &str, span: Span, content: Content) -> Self {
-        Self { origin: origin.into(), span, content, transfer_to: Vec::new(), upstream: None }
+        Self {
+            origin: origin.into(),
+            span,
+            content,
+            transfer_to: Vec::new(),
+            upstream: None,
+        }
     }
 
     pub fn records(&self) -> Option<&Records> {
-        if let Content::Loaded(records) = &self.content { Some(records) } else { None }
+        if let Content::Loaded(records) = &self.content {
+            Some(records)
+        } else {
+            None
+        }
     }
 
     fn refuse_transfer(&self, exchange: &mut Exchange) -> Option<Served> {
         if exchange.has(&TRANSFERS_REFUSED) {
-            exchange.step(Act::Failed, self.span, "no `transfer` plugin took this zone transfer, so REFUSED");
+            exchange.step(
+                Act::Failed,
+                self.span,
+                "no `transfer` plugin took this zone transfer, so REFUSED",
+            );
             return Some(Ok(Response::code(ResponseCode::Refused)));
         }
-        exchange.has(&TRANSFER_OPTION).then(|| match transfer::allowing(&self.transfer_to, exchange.client) {
-            Some(peer) => Err(transfer::unsimulated(exchange, peer)),
-            None => {
-                exchange.step(Act::Failed, self.span, "no `transfer to` lists this client, so SERVFAIL");
-                Ok(Response::code(ResponseCode::ServFail))
+        exchange.has(&TRANSFER_OPTION).then(|| {
+            match transfer::allowing(&self.transfer_to, exchange.client) {
+                Some(peer) => Err(transfer::unsimulated(exchange, peer)),
+                None => {
+                    exchange.step(
+                        Act::Failed,
+                        self.span,
+                        "no `transfer to` lists this client, so SERVFAIL",
+                    );
+                    Ok(Response::code(ResponseCode::ServFail))
+                }
             }
         })
     }
 }
 
 #[derive(Debug, Default)]
-pub struct Shelf {
+pub struct ZoneSet {
     pub span: Span,
     /// By lower-case name.
     pub zones: BTreeMap<String, Zone>,
@@ -68,42 +90,78 @@ pub struct Shelf {
     pub disowns_referrals: bool,
 }
 
-impl Shelf {
+impl ZoneSet {
     /// The longest zone that holds `name`.
     pub fn zone_of(&self, name: &str) -> Option<&Zone> {
         name::ancestors(name).find_map(|zone| self.zones.get(zone))
     }
 
-    pub fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    pub fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         let Some(zone) = self.zone_of(request.name()) else {
             if next.is_end() && exchange.has(&REFUSES_WHEN_LAST) {
-                exchange.step(Act::Failed, self.span, "not in its zones, and no plugin follows, so REFUSED");
+                exchange.step(
+                    Act::Failed,
+                    self.span,
+                    "not in its zones, and no plugin follows, so REFUSED",
+                );
                 return Ok(Response::code(ResponseCode::Refused));
             }
             exchange.step(Act::Skipped, self.span, "not in its zones");
             return next.serve(exchange, request);
         };
-        if let Some(served) = transfer::is_transfer(request).then(|| zone.refuse_transfer(exchange)).flatten() {
+        if let Some(served) = transfer::is_transfer(request)
+            .then(|| zone.refuse_transfer(exchange))
+            .flatten()
+        {
             return served;
         }
         let records = match &zone.content {
             Content::Loaded(records) => records,
             Content::Unknown(need) => return Err(exchange.unknown(zone.span, need)),
             Content::Empty(reason) => {
-                exchange.step(Act::Failed, zone.span, format_args!("{reason}, so SERVFAIL"));
+                exchange.step(
+                    Act::Failed,
+                    zone.span,
+                    format_args!("{reason}, so SERVFAIL"),
+                );
                 return Ok(Response::code(ResponseCode::ServFail));
             }
         };
-        let found = Search { zone, records, exchange, request }.run()?;
+        let found = Search {
+            zone,
+            records,
+            exchange,
+            request,
+        }
+        .run()?;
         let falls = found.answer.is_empty()
             && matches!(found.verdict, Verdict::NoName | Verdict::Success)
             && self.fallthrough.covers(request.name());
-        if let Some(error) = records.cut_short.as_ref().filter(|_| found.answer.is_empty()) {
-            exchange.step(Act::Skipped, error.span, "the file was read only up to this error");
+        if let Some(error) = records
+            .cut_short
+            .as_ref()
+            .filter(|_| found.answer.is_empty())
+        {
+            exchange.step(
+                Act::Skipped,
+                error.span,
+                "the file was read only up to this error",
+            );
         }
         match found.reason {
-            Some(reason) if falls => exchange.step(Act::Passed, found.span, format_args!("{reason}, falls through")),
-            Some(reason) if found.verdict == Verdict::Failure => exchange.step(Act::Failed, found.span, reason),
+            Some(reason) if falls => exchange.step(
+                Act::Passed,
+                found.span,
+                format_args!("{reason}, falls through"),
+            ),
+            Some(reason) if found.verdict == Verdict::Failure => {
+                exchange.step(Act::Failed, found.span, reason)
+            }
             Some(reason) => exchange.step(Act::Answered, found.span, reason),
             None => {}
         }
@@ -117,25 +175,41 @@ impl Shelf {
     }
 
     fn reply(&self, found: Found, exchange: &mut Exchange, request: &Request) -> Served {
-        if found.verdict == Verdict::Failure && (found.answer.is_empty() || !exchange.has(&FAILURES_KEEP_ALIASES)) {
+        if found.verdict == Verdict::Failure
+            && (found.answer.is_empty() || !exchange.has(&FAILURES_KEEP_ALIASES))
+        {
             return Ok(Response::code(ResponseCode::ServFail));
         }
-        let all = || found.answer.iter().chain(&found.authority).chain(&found.additional);
+        let all = || {
+            found
+                .answer
+                .iter()
+                .chain(&found.authority)
+                .chain(&found.additional)
+        };
         if all().any(record::is_unsendable) {
-            exchange.step(Act::Failed, found.span, "a record cannot be packed, so no reply is sent");
+            exchange.step(
+                Act::Failed,
+                found.span,
+                "a record cannot be packed, so no reply is sent",
+            );
             return Ok(Response::code(ResponseCode::NoError));
         }
         if all().any(record::is_unread) {
-            return Err(exchange.unknown(found.span, &Need::remote("the data of a record of this rare type")));
+            return Err(exchange.unknown(
+                found.span,
+                &Need::remote("the data of a record of this rare type"),
+            ));
         }
         let mut reply = request.reply_with(match found.verdict {
             Verdict::NoName => ResponseCode::NXDomain,
             Verdict::Failure => ResponseCode::ServFail,
             _ => ResponseCode::NoError,
         });
-        reply.metadata.authoritative =
-            found.verdict != Verdict::Referral || !found.answer.is_empty() && !self.disowns_referrals;
-        (reply.answers, reply.authorities, reply.additionals) = (found.answer, found.authority, found.additional);
+        reply.metadata.authoritative = found.verdict != Verdict::Referral
+            || !found.answer.is_empty() && !self.disowns_referrals;
+        (reply.answers, reply.authorities, reply.additionals) =
+            (found.answer, found.authority, found.additional);
         Ok(Response::write(reply))
     }
 
@@ -144,11 +218,17 @@ impl Shelf {
         for (name, zone) in self.zones.iter().filter(|(name, _)| !name.is_empty()) {
             found(Matcher::Zone(name.clone()), zone.span);
             transfer::matchers(&zone.transfer_to, found);
-            zone.records().into_iter().for_each(|records| records.matchers(name, found));
+            for records in zone.records().into_iter() {
+                records.matchers(name, found);
+            }
         }
     }
 
     pub fn preimages(&self, name: &str) -> Vec<String> {
-        self.zones.values().filter_map(Zone::records).flat_map(|records| records.preimages(name)).collect()
+        self.zones
+            .values()
+            .filter_map(Zone::records)
+            .flat_map(|records| records.preimages(name))
+            .collect()
     }
 }

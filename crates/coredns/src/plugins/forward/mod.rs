@@ -9,70 +9,82 @@ use std::net::IpAddr;
 
 use coreplan_syntax::Span;
 
-pub use upstream::Upstream;
-
 use crate::dns::{ResponseCode, name};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::setup::Kind;
-use crate::spec::{MANY, Merge, OptionSpec, PluginSpec, Repeat, option};
+use crate::spec::{Input, MANY, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
+
+pub use upstream::Upstream;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Sends queries to upstream resolvers. The first `forward` whose zone matches takes the query.",
     usage: "FROM TO…",
-    repeat: Repeat::Each(|args, _| args.first().map(|zone| name::normalize(zone)).unwrap_or_default()),
+    repeat: Repeat::Each(|args, _| {
+        args.first()
+            .map(|zone| name::normalize(zone))
+            .unwrap_or_default()
+    }),
     repeat_before: Some((&SEVERAL, Repeat::Once)),
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("forward", setup::setup)
+    ..PluginSpec::new("forward", NOTHING, setup::setup)
 };
 
-const MAX_FAILS: OptionSpec =
-    option("max_fails", "COUNT", "Failed health checks before an upstream is down; 2 by default.");
-const POLICY: OptionSpec =
-    option("policy", "random|round_robin|sequential", "How to choose an upstream; random by default.");
+const MAX_FAILS: OptionSpec = option(
+    "max_fails",
+    "COUNT",
+    "Failed health checks before an upstream is down; 2 by default.",
+    NOTHING,
+);
+const POLICY: OptionSpec = option(
+    "policy",
+    "random|round_robin|sequential",
+    "How to choose an upstream; random by default.",
+    &[Input::UpstreamReply],
+);
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("except", "ZONE…", "Leave these zones to the next `forward` or plugin.")
+    option("except", "ZONE…", "Leave these zones to the next `forward` or plugin.", NOTHING)
         .line(1..=MANY, &[Kind::Zone]).merge(Merge::Keyed(MANY)),
-    option("force_tcp", "", "Always use TCP."),
-    option("prefer_udp", "", "Try UDP first, even for a query that came over TCP.").life(since("1.2.0")),
+    option("force_tcp", "", "Always use TCP.", NOTHING),
+    option("prefer_udp", "", "Try UDP first, even for a query that came over TCP.", NOTHING).life(since("1.2.0")),
     POLICY.take(&[Kind::OneOf(&["random", "round_robin"])]).life(until("1.1.1")),
     POLICY.take(&[Kind::OneOf(&["random", "round_robin", "sequential"])]).life(since("1.1.2")),
     MAX_FAILS.take(&[Kind::COUNT]).life(until("1.8.7")),
     MAX_FAILS.take(&[Kind::UINT32]).life(since("1.9.0")),
-    option("health_check", "DURATION [no_rec] [domain NAME]", "How often, and how, to probe a failing upstream.")
+    option("health_check", "DURATION [no_rec] [domain NAME]", "How often, and how, to probe a failing upstream.", NOTHING)
         .take(&[Kind::DURATION]),
-    option("expire", "DURATION", "Close idle connections after this long; 10s by default.").take(&[Kind::DURATION]),
-    option("tls", "[CERT KEY] [CA]", "The client certificate and the authority for TLS upstreams.")
+    option("expire", "DURATION", "Close idle connections after this long; 10s by default.", NOTHING).take(&[Kind::DURATION]),
+    option("tls", "[CERT KEY] [CA]", "The client certificate and the authority for TLS upstreams.", NOTHING)
         .line(0..=3, &[Kind::Path]),
-    option("tls_servername", "NAME", "The name that TLS upstreams must prove.").take(&[Kind::Word]),
-    option("max_concurrent", "COUNT", "Refuse queries beyond this many in flight.")
+    option("tls_servername", "NAME", "The name that TLS upstreams must prove.", NOTHING).take(&[Kind::Word]),
+    option("max_concurrent", "COUNT", "Refuse queries beyond this many in flight.", NOTHING)
         .take(&[Kind::COUNT]).life(since("1.6.8")),
-    option("next", "RCODE…", "On these codes, drop the reply and try the next `forward`.")
+    option("next", "RCODE…", "On these codes, drop the reply and try the next `forward`.", &[Input::UpstreamReply])
         .line(1..=MANY, &[Kind::Rcode]).life(since("1.11.4")),
-    option("failfast_all_unhealthy_upstreams", "", "Answer SERVFAIL at once when every upstream is down.")
+    option("failfast_all_unhealthy_upstreams", "", "Answer SERVFAIL at once when every upstream is down.", NOTHING)
         .life(since("1.12.1")),
-    option("failover", "RCODE…", "On these codes, try another of this line's upstreams.")
+    option("failover", "RCODE…", "On these codes, try another of this line's upstreams.", &[Input::UpstreamReply])
         .line(1..=MANY, &[Kind::Rcode]).life(since("1.13.0")),
-    option("max_connect_attempts", "COUNT", "Give up after this many network errors for one query.")
+    option("max_connect_attempts", "COUNT", "Give up after this many network errors for one query.", NOTHING)
         .take(&[Kind::UINT32]).life(since("1.13.2")),
-    option("max_idle_conns", "COUNT", "The most idle connections to keep for each upstream.")
+    option("max_idle_conns", "COUNT", "The most idle connections to keep for each upstream.", NOTHING)
         .take(&[Kind::COUNT]).life(since("1.14.1")),
-    option("max_age", "DURATION", "Close connections after this long, idle or not. Not below `expire`.")
+    option("max_age", "DURATION", "Close connections after this long, idle or not. Not below `expire`.", NOTHING)
         .take(&[Kind::DURATION]).life(since("1.14.3")),
-    option("next_on_nodata", "", "On an empty answer, drop the reply and try the next `forward`.")
+    option("next_on_nodata", "", "On an empty answer, drop the reply and try the next `forward`.", &[Input::UpstreamReply])
         .life(since("1.14.4")),
-    option("resolver", "ADDRESS…", "The resolvers that look up the upstreams' host names at start-up.")
+    option("resolver", "ADDRESS…", "The resolvers that look up the upstreams' host names at start-up.", NOTHING)
         .line(1..=MANY, &[Kind::Word]).life(since("1.14.4")),
-    option("read_timeout", "DURATION", "How long to wait for an upstream's reply; 2s by default.")
+    option("read_timeout", "DURATION", "How long to wait for an upstream's reply; 2s by default.", NOTHING)
         .take(&[Kind::POSITIVE_DURATION]).life(since("1.14.5")),
-    option("doh_method", "GET|POST", "The HTTP method for `https://` upstreams.")
+    option("doh_method", "GET|POST", "The HTTP method for `https://` upstreams.", NOTHING)
         .take(&[Kind::OneOf(&["GET", "POST"])]).life(since("1.14.5")),
-    option("source_address", "ADDRESS", "The local address to send from.").take(&[Kind::Ip]).life(since("1.14.6")),
+    option("source_address", "ADDRESS", "The local address to send from.", NOTHING).take(&[Kind::Ip]).life(since("1.14.6")),
 ];
 
 changes! {
@@ -101,7 +113,7 @@ changes! {
     HTTPS_HOST_NAMES: since("1.14.7"), is spelling => "An `https://` upstream may be a host name.";
 }
 
-pub const MOST_UPSTREAMS: usize = 15;
+pub const MAX_UPSTREAMS: usize = 15;
 
 #[derive(Debug, Default)]
 pub struct Forward {
@@ -135,7 +147,11 @@ impl Route {
     /// Why it does not take `name`, for the trace.
     pub fn refusal(&self, name: &str) -> impl Display {
         std::fmt::from_fn(move |out| {
-            let why = if name::is_in(name, &self.from) { "excepted from" } else { "not in" };
+            let why = if name::is_in(name, &self.from) {
+                "excepted from"
+            } else {
+                "not in"
+            };
             write!(out, "{why} zone {}", self.from)
         })
     }
@@ -146,7 +162,12 @@ impl Plugin for Forward {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         serve::serve(&self.routes, exchange, request, next)
     }
 

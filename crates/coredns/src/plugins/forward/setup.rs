@@ -15,7 +15,9 @@ use crate::{go, zones};
 const DEFAULT_EXPIRE: i64 = 10 * go::SECOND;
 
 pub(super) fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    Box::new(Forward { routes: setup.stanzas(read) })
+    Box::new(Forward {
+        routes: setup.stanzas(read),
+    })
 }
 
 /// Options that matter only while the directive is being checked.
@@ -28,31 +30,57 @@ struct Connection<'a> {
 }
 
 fn read(setup: &mut Setup) -> Result<Route> {
-    let from = setup.arg("forward", Kind::Zone).map_err(|error| error.help(setup.usage()))?;
+    let from = setup
+        .arg("forward", Kind::Zone)
+        .map_err(|error| error.help(setup.usage()))?;
     let to = setup.cursor.args();
     if to.is_empty() {
-        return Err(setup.error(from, "`forward` needs a zone and then at least one upstream").help(
-            if go::ip(&from.text, setup.release).is_some() || from.text.starts_with('/') {
-                format!("to forward every name, write `forward . {from}`")
-            } else {
-                setup.usage()
-            },
-        ));
+        return Err(setup
+            .error(
+                from,
+                "`forward` needs a zone and then at least one upstream",
+            )
+            .help(
+                if go::ip(&from.text, setup.release).is_some() || from.text.starts_with('/') {
+                    format!("to forward every name, write `forward . {from}`")
+                } else {
+                    setup.usage()
+                },
+            ));
     }
     let Some(zone) = setup.zones(&[from]).0.into_iter().next() else {
-        let why = zones::parse(&from.text, setup.release).err().unwrap_or_default();
+        let why = zones::parse(&from.text, setup.release)
+            .err()
+            .unwrap_or_default();
         return Err(setup.error(from, format!("`{from}` is not a zone: {why}")));
     };
-    let mut route = Route { span: setup.span(), from: zone.name, ..Route::default() };
+    let mut route = Route {
+        span: setup.span(),
+        from: zone.name,
+        ..Route::default()
+    };
     let mut connection = Connection::default();
     setup.options(|setup, option| read_option(setup, &option, &mut route, &mut connection));
     if let Some(max_age) = connection.max_age
-        && let Some(expire) = connection.expire.map_or(Some(DEFAULT_EXPIRE), Value::duration)
-        && max_age.duration().is_some_and(|age| 0 < age && age < expire)
+        && let Some(expire) = connection
+            .expire
+            .map_or(Some(DEFAULT_EXPIRE), Value::duration)
+        && max_age
+            .duration()
+            .is_some_and(|age| 0 < age && age < expire)
     {
-        setup.report(setup.error(max_age, "`max_age` may not be less than `expire`, which is 10s by default"));
+        setup.report(setup.error(
+            max_age,
+            "`max_age` may not be less than `expire`, which is 10s by default",
+        ));
     }
-    route.upstreams = upstream::read(setup, &to, Targets::Forward { resolvers: &connection.resolvers });
+    route.upstreams = upstream::read(
+        setup,
+        &to,
+        Targets::Forward {
+            resolvers: &connection.resolvers,
+        },
+    );
     check_upstreams(setup, &route, &to, connection.server_name);
     Ok(route)
 }
@@ -63,19 +91,31 @@ fn read_option<'a>(
     route: &mut Route,
     connection: &mut Connection<'a>,
 ) -> Result<()> {
-    let rcodes = || option.args.iter().filter_map(|word| codes::rcode(&word.text.to_uppercase()));
+    let rcodes = || {
+        option
+            .args
+            .iter()
+            .filter_map(|word| codes::rcode(&word.text.to_uppercase()))
+    };
     match option.name {
-        "except" if setup.has(&EXCEPT_ADDS_UP) => route.except.0.extend(setup.zones(&option.args).0),
+        "except" if setup.has(&EXCEPT_ADDS_UP) => {
+            route.except.0.extend(setup.zones(&option.args).0)
+        }
         "except" => route.except = setup.zones(&option.args),
         "force_tcp" => route.forces_tcp = true,
         "policy" => route.is_sequential = option.args[0].is("sequential"),
         "next" => route.next.extend(rcodes()),
         "next_on_nodata" => route.next_on_nodata = true,
-        "failover" if setup.has(&NO_FAILOVER_ON_SUCCESS) && rcodes().any(|code| code == ResponseCode::NoError) => {
+        "failover"
+            if setup.has(&NO_FAILOVER_ON_SUCCESS)
+                && rcodes().any(|code| code == ResponseCode::NoError) =>
+        {
             return Err(setup.error(option.token, "`failover` cannot be set for NOERROR"));
         }
         "failover" => route.failover.extend(rcodes()),
-        "max_connect_attempts" => route.most_attempts = option.args[0].int().filter(|n| *n > 0).map(|n| n as usize),
+        "max_connect_attempts" => {
+            route.most_attempts = option.args[0].int().filter(|n| *n > 0).map(|n| n as usize)
+        }
         "source_address" => route.source = go::ip(&option.args[0].text, setup.release),
         "health_check" => read_probe(setup)?,
         "expire" => connection.expire = Some(option.args[0]),
@@ -86,21 +126,30 @@ fn read_option<'a>(
         _ => {}
     }
     if !matches!(option.name, "except" | "next" | "failover") {
-        option.args.iter().for_each(|word| setup.handles_unknown(word));
+        for word in option.args.iter() {
+            setup.handles_unknown(word);
+        }
     }
     Ok(())
 }
 
 fn read_probe(setup: &mut Setup) -> Result<()> {
     // Before `no_rec`, further words are left to be read as options.
-    while setup.cursor.peek_arg().is_some_and(|word| setup.has(&NO_REC) || word.is("no_rec") || word.is("domain")) {
+    while setup
+        .cursor
+        .peek_arg()
+        .is_some_and(|word| setup.has(&NO_REC) || word.is("no_rec") || word.is("domain"))
+    {
         let word = setup.arg("health_check", Kind::OneOf(&["no_rec", "domain"]))?;
         if word.is("no_rec") {
             setup.require(&NO_REC, word, "`no_rec`")?;
         } else if word.is("domain") {
             setup.require(&PROBE_DOMAIN, word, "`domain` in `health_check`")?;
             let domain = setup.arg("domain", Kind::Word)?;
-            if let (Err(why), true) = (name::validate(&domain.text, setup.release), setup.has(&PROBE_DOMAIN_CHECKED)) {
+            if let (Err(why), true) = (
+                name::validate(&domain.text, setup.release),
+                setup.has(&PROBE_DOMAIN_CHECKED),
+            ) {
                 return Err(setup.error(domain, format!("`{domain}` is not a domain name: {why}")));
             }
         }
@@ -111,35 +160,63 @@ fn read_probe(setup: &mut Setup) -> Result<()> {
 fn read_resolvers(setup: &Setup, words: &[&Token]) -> Result<Vec<SocketAddr>> {
     let read = |word: &&Token| {
         let (host, port) = go::split_host_port(&word.text).unwrap_or((&word.text, "53"));
-        let address = go::ip(host, setup.release).map(|address| SocketAddr::new(address, port.parse().unwrap_or(0)));
-        address.ok_or_else(|| setup.error(word, format!("`resolver` expects an address, with any port, not `{word}`")))
+        let address = go::ip(host, setup.release)
+            .map(|address| SocketAddr::new(address, port.parse().unwrap_or(0)));
+        address.ok_or_else(|| {
+            setup.error(
+                word,
+                format!("`resolver` expects an address, with any port, not `{word}`"),
+            )
+        })
     };
     words.iter().map(read).collect()
 }
 
-fn check_upstreams(setup: &mut Setup, route: &Route, words: &[&Token], server_name: Option<&Token>) {
-    let count = if setup.has(&HOST_NAMES) { words.len() } else { route.upstreams.len() };
-    if count > MOST_UPSTREAMS {
-        let message = format!("`forward` takes at most {MOST_UPSTREAMS} upstreams, and this has {count}");
+fn check_upstreams(
+    setup: &mut Setup,
+    route: &Route,
+    words: &[&Token],
+    server_name: Option<&Token>,
+) {
+    let count = if setup.has(&HOST_NAMES) {
+        words.len()
+    } else {
+        route.upstreams.len()
+    };
+    if count > MAX_UPSTREAMS {
+        let message =
+            format!("`forward` takes at most {MAX_UPSTREAMS} upstreams, and this has {count}");
         setup.report(setup.error(words[words.len() - 1], message));
     }
     for word in words {
         let (transport, rest) = Transport::split(&word.text, setup.release);
         let scheme = transport.scheme();
         let verdict = match transport {
-            Transport::Tls if setup.has(&SERVER_NAME_SUFFIX) && server_name.is_some_and(|name| !name.is("")) => {
-                let is_named =
-                    rest.rsplit_once('%').is_some_and(|(_, name)| !name.is_empty() && !name.starts_with(':'));
-                is_named.then(|| setup.error(word, "an upstream with its own `%name` excludes `tls_servername`"))
+            Transport::Tls
+                if setup.has(&SERVER_NAME_SUFFIX)
+                    && server_name.is_some_and(|name| !name.is("")) =>
+            {
+                let is_named = rest
+                    .rsplit_once('%')
+                    .is_some_and(|(_, name)| !name.is_empty() && !name.starts_with(':'));
+                is_named.then(|| {
+                    setup.error(
+                        word,
+                        "an upstream with its own `%name` excludes `tls_servername`",
+                    )
+                })
             }
             Transport::Dns | Transport::Tls => None,
             _ if !setup.has(&SCHEMES_CHECKED) => None,
             Transport::Https if setup.has(&HTTPS_UPSTREAMS) => None,
-            Transport::Https => setup.require(&HTTPS_UPSTREAMS, word, "`https://` in `forward`").err(),
+            Transport::Https => setup
+                .require(&HTTPS_UPSTREAMS, word, "`https://` in `forward`")
+                .err(),
             _ => Some(setup.error(word, format!("`forward` cannot speak `{scheme}://`"))),
         };
         // A word that gave no upstream has an error already, and the scheme on a file means nothing.
-        let is_from_word = |upstream: &Upstream| upstream.span == word.span && upstream.transport == transport;
+        let is_from_word =
+            |upstream: &Upstream| upstream.span == word.span && upstream.transport == transport;
         if let Some(error) = verdict.filter(|_| route.upstreams.iter().any(is_from_word)) {
             setup.report(error);
         }

@@ -5,35 +5,37 @@ mod table;
 use coreplan_syntax::path::Obstacle;
 use coreplan_syntax::{Diagnostic, Lookup, Span, Token};
 
-pub use table::{Entry, Table};
-
 use crate::dns::{RData, Record, RecordType, ResponseCode, name, rdata, record};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{File, Kind, Opt, Result, Setup, Value};
-use crate::spec::{FALLTHROUGH, MANY, Merge, OTHER, OptionSpec, PluginSpec, option};
+use crate::spec::{
+    FALLTHROUGH, Input, MANY, Merge, NOTHING, OTHER, OptionSpec, PluginSpec, option,
+};
 use crate::zones::Zones;
+
+pub use table::{Entry, Table};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers A, AAAA and PTR queries from a hosts file and from entries in the Corefile.",
     usage: "[FILE [ZONE…]]",
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("hosts", setup)
+    ..PluginSpec::new("hosts", &[Input::File], setup)
 };
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option(OTHER, "ADDRESS NAME…", "An entry, as in a hosts file. Entries must come before `fallthrough`.")
+    option(OTHER, "ADDRESS NAME…", "An entry, as in a hosts file. Entries must come before `fallthrough`.", NOTHING)
         .line(0..=MANY, &[Kind::Word]).merge(Merge::HostsEntry),
-    option("ttl", "SECONDS", "The TTL of every answer; 3600 by default.")
+    option("ttl", "SECONDS", "The TTL of every answer; 3600 by default.", NOTHING)
         .line(1..=MANY, &[Kind::Int(1, 65535), Kind::Word]).life(since("1.4.0")),
-    option("no_reverse", "", "Make no PTR records.").take(&[]).life(since("1.4.0")),
-    option("reload", "DURATION", "How often to read the file again; 5s by default, and 0 for never.")
+    option("no_reverse", "", "Make no PTR records.", NOTHING).take(&[]).life(since("1.4.0")),
+    option("reload", "DURATION", "How often to read the file again; 5s by default, and 0 for never.", NOTHING)
         .line(1..=1, &[Kind::DURATION]).life(since("1.4.0")),
     FALLTHROUGH,
-    option("fallthrough_unsupported", "", "Also pass on listed names for types other than A, AAAA and PTR.")
+    option("fallthrough_unsupported", "", "Also pass on listed names for types other than A, AAAA and PTR.", NOTHING)
         .life(since("1.14.7")),
 ];
 
@@ -69,7 +71,12 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 fn read(setup: &mut Setup) -> Result<Hosts> {
     let args = setup.cursor.args();
     let zones = setup.zones_or_block(args.get(1..).unwrap_or_default());
-    let mut hosts = Hosts { span: setup.span(), zones, ttl: 3600, ..Hosts::default() };
+    let mut hosts = Hosts {
+        span: setup.span(),
+        zones,
+        ttl: 3600,
+        ..Hosts::default()
+    };
     hosts.read_file(setup, args.first().copied());
     let mut unsupported = None;
     setup.options(|setup, option| {
@@ -94,23 +101,34 @@ impl Hosts {
     fn read_file(&mut self, setup: &mut Setup, word: Option<&Token>) {
         let path = word.map_or(SYSTEM_FILE.into(), |word| setup.rooted(&word.text));
         let obstacle = word.and_then(|word| {
-            let is_joined =
-                setup.block.root.as_ref().is_some_and(|root| !root.is_empty()) && !word.text.starts_with('/');
+            let is_joined = setup
+                .block
+                .root
+                .as_ref()
+                .is_some_and(|root| !root.is_empty())
+                && !word.text.starts_with('/');
             setup.obstacle(if is_joined { &path } else { &word.text })
         });
         if let (Some(word), Some(Obstacle::Refused(why))) = (word, &obstacle) {
-            return setup.report(setup.error(word, format!("`hosts` cannot reach `{word}`, since {why}")));
+            return setup
+                .report(setup.error(word, format!("`hosts` cannot reach `{word}`, since {why}")));
         }
         match setup.read(&path, word.map_or(self.span, |word| word.span)) {
             _ if obstacle.is_some() => {}
             Lookup::Known(File::Text(source, text)) if table::is_too_large(&text.content) => {
-                let message = format!("this hosts file has more than {} words", table::MOST_WORDS);
+                let message = format!("this hosts file has more than {} words", table::MAX_WORDS);
                 setup.report(Diagnostic::too_large(Span::new(source, 0..0), message));
             }
-            Lookup::Known(File::Text(source, text)) => self.file.add_file(source, &text, &self.zones, setup.release),
+            Lookup::Known(File::Text(source, text)) => {
+                self.file
+                    .add_file(source, &text, &self.zones, setup.release)
+            }
             Lookup::Known(File::Directory) | Lookup::Absent => {}
             Lookup::Unknown(need) => {
-                let flag = need.flag().map(|flag| format!(" ({flag})")).unwrap_or_default();
+                let flag = need
+                    .flag()
+                    .map(|flag| format!(" ({flag})"))
+                    .unwrap_or_default();
                 self.assumption = Some(format!("{path} does not list this name{flag}"));
             }
         }
@@ -122,20 +140,35 @@ impl Hosts {
                 return Err(setup.unknown_option(line.token));
             }
             let error = setup.error(line.token, "an entry may not come after `fallthrough`");
-            return Err(error.label(fallthrough.span, "entries end here").help("make `fallthrough` the last line"));
+            return Err(error
+                .label(fallthrough.span, "entries end here")
+                .help("make `fallthrough` the last line"));
         }
         // An unknown address affects only the names on its line.
-        let unknown = line.token.unknown.as_ref().filter(|_| !line.args.is_empty());
+        let unknown = line
+            .token
+            .unknown
+            .as_ref()
+            .filter(|_| !line.args.is_empty());
         if unknown.is_some() {
             setup.handles_unknown(line.token);
         }
-        let words = std::iter::once(line.token).chain(line.args.iter().copied()).map(|word| word.text.as_str());
+        let words = std::iter::once(line.token)
+            .chain(line.args.iter().copied())
+            .map(|word| word.text.as_str());
         match unknown {
-            Some(need) => self.inline.add(Err(need.clone()), words.skip(1), line.span(), &self.zones, setup.release),
+            Some(need) => self.inline.add(
+                Err(need.clone()),
+                words.skip(1),
+                line.span(),
+                &self.zones,
+                setup.release,
+            ),
             None => {
                 let text = words.collect::<Vec<_>>().join(" ");
                 for (_, words) in crate::world::hosts_lines(&text) {
-                    self.inline.add_line(words, line.span(), &self.zones, setup.release);
+                    self.inline
+                        .add_line(words, line.span(), &self.zones, setup.release);
                 }
             }
         }
@@ -147,29 +180,57 @@ impl Hosts {
         self.file.entries.iter().chain(&self.inline.entries)
     }
 
-    fn find<'a>(&'a self, name: &str, kind: RecordType) -> impl Iterator<Item = &'a Entry> + use<'a> {
-        self.file.find(name, kind).chain(self.inline.find(name, kind))
+    fn find<'a>(
+        &'a self,
+        name: &str,
+        kind: RecordType,
+    ) -> impl Iterator<Item = &'a Entry> + use<'a> {
+        self.file
+            .find(name, kind)
+            .chain(self.inline.find(name, kind))
     }
 
-    fn serve_reverse<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve_reverse<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         let address = name::address_of(request.name()).filter(|_| !self.no_reverse);
-        let entries = || address.into_iter().flat_map(|it| self.file.reverse(it).chain(self.inline.reverse(it)));
+        let entries = || {
+            address.into_iter().flat_map(|address| {
+                self.file
+                    .reverse(address)
+                    .chain(self.inline.reverse(address))
+            })
+        };
         let Some(first) = entries().next() else {
             exchange.step(Act::Passed, self.span, "no such address, goes on");
             return next.serve(exchange, request);
         };
-        exchange.step(Act::Answered, first.span, format_args!("entry for {}", first.name));
+        exchange.step(
+            Act::Answered,
+            first.span,
+            format_args!("entry for {}", first.name),
+        );
         let mut reply = request.authoritative_reply();
         let owner = request.qname().to_lowercase();
         let pointer = |entry: &Entry| match name::parse(&entry.name) {
             Some(target) => RData::PTR(rdata::PTR(target)),
             None => record::unsendable(RecordType::PTR),
         };
-        reply.answers.extend(entries().map(|entry| Record::from_rdata(owner.clone(), self.ttl, pointer(entry))));
+        reply.answers.extend(
+            entries().map(|entry| Record::from_rdata(owner.clone(), self.ttl, pointer(entry))),
+        );
         Ok(Response::write(reply))
     }
 
-    fn miss<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn miss<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         if let Some(assumption) = &self.assumption {
             exchange.assume(assumption);
         }
@@ -177,9 +238,17 @@ impl Hosts {
             exchange.step(Act::Passed, self.span, "no such name, falls through");
             return next.serve(exchange, request);
         }
-        exchange.step(Act::Failed, self.span, "no such name, and no `fallthrough` for it");
+        exchange.step(
+            Act::Failed,
+            self.span,
+            "no such name, and no `fallthrough` for it",
+        );
         let is_silent = exchange.has(&MISSES_GET_NO_REPLY);
-        Ok(Response::code(if is_silent { ResponseCode::NXDomain } else { ResponseCode::ServFail }))
+        Ok(Response::code(if is_silent {
+            ResponseCode::NXDomain
+        } else {
+            ResponseCode::ServFail
+        }))
     }
 }
 
@@ -188,8 +257,14 @@ impl Plugin for Hosts {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
-        let (name, kind) = (request.name(), request.record_type());
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
+        let name = request.name();
+        let kind = request.record_type();
         if kind == RecordType::PTR {
             return self.serve_reverse(exchange, request, next);
         }
@@ -199,21 +274,44 @@ impl Plugin for Hosts {
         }
         let mut reply = request.authoritative_reply();
         for entry in self.find(name, kind) {
-            let address = entry.address.as_ref().map_err(|need| exchange.unknown(entry.span, need))?;
-            exchange.step(Act::Answered, entry.span, format_args!("entry for {}", entry.name));
-            reply.answers.push(record::address(request.qname().to_lowercase(), self.ttl, *address));
+            let address = entry
+                .address
+                .as_ref()
+                .map_err(|need| exchange.unknown(entry.span, need))?;
+            exchange.step(
+                Act::Answered,
+                entry.span,
+                format_args!("entry for {}", entry.name),
+            );
+            reply.answers.push(record::address(
+                request.qname().to_lowercase(),
+                self.ttl,
+                *address,
+            ));
         }
         if reply.answers.is_empty() {
-            let Some(listed) = self.find(name, RecordType::A).chain(self.find(name, RecordType::AAAA)).next() else {
+            let Some(listed) = self
+                .find(name, RecordType::A)
+                .chain(self.find(name, RecordType::AAAA))
+                .next()
+            else {
                 return self.miss(exchange, request, next);
             };
             let other_types_fall = self.fallthrough_unsupported || exchange.has(&OTHER_TYPES_FALL);
             let falls = !exchange.has(&LISTED_NAMES_STOP) || other_types_fall && !kind.is_ip_addr();
             if falls && self.fallthrough.covers(name) {
-                exchange.step(Act::Passed, listed.span, "no record of this type, falls through");
+                exchange.step(
+                    Act::Passed,
+                    listed.span,
+                    "no record of this type, falls through",
+                );
                 return next.serve(exchange, request);
             }
-            exchange.step(Act::Answered, listed.span, "the name is listed, but has no record of this type");
+            exchange.step(
+                Act::Answered,
+                listed.span,
+                "the name is listed, but has no record of this type",
+            );
         }
         Ok(Response::write(reply))
     }
@@ -227,7 +325,9 @@ impl Plugin for Hosts {
         for entry in self.entries() {
             found(Matcher::Name(entry.name.clone()), entry.span);
             match (&entry.address, name::parent(&entry.name)) {
-                (_, Some(parent)) if entry.is_wildcard => found(Matcher::Zone(parent.into()), entry.span),
+                (_, Some(parent)) if entry.is_wildcard => {
+                    found(Matcher::Zone(parent.into()), entry.span)
+                }
                 (Ok(address), _) => found(Matcher::Name(name::reverse(*address)), entry.span),
                 (Err(_), _) => {}
             }

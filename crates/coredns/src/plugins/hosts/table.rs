@@ -14,12 +14,12 @@ use crate::{Release, go};
 /// CoreDNS stops reading a file, in silence, at a longer line.
 const LONGEST_LINE: usize = 65_535;
 /// Ours. Block lists are the largest that people bring.
-pub(super) const MOST_WORDS: usize = 4_000_000;
+pub(super) const MAX_WORDS: usize = 4_000_000;
 /// Each becomes a finding, and a file that is no hosts file at all would have one for every line.
-const MOST_SKIPPED: usize = 1_000;
+const MAX_SKIPPED: usize = 1_000;
 
 pub(super) fn is_too_large(content: &str) -> bool {
-    content.len() > 2 * MOST_WORDS && content.split_whitespace().nth(MOST_WORDS).is_some()
+    content.len() > 2 * MAX_WORDS && content.split_whitespace().nth(MAX_WORDS).is_some()
 }
 
 /// One name on one line.
@@ -45,12 +45,29 @@ pub struct Table {
 }
 
 impl Table {
-    pub(super) fn add_file(&mut self, source: SourceId, text: &Text, zones: &Zones, release: Release) {
-        let lines =
-            text.content.split_inclusive('\n').take_while(|line| line.trim_end_matches('\n').len() <= LONGEST_LINE);
+    pub(super) fn add_file(
+        &mut self,
+        source: SourceId,
+        text: &Text,
+        zones: &Zones,
+        release: Release,
+    ) {
+        let lines = text
+            .content
+            .split_inclusive('\n')
+            .take_while(|line| line.trim_end_matches('\n').len() <= LONGEST_LINE);
         for (range, words) in hosts_lines(&text.content[..lines.map(str::len).sum()]) {
-            match text.hole_in(&range).filter(|hole| hole.range.start == range.start) {
-                Some(hole) => self.add(Err(hole.need.clone()), words.skip(1), Span::new(source, range), zones, release),
+            match text
+                .hole_in(&range)
+                .filter(|hole| hole.range.start == range.start)
+            {
+                Some(hole) => self.add(
+                    Err(hole.need.clone()),
+                    words.skip(1),
+                    Span::new(source, range),
+                    zones,
+                    release,
+                ),
                 None => self.add_line(words, Span::new(source, range), zones, release),
             }
         }
@@ -64,11 +81,17 @@ impl Table {
         zones: &Zones,
         release: Release,
     ) {
-        let (Some(first), before) = (words.next(), self.entries.len()) else { return };
-        if let Some(address) = first.split('%').next().and_then(|address| go::ip(address, release)) {
+        let (Some(first), before) = (words.next(), self.entries.len()) else {
+            return;
+        };
+        if let Some(address) = first
+            .split('%')
+            .next()
+            .and_then(|address| go::ip(address, release))
+        {
             self.add(Ok(address), words, span, zones, release);
         }
-        if self.entries.len() == before && self.skipped.len() < MOST_SKIPPED {
+        if self.entries.len() == before && self.skipped.len() < MAX_SKIPPED {
             self.skipped.push((span, first.into()));
         }
     }
@@ -86,19 +109,41 @@ impl Table {
             let is_served = zones.covers(&name);
             if is_served {
                 self.has_wildcards |= is_wildcard;
-                self.by_name.entry(name.clone()).or_default().push(self.entries.len());
+                self.by_name
+                    .entry(name.clone())
+                    .or_default()
+                    .push(self.entries.len());
                 if let (Ok(address), false) = (&address, is_wildcard) {
-                    self.by_address.entry(*address).or_default().push(self.entries.len());
+                    self.by_address
+                        .entry(*address)
+                        .or_default()
+                        .push(self.entries.len());
                 }
             }
-            self.entries.push(Entry { name, address: address.clone(), span, is_wildcard, is_served });
+            self.entries.push(Entry {
+                name,
+                address: address.clone(),
+                span,
+                is_wildcard,
+                is_served,
+            });
         }
     }
 
     /// The entries that answer an A or AAAA query: those for the very name, or else those of a wildcard.
-    pub(super) fn find<'a>(&'a self, name: &str, kind: RecordType) -> impl Iterator<Item = &'a Entry> + use<'a> {
+    pub(super) fn find<'a>(
+        &'a self,
+        name: &str,
+        kind: RecordType,
+    ) -> impl Iterator<Item = &'a Entry> + use<'a> {
         let fits = move |entry: &&Entry| match entry.address {
-            Ok(address) => kind == if address.is_ipv4() { RecordType::A } else { RecordType::AAAA },
+            Ok(address) => {
+                kind == if address.is_ipv4() {
+                    RecordType::A
+                } else {
+                    RecordType::AAAA
+                }
+            }
             Err(_) => kind.is_ip_addr(),
         };
         let entries = move |positions: Option<&'a Vec<usize>>| self.at(positions).filter(fits);
@@ -116,6 +161,9 @@ impl Table {
     }
 
     fn at<'a>(&'a self, positions: Option<&'a Vec<usize>>) -> impl Iterator<Item = &'a Entry> {
-        positions.into_iter().flatten().map(|position| &self.entries[*position])
+        positions
+            .into_iter()
+            .flatten()
+            .map(|position| &self.entries[*position])
     }
 }

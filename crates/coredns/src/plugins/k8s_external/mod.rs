@@ -2,7 +2,7 @@
 
 mod answers;
 
-use coreplan_syntax::{Diagnostic, Span};
+use coreplan_syntax::{Code, Diagnostic, Span};
 
 use super::kubernetes::search::Search;
 use super::kubernetes::view::View;
@@ -12,7 +12,7 @@ use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{between, since};
 use crate::server::{Act, Block, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Setup, Value};
-use crate::spec::{FALLTHROUGH, MANY, OptionSpec, PluginSpec, Repeat, option};
+use crate::spec::{FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -21,16 +21,16 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Merged,
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("k8s_external", setup)
+    ..PluginSpec::new("k8s_external", &[Input::Cluster], setup)
 };
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("apex", "LABEL", "The label under which the zone's name server is named; `dns` by default.")
+    option("apex", "LABEL", "The label under which the zone's name server is named; `dns` by default.", NOTHING)
         .line(1..=MANY, &[Kind::Word]),
-    option("ttl", "SECONDS", "The TTL of answers, but for SRV and CNAME records; 5 by default.")
+    option("ttl", "SECONDS", "The TTL of answers, but for SRV and CNAME records; 5 by default.", &[Input::Cluster])
         .line(1..=MANY, &[Kind::Int(0, 3600), Kind::Word]),
-    option("headless", "", "Answer for headless Services with their endpoints.").take(&[]).life(since("1.9.4")),
+    option("headless", "", "Answer for headless Services with their endpoints.", &[Input::Cluster]).take(&[]).life(since("1.9.4")),
     FALLTHROUGH.life(since("1.11.0")),
 ];
 
@@ -58,7 +58,11 @@ pub struct External {
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    let mut external = External { apex: "dns".into(), ttl: 5, ..External::default() };
+    let mut external = External {
+        apex: "dns".into(),
+        ttl: 5,
+        ..External::default()
+    };
     setup.stanzas(|setup| {
         let args = setup.cursor.args();
         (external.zones, external.span) = (setup.zones_or_block(&args), setup.span());
@@ -83,13 +87,25 @@ impl Plugin for External {
 
     fn start(&self, block: &Block, servers: &Servers) -> Vec<Diagnostic> {
         let is_missing = block.instance(kubernetes::SPEC.name).is_none() && block.gaps.is_empty();
-        let error =
-            Diagnostic::fatal("plugin-arguments", self.span, "`k8s_external` needs `kubernetes` in its server block");
+        let error = Diagnostic::fatal(
+            Code::PluginArguments,
+            self.span,
+            "`k8s_external` needs `kubernetes` in its server block",
+        );
         Vec::from_iter((is_missing && servers.release.has(&NEEDS_KUBERNETES)).then_some(error))
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
-        let Some(zone) = self.zones.longest(request.name()).map(|zone| zone.name.as_str()) else {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
+        let Some(zone) = self
+            .zones
+            .longest(request.name())
+            .map(|zone| zone.name.as_str())
+        else {
             exchange.step(Act::Skipped, self.span, "not in its zones");
             return next.serve(exchange, request);
         };
@@ -99,8 +115,9 @@ impl Plugin for External {
         };
         let mut reply = request.reply();
         reply.metadata.authoritative = exchange.has(&AUTHORITATIVE);
-        let is_about =
-            |zone: &str| request.name() == zone || name::is_in(request.name(), &format!("{}.{zone}", self.apex));
+        let is_about = |zone: &str| {
+            request.name() == zone || name::is_in(request.name(), &format!("{}.{zone}", self.apex))
+        };
         let is_about_zone = self.zones.names().any(is_about);
         let mut search = Search::new(settings, exchange, request.record_type());
         search.span = self.span;
@@ -111,8 +128,13 @@ impl Plugin for External {
         search.survive()?;
         match found {
             Some(()) if reply.answers.is_empty() => {
-                search
-                    .step(Act::Answered, format_args!(", with no {} record", codes::type_text(request.record_type())));
+                search.step(
+                    Act::Answered,
+                    format_args!(
+                        ", with no {} record",
+                        codes::type_text(request.record_type())
+                    ),
+                );
             }
             Some(()) => search.step(Act::Answered, ""),
             None if !is_about_zone && self.fallthrough.covers(request.name()) => {
@@ -134,17 +156,30 @@ impl Plugin for External {
         use RecordType::{A, AAAA, NS, PTR, SOA, SRV};
         self.zones.matchers(found);
         self.fallthrough.matchers(found);
-        [A, AAAA, SRV, PTR, NS, SOA].into_iter().for_each(|kind| found(Matcher::Type(kind), self.span));
-        let Some(view) = View::beside(self, servers) else { return };
-        for zone in self.zones.names().filter(|zone| !zone.is_empty() && !zone.ends_with(".arpa.")) {
+        for kind in [A, AAAA, SRV, PTR, NS, SOA].into_iter() {
+            found(Matcher::Type(kind), self.span);
+        }
+        let Some(view) = View::beside(self, servers) else {
+            return;
+        };
+        for zone in self
+            .zones
+            .names()
+            .filter(|zone| !zone.is_empty() && !zone.ends_with(".arpa."))
+        {
             let mut add = |name: String| found(Matcher::Name(name::join(&name, zone)), self.span);
             add(format!("ns1.{}", self.apex));
             for (name, namespace) in view.cluster.namespaces() {
                 add(format!("service.{name}"));
-                matchers::service_names(view, &namespace.local, false, &mut |service| add(format!("{service}.{name}")));
+                matchers::service_names(view, &namespace.local, false, &mut |service| {
+                    add(format!("{service}.{name}"))
+                });
             }
         }
-        for name in matchers::addresses(view).map(name::reverse).filter(|name| self.zones.covers(name)) {
+        for name in matchers::addresses(view)
+            .map(name::reverse)
+            .filter(|name| self.zones.covers(name))
+        {
             found(Matcher::Name(name), self.span);
         }
     }

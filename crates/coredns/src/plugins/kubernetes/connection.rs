@@ -20,18 +20,28 @@ impl<'a> Connection<'a> {
         match option.name {
             "endpoint" => {
                 self.endpoint = Some(args[0]).filter(|url| !url.text.is_empty());
-                let is_other = |url: &&&Token| url.text.split_once("://").is_some_and(|(scheme, _)| scheme != "http");
+                let is_other = |url: &&&Token| {
+                    url.text
+                        .split_once("://")
+                        .is_some_and(|(scheme, _)| scheme != "http")
+                };
                 if let Some(url) = args.iter().find(is_other).filter(|_| args.len() > 1)
                     && setup.has(&HTTP_ENDPOINTS_ONLY)
                 {
-                    return Err(setup.error(url, "with several endpoints, this release takes only `http://`"));
+                    return Err(setup.error(
+                        url,
+                        "with several endpoints, this release takes only `http://`",
+                    ));
                 }
             }
             "tls" => self.tls = args,
             "kubeconfig" => self.kubeconfig = args,
             "startup_timeout" => self.startup_timeout = Some(args[0]),
             "apiserver_qps" if !is_rate(&args[0].text) => {
-                let message = format!("`apiserver_qps` expects a number of at least 0, not `{}`", args[0]);
+                let message = format!(
+                    "`apiserver_qps` expects a number of at least 0, not `{}`",
+                    args[0]
+                );
                 return Err(setup.error(args[0], message));
             }
             _ => {}
@@ -49,17 +59,31 @@ impl<'a> Connection<'a> {
         if let Err(error) = checked {
             setup.report(error);
         }
-        if let Some(word) = self.startup_timeout.filter(|word| word.duration().is_some_and(|wait| wait <= 0)) {
-            setup.report(setup.error(word, "`startup_timeout` must be above zero, or CoreDNS panics as it starts"));
+        if let Some(word) = self
+            .startup_timeout
+            .filter(|word| word.duration().is_some_and(|wait| wait <= 0))
+        {
+            setup.report(setup.error(
+                word,
+                "`startup_timeout` must be above zero, or CoreDNS panics as it starts",
+            ));
         }
     }
 
-    fn check_endpoint(&self, setup: &mut Setup, url: &Token, settings: &mut Kubernetes) -> Result<()> {
+    fn check_endpoint(
+        &self,
+        setup: &mut Setup,
+        url: &Token,
+        settings: &mut Kubernetes,
+    ) -> Result<()> {
         if url.unknown.is_some() {
             return Ok(());
         }
         if !is_server(&url.text) {
-            return Err(setup.error(url, format!("`endpoint` expects a URL or HOST:PORT, not `{url}`")));
+            return Err(setup.error(
+                url,
+                format!("`endpoint` expects a URL or HOST:PORT, not `{url}`"),
+            ));
         }
         if url.text.to_lowercase().starts_with("https://") && !self.tls.is_empty() {
             return tls::read_files(setup, &self.tls, false);
@@ -70,7 +94,10 @@ impl<'a> Connection<'a> {
         // Nothing that was supplied takes a client without credentials.
         settings.unreachable = setup.world.closed.then_some(url.span);
         if setup.world.closed && (setup.has(&NEEDS_API_AT_START) || setup.has(&WAITS_FOR_API)) {
-            return Err(setup.error(url, format!("`{url}` cannot be reached, and this release needs it to start")));
+            return Err(setup.error(
+                url,
+                format!("`{url}` cannot be reached, and this release needs it to start"),
+            ));
         }
         Ok(())
     }
@@ -95,37 +122,68 @@ fn read(setup: &mut Setup, word: &Token) -> Result<Option<File>> {
 fn check_kubeconfig(setup: &mut Setup, file: &Token, context: Option<&Token>) -> Result<()> {
     let text = match read(setup, file)? {
         Some(File::Text(_, text)) => text,
-        Some(File::Directory) => return Err(setup.error(file, format!("`{file}` is a folder, not a kubeconfig file"))),
+        Some(File::Directory) => {
+            return Err(setup.error(file, format!("`{file}` is a folder, not a kubeconfig file")));
+        }
         None => return Ok(()),
     };
-    let Some(context) = context.filter(|word| word.unknown.is_none() && !word.text.is_empty()) else { return Ok(()) };
-    let is_punctuation = |it: char| it.is_whitespace() || "\"':".contains(it);
-    let mut values = text.content.split("name").skip(1).map(|rest| rest.trim_start_matches(is_punctuation));
-    let ends = |rest: &str| rest.chars().next().is_none_or(|it| it.is_whitespace() || "\"',}".contains(it));
-    if context.text.contains("name") || values.any(|value| value.strip_prefix(context.text.as_str()).is_some_and(ends))
+    let Some(context) = context.filter(|word| word.unknown.is_none() && !word.text.is_empty())
+    else {
+        return Ok(());
+    };
+    let is_punctuation = |character: char| character.is_whitespace() || "\"':".contains(character);
+    let mut values = text
+        .content
+        .split("name")
+        .skip(1)
+        .map(|rest| rest.trim_start_matches(is_punctuation));
+    let ends = |rest: &str| {
+        rest.chars()
+            .next()
+            .is_none_or(|character| character.is_whitespace() || "\"',}".contains(character))
+    };
+    if context.text.contains("name")
+        || values.any(|value| value.strip_prefix(context.text.as_str()).is_some_and(ends))
     {
         return Ok(());
     }
-    Err(setup.error(context, format!("`{file}` has no context named `{context}`")))
+    Err(setup.error(
+        context,
+        format!("`{file}` has no context named `{context}`"),
+    ))
 }
 
 /// A 32-bit float that is not negative. Go reads `inf` and `NaN`, but refuses a number that overflows.
 fn is_rate(text: &str) -> bool {
     let overflows = |rate: f32| rate.is_infinite() && !text.to_lowercase().contains("inf");
-    if let Some((digits, power)) = text.to_lowercase().strip_prefix("0x").and_then(|rest| rest.split_once('p')) {
-        return u128::from_str_radix(&digits.replacen('.', "", 1), 16).is_ok() && power.parse::<i8>().is_ok();
+    if let Some((digits, power)) = text
+        .to_lowercase()
+        .strip_prefix("0x")
+        .and_then(|rest| rest.split_once('p'))
+    {
+        return u128::from_str_radix(&digits.replacen('.', "", 1), 16).is_ok()
+            && power.parse::<i8>().is_ok();
     }
-    text.parse::<f32>().is_ok_and(|rate| (rate >= 0.0 || rate.is_nan()) && !overflows(rate))
+    text.parse::<f32>()
+        .is_ok_and(|rate| (rate >= 0.0 || rate.is_nan()) && !overflows(rate))
 }
 
 /// A URL with a host, or a host and port with no path.
 fn is_server(text: &str) -> bool {
-    let (has_scheme, rest) = text.split_once("://").map_or((false, text), |(_, rest)| (true, rest));
+    let (has_scheme, rest) = text
+        .split_once("://")
+        .map_or((false, text), |(_, rest)| (true, rest));
     let rest = rest.split(['?', '#']).next().unwrap_or_default();
     let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
     let host = authority.rsplit('@').next().unwrap_or_default();
-    let port = host.rsplit_once(':').map_or("", |(_, port)| if port.ends_with(']') { "" } else { port });
+    let port = host
+        .rsplit_once(':')
+        .map_or("", |(_, port)| if port.ends_with(']') { "" } else { port });
     !host.contains([' ', '{', '}', '|', '\\', '^', '`'])
         && port.bytes().all(|byte| byte.is_ascii_digit())
-        && if has_scheme { !host.is_empty() } else { path.is_empty() }
+        && if has_scheme {
+            !host.is_empty()
+        } else {
+            path.is_empty()
+        }
 }

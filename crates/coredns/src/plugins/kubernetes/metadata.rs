@@ -14,21 +14,38 @@ pub fn value(
     request: &Request,
 ) -> Result<Option<String>, Halt> {
     let view = View::new(settings, exchange.servers);
-    let zone = settings.zones.longest(request.name()).map(|zone| zone.name.as_str()).filter(|_| view.has(&NAME_LABELS));
+    let zone = settings
+        .zones
+        .longest(request.name())
+        .map(|zone| zone.name.as_str())
+        .filter(|_| view.has(&NAME_LABELS));
     // Where they have no zone, older releases take off one label.
-    let last_label = || crate::dns::name::ancestors(request.name()).filter(|name| *name != ".").last().unwrap_or(".");
+    let last_label = || {
+        crate::dns::name::ancestors(request.name())
+            .filter(|name| *name != ".")
+            .last()
+            .unwrap_or(".")
+    };
     let zone = zone.or_else(|| (!view.has(&CLIENT_LABELS_ANYWHERE)).then(last_label));
     let question = zone.map(|zone| Question::parse(request.name(), zone, false, settings.zonal));
     if let Some(label) = label.strip_prefix("client-") {
         let is_published = view.has(&CLIENT_LABELS_ANYWHERE) || matches!(question, Some(Some(_)));
-        return if is_published { about_client(view, label, exchange) } else { Ok(None) };
+        return if is_published {
+            about_client(view, label, exchange)
+        } else {
+            Ok(None)
+        };
     }
     let question = match question {
         Some(Some(question)) => question,
         Some(None) if label == "parse-error" => return Ok(Some("invalid query name".into())),
         _ => return Ok(None),
     };
-    let any = if question.kind.is_empty() || view.has(&NO_WILDCARDS) { "" } else { "*" };
+    let any = if question.kind.is_empty() || view.has(&NO_WILDCARDS) {
+        ""
+    } else {
+        "*"
+    };
     let (port, protocol) = question.ports.0.unwrap_or((any, any));
     let value = match label {
         "port-name" => port,
@@ -45,11 +62,23 @@ pub fn value(
 
 fn about_client(view: View, label: &str, exchange: &Exchange) -> Result<Option<String>, Halt> {
     if view.is_guessing() && view.settings.pods == Pods::Verified {
-        return Err(Halt::Unknown(Need::new("the client's Pod", "--cluster FILE").to_string()));
+        return Err(Halt::Unknown(
+            Need::new("the client's Pod", "--cluster FILE").to_string(),
+        ));
     }
-    Ok(view.pods_at(exchange.client).next().and_then(|pod| match label {
-        "namespace" => Some(pod.namespace.clone()),
-        "pod-name" => Some(pod.name.clone()),
-        _ => pod.labels.get(label.strip_prefix("label/").filter(|_| view.has(&POD_LABELS))?).cloned(),
-    }))
+    Ok(view
+        .pods_at(exchange.client)
+        .next()
+        .and_then(|pod| match label {
+            "namespace" => Some(pod.namespace.clone()),
+            "pod-name" => Some(pod.name.clone()),
+            _ => pod
+                .labels
+                .get(
+                    label
+                        .strip_prefix("label/")
+                        .filter(|_| view.has(&POD_LABELS))?,
+                )
+                .cloned(),
+        }))
 }

@@ -19,15 +19,17 @@ use std::collections::BTreeSet;
 
 use coreplan_syntax::Span;
 
-pub use selector::Selector;
-
 use super::transfer::{self, Peer};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Block, Exchange, Halt, Next, Request, Served, Servers};
 use crate::setup::Kind;
-use crate::spec::{FALLTHROUGH, MANY, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::spec::{
+    FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option,
+};
 use crate::zones::Zones;
+
+pub use selector::Selector;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers for the Services, endpoints and Pods of a Kubernetes cluster.",
@@ -35,56 +37,62 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat_before: Some((&ONCE_ONLY, Repeat::Merged)),
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("kubernetes", setup::setup)
+    ..PluginSpec::new("kubernetes", &[Input::Cluster], setup::setup)
 };
 
-const TTL: OptionSpec = option("ttl", "SECONDS", "The TTL of answers; 5 by default.");
-const KUBECONFIG_SUMMARY: &str = "Reach the API server as this file says. It overrides `endpoint` and `tls`.";
+const TTL: OptionSpec = option(
+    "ttl",
+    "SECONDS",
+    "The TTL of answers; 5 by default.",
+    NOTHING,
+);
+const KUBECONFIG_SUMMARY: &str =
+    "Reach the API server as this file says. It overrides `endpoint` and `tls`.";
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("pods", "disabled|insecure|verified", "How to answer for Pods' addresses; `disabled` by default.")
+    option("pods", "disabled|insecure|verified", "How to answer for Pods' addresses; `disabled` by default.", &[Input::Cluster])
         .line(1..=1, &[Kind::OneOf(&["disabled", "insecure", "verified"])]),
     FALLTHROUGH,
     TTL.line(1..=MANY, &[Kind::Int(5, 3600), Kind::Word]).life(until("1.2.6")),
     TTL.line(1..=MANY, &[Kind::Int(0, 3600), Kind::Word]).life(since("1.3.0")),
-    option("namespaces", "NAMESPACE…", "Answer only for these namespaces.").line(1..=MANY, &[Kind::Word]),
-    option("namespace_labels", "SELECTOR", "Answer only for namespaces with these labels.")
+    option("namespaces", "NAMESPACE…", "Answer only for these namespaces.", &[Input::Cluster]).line(1..=MANY, &[Kind::Word]),
+    option("namespace_labels", "SELECTOR", "Answer only for namespaces with these labels.", &[Input::Cluster])
         .line(1..=MANY, &[Kind::Word]).life(since("1.5.0")),
-    option("labels", "SELECTOR", "See only the Services, endpoints and Pods with these labels.")
+    option("labels", "SELECTOR", "See only the Services, endpoints and Pods with these labels.", &[Input::Cluster])
         .line(1..=MANY, &[Kind::Word]),
-    option("endpoint_pod_names", "", "Name an endpoint that has no hostname after its Pod, not its address."),
-    option("noendpoints", "", "Do not watch endpoints, so that headless Services do not resolve.").life(since("1.0.6")),
-    option("ignore", "empty_service", "Answer NXDOMAIN for a Service that has no ready endpoint.")
+    option("endpoint_pod_names", "", "Name an endpoint that has no hostname after its Pod, not its address.", &[Input::Cluster]),
+    option("noendpoints", "", "Do not watch endpoints, so that headless Services do not resolve.", &[Input::Cluster]).life(since("1.0.6")),
+    option("ignore", "empty_service", "Answer NXDOMAIN for a Service that has no ready endpoint.", &[Input::Cluster])
         .line(0..=MANY, &[Kind::OneOf(&["empty_service"]), Kind::Word]).life(since("1.1.3")),
-    option("multicluster", "ZONE…", "Answer these of the plugin's zones from ServiceImports.")
+    option("multicluster", "ZONE…", "Answer these of the plugin's zones from ServiceImports.", &[Input::Cluster])
         .line(0..=MANY, &[Kind::Zone]).life(since("1.12.2")),
-    option("zonal", "", "Answer `ZONE.pin._zone` and `ZONE.prefer._zone` names below headless Services.")
+    option("zonal", "", "Answer `ZONE.pin._zone` and `ZONE.prefer._zone` names below headless Services.", &[Input::Cluster])
         .life(since("1.14.7")),
-    option("endpoint", "URL", "Reach the API server here, not through the pod's service account.")
+    option("endpoint", "URL", "Reach the API server here, not through the pod's service account.", &[Input::Cluster])
         .line(1..=MANY, &[Kind::Word]),
-    option("tls", "CERT KEY CA", "The files with which to reach `endpoint`.").line(3..=3, &[Kind::Path]),
-    option("kubeconfig", "FILE CONTEXT", KUBECONFIG_SUMMARY)
+    option("tls", "CERT KEY CA", "The files with which to reach `endpoint`.", NOTHING).line(3..=3, &[Kind::Path]),
+    option("kubeconfig", "FILE CONTEXT", KUBECONFIG_SUMMARY, &[Input::Cluster])
         .line(2..=2, &[Kind::Path, Kind::Word]).life(between("1.2.3", "1.8.1")),
-    option("kubeconfig", "FILE [CONTEXT]", KUBECONFIG_SUMMARY)
+    option("kubeconfig", "FILE [CONTEXT]", KUBECONFIG_SUMMARY, &[Input::Cluster])
         .line(1..=2, &[Kind::Path, Kind::Word]).life(since("1.8.2")),
-    option("startup_timeout", "DURATION", "How long to wait for the API server before serving; 5s by default.")
+    option("startup_timeout", "DURATION", "How long to wait for the API server before serving; 5s by default.", NOTHING)
         .line(1..=MANY, &[Kind::ANY_DURATION, Kind::Word]).life(since("1.12.3")),
-    option("apiserver_qps", "RATE", "The most requests a second to send to the API server.")
+    option("apiserver_qps", "RATE", "The most requests a second to send to the API server.", NOTHING)
         .line(1..=1, &[Kind::Word]).life(since("1.14.0")),
-    option("apiserver_burst", "COUNT", "The most requests to send to the API server in a burst.")
+    option("apiserver_burst", "COUNT", "The most requests to send to the API server in a burst.", NOTHING)
         .line(1..=1, &[Kind::COUNT]).life(since("1.14.0")),
-    option("apiserver_max_inflight", "COUNT", "The most requests to have open to the API server.")
+    option("apiserver_max_inflight", "COUNT", "The most requests to have open to the API server.", NOTHING)
         .line(1..=1, &[Kind::COUNT]).life(since("1.14.0")),
-    option("upstream", "[ADDRESS…]", "Follow ExternalName Services, through these servers or through CoreDNS itself.")
+    option("upstream", "[ADDRESS…]", "Follow ExternalName Services, through these servers or through CoreDNS itself.", NOTHING)
         .line(0..=MANY, &[Kind::Word]).life(until("1.3.1")),
-    option("upstream", "", "Follow ExternalName Services through CoreDNS itself.")
+    option("upstream", "", "Follow ExternalName Services through CoreDNS itself.", NOTHING)
         .line(0..=MANY, &[Kind::Word]).life(between("1.4.0", "1.5.1")),
-    option("upstream", "", "Does nothing: ExternalName Services are always followed.")
+    option("upstream", "", "Does nothing: ExternalName Services are always followed.", NOTHING)
         .line(0..=MANY, &[Kind::Word]).life(between("1.5.2", "1.6.9")).status(Status::Ignored),
-    option("resyncperiod", "DURATION", "How often to go over all cached objects again.")
+    option("resyncperiod", "DURATION", "How often to go over all cached objects again.", NOTHING)
         .line(1..=MANY, &[Kind::ANY_DURATION, Kind::Word]).life(until("1.5.2")),
-    option("resyncperiod", "", "Does nothing, and takes no duration.")
+    option("resyncperiod", "", "Does nothing, and takes no duration.", NOTHING)
         .take(&[]).life(between("1.6.0", "1.6.9")).status(Status::Ignored),
     transfer::TO_OPTION.life(between("1.0.6", "1.7.1")),
 ];
@@ -179,8 +187,14 @@ pub struct Kubernetes {
 
 impl Kubernetes {
     /// The settings in `block`, for another plugin that answers from them.
-    pub(super) fn of<'a>(block: &'a Block, exchange: &mut Exchange) -> Result<Option<&'a Self>, Halt> {
-        match block.instance(SPEC.name).and_then(|instance| instance.gap.as_ref()) {
+    pub(super) fn of<'a>(
+        block: &'a Block,
+        exchange: &mut Exchange,
+    ) -> Result<Option<&'a Self>, Halt> {
+        match block
+            .instance(SPEC.name)
+            .and_then(|instance| instance.gap.as_ref())
+        {
             Some(gap) => Err(exchange.unknown(gap.span, &gap.need)),
             None => Ok(block.plugin()),
         }
@@ -188,7 +202,9 @@ impl Kubernetes {
 
     /// The zone that PTR records point into. To CoreDNS, `in-addr.arpa` itself is no reverse zone.
     pub fn primary_zone(&self) -> Option<&str> {
-        self.zones.names().find(|zone| !crate::dns::name::is_reverse(zone))
+        self.zones
+            .names()
+            .find(|zone| !crate::dns::name::is_reverse(zone))
     }
 }
 
@@ -197,12 +213,24 @@ impl Plugin for Kubernetes {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         serve::serve(self, exchange, request, next)
     }
 
-    fn metadata(&self, label: &str, exchange: &Exchange, request: &Request) -> Result<Option<String>, Halt> {
-        label.strip_prefix("kubernetes/").map_or(Ok(None), |label| metadata::value(self, label, exchange, request))
+    fn metadata(
+        &self,
+        label: &str,
+        exchange: &Exchange,
+        request: &Request,
+    ) -> Result<Option<String>, Halt> {
+        label.strip_prefix("kubernetes/").map_or(Ok(None), |label| {
+            metadata::value(self, label, exchange, request)
+        })
     }
 
     fn matchers(&self, servers: &Servers, found: &mut dyn FnMut(Matcher, Span)) {

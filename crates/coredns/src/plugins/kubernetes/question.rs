@@ -29,7 +29,10 @@ pub struct Ports<'n>(pub Option<(&'n str, &'n str)>);
 impl<'n> Ports<'n> {
     /// The underscores are optional.
     pub fn new(port: &'n str, protocol: &'n str) -> Self {
-        Self(Some((port.strip_prefix('_').unwrap_or(port), protocol.strip_prefix('_').unwrap_or(protocol))))
+        Self(Some((
+            port.strip_prefix('_').unwrap_or(port),
+            protocol.strip_prefix('_').unwrap_or(protocol),
+        )))
     }
 
     pub fn is_any(self) -> bool {
@@ -38,18 +41,27 @@ impl<'n> Ports<'n> {
 
     /// Whether some port could match.
     pub fn is_possible(self) -> bool {
-        self.0.is_none_or(|(_, protocol)| matches!(protocol, "tcp" | "udp" | "sctp"))
+        self.0
+            .is_none_or(|(_, protocol)| matches!(protocol, "tcp" | "udp" | "sctp"))
     }
 
     /// The numbers of the ports that match. An object without ports counts as having one with no name or number.
     pub fn select(self, ports: &[Port], release: Release) -> Vec<Option<u16>> {
-        let fits =
-            |asked: &str, own: &str| matches(asked, own, release) || asked.is_empty() && release.has(&NO_WILDCARDS);
-        let admits = |name, protocol| self.0.is_none_or(|asked| fits(asked.0, name) && fits(asked.1, protocol));
+        let fits = |asked: &str, own: &str| {
+            matches(asked, own, release) || asked.is_empty() && release.has(&NO_WILDCARDS)
+        };
+        let admits = |name, protocol| {
+            self.0
+                .is_none_or(|asked| fits(asked.0, name) && fits(asked.1, protocol))
+        };
         if ports.is_empty() && admits("", "") {
             return vec![None];
         }
-        ports.iter().filter(|port| admits(&port.name, &port.protocol)).map(|port| port.number).collect()
+        ports
+            .iter()
+            .filter(|port| admits(&port.name, &port.protocol))
+            .map(|port| port.number)
+            .collect()
     }
 }
 
@@ -68,19 +80,44 @@ impl<'n> Question<'n> {
         let (kind, namespace, service, front) = match labels[..] {
             [] | ["svc" | "pod"] => return Some(Self::default()),
             [namespace, kind @ ("svc" | "pod")] => (kind, namespace, "", &[][..]),
-            [ref front @ .., service, namespace, kind @ ("svc" | "pod")] => (kind, namespace, service, front),
+            [ref front @ .., service, namespace, kind @ ("svc" | "pod")] => {
+                (kind, namespace, service, front)
+            }
             _ => return None,
         };
-        let question = Self { kind, namespace, service, ..Self::default() };
+        let question = Self {
+            kind,
+            namespace,
+            service,
+            ..Self::default()
+        };
         Some(match *front {
             [] => question,
-            [endpoint] => Self { endpoint, ..question },
-            [endpoint, cluster] if is_multicluster && !endpoint.starts_with('_') && !cluster.starts_with('_') => {
-                Self { endpoint, cluster, ..question }
+            [endpoint] => Self {
+                endpoint,
+                ..question
+            },
+            [endpoint, cluster]
+                if is_multicluster && !endpoint.starts_with('_') && !cluster.starts_with('_') =>
+            {
+                Self {
+                    endpoint,
+                    cluster,
+                    ..question
+                }
             }
-            [port, protocol] => Self { ports: Ports::new(port, protocol), ..question },
-            [ref zone @ .., mode @ ("pin" | "prefer"), "_zone"] if is_zonal && !is_multicluster && kind == "svc" => {
-                Self { zone: zone.join("."), only_prefers_zone: mode == "prefer", ..question }
+            [port, protocol] => Self {
+                ports: Ports::new(port, protocol),
+                ..question
+            },
+            [ref zone @ .., mode @ ("pin" | "prefer"), "_zone"]
+                if is_zonal && !is_multicluster && kind == "svc" =>
+            {
+                Self {
+                    zone: zone.join("."),
+                    only_prefers_zone: mode == "prefer",
+                    ..question
+                }
             }
             _ => return None,
         })

@@ -20,17 +20,38 @@ pub fn pointing(owner: &Name, ttl: u32, kind: RecordType, target: &str) -> Recor
 }
 
 /// A serial that CoreDNS takes from the clock is 0.
-pub fn soa(zone: &str, ttl: u32, [server, mailbox]: [&str; 2], serial: u32, negative_ttl: u32) -> Record {
+pub fn soa(
+    zone: &str,
+    ttl: u32,
+    [server, mailbox]: [&str; 2],
+    serial: u32,
+    negative_ttl: u32,
+) -> Record {
     let [server, mailbox] = [server, mailbox].map(|prefix| name::parse(&name::join(prefix, zone)));
-    let data = server.zip(mailbox).map_or(record::unsendable(RecordType::SOA), |(server, mailbox)| {
-        RData::SOA(rdata::SOA::new(server, mailbox, serial, 7200, 1800, 86400, negative_ttl))
-    });
+    let data =
+        server
+            .zip(mailbox)
+            .map_or(record::unsendable(RecordType::SOA), |(server, mailbox)| {
+                RData::SOA(rdata::SOA::new(
+                    server,
+                    mailbox,
+                    serial,
+                    7200,
+                    1800,
+                    86400,
+                    negative_ttl,
+                ))
+            });
     Record::from_rdata(name::parse(zone).unwrap_or_default(), ttl, data)
 }
 
 /// The target's address under `owner`, if it has one.
 pub fn address(owner: &Name, ttl: u32, target: &Target) -> Option<Record> {
-    if let Host::Address(address) = target.host { Some(record::address(owner.clone(), ttl, address)) } else { None }
+    if let Host::Address(address) = target.host {
+        Some(record::address(owner.clone(), ttl, address))
+    } else {
+        None
+    }
 }
 
 /// The target's address under its own name.
@@ -41,8 +62,12 @@ pub fn glue(zone: &str, ttl: u32, target: &Target) -> Option<Record> {
 /// One record for each distinct address of the family that `kind` asks for.
 pub fn addresses(owner: &Name, ttl: u32, kind: RecordType, targets: &[Target]) -> Vec<Record> {
     let mut seen = HashSet::new();
-    let records = targets.iter().filter_map(|target| address(owner, ttl, target));
-    records.filter(|record| record.record_type() == kind && seen.insert(record.data.ip_addr())).collect()
+    let records = targets
+        .iter()
+        .filter_map(|target| address(owner, ttl, target));
+    records
+        .filter(|record| record.record_type() == kind && seen.insert(record.data.ip_addr()))
+        .collect()
 }
 
 /// One SRV record for each distinct name and port. The weights share 100 among all of `count` targets.
@@ -52,7 +77,8 @@ pub fn services<'t>(
     count: usize,
     release: Release,
 ) -> Vec<Record> {
-    let weight = ((100.0 / (count * 100) as f64 * 100.0) as u16).max(release.has(&WEIGHT_AT_LEAST_ONE).into());
+    let weight = ((100.0 / (count * 100) as f64 * 100.0) as u16)
+        .max(release.has(&WEIGHT_AT_LEAST_ONE).into());
     let mut seen = HashSet::new();
     let record = |target: &Target| {
         let host = match &target.host {
@@ -63,9 +89,12 @@ pub fn services<'t>(
             (PortNumber::Absent, _) => return None,
             (PortNumber::NotSupplied, _) => Reply::stand_in(Name::root(), RecordType::SRV).data,
             (PortNumber::Known(_), None) => record::unsendable(RecordType::SRV),
-            (PortNumber::Known(port), Some(host)) => RData::SRV(rdata::SRV::new(0, weight, port, host)),
+            (PortNumber::Known(port), Some(host)) => {
+                RData::SRV(rdata::SRV::new(0, weight, port, host))
+            }
         };
-        seen.insert((host, target.port)).then(|| Record::from_rdata(owner.clone(), ttl, data))
+        seen.insert((host, target.port))
+            .then(|| Record::from_rdata(owner.clone(), ttl, data))
     };
     targets.filter_map(record).collect()
 }
@@ -73,6 +102,11 @@ pub fn services<'t>(
 /// The addresses of the hosts that SRV records name.
 pub fn service_glue(zone: &str, ttl: u32, targets: &[Target]) -> Vec<Record> {
     let mut seen = HashSet::new();
-    let records = targets.iter().filter(|it| it.port != PortNumber::Absent).filter_map(|it| glue(zone, ttl, it));
-    records.filter(|record| seen.insert((record.name.clone(), record.data.ip_addr()))).collect()
+    let records = targets
+        .iter()
+        .filter(|target| target.port != PortNumber::Absent)
+        .filter_map(|target| glue(zone, ttl, target));
+    records
+        .filter(|record| seen.insert((record.name.clone(), record.data.ip_addr())))
+        .collect()
 }

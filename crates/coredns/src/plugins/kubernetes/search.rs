@@ -39,13 +39,25 @@ impl From<Option<u16>> for PortNumber {
 
 impl Target {
     pub fn address(address: IpAddr, port: PortNumber, owner: String) -> Self {
-        Self { host: Host::Address(address), port, owner }
+        Self {
+            host: Host::Address(address),
+            port,
+            owner,
+        }
     }
 
     /// Takes the place of an address that was not supplied.
     pub fn stand_in(kind: RecordType, port: PortNumber, owner: String) -> Option<Self> {
-        let kind = if kind == RecordType::AAAA { kind } else { RecordType::A };
-        Some(Self::address(Reply::stand_in(Name::root(), kind).data.ip_addr()?, port, owner))
+        let kind = if kind == RecordType::AAAA {
+            kind
+        } else {
+            RecordType::A
+        };
+        Some(Self::address(
+            Reply::stand_in(Name::root(), kind).data.ip_addr()?,
+            port,
+            owner,
+        ))
     }
 }
 
@@ -66,7 +78,14 @@ pub struct Search<'s, 'a> {
 impl<'s, 'a> Search<'s, 'a> {
     pub fn new(settings: &'a Kubernetes, exchange: &'s mut Exchange<'a>, kind: RecordType) -> Self {
         let view = View::new(settings, exchange.servers);
-        Self { view, exchange, kind, span: settings.span, note: String::new(), has_panicked: false }
+        Self {
+            view,
+            exchange,
+            kind,
+            span: settings.span,
+            note: String::new(),
+            has_panicked: false,
+        }
     }
 
     /// Sets the words of the next step.
@@ -88,7 +107,8 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     pub fn step(&mut self, act: Act, ending: impl Display) {
-        self.exchange.step(act, self.span, format_args!("{}{ending}", self.note));
+        self.exchange
+            .step(act, self.span, format_args!("{}{ending}", self.note));
     }
 
     /// Marks where CoreDNS turns to its cache of endpoints, which `noendpoints` may have left unset.
@@ -101,17 +121,25 @@ impl<'s, 'a> Search<'s, 'a> {
         if !self.has_panicked {
             return Ok(());
         }
-        self.exchange.step(Act::Failed, self.span, "this needs endpoints, and with `noendpoints` this release panics");
+        self.exchange.step(
+            Act::Failed,
+            self.span,
+            "this needs endpoints, and with `noendpoints` this release panics",
+        );
         Err(Halt::Panic)
     }
 
     pub fn assume(&mut self, what: impl Display) {
-        self.exchange.assume(format_args!("{what}; this was not verified (--cluster FILE)"));
+        self.exchange.assume(format_args!(
+            "{what}; this was not verified (--cluster FILE)"
+        ));
     }
 
     /// A miss for want of an object, which is certain only if a whole cluster was supplied.
     pub fn absent<T>(&mut self, what: impl Display) -> Option<T> {
-        if !self.view.cluster.is_dump() && (self.view.is_guessing() || !self.view.servers.world.closed) {
+        if !self.view.cluster.is_dump()
+            && (self.view.is_guessing() || !self.view.servers.world.closed)
+        {
             self.assume(format_args!("there is no {what}"));
         }
         self.miss(format_args!("no {what}"))
@@ -119,13 +147,20 @@ impl<'s, 'a> Search<'s, 'a> {
 
     /// Whether an object with these names is taken to exist though it was not supplied.
     pub fn may_assume(&self, names: &[&str]) -> bool {
-        let is_name = |name: &&str| name.is_empty() || is_dns_label(name) || is_wildcard(name, self.exchange.release);
+        let is_name = |name: &&str| {
+            name.is_empty() || is_dns_label(name) || is_wildcard(name, self.exchange.release)
+        };
         self.view.is_guessing() && !self.exchange.from_search && names.iter().all(is_name)
     }
 
     pub fn question<'n>(&self, name: &'n str, zone: &str) -> Option<Question<'n>> {
         let settings = self.view.settings;
-        Question::parse(name, zone, settings.multicluster.covers(zone), settings.zonal)
+        Question::parse(
+            name,
+            zone,
+            settings.multicluster.covers(zone),
+            settings.zonal,
+        )
     }
 
     /// What the lower-case `name` in `zone` leads to.
@@ -143,9 +178,13 @@ impl<'s, 'a> Search<'s, 'a> {
             self.check_namespace(question.namespace)?;
         }
         match question.kind {
-            "pod" if self.view.settings.pods == Pods::Disabled => self.miss("Pods have no names without `pods`"),
+            "pod" if self.view.settings.pods == Pods::Disabled => {
+                self.miss("Pods have no names without `pods`")
+            }
             _ if question.service.is_empty() => {
-                if self.view.cluster.namespace(question.namespace).is_none() && self.view.is_guessing() {
+                if self.view.cluster.namespace(question.namespace).is_none()
+                    && self.view.is_guessing()
+                {
                     self.assume(format_args!("namespace {} exists", question.namespace));
                 }
                 self.empty(format_args!("namespace {}", question.namespace))
@@ -162,42 +201,65 @@ impl<'s, 'a> Search<'s, 'a> {
             return self.miss(format_args!("namespace {name} is not known"));
         }
         if !self.view.lists(name) {
-            return self.miss(format_args!("namespace {name} is not listed in `namespaces`"));
+            return self.miss(format_args!(
+                "namespace {name} is not listed in `namespaces`"
+            ));
         }
         let namespace = self.view.cluster.namespace(name);
         if namespace.is_none() && !self.may_assume(&[name]) {
             return self.absent(format_args!("namespace {name}"));
         }
-        let Some(selector) = &settings.namespace_labels else { return Some(()) };
+        let Some(selector) = &settings.namespace_labels else {
+            return Some(());
+        };
         let is_seen = namespace.is_some_and(|namespace| selector.matches(&namespace.labels));
         if !namespace.is_some_and(|namespace| namespace.is_declared) && !is_seen {
-            let verb = if self.view.is_guessing() { "matches" } else { "does not match" };
+            let verb = if self.view.is_guessing() {
+                "matches"
+            } else {
+                "does not match"
+            };
             self.assume(format_args!("namespace {name} {verb} `namespace_labels`"));
         }
         if is_seen || self.view.is_guessing() {
             return Some(());
         }
         self.span = selector.span;
-        self.miss(format_args!("namespace {name} does not match `namespace_labels`"))
+        self.miss(format_args!(
+            "namespace {name} does not match `namespace_labels`"
+        ))
     }
 
     fn find_pod(&mut self, question: &Question) -> Found {
-        let (view, release) = (self.view, self.exchange.release);
-        let Question { namespace, service: label, .. } = *question;
+        let view = self.view;
+        let release = self.exchange.release;
+        let Question {
+            namespace,
+            service: label,
+            ..
+        } = *question;
         let is_verified = view.settings.pods == Pods::Verified;
         if is_verified && is_wildcard(label, release) && !is_wildcard(namespace, release) {
             return self.empty(format_args!("namespace {namespace}"));
         }
         let is_ipv4 = label.matches('-').count() == 3 && !label.contains("--");
         let text = label.replace('-', if is_ipv4 { "." } else { ":" });
-        let Some(address) = go::ip(&text, release).filter(|it| !is_verified || it.to_string() == text) else {
+        let Some(address) =
+            go::ip(&text, release).filter(|address| !is_verified || address.to_string() == text)
+        else {
             return self.miss(format_args!("`{label}` does not spell an address"));
         };
         let is_exposed = |name: &str| {
-            view.lists(name) && view.cluster.namespace(name).is_some_and(|it| view.sees_namespace(&it.labels))
+            view.lists(name)
+                && view
+                    .cluster
+                    .namespace(name)
+                    .is_some_and(|namespace| view.sees_namespace(&namespace.labels))
         };
         let mut pods = view.pods_at(address);
-        match pods.find(|pod| matches(namespace, &pod.namespace, release) && is_exposed(&pod.namespace)) {
+        match pods
+            .find(|pod| matches(namespace, &pod.namespace, release) && is_exposed(&pod.namespace))
+        {
             Some(pod) => self.say(format_args!("Pod {}/{}", pod.namespace, pod.name)),
             None if !is_verified => {
                 if view.cluster.namespace(namespace).is_none() && view.is_guessing() {
@@ -206,11 +268,17 @@ impl<'s, 'a> Search<'s, 'a> {
                 self.say("the address in the name, which `pods insecure` does not check");
             }
             None if self.may_assume(&[]) => {
-                self.assume(format_args!("a Pod in {namespace} has the address {address}"));
+                self.assume(format_args!(
+                    "a Pod in {namespace} has the address {address}"
+                ));
                 self.say(format_args!("Pod in {namespace} at {address}"));
             }
             None => return self.absent(format_args!("Pod in {namespace} at {address}")),
         }
-        Some(vec![Target::address(address, PortNumber::Known(0), format!("{label}.{namespace}.pod"))])
+        Some(vec![Target::address(
+            address,
+            PortNumber::Known(0),
+            format!("{label}.{namespace}.pod"),
+        )])
     }
 }

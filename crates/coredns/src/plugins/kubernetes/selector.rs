@@ -30,12 +30,18 @@ type Words<'a> = Peekable<std::vec::IntoIter<&'a str>>;
 impl Selector {
     pub(super) fn parse(text: &str, span: Span, release: Release) -> Result<Self, String> {
         let packed: String = text.split_ascii_whitespace().collect();
-        let mut final_commas =
-            packed.split(')').rev().skip(1).map(|list| list.len() - list.trim_end_matches(',').len());
-        if final_commas.any(|count| count > 0 && count % 2 == 0) && !release.has(&EMPTY_VALUES_FIXED) {
+        let mut final_commas = packed
+            .split(')')
+            .rev()
+            .skip(1)
+            .map(|list| list.len() - list.trim_end_matches(',').len());
+        if final_commas.any(|count| count > 0 && count % 2 == 0)
+            && !release.has(&EMPTY_VALUES_FIXED)
+        {
             return Err(expected("a label's value", Some(")")));
         }
-        let (mut words, mut tests) = (split(text), Vec::new());
+        let mut words = split(text);
+        let mut tests = Vec::new();
         let mut has_more = words.peek().is_some();
         while has_more {
             let (key, test) = read_test(&mut words)?;
@@ -46,17 +52,23 @@ impl Selector {
             tests.push((key, test));
             has_more = words.next_if_eq(&",").is_some();
         }
-        words.next().map_or(Ok(Self { span, tests }), |word| Err(expected("a comma", Some(word))))
+        words.next().map_or(Ok(Self { span, tests }), |word| {
+            Err(expected("a comma", Some(word)))
+        })
     }
 
     pub fn matches(&self, labels: &Labels) -> bool {
-        self.tests.iter().all(|(key, test)| match (test, labels.get(key)) {
-            (Test::Equals(wanted), value) => value == Some(wanted),
-            (Test::In(wanted), value) => value.is_some_and(|value| wanted.contains(value)),
-            (Test::NotIn(unwanted), value) => value.is_none_or(|value| !unwanted.contains(value)),
-            (Test::Exists, value) => value.is_some(),
-            (Test::Absent, value) => value.is_none(),
-        })
+        self.tests
+            .iter()
+            .all(|(key, test)| match (test, labels.get(key)) {
+                (Test::Equals(wanted), value) => value == Some(wanted),
+                (Test::In(wanted), value) => value.is_some_and(|value| wanted.contains(value)),
+                (Test::NotIn(unwanted), value) => {
+                    value.is_none_or(|value| !unwanted.contains(value))
+                }
+                (Test::Exists, value) => value.is_some(),
+                (Test::Absent, value) => value.is_none(),
+            })
     }
 }
 
@@ -65,8 +77,11 @@ fn split(text: &str) -> Words<'_> {
     for mut rest in text.split_ascii_whitespace() {
         while !rest.is_empty() {
             let is_pair = rest.starts_with("==") || rest.starts_with("!=");
-            let (word, after) =
-                rest.split_at(if is_pair { 2 } else { rest.find(SYMBOLS).unwrap_or(rest.len()).max(1) });
+            let (word, after) = rest.split_at(if is_pair {
+                2
+            } else {
+                rest.find(SYMBOLS).unwrap_or(rest.len()).max(1)
+            });
             words.push(word);
             rest = after;
         }
@@ -75,20 +90,26 @@ fn split(text: &str) -> Words<'_> {
 }
 
 fn expected(what: &str, found: Option<&str>) -> String {
-    found.map_or(format!("expected {what} at its end"), |word| format!("expected {what}, not `{word}`"))
+    found.map_or(format!("expected {what} at its end"), |word| {
+        format!("expected {what}, not `{word}`")
+    })
 }
 
 fn read_test(words: &mut Words) -> Result<(String, Test), String> {
     let is_negated = words.next_if_eq(&"!").is_some();
     let word = words.next();
-    let key = word.filter(|key| is_key(key)).ok_or_else(|| expected("a label's name", word))?;
+    let key = word
+        .filter(|key| is_key(key))
+        .ok_or_else(|| expected("a label's name", word))?;
     let test = match words.next_if(|word| !is_negated && *word != ",") {
         None if is_negated => Test::Absent,
         None => Test::Exists,
         Some("=" | "==") => Test::Equals(read_value(words)?),
         Some("in") => Test::In(read_values(words)?),
         Some("notin") => Test::NotIn(read_values(words)?),
-        Some(operator @ ("!=" | "<" | ">")) => return Err(format!("CoreDNS does not take `{operator}`")),
+        Some(operator @ ("!=" | "<" | ">")) => {
+            return Err(format!("CoreDNS does not take `{operator}`"));
+        }
         other => return Err(expected("`=`, `in` or `notin`", other)),
     };
     Ok((key.into(), test))
@@ -103,7 +124,9 @@ fn read_value(words: &mut Words) -> Result<String, String> {
 }
 
 fn read_values(words: &mut Words) -> Result<Vec<String>, String> {
-    words.next_if_eq(&"(").ok_or_else(|| expected("`(`", words.peek().copied()))?;
+    words
+        .next_if_eq(&"(")
+        .ok_or_else(|| expected("`(`", words.peek().copied()))?;
     let mut values = Vec::new();
     loop {
         values.push(read_value(words)?);
@@ -117,8 +140,12 @@ fn read_values(words: &mut Words) -> Result<Vec<String>, String> {
 
 /// Whether it starts and ends with a letter or digit, and otherwise has only those and `inner`.
 fn is_word(text: &str, inner: &str) -> bool {
-    let is_plain = |it: char| it.is_ascii_alphanumeric();
-    text.starts_with(is_plain) && text.ends_with(is_plain) && text.chars().all(|it| is_plain(it) || inner.contains(it))
+    let is_plain = |character: char| character.is_ascii_alphanumeric();
+    text.starts_with(is_plain)
+        && text.ends_with(is_plain)
+        && text
+            .chars()
+            .all(|character| is_plain(character) || inner.contains(character))
 }
 
 fn is_name(text: &str) -> bool {
@@ -127,12 +154,14 @@ fn is_name(text: &str) -> bool {
 
 /// Whether an object could have this name.
 pub(super) fn is_dns_label(text: &str) -> bool {
-    is_word(text, "-") && !text.contains(|it: char| it.is_ascii_uppercase())
+    is_word(text, "-") && !text.contains(|character: char| character.is_ascii_uppercase())
 }
 
 fn is_key(text: &str) -> bool {
     match text.split_once('/') {
-        Some((prefix, name)) => prefix.len() <= 253 && prefix.split('.').all(is_dns_label) && is_name(name),
+        Some((prefix, name)) => {
+            prefix.len() <= 253 && prefix.split('.').all(is_dns_label) && is_name(name)
+        }
         None => is_name(text),
     }
 }

@@ -1,6 +1,5 @@
 //! Finds the few rules, among thousands, whose fixed text occurs in a name.
 
-
 /// Each rule's position under its text, sorted by the text.
 #[derive(Debug)]
 pub struct Index(Vec<Entry>);
@@ -9,7 +8,9 @@ type Entry = (Box<str>, usize);
 
 impl Index {
     pub fn new<'t>(texts: impl Iterator<Item = (usize, &'t str)>) -> Self {
-        let mut entries: Vec<_> = texts.map(|(position, text)| (Box::from(text), position)).collect();
+        let mut entries: Vec<_> = texts
+            .map(|(position, text)| (Box::from(text), position))
+            .collect();
         entries.sort_unstable();
         Self(entries)
     }
@@ -22,9 +23,10 @@ impl Index {
         found
     }
 
-
     fn search(&self, name: &str) -> Vec<usize> {
-        let (always, sorted) = self.0.split_at(self.0.partition_point(|(text, _)| text.is_empty()));
+        let (always, sorted) = self
+            .0
+            .split_at(self.0.partition_point(|(text, _)| text.is_empty()));
         let mut found: Vec<usize> = always.iter().map(|(_, position)| *position).collect();
         for start in 0..name.len() {
             // Holds the texts that begin with the bytes read so far, and go on.

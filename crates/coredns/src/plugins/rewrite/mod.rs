@@ -14,15 +14,15 @@ use std::sync::OnceLock;
 
 use coreplan_syntax::Span;
 
-pub use edns::{Edns, EdnsAction, EdnsData};
-pub use names::{Mapping, Match};
-pub use rule::{Action, Answer, Field, Rename, Rule};
-
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Exchange, Next, Request, Served, Servers};
-use crate::spec::{Merge, OptionSpec, PluginSpec, Repeat, option};
+use crate::spec::{Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use index::Index;
+
+pub use edns::{Edns, EdnsAction, EdnsData};
+pub use names::{Mapping, Match};
+pub use rule::{Action, Answer, Field, Rename, Rule};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Changes a query's name, type, class or EDNS options, or its reply's names, TTLs or response code.",
@@ -30,12 +30,14 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Each(written::identity),
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("rewrite", setup::setup)
+    ..PluginSpec::new("rewrite", NOTHING, setup::setup)
 };
 
 /// A rule is one run of words, whether it stands on the directive's line or between braces.
 const fn part(name: &'static str, usage: &'static str, summary: &'static str) -> OptionSpec {
-    option(name, usage, summary).custom().merge(Merge::List)
+    option(name, usage, summary, NOTHING)
+        .custom()
+        .merge(Merge::List)
 }
 
 #[rustfmt::skip]
@@ -99,8 +101,15 @@ pub struct Rewrite {
 impl Rewrite {
     /// The positions, in order, of the rules that could match a query for `name`. No other rule does.
     pub fn candidates(&self, name: &str) -> Vec<usize> {
-        let literals = || self.rules.iter().map(|rule| rule.names().map_or("", Match::literal)).enumerate();
-        self.by_name.get_or_init(|| Index::new(literals())).find(name)
+        let literals = || {
+            self.rules
+                .iter()
+                .map(|rule| rule.names().map_or("", Match::literal))
+                .enumerate()
+        };
+        self.by_name
+            .get_or_init(|| Index::new(literals()))
+            .find(name)
     }
 }
 
@@ -109,7 +118,12 @@ impl Plugin for Rewrite {
         Role::Filter
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         serve::serve(self, exchange, request, next)
     }
 
@@ -120,8 +134,14 @@ impl Plugin for Rewrite {
     }
 
     fn preimages(&self, name: &str) -> Vec<String> {
-        let targets = self.rules.iter().enumerate().filter_map(|(at, rule)| Some((at, &rule.rename()?.mapping)));
-        let index = self.by_target.get_or_init(|| Index::new(targets.map(|(at, it)| (at, preimage::literal(it)))));
+        let targets = self
+            .rules
+            .iter()
+            .enumerate()
+            .filter_map(|(at, rule)| Some((at, &rule.rename()?.mapping)));
+        let index = self.by_target.get_or_init(|| {
+            Index::new(targets.map(|(at, target)| (at, preimage::literal(target))))
+        });
         preimage::through(&self.rules, index, name)
     }
 }

@@ -32,7 +32,9 @@ impl Match {
     /// Text that every name which it matches contains.
     pub fn literal(&self) -> &str {
         match self {
-            Self::Exact(text) | Self::Prefix(text) | Self::Suffix(text) | Self::Substring(text) => text,
+            Self::Exact(text) | Self::Prefix(text) | Self::Suffix(text) | Self::Substring(text) => {
+                text
+            }
             Self::Regex(pattern, _) => pattern.literal(),
         }
     }

@@ -10,48 +10,84 @@ use crate::dns::name;
 use crate::go::regex::Pattern;
 
 /// A rule may turn endlessly many names into one. So many are tried at each choice.
-const MOST_GUESSES: usize = 16;
+const MAX_GUESSES: usize = 16;
 /// Bounds the ways through `continue` rules, beyond the rules that give the name directly.
-const MOST_CHAINED: usize = 256;
+const MAX_CHAINED: usize = 256;
 /// Bounds the search for the ways in which a name fits a template.
-const MOST_STEPS: usize = 4_096;
+const MAX_STEPS: usize = 4_096;
 
 /// Names that one rule, or a chain of them, turns into `name`, whether or not an earlier rule would stop them.
 pub fn through(rules: &[Rule], by_target: &Index, name: &str) -> Vec<String> {
     // Each name, with the position of the rule that takes it further.
-    let (mut found, mut seen, mut done) = (vec![(name.to_string(), rules.len())], HashSet::new(), 0);
-    while done <= MOST_CHAINED
+    let mut found = vec![(name.to_string(), rules.len())];
+    let mut seen = HashSet::new();
+    let mut done = 0;
+    while done <= MAX_CHAINED
         && let Some((target, end)) = found.get(done).cloned()
     {
-        for at in by_target.find(&target).into_iter().filter(|at| *at < end && (done == 0 || !rules[*at].stops)) {
-            let sources = rules[at].rename().map(|rename| invert(&rename.mapping, &target)).unwrap_or_default();
-            found.extend(sources.into_iter().filter(|it| it != name && seen.insert(it.clone())).map(|it| (it, at)));
+        for at in by_target
+            .find(&target)
+            .into_iter()
+            .filter(|at| *at < end && (done == 0 || !rules[*at].stops))
+        {
+            let sources = rules[at]
+                .rename()
+                .map(|rename| invert(&rename.mapping, &target))
+                .unwrap_or_default();
+            found.extend(
+                sources
+                    .into_iter()
+                    .filter(|source| source != name && seen.insert(source.clone()))
+                    .map(|source| (source, at)),
+            );
         }
         done += 1;
     }
-    found.into_iter().skip(1).map(|(source, _)| source).collect()
+    found
+        .into_iter()
+        .skip(1)
+        .map(|(source, _)| source)
+        .collect()
 }
 
 /// Text that every name which `mapping` makes contains.
 pub fn literal(mapping: &Mapping) -> &str {
-    let Match::Regex(pattern, _) = &mapping.from else { return &mapping.to };
-    pieces(&mapping.to, pattern).into_iter().map(|(text, _)| text).max_by_key(|text| text.len()).unwrap_or_default()
+    let Match::Regex(pattern, _) = &mapping.from else {
+        return &mapping.to;
+    };
+    pieces(&mapping.to, pattern)
+        .into_iter()
+        .map(|(text, _)| text)
+        .max_by_key(|text| text.len())
+        .unwrap_or_default()
 }
 
 fn invert(mapping: &Mapping, target: &str) -> Vec<String> {
     let to = mapping.to.as_str();
     let mut guesses = match &mapping.from {
         Match::Exact(from) => vec![from.clone()],
-        Match::Prefix(from) => Vec::from_iter(target.strip_prefix(to).map(|rest| format!("{from}{rest}"))),
-        Match::Suffix(from) => Vec::from_iter(target.strip_suffix(to).map(|rest| format!("{rest}{from}"))),
+        Match::Prefix(from) => {
+            Vec::from_iter(target.strip_prefix(to).map(|rest| format!("{from}{rest}")))
+        }
+        Match::Suffix(from) => {
+            Vec::from_iter(target.strip_suffix(to).map(|rest| format!("{rest}{from}")))
+        }
         Match::Substring(from) => {
-            let once = |(at, _): (usize, &str)| format!("{}{from}{}", &target[..at], &target[at + to.len()..]);
-            target.match_indices(to).map(once).chain([target.replace(to, from)]).collect()
+            let once = |(at, _): (usize, &str)| {
+                format!("{}{from}{}", &target[..at], &target[at + to.len()..])
+            };
+            target
+                .match_indices(to)
+                .map(once)
+                .chain([target.replace(to, from)])
+                .collect()
         }
         Match::Regex(pattern, _) => regex_guesses(pattern, to, target),
     };
-    let is_name = |guess: &str| name::parse(guess).is_some_and(|parsed| name::key(&parsed) == guess);
-    guesses.retain(|guess| is_name(guess) && mapping.apply(guess).is_some_and(|made| made == target));
+    let is_name =
+        |guess: &str| name::parse(guess).is_some_and(|parsed| name::key(&parsed) == guess);
+    guesses
+        .retain(|guess| is_name(guess) && mapping.apply(guess).is_some_and(|made| made == target));
     guesses
 }
 
@@ -61,10 +97,17 @@ type Piece<'t> = (&'t str, Option<usize>);
 type Groups<'t> = Vec<Option<&'t str>>;
 
 fn pieces<'t>(template: &'t str, pattern: &Pattern) -> Vec<Piece<'t>> {
-    let (mut pieces, mut start) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
+    let mut start = 0;
     for (at, _) in template.match_indices('{') {
-        let digits = template[at + 1..].split(|next: char| !next.is_ascii_digit()).next().unwrap_or_default();
-        if let Some(group) = digits.parse().ok().filter(|group| *group <= pattern.groups())
+        let digits = template[at + 1..]
+            .split(|next: char| !next.is_ascii_digit())
+            .next()
+            .unwrap_or_default();
+        if let Some(group) = digits
+            .parse()
+            .ok()
+            .filter(|group| *group <= pattern.groups())
             && template[at..].starts_with(&format!("{{{group}}}"))
         {
             pieces.push((&template[start..at], Some(group)));
@@ -77,14 +120,21 @@ fn pieces<'t>(template: &'t str, pattern: &Pattern) -> Vec<Piece<'t>> {
 
 /// The ways in which `target` fits the template.
 fn fits<'t>(pieces: &[Piece], groups: usize, target: &'t str) -> Vec<Groups<'t>> {
-    let (mut open, mut found) = (vec![(pieces, target, vec![None; groups + 1])], Vec::new());
-    for _ in 0..MOST_STEPS {
-        let Some(([(text, group), later @ ..], rest, groups)) = open.pop() else { break };
+    let mut open = vec![(pieces, target, vec![None; groups + 1])];
+    let mut found = Vec::new();
+    for _ in 0..MAX_STEPS {
+        let Some(([(text, group), later @ ..], rest, groups)) = open.pop() else {
+            break;
+        };
         match (rest.strip_prefix(text), *group) {
             (Some(""), None) => found.push(groups),
             (Some(rest), Some(group)) => {
-                for (taken, rest) in (0..=rest.len()).filter_map(|length| rest.split_at_checked(length)) {
-                    if rest.starts_with(later[0].0) && groups[group].is_none_or(|earlier| earlier == taken) {
+                for (taken, rest) in
+                    (0..=rest.len()).filter_map(|length| rest.split_at_checked(length))
+                {
+                    if rest.starts_with(later[0].0)
+                        && groups[group].is_none_or(|earlier| earlier == taken)
+                    {
                         let mut groups = groups.clone();
                         groups[group] = Some(taken);
                         open.push((later, rest, groups));
@@ -102,10 +152,22 @@ fn regex_guesses(pattern: &Pattern, template: &str, target: &str) -> Vec<String>
     if ways.is_empty() {
         return Vec::new();
     }
-    let Ok(tree) = regex_syntax::parse(pattern.as_str()) else { return Vec::new() };
-    let matches = ways.iter().flat_map(|groups| groups[0].map_or_else(|| samples(&tree, groups), |it| vec![it.into()]));
+    let Ok(tree) = regex_syntax::parse(pattern.as_str()) else {
+        return Vec::new();
+    };
+    let matches = ways.iter().flat_map(|groups| {
+        groups[0].map_or_else(|| samples(&tree, groups), |text| vec![text.into()])
+    });
     // The pattern need not cover the whole name.
-    matches.map(|text| name::fqdn(&if text.starts_with('.') { format!("x{text}") } else { text })).collect()
+    matches
+        .map(|text| {
+            name::fqdn(&if text.starts_with('.') {
+                format!("x{text}")
+            } else {
+                text
+            })
+        })
+        .collect()
 }
 
 /// Texts that `tree` may match, with the groups that are settled filled in.
@@ -124,23 +186,44 @@ fn samples(tree: &Hir, groups: &Groups) -> Vec<String> {
                 HirKind::Class(class) => Vec::from_iter(member(class, "x")),
                 _ => samples(&repeat.sub, groups),
             };
-            let repeated = once.into_iter().map(|text| text.repeat(repeat.min.max(1) as usize));
-            repeated.chain((repeat.min == 0).then(String::new)).collect()
+            let repeated = once
+                .into_iter()
+                .map(|text| text.repeat(repeat.min.max(1) as usize));
+            repeated
+                .chain((repeat.min == 0).then(String::new))
+                .collect()
         }
         HirKind::Concat(parts) => parts.iter().fold(vec![String::new()], |heads, part| {
             let tails = samples(part, groups);
-            let joined = heads.iter().flat_map(|head| tails.iter().map(move |tail| format!("{head}{tail}")));
-            joined.take(MOST_GUESSES).collect()
+            let joined = heads
+                .iter()
+                .flat_map(|head| tails.iter().map(move |tail| format!("{head}{tail}")));
+            joined.take(MAX_GUESSES).collect()
         }),
-        HirKind::Alternation(branches) => branches.iter().flat_map(|branch| samples(branch, groups)).collect(),
+        HirKind::Alternation(branches) => branches
+            .iter()
+            .flat_map(|branch| samples(branch, groups))
+            .collect(),
     };
-    texts.truncate(MOST_GUESSES);
+    texts.truncate(MAX_GUESSES);
     texts
 }
 
 /// The first of `preferred`, or else of the characters usual in names, that `class` holds.
 fn member(class: &Class, preferred: &str) -> Option<String> {
-    let Class::Unicode(class) = class else { return None };
-    let mut usual = preferred.chars().chain('a'..='z').chain('0'..='9').chain("-_.".chars());
-    usual.find(|it| class.iter().any(|range| (range.start()..=range.end()).contains(it))).map(String::from)
+    let Class::Unicode(class) = class else {
+        return None;
+    };
+    let mut usual = preferred
+        .chars()
+        .chain('a'..='z')
+        .chain('0'..='9')
+        .chain("-_.".chars());
+    usual
+        .find(|character| {
+            class
+                .iter()
+                .any(|range| (range.start()..=range.end()).contains(character))
+        })
+        .map(String::from)
 }

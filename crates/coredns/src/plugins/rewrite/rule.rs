@@ -77,18 +77,27 @@ pub enum Field {
 impl Rename {
     /// Whether CoreDNS puts the name asked for back in the answer with no `answer name` rule.
     pub fn restores_by_itself(&self, release: Release) -> bool {
-        self.auto.is_some() || matches!(self.mapping.from, Match::Exact(_)) && release.has(&EXACT_RESTORES)
+        self.auto.is_some()
+            || matches!(self.mapping.from, Match::Exact(_)) && release.has(&EXACT_RESTORES)
     }
 
     /// Whether nothing even tries to put the name back. An `answer name` rule may try and fail: a query shows that.
     pub fn leaves_new_name(&self, release: Release) -> bool {
-        !self.restores_by_itself(release) && self.answers.iter().all(|answer| answer.field != Field::Owner)
+        !self.restores_by_itself(release)
+            && self
+                .answers
+                .iter()
+                .all(|answer| answer.field != Field::Owner)
     }
 }
 
 impl Rule {
     pub fn rename(&self) -> Option<&Rename> {
-        if let Action::Name(rename) = &self.action { Some(rename) } else { None }
+        if let Action::Name(rename) = &self.action {
+            Some(rename)
+        } else {
+            None
+        }
     }
 
     /// The names that it is limited to, if it tests the name.
@@ -110,12 +119,20 @@ impl Rule {
     }
 
     pub(super) fn matchers(&self, found: &mut dyn FnMut(Matcher)) {
-        self.names().map(Match::matcher).into_iter().for_each(&mut *found);
+        self.names()
+            .map(Match::matcher)
+            .into_iter()
+            .for_each(&mut *found);
         match &self.action {
-            Action::Name(rename) => rename.answers.iter().for_each(|answer| found(answer.mapping.from.matcher())),
+            Action::Name(rename) => rename
+                .answers
+                .iter()
+                .for_each(|answer| found(answer.mapping.from.matcher())),
             Action::Type { from, .. } => found(Matcher::Type(*from)),
             Action::Class { from, .. } => found(Matcher::Class(*from)),
-            Action::Cname(_) => found(Matcher::Opaque("a `rewrite cname` rule, which tests the reply".into())),
+            Action::Cname(_) => found(Matcher::Opaque(
+                "a `rewrite cname` rule, which tests the reply".into(),
+            )),
             Action::Unknown { need, .. } => found(Matcher::Opaque(need.what().into())),
             _ => {}
         }

@@ -2,12 +2,16 @@
 
 use std::ops::RangeInclusive;
 
-use coreplan_syntax::{Diagnostic, Grade, Need, Token};
+use coreplan_syntax::{Code, Diagnostic, Grade, Need, Token};
 
-use super::{ANSWER_AUTO, ANSWER_VALUES, CNAME_ADDS_DOTS, CNAME_REGEX_CHECKED, EXACT_RESTORES, PATTERN_LIMIT};
-use super::{Action, Answer, Field, Mapping, Match, Rename, Rewrite, Rule, SPEC, TTL_RANGES, edns};
+use super::{
+    ANSWER_AUTO, ANSWER_VALUES, Action, Answer, CNAME_ADDS_DOTS, CNAME_REGEX_CHECKED,
+    EXACT_RESTORES, Field, Mapping, Match, PATTERN_LIMIT, Rename, Rewrite, Rule, SPEC, TTL_RANGES,
+    edns,
+};
 use crate::dns::{ResponseCode, codes, name};
-use crate::go::{self, regex::Pattern};
+use crate::go;
+use crate::go::regex::Pattern;
 use crate::plugin::Plugin;
 use crate::setup::{Kind, Result, Setup};
 use crate::suggest::nearest;
@@ -19,7 +23,10 @@ const LONGEST_PATTERN: usize = 10_000;
 const LONGEST_TTL: u32 = i32::MAX as u32;
 
 pub fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    Box::new(Rewrite { rules: setup.stanzas(read), ..Rewrite::default() })
+    Box::new(Rewrite {
+        rules: setup.stanzas(read),
+        ..Rewrite::default()
+    })
 }
 
 fn read(setup: &mut Setup) -> Result<Rule> {
@@ -28,11 +35,15 @@ fn read(setup: &mut Setup) -> Result<Rule> {
     if words.len() < 2 {
         words.extend(std::iter::from_fn(|| setup.cursor.in_block()));
     }
-    let mode = words.first().filter(|word| Kind::AnyCase(MODES).accepts(&word.text, setup.release));
+    let mode = words
+        .first()
+        .filter(|word| Kind::AnyCase(MODES).accepts(&word.text, setup.release));
     let stops = mode.is_none_or(|mode| mode.text.eq_ignore_ascii_case("stop"));
     let last = words.last().copied().unwrap_or(directive);
     let Some((kind, args)) = words[usize::from(mode.is_some())..].split_first() else {
-        return Err(setup.error(last, "`rewrite` needs a rule").help("write `rewrite name FROM TO`, for one"));
+        return Err(setup
+            .error(last, "`rewrite` needs a rule")
+            .help("write `rewrite name FROM TO`, for one"));
     };
     let read = Reader { setup, kind, args }.action();
     let action = match words.iter().find_map(|word| word.unknown.clone()) {
@@ -42,11 +53,15 @@ fn read(setup: &mut Setup) -> Result<Rule> {
             }
         })?,
         Some(need) => {
-            words.iter().for_each(|word| setup.handles_unknown(word));
+            for word in words.iter() {
+                setup.handles_unknown(word);
+            }
             // A placeholder may stand for several words, so in `name suffix PLACEHOLDER` no name is known.
             let known = words.iter().take_while(|word| word.unknown.is_none());
-            let mut names = known.filter(|word| !MATCHES.contains(&word.text.to_lowercase().as_str()));
-            let mut is_test_known = |it: &Rename| names.any(|word| word.span == it.mapping.from_span);
+            let mut names =
+                known.filter(|word| !MATCHES.contains(&word.text.to_lowercase().as_str()));
+            let mut is_test_known =
+                |rename: &Rename| names.any(|word| word.span == rename.mapping.from_span);
             let names = match read {
                 Ok(Action::Name(rename)) if is_test_known(&rename) => Some(rename.mapping.from),
                 _ => None,
@@ -54,7 +69,12 @@ fn read(setup: &mut Setup) -> Result<Rule> {
             Action::Unknown { names, need }
         }
     };
-    Ok(Rule { span: setup.span(), last_word: last.span, stops, action })
+    Ok(Rule {
+        span: setup.span(),
+        last_word: last.span,
+        stops,
+        action,
+    })
 }
 
 /// The words of one rule, from its type on.
@@ -66,7 +86,8 @@ pub(super) struct Reader<'r, 'a> {
 
 impl<'r> Reader<'r, '_> {
     fn action(&self) -> Result<Action> {
-        let (setup, kind) = (self.setup, self.kind.text.to_lowercase());
+        let setup = self.setup;
+        let kind = self.kind.text.to_lowercase();
         if kind == "answer" {
             let error = setup.error(self.kind, "an `answer` rule cannot stand alone");
             return Err(error.help("put it after a `name` rule, in the same `rewrite`"));
@@ -87,12 +108,20 @@ impl<'r> Reader<'r, '_> {
             }
             "ttl" => {
                 let (how, args) = self.split(2)?;
-                Ok(Action::Ttl { seconds: self.seconds(args[1])?, names: self.names(&how, args[0], name::normalize)? })
+                Ok(Action::Ttl {
+                    seconds: self.seconds(args[1])?,
+                    names: self.names(&how, args[0], name::normalize)?,
+                })
             }
             "rcode" => {
                 let (how, args) = self.split(3)?;
-                let (from, to) = (self.rcode(args[1])?, self.rcode(args[2])?);
-                Ok(Action::Rcode { names: self.names(&how, args[0], name::normalize)?, from, to })
+                let from = self.rcode(args[1])?;
+                let to = self.rcode(args[2])?;
+                Ok(Action::Rcode {
+                    names: self.names(&how, args[0], name::normalize)?,
+                    from,
+                    to,
+                })
             }
             "cname" => self.cname(),
             _ => edns::read(self).map(Action::Edns),
@@ -104,19 +133,33 @@ impl<'r> Reader<'r, '_> {
         let error = match args.get(*count.end()) {
             Some(extra) => self.surplus(extra),
             None if args.len() >= *count.start() => return Ok(()),
-            None => self.setup.error(args.last().unwrap_or(&kind), format!("this `{kind}` rule ends too soon")),
+            None => self.setup.error(
+                args.last().unwrap_or(&kind),
+                format!("this `{kind}` rule ends too soon"),
+            ),
         };
-        Err(if error.help.is_some() { error } else { error.help(format!("write `{usage}`")) })
+        Err(if error.help.is_some() {
+            error
+        } else {
+            error.help(format!("write `{usage}`"))
+        })
     }
 
     fn usage(&self) -> String {
-        SPEC.option(&self.kind.text.to_lowercase(), self.setup.release).map(|it| it.synopsis()).unwrap_or_default()
+        SPEC.option(&self.kind.text.to_lowercase(), self.setup.release)
+            .map(|option| option.synopsis())
+            .unwrap_or_default()
     }
 
     fn surplus(&self, word: &Token) -> Diagnostic {
-        let error = self.setup.error(word, format!("this `{}` rule is complete before `{word}`", self.kind));
+        let error = self.setup.error(
+            word,
+            format!("this `{}` rule is complete before `{word}`", self.kind),
+        );
         match TYPES.contains(&word.text.as_str()) || word.is("rewrite") {
-            true => error.help("a `rewrite` holds one rule: give the next one a `rewrite` of its own"),
+            true => {
+                error.help("a `rewrite` holds one rule: give the next one a `rewrite` of its own")
+            }
             false => error,
         }
     }
@@ -127,18 +170,26 @@ impl<'r> Reader<'r, '_> {
         if self.args.len() == count {
             return Ok(("exact".into(), self.args));
         }
-        self.setup.check(&self.kind.text, self.args[0], Kind::AnyCase(MATCHES))?;
+        self.setup
+            .check(&self.kind.text, self.args[0], Kind::AnyCase(MATCHES))?;
         Ok((self.args[0].text.to_lowercase(), &self.args[1..]))
     }
 
-    fn pair<T>(&self, what: &str, table: &[(&str, u16)], find: fn(&str) -> Option<T>) -> Result<[T; 2]> {
+    fn pair<T>(
+        &self,
+        what: &str,
+        table: &[(&str, u16)],
+        find: fn(&str) -> Option<T>,
+    ) -> Result<[T; 2]> {
         self.count(self.args, 2..=2, &self.usage())?;
         let value = |word: &Token| {
             self.setup.require_mnemonic(word)?;
             find(&word.text.to_uppercase()).ok_or_else(|| {
                 let error = self.setup.error(word, format!("`{word}` is not {what}"));
                 match nearest(&word.text, table.iter().map(|(name, _)| *name)) {
-                    Some(meant) => error.help(format!("did you mean `{meant}`?")).suggest(meant),
+                    Some(meant) => error
+                        .help(format!("did you mean `{meant}`?"))
+                        .suggest(meant),
                     None => error,
                 }
             })
@@ -148,7 +199,10 @@ impl<'r> Reader<'r, '_> {
 
     fn pattern(&self, word: &Token) -> Result<Pattern> {
         if word.text.len() > LONGEST_PATTERN && self.setup.has(&PATTERN_LIMIT) {
-            return Err(self.setup.error(word, format!("a pattern may be at most {LONGEST_PATTERN} bytes long")));
+            return Err(self.setup.error(
+                word,
+                format!("a pattern may be at most {LONGEST_PATTERN} bytes long"),
+            ));
         }
         Pattern::new(&word.text, self.setup.release).map_err(|error| error.at(word))
     }
@@ -166,12 +220,20 @@ impl<'r> Reader<'r, '_> {
     /// CoreDNS compares how many different `{n}` there are, not which.
     fn check_groups(&self, pattern: &Pattern, from: &Token, to: &Token) -> Result<()> {
         let is_used = |number: &u8| to.text.contains(&format!("{{{number}}}"));
-        let used = if to.text.contains('{') { (0..=100).filter(is_used).count() } else { 0 };
+        let used = if to.text.contains('{') {
+            (0..=100).filter(is_used).count()
+        } else {
+            0
+        };
         if used <= pattern.groups() {
             return Ok(());
         }
-        let error = self.setup.error(to, format!("`{to}` uses more groups than the pattern has"));
-        Err(error.label(from.span, format!("it has {}", pattern.groups())).help("put a group in parentheses"))
+        let error = self
+            .setup
+            .error(to, format!("`{to}` uses more groups than the pattern has"));
+        Err(error
+            .label(from.span, format!("it has {}", pattern.groups()))
+            .help("put a group in parentheses"))
     }
 
     fn mapping(&self, how: &str, from: &Token, to: &Token) -> Result<Mapping> {
@@ -179,7 +241,12 @@ impl<'r> Reader<'r, '_> {
         if let Match::Regex(pattern, _) = &names {
             self.check_groups(pattern, from, to)?;
         }
-        Ok(Mapping { from: names, to: name::normalize(&to.text), from_span: from.span, to_span: to.span })
+        Ok(Mapping {
+            from: names,
+            to: name::normalize(&to.text),
+            from_span: from.span,
+            to_span: to.span,
+        })
     }
 
     fn rename(&self) -> Result<Rename> {
@@ -191,15 +258,25 @@ impl<'r> Reader<'r, '_> {
             }
             _ => error,
         })?;
-        let mut rename = Rename { mapping: self.mapping(&how, args[0], args[1])?, auto: None, answers: Vec::new() };
+        let mut rename = Rename {
+            mapping: self.mapping(&how, args[0], args[1])?,
+            auto: None,
+            answers: Vec::new(),
+        };
         if how == "exact" && setup.has(&EXACT_RESTORES) && args[1].unknown.is_none() {
             let target = args[1].with_text(&rename.mapping.to);
             let help = "CoreDNS also reads the new name of an exact rule as a pattern";
-            self.check_groups(&self.pattern(&target).map_err(|error| error.help(help))?, &target, args[0])?;
+            self.check_groups(
+                &self.pattern(&target).map_err(|error| error.help(help))?,
+                &target,
+                args[0],
+            )?;
         }
         match tail.first() {
             Some(word) if !word.is("answer") => return Err(self.surplus(word)),
-            Some(word) if how != "regex" => setup.require(&ANSWER_AUTO, word, &format!("`answer` after `{how}`"))?,
+            Some(word) if how != "regex" => {
+                setup.require(&ANSWER_AUTO, word, &format!("`answer` after `{how}`"))?
+            }
             _ => {}
         }
         self.answers(&mut rename, tail)?;
@@ -207,34 +284,62 @@ impl<'r> Reader<'r, '_> {
     }
 
     fn answers(&self, rename: &mut Rename, mut rest: &[&Token]) -> Result<()> {
-        let (setup, usage) = (self.setup, "answer auto`, `answer name REGEX TO` or `answer value REGEX TO");
+        let setup = self.setup;
+        let usage = "answer auto`, `answer name REGEX TO` or `answer value REGEX TO";
         while let Some(first) = rest.first() {
             if first.is("answer") {
                 self.count(rest, 2..=usize::MAX, usage)?;
                 rest = &rest[1..];
-            } else if !setup.has(&ANSWER_AUTO) || !["auto", "name", "value"].contains(&first.text.as_str()) {
+            } else if !setup.has(&ANSWER_AUTO)
+                || !["auto", "name", "value"].contains(&first.text.as_str())
+            {
                 return Err(self.surplus(first));
             }
-            let word = if setup.has(&ANSWER_AUTO) { rest[0].text.clone() } else { rest[0].text.to_lowercase() };
-            setup.check("answer", &rest[0].with_text(&word), Kind::OneOf(&["auto", "name", "value"]))?;
+            let word = if setup.has(&ANSWER_AUTO) {
+                rest[0].text.clone()
+            } else {
+                rest[0].text.to_lowercase()
+            };
+            setup.check(
+                "answer",
+                &rest[0].with_text(&word),
+                Kind::OneOf(&["auto", "name", "value"]),
+            )?;
             if word == "auto" {
                 setup.require(&ANSWER_AUTO, rest[0], "`answer auto`")?;
                 (rename.auto, rest) = (Some(rest[0].span), &rest[1..]);
                 continue;
             }
-            let field = if word == "name" { Field::Owner } else { Field::Value };
+            let field = if word == "name" {
+                Field::Owner
+            } else {
+                Field::Value
+            };
             if field == Field::Value || !rename.answers.is_empty() {
-                let what = if field == Field::Value { "`answer value`" } else { "a second `answer` rule" };
+                let what = if field == Field::Value {
+                    "`answer value`"
+                } else {
+                    "a second `answer` rule"
+                };
                 setup.require(&ANSWER_VALUES, rest[0], what)?;
             }
             self.count(rest, 3..=usize::MAX, usage)?;
-            rename.answers.push(Answer { field, mapping: self.mapping("regex", rest[1], rest[2])? });
+            rename.answers.push(Answer {
+                field,
+                mapping: self.mapping("regex", rest[1], rest[2])?,
+            });
             rest = &rest[3..];
         }
-        match (rename.auto, rename.answers.iter().find(|answer| answer.field == Field::Owner)) {
+        match (
+            rename.auto,
+            rename
+                .answers
+                .iter()
+                .find(|answer| answer.field == Field::Owner),
+        ) {
             (Some(auto), Some(answer)) => {
                 let message = "a rule may have `answer auto` or `answer name`, but not both";
-                let error = Diagnostic::fatal("plugin-arguments", auto, message);
+                let error = Diagnostic::fatal(Code::PluginArguments, auto, message);
                 Err(error.label(answer.mapping.from_span, "the `answer name` is here"))
             }
             _ => Ok(()),
@@ -242,22 +347,37 @@ impl<'r> Reader<'r, '_> {
     }
 
     fn seconds(&self, word: &Token) -> Result<RangeInclusive<u32>> {
-        let number = |text: &str| go::uint(text).and_then(|it| u32::try_from(it).ok());
-        let bound = |text: &str, otherwise| if text.is_empty() { Some(otherwise) } else { number(text) };
+        let number = |text: &str| go::uint(text).and_then(|number| u32::try_from(number).ok());
+        let bound = |text: &str, otherwise| {
+            if text.is_empty() {
+                Some(otherwise)
+            } else {
+                number(text)
+            }
+        };
         let range = match word.text.split_once('-') {
             Some(("", "")) => None,
-            Some((least, most)) => bound(least, 0).zip(bound(most, LONGEST_TTL)).filter(|(least, most)| least <= most),
+            Some((least, most)) => bound(least, 0)
+                .zip(bound(most, LONGEST_TTL))
+                .filter(|(least, most)| least <= most),
             None => number(&word.text).map(|seconds| (seconds, seconds)),
         };
         if !self.setup.has(&TTL_RANGES) {
             if range.is_some() && word.text.contains('-') && !word.is("-0") {
                 self.setup.require(&TTL_RANGES, word, "a range of TTLs")?;
             }
-            self.setup.check("ttl", word, Kind::Int(0, LONGEST_TTL.into()))?;
+            self.setup
+                .check("ttl", word, Kind::Int(0, LONGEST_TTL.into()))?;
             return Ok(go::int(&word.text).map_or(0..=0, |seconds| seconds as u32..=seconds as u32));
         }
-        let message = || format!("`ttl` expects seconds, or a range such as `30-300`, `-300` or `30-`, not `{word}`");
-        range.map(|(least, most)| least..=most).ok_or_else(|| self.setup.error(word, message()))
+        let message = || {
+            format!(
+                "`ttl` expects seconds, or a range such as `30-300`, `-300` or `30-`, not `{word}`"
+            )
+        };
+        range
+            .map(|(least, most)| least..=most)
+            .ok_or_else(|| self.setup.error(word, message()))
     }
 
     fn rcode(&self, word: &Token) -> Result<ResponseCode> {
@@ -273,13 +393,27 @@ impl<'r> Reader<'r, '_> {
 
     fn cname(&self) -> Result<Action> {
         let (how, args) = self.split(2)?;
-        let tidy = if how == "exact" && self.setup.has(&CNAME_ADDS_DOTS) { name::normalize } else { str::to_lowercase };
-        let (from, to) = (args[0].with_text(tidy(&args[0].text)), tidy(&args[1].text));
+        let tidy = if how == "exact" && self.setup.has(&CNAME_ADDS_DOTS) {
+            name::normalize
+        } else {
+            str::to_lowercase
+        };
+        let from = args[0].with_text(tidy(&args[0].text));
+        let to = tidy(&args[1].text);
         let names = match self.names(&how, &from, tidy) {
-            Err(error) if self.setup.has(&CNAME_REGEX_CHECKED) || error.grade == Grade::TooLarge => return Err(error),
+            Err(error)
+                if self.setup.has(&CNAME_REGEX_CHECKED) || error.grade == Grade::TooLarge =>
+            {
+                return Err(error);
+            }
             _ if from.text.is_empty() || to.is_empty() => return Ok(Action::Never),
             names => names.ok(),
         };
-        Ok(Action::Cname(names.map(|names| Mapping { from: names, to, from_span: from.span, to_span: args[1].span })))
+        Ok(Action::Cname(names.map(|names| Mapping {
+            from: names,
+            to,
+            from_span: from.span,
+            to_span: args[1].span,
+        })))
     }
 }

@@ -35,8 +35,10 @@ pub struct Data<'e, 'a> {
 
 impl Objects for Data<'_, '_> {
     fn member(&mut self, object: &'static str, name: &str, args: &[Value]) -> Result<Value> {
-        let is_unmodelled =
-            OTHER_MESSAGE_MEMBERS.contains(&name) || ["Is", "Set", "Remove"].iter().any(|it| name.starts_with(it));
+        let is_unmodelled = OTHER_MESSAGE_MEMBERS.contains(&name)
+            || ["Is", "Set", "Remove"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix));
         let value = match (object, name, args) {
             (ROOT, "Meta", [Value::Text(label)]) if self.exchange.has(&META) => {
                 match metadata::value(label, self.block, self.exchange, self.request) {
@@ -47,13 +49,19 @@ impl Objects for Data<'_, '_> {
                     }
                 }
             }
-            (MESSAGE, _, _) if is_unmodelled => return Err(Fault::Unmodelled(format!("`.Message.{name}`"))),
+            (MESSAGE, _, _) if is_unmodelled => {
+                return Err(Fault::Unmodelled(format!("`.Message.{name}`")));
+            }
             (ROOT, _, []) => self.field(name),
             (QUESTION, _, []) => self.question_field(name),
             (MESSAGE, _, []) => self.message_field(name),
             _ => None,
         };
-        let called = if args.is_empty() { "field" } else { "method that takes these arguments, named" };
+        let called = if args.is_empty() {
+            "field"
+        } else {
+            "method that takes these arguments, named"
+        };
         value.ok_or_else(|| Fault::Error(format!("the {object} has no {called} `.{name}`")))
     }
 }
@@ -62,14 +70,31 @@ impl Data<'_, '_> {
     /// The whole match, then each group.
     fn groups(&self) -> Vec<&str> {
         let name = self.request.name();
-        self.pattern.and_then(|(_, pattern)| pattern.captures(name)).unwrap_or_else(|| vec![name])
+        self.pattern
+            .and_then(|(_, pattern)| pattern.captures(name))
+            .unwrap_or_else(|| vec![name])
     }
 
     fn field(&self, name: &str) -> Option<Value> {
-        let (class, kind) = (self.request.class(), self.request.record_type());
-        let class = u16::from(if class == DNSClass::ANY { self.template.class } else { class });
-        let kind = u16::from(if kind == RecordType::ANY { self.template.record_type } else { kind });
-        let mnemonic = |table: &[(&str, u16)], code| table.iter().find(|it| it.1 == code).map_or("", |it| it.0).into();
+        let class = self.request.class();
+        let kind = self.request.record_type();
+        let class = u16::from(if class == DNSClass::ANY {
+            self.template.class
+        } else {
+            class
+        });
+        let kind = u16::from(if kind == RecordType::ANY {
+            self.template.record_type
+        } else {
+            kind
+        });
+        let mnemonic = |table: &[(&str, u16)], code| {
+            table
+                .iter()
+                .find(|row| row.1 == code)
+                .map_or("", |row| row.0)
+                .into()
+        };
         Some(match name {
             "Name" => self.request.name().into(),
             "Zone" => self.zone.into(),
@@ -79,8 +104,14 @@ impl Data<'_, '_> {
             "Match" => Value::List(self.groups().into_iter().map(Value::from).collect()),
             "Group" => {
                 let groups = self.groups();
-                let numbered = groups.iter().enumerate().map(|(at, text)| (at.to_string(), Value::from(*text)));
-                let names = self.pattern.iter().flat_map(|(_, pattern)| pattern.named_groups());
+                let numbered = groups
+                    .iter()
+                    .enumerate()
+                    .map(|(at, text)| (at.to_string(), Value::from(*text)));
+                let names = self
+                    .pattern
+                    .iter()
+                    .flat_map(|(_, pattern)| pattern.named_groups());
                 let named = names.map(|(name, at)| (name.clone(), Value::from(groups[*at])));
                 Value::Map(Arc::new(numbered.chain(named).collect::<BTreeMap<_, _>>()))
             }
@@ -92,12 +123,19 @@ impl Data<'_, '_> {
     }
 
     fn question_field(&self, field: &str) -> Option<Value> {
-        let (name, class, kind) = (name::text(self.request.qname()), self.request.class(), self.request.record_type());
+        let name = name::text(self.request.qname());
+        let class = self.request.class();
+        let kind = self.request.record_type();
         Some(match field {
             "Name" => name.into(),
             "Qtype" => Value::Uint(u16::from(kind).into(), "uint16"),
             "Qclass" => Value::Uint(u16::from(class).into(), "uint16"),
-            "String" => format!(";{name}\t{}\t {}", codes::class_text(class), codes::type_text(kind)).into(),
+            "String" => format!(
+                ";{name}\t{}\t {}",
+                codes::class_text(class),
+                codes::type_text(kind)
+            )
+            .into(),
             _ => return None,
         })
     }
@@ -112,7 +150,9 @@ impl Data<'_, '_> {
             "RecursionDesired" => Value::Bool(header.recursion_desired),
             "CheckingDisabled" => Value::Bool(header.checking_disabled),
             "AuthenticatedData" => Value::Bool(header.authentic_data),
-            "Response" | "Authoritative" | "Truncated" | "RecursionAvailable" | "Zero" => Value::Bool(false),
+            "Response" | "Authoritative" | "Truncated" | "RecursionAvailable" | "Zero" => {
+                Value::Bool(false)
+            }
             _ => return None,
         })
     }

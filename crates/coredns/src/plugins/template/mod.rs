@@ -10,7 +10,9 @@ use crate::go::{self, template as language};
 use crate::plugin::Plugin;
 use crate::release::{since, until};
 use crate::setup::{Kind, Opt, Result, Setup, mnemonic};
-use crate::spec::{FALLTHROUGH, MANY, Merge, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::spec::{
+    FALLTHROUGH, MANY, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option,
+};
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -19,11 +21,13 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Each(identity),
     options: OPTIONS,
     changes: all_changes![CHANGES, language::CHANGES, mnemonic::CHANGES],
-    ..PluginSpec::new("template", setup)
+    ..PluginSpec::new("template", NOTHING, setup)
 };
 
 const fn list(name: &'static str, usage: &'static str, summary: &'static str) -> OptionSpec {
-    option(name, usage, summary).line(1..=MANY, &[Kind::Word]).merge(Merge::SameName)
+    option(name, usage, summary, NOTHING)
+        .line(1..=MANY, &[Kind::Word])
+        .merge(Merge::SameName)
 }
 
 #[rustfmt::skip]
@@ -32,13 +36,13 @@ const OPTIONS: &[OptionSpec] = &[
     list("answer", "\"RECORD\"…", "Records for the answer section, each a Go template in quotes."),
     list("additional", "\"RECORD\"…", "Records for the additional section."),
     list("authority", "\"RECORD\"…", "Records for the authority section."),
-    option("rcode", "CODE", "The response code, in capitals; NOERROR by default.").take(&[Kind::Rcode]),
-    option("ederror", "CODE [\"REASON\"]", "An extended DNS error to attach.")
+    option("rcode", "CODE", "The response code, in capitals; NOERROR by default.", NOTHING).take(&[Kind::Rcode]),
+    option("ederror", "CODE [\"REASON\"]", "An extended DNS error to attach.", NOTHING)
         .line(1..=2, &[Kind::Uint(65535), Kind::Word]).life(since("1.10.1")),
     FALLTHROUGH,
-    option("upstream", "[ADDRESS…]", "Look up the targets of CNAME records.")
+    option("upstream", "[ADDRESS…]", "Look up the targets of CNAME records.", NOTHING)
         .line(0..=MANY, &[Kind::Word]).life(until("1.5.1")),
-    option("upstream", "", "Once needed to look up the targets of CNAME records.")
+    option("upstream", "", "Once needed to look up the targets of CNAME records.", NOTHING)
         .line(0..=MANY, &[Kind::Word]).life(since("1.5.2")).status(Status::Ignored),
 ];
 
@@ -61,9 +65,14 @@ const LONGEST_PATTERN: usize = 10_000;
 
 fn identity(args: &[&str], _: &[&str]) -> String {
     let (kinds, zones) = args.split_at(args.len().min(2));
-    let mut zones: Vec<_> = zones.iter().map(|zone| crate::dns::name::normalize(zone)).collect();
+    let mut zones: Vec<_> = zones
+        .iter()
+        .map(|zone| crate::dns::name::normalize(zone))
+        .collect();
     zones.sort();
-    format!("{} {}", kinds.join(" "), zones.join(" ")).trim_end().into()
+    format!("{} {}", kinds.join(" "), zones.join(" "))
+        .trim_end()
+        .into()
 }
 
 #[derive(Debug)]
@@ -104,7 +113,10 @@ pub struct RecordTemplate {
 
 impl Template {
     pub fn records(&self) -> impl Iterator<Item = &RecordTemplate> {
-        self.answer.iter().chain(&self.additional).chain(&self.authority)
+        self.answer
+            .iter()
+            .chain(&self.additional)
+            .chain(&self.authority)
     }
 
     fn apply(&mut self, setup: &mut Setup, option: &Opt) -> Result<()> {
@@ -114,12 +126,19 @@ impl Template {
             "additional" => self.additional.extend(each(setup, option, record)?),
             "authority" => self.authority.extend(each(setup, option, record)?),
             "rcode" => {
-                self.rcode = setup.mnemonic(option.args[0], "response code", codes::RCODES)?.into();
+                self.rcode = setup
+                    .mnemonic(option.args[0], "response code", codes::RCODES)?
+                    .into();
                 self.rcode_span = Some(option.span());
             }
             "ederror" => {
-                let reason = option.args.get(1).map(|word| word.text.clone()).unwrap_or_default();
-                self.extended_error = go::uint(&option.args[0].text).map(|code| (code as u16, reason));
+                let reason = option
+                    .args
+                    .get(1)
+                    .map(|word| word.text.clone())
+                    .unwrap_or_default();
+                self.extended_error =
+                    go::uint(&option.args[0].text).map(|code| (code as u16, reason));
             }
             "fallthrough" => self.fallthrough = setup.fallthrough(option),
             _ => self.chases_aliases = true,
@@ -129,18 +148,25 @@ impl Template {
 }
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    Box::new(Templates { templates: setup.stanzas(read) })
+    Box::new(Templates {
+        templates: setup.stanzas(read),
+    })
 }
 
 fn read(setup: &mut Setup) -> Result<Template> {
     let mut code = |what, table| match setup.cursor.arg() {
-        Some(word) => setup.mnemonic(word, what, table).map_err(|error| match error.help {
-            Some(_) => error,
-            None => error.help(setup.usage()),
-        }),
-        None => Err(setup.error(setup.cursor.current(), format!("`template` needs a {what}")).help(setup.usage())),
+        Some(word) => setup
+            .mnemonic(word, what, table)
+            .map_err(|error| match error.help {
+                Some(_) => error,
+                None => error.help(setup.usage()),
+            }),
+        None => Err(setup
+            .error(setup.cursor.current(), format!("`template` needs a {what}"))
+            .help(setup.usage())),
     };
-    let (class, record_type) = (code("class", codes::CLASSES)?.into(), code("record type", codes::TYPES)?.into());
+    let class = code("class", codes::CLASSES)?.into();
+    let record_type = code("record type", codes::TYPES)?.into();
     let zones = setup.cursor.args();
     let mut template = Template {
         span: setup.span(),
@@ -157,47 +183,83 @@ fn read(setup: &mut Setup) -> Result<Template> {
         fallthrough: Zones::default(),
         chases_aliases: setup.has(&ALWAYS_CHASES),
     };
-    let reported = setup.ledger.diagnostics.len();
+    let reported = setup.load.diagnostics.len();
     setup.options(|setup, option| template.apply(setup, &option));
     let is_empty = template.answer.is_empty() && template.authority.is_empty();
-    if is_empty && template.rcode == ResponseCode::NoError && reported == setup.ledger.diagnostics.len() {
+    if is_empty
+        && template.rcode == ResponseCode::NoError
+        && reported == setup.load.diagnostics.len()
+    {
         let name = setup.stanza().name.clone();
-        setup.require(&EMPTY_SUCCESS, &name, "a NOERROR `template` without `answer` or `authority`")?;
+        setup.require(
+            &EMPTY_SUCCESS,
+            &name,
+            "a NOERROR `template` without `answer` or `authority`",
+        )?;
     }
     Ok(template)
 }
 
-fn each<T>(setup: &mut Setup, option: &Opt, read: fn(&mut Setup, &Opt, &Token) -> Result<T>) -> Result<Vec<T>> {
-    option.args.iter().for_each(|word| setup.handles_unknown(word));
-    option.args.iter().map(|word| read(setup, option, word)).collect()
+fn each<T>(
+    setup: &mut Setup,
+    option: &Opt,
+    read: fn(&mut Setup, &Opt, &Token) -> Result<T>,
+) -> Result<Vec<T>> {
+    for word in option.args.iter() {
+        setup.handles_unknown(word);
+    }
+    option
+        .args
+        .iter()
+        .map(|word| read(setup, option, word))
+        .collect()
 }
 
 fn pattern(setup: &mut Setup, _: &Opt, word: &Token) -> Result<Pattern> {
     if word.text.len() > LONGEST_PATTERN && setup.has(&PATTERNS_LIMITED) {
-        return Err(setup.error(word, format!("a pattern may have at most {LONGEST_PATTERN} bytes")));
+        return Err(setup.error(
+            word,
+            format!("a pattern may have at most {LONGEST_PATTERN} bytes"),
+        ));
     }
-    let regex = match &word.unknown {
-        Some(need) => Err(need.clone()),
-        None => Ok(go::regex::Pattern::new(&word.text, setup.release).map_err(|error| error.at(word))?),
-    };
-    Ok(Pattern { word: word.clone(), regex })
+    let regex =
+        match &word.unknown {
+            Some(need) => Err(need.clone()),
+            None => Ok(go::regex::Pattern::new(&word.text, setup.release)
+                .map_err(|error| error.at(word))?),
+        };
+    Ok(Pattern {
+        word: word.clone(),
+        regex,
+    })
 }
 
 fn record(setup: &mut Setup, option: &Opt, word: &Token) -> Result<RecordTemplate> {
-    let compiled = match (&word.unknown, language::Template::parse(option.name, &word.text, setup.release)) {
+    let compiled = match (
+        &word.unknown,
+        language::Template::parse(option.name, &word.text, setup.release),
+    ) {
         (Some(need), _) => Err(need.clone()),
         (None, Ok(template)) => Ok(template),
         (None, Err(language::Fault::Unmodelled(what))) => {
-            setup.report(Diagnostic::too_large(word.span, format!("coreplan does not read {what}")));
+            setup.report(Diagnostic::too_large(
+                word.span,
+                format!("coreplan does not read {what}"),
+            ));
             Err(Need::remote(format!("the result of {what}")))
         }
         (None, Err(language::Fault::Error(reason))) => {
             let error = setup.error(word, format!("this is not a valid template: {reason}"));
             return Err(match option.args.len() {
                 1 => error,
-                _ => error.help("each word is a record of its own: put the whole record in double quotes"),
+                _ => error.help(
+                    "each word is a record of its own: put the whole record in double quotes",
+                ),
             });
         }
     };
-    Ok(RecordTemplate { word: word.clone(), compiled })
+    Ok(RecordTemplate {
+        word: word.clone(),
+        compiled,
+    })
 }

@@ -5,7 +5,9 @@ use coreplan_syntax::{Need, Span};
 use super::data::{Data, ROOT};
 use super::{END_OF_CHAIN_FAILS, MISSES_FAIL, OFFERS_RECURSION, SILENT_TARGETS_SKIPPED};
 use super::{Pattern, RecordTemplate, Template, Templates};
-use crate::dns::{DNSClass, RData, Record, RecordType, ResponseCode, codes, extended_error, zonefile};
+use crate::dns::{
+    DNSClass, RData, Record, RecordType, ResponseCode, codes, extended_error, zonefile,
+};
 use crate::go::template::{Fault, Value};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
@@ -15,7 +17,12 @@ impl Plugin for Templates {
         Role::Backend
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         let mut is_in_zones = false;
         for template in &self.templates {
             let Some(zone) = template.zones.longest(request.name()) else {
@@ -29,19 +36,47 @@ impl Plugin for Templates {
             }
             let pattern = template.pattern_for(request.name(), exchange)?;
             if pattern.is_some() || template.patterns.is_empty() {
-                let pattern = pattern.and_then(|it| Some((it.word.text.as_str(), it.regex.as_ref().ok()?)));
-                let (zone, block) = (&zone.name, next.block);
-                return Data { template, zone, pattern, block, exchange, request, halt: None }.reply();
+                let pattern = pattern.and_then(|pattern| {
+                    Some((pattern.word.text.as_str(), pattern.regex.as_ref().ok()?))
+                });
+                let zone = &zone.name;
+                let block = next.block;
+                return Data {
+                    template,
+                    zone,
+                    pattern,
+                    block,
+                    exchange,
+                    request,
+                    halt: None,
+                }
+                .reply();
             }
             if !template.fallthrough.covers(request.name()) {
-                exchange.step(Act::Failed, template.span, "no pattern matches, and no `fallthrough` for this name");
+                exchange.step(
+                    Act::Failed,
+                    template.span,
+                    "no pattern matches, and no `fallthrough` for this name",
+                );
                 let fails = exchange.has(&MISSES_FAIL);
-                return Ok(Response::code(if fails { ResponseCode::ServFail } else { ResponseCode::NXDomain }));
+                return Ok(Response::code(if fails {
+                    ResponseCode::ServFail
+                } else {
+                    ResponseCode::NXDomain
+                }));
             }
-            exchange.step(Act::Passed, template.span, "no pattern matches, falls through");
+            exchange.step(
+                Act::Passed,
+                template.span,
+                "no pattern matches, falls through",
+            );
         }
         if is_in_zones && next.is_end() && !exchange.has(&END_OF_CHAIN_FAILS) {
-            exchange.step(Act::Failed, next.block.head(), "no plugin is left to answer, so CoreDNS panics");
+            exchange.step(
+                Act::Failed,
+                next.block.head(),
+                "no plugin is left to answer, so CoreDNS panics",
+            );
             return Err(Halt::Panic);
         }
         next.serve(exchange, request)
@@ -65,8 +100,14 @@ impl Plugin for Templates {
                     Err(need) => found(Matcher::Opaque(need.what().into()), pattern.word.span),
                 }
             }
-            for record in template.records().filter(|record| record.draws_distinctions()) {
-                found(Matcher::Opaque("a template that decides by the query or its client".into()), record.word.span);
+            for record in template
+                .records()
+                .filter(|record| record.draws_distinctions())
+            {
+                found(
+                    Matcher::Opaque("a template that decides by the query or its client".into()),
+                    record.word.span,
+                );
             }
         }
     }
@@ -81,7 +122,12 @@ impl Template {
 
     fn pattern_for(&self, name: &str, exchange: &mut Exchange) -> Result<Option<&Pattern>, Halt> {
         for pattern in &self.patterns {
-            if pattern.regex.as_ref().map_err(|need| exchange.unknown(pattern.word.span, need))?.is_match(name) {
+            if pattern
+                .regex
+                .as_ref()
+                .map_err(|need| exchange.unknown(pattern.word.span, need))?
+                .is_match(name)
+            {
                 return Ok(Some(pattern));
             }
             exchange.step(Act::Skipped, pattern.word.span, "the name does not match");
@@ -92,18 +138,23 @@ impl Template {
 
 impl RecordTemplate {
     fn draws_distinctions(&self) -> bool {
-        let reads_client =
-            |fields: &std::collections::HashSet<String>| fields.contains("Remote") || fields.contains("Meta");
-        self.compiled.as_ref().is_ok_and(|compiled| compiled.decides || reads_client(&compiled.fields))
+        let reads_client = |fields: &std::collections::HashSet<String>| {
+            fields.contains("Remote") || fields.contains("Meta")
+        };
+        self.compiled
+            .as_ref()
+            .is_ok_and(|compiled| compiled.decides || reads_client(&compiled.fields))
     }
 }
 
 impl Data<'_, '_> {
     fn reply(mut self) -> Served {
-        let (template, kind) = (self.template, self.request.record_type());
+        let template = self.template;
+        let kind = self.request.record_type();
         let rcode_span = template.rcode_span.unwrap_or(template.span);
         if template.rcode == ResponseCode::ServFail {
-            self.exchange.step(Act::Answered, rcode_span, "matches, and says SERVFAIL");
+            self.exchange
+                .step(Act::Answered, rcode_span, "matches, and says SERVFAIL");
             return Ok(Response::code(template.rcode));
         }
         let mut reply = self.request.authoritative_reply();
@@ -120,21 +171,37 @@ impl Data<'_, '_> {
             for source in sources {
                 let record = match self.record(source)? {
                     Ok(Some(record)) => record,
-                    Ok(None) if chases || section == "additional" => return self.panic(source, "makes no record"),
+                    Ok(None) if chases || section == "additional" => {
+                        return self.panic(source, "makes no record");
+                    }
                     Ok(None) => {
                         blank = Some(source);
                         continue;
                     }
                     Err(reason) => {
-                        self.exchange.step(Act::Failed, source.word.span, format_args!("{reason}, so SERVFAIL"));
+                        self.exchange.step(
+                            Act::Failed,
+                            source.word.span,
+                            format_args!("{reason}, so SERVFAIL"),
+                        );
                         return Ok(Response::error(ResponseCode::ServFail));
                     }
                 };
                 let made = codes::type_text(record.record_type());
-                self.exchange.step(Act::Answered, source.word.span, format_args!("matches: {section} of type {made}"));
-                let target = if let RData::CNAME(target) = &record.data { Some(target.0.clone()) } else { None };
+                self.exchange.step(
+                    Act::Answered,
+                    source.word.span,
+                    format_args!("matches: {section} of type {made}"),
+                );
+                let target = if let RData::CNAME(target) = &record.data {
+                    Some(target.0.clone())
+                } else {
+                    None
+                };
                 records.push(record);
-                let Some(target) = target.filter(|_| chases) else { continue };
+                let Some(target) = target.filter(|_| chases) else {
+                    continue;
+                };
                 match self.exchange.lookup(self.request, target, kind)? {
                     Some(found) => {
                         reply.metadata.truncation =
@@ -151,34 +218,47 @@ impl Data<'_, '_> {
         }
         if template.records().next().is_none() {
             let rcode = codes::rcode_text(template.rcode);
-            self.exchange.step(Act::Answered, rcode_span, format_args!("matches: {rcode} with no records"));
+            self.exchange.step(
+                Act::Answered,
+                rcode_span,
+                format_args!("matches: {rcode} with no records"),
+            );
         }
         if let Some((code, reason)) = &template.extended_error {
             extended_error::attach(&mut reply, *code, reason);
         }
-        Ok(Response { code: template.rcode, ..Response::write(reply) })
+        Ok(Response {
+            code: template.rcode,
+            ..Response::write(reply)
+        })
     }
 
     /// The record that `source` makes, which is none for blank text, or why CoreDNS fails to make it.
     fn record(&mut self, source: &RecordTemplate) -> Result<Result<Option<Record>, String>, Halt> {
-        let (span, release) = (source.word.span, self.exchange.release);
-        let compiled = source.compiled.as_ref().map_err(|need| self.exchange.unknown(span, need))?;
+        let span = source.word.span;
+        let release = self.exchange.release;
+        let compiled = source
+            .compiled
+            .as_ref()
+            .map_err(|need| self.exchange.unknown(span, need))?;
         let text = compiled.run(Value::Object(ROOT), self, release);
         match (self.halt.take(), text) {
             (Some(halt), _) => Err(halt),
-            (_, Err(Fault::Unmodelled(what))) => {
-                Err(self.exchange.unknown(span, &Need::remote(format!("the result of {what}"))))
-            }
+            (_, Err(Fault::Unmodelled(what))) => Err(self
+                .exchange
+                .unknown(span, &Need::remote(format!("the result of {what}")))),
             (_, Err(Fault::Error(reason))) => Ok(Err(format!("the template fails: {reason}"))),
-            (_, Ok(text)) => {
-                Ok(zonefile::record_in(&text, release)
-                    .map_err(|it| format!("`{text}` is not a record: {}", it.message)))
-            }
+            (_, Ok(text)) => Ok(zonefile::record_in(&text, release)
+                .map_err(|error| format!("`{text}` is not a record: {}", error.message))),
         }
     }
 
     fn panic(&mut self, source: &RecordTemplate, reason: &str) -> Served {
-        self.exchange.step(Act::Failed, source.word.span, format_args!("{reason}, so CoreDNS panics"));
+        self.exchange.step(
+            Act::Failed,
+            source.word.span,
+            format_args!("{reason}, so CoreDNS panics"),
+        );
         Err(Halt::Panic)
     }
 
@@ -188,10 +268,20 @@ impl Data<'_, '_> {
         if self.template.rcode == ResponseCode::NoError && (has("cache") || has("loadbalance")) {
             return self.panic(source, "makes no record");
         }
-        if ["cache", "rewrite", "autopath", "dns64", "dnssec", "minimal"].into_iter().any(has) {
-            return Err(self.exchange.unknown(source.word.span, &Need::remote("what becomes of a blank record")));
+        if ["cache", "rewrite", "autopath", "dns64", "dnssec", "minimal"]
+            .into_iter()
+            .any(has)
+        {
+            return Err(self.exchange.unknown(
+                source.word.span,
+                &Need::remote("what becomes of a blank record"),
+            ));
         }
-        self.exchange.step(Act::Failed, source.word.span, "makes no record, so the reply cannot be sent");
+        self.exchange.step(
+            Act::Failed,
+            source.word.span,
+            "makes no record, so the reply cannot be sent",
+        );
         Ok(Response::code(self.template.rcode))
     }
 }

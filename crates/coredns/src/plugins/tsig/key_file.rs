@@ -12,20 +12,28 @@ pub fn names(text: &str) -> Result<Vec<String>, (usize, &'static str)> {
     while let Some((start, keyword, word)) = lines.next() {
         let key = word.trim_matches(['"', '{']);
         if keyword != "key" || key.is_empty() {
-            return Err((start, "should read `key \"NAME\" {`; comments are not allowed"));
+            return Err((
+                start,
+                "should read `key \"NAME\" {`; comments are not allowed",
+            ));
         }
         let mut has_secret = false;
         for (number, keyword, word) in lines.by_ref() {
             match keyword {
                 "}" | "};" => break,
                 "algorithm" => {}
-                "secret" if word.trim_matches(['"', ';']).is_empty() => return Err((number, "has an empty secret")),
+                "secret" if word.trim_matches(['"', ';']).is_empty() => {
+                    return Err((number, "has an empty secret"));
+                }
                 "secret" => has_secret = true,
                 _ => return Err((number, "should start with `algorithm`, `secret` or `};`")),
             }
         }
         if !has_secret {
-            return Err((start, "starts a key that has no `secret` on a line of its own"));
+            return Err((
+                start,
+                "starts a key that has no `secret` on a line of its own",
+            ));
         }
         names.push(name::normalize(key));
     }

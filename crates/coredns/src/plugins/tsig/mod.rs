@@ -4,14 +4,14 @@ mod key_file;
 
 use std::collections::HashSet;
 
-use coreplan_syntax::{Lookup, Span, Token};
+use coreplan_syntax::{Code, Lookup, Span, Token};
 
 use crate::dns::{RecordType, ResponseCode, codes, name};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{File, Kind, Opt, Result, Setup};
-use crate::spec::{MANY, Merge, OptionSpec, PluginSpec, option};
+use crate::spec::{Input, MANY, Merge, NOTHING, OptionSpec, PluginSpec, option};
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -19,17 +19,17 @@ pub const SPEC: PluginSpec = PluginSpec {
     usage: "[ZONE…]",
     options: OPTIONS,
     changes: CHANGES,
-    ..PluginSpec::new("tsig", setup)
+    ..PluginSpec::new("tsig", &[Input::Client], setup)
 };
 
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
-    option("secret", "NAME KEY", "A key, in Base64.").line(2..=2, &[Kind::Word]).merge(Merge::Keyed(1)).secret_from(1),
-    option("secrets", "FILE", "A file of keys, as `tsig-keygen` writes them.")
+    option("secret", "NAME KEY", "A key, in Base64.", NOTHING).line(2..=2, &[Kind::Word]).merge(Merge::Keyed(1)).secret_from(1),
+    option("secrets", "FILE", "A file of keys, as `tsig-keygen` writes them.", &[Input::File])
         .line(1..=1, &[Kind::Path]).merge(Merge::Keyed(1)),
-    option("require", "all|none|TYPE…", "Refuse unsigned queries of these types; none by default.")
+    option("require", "all|none|TYPE…", "Refuse unsigned queries of these types; none by default.", &[Input::Client])
         .line(1..=MANY, &[Kind::Word]),
-    option("require_opcode", "all|none|OPCODE…", "Refuse unsigned messages with these opcodes; none by default.")
+    option("require_opcode", "all|none|OPCODE…", "Refuse unsigned messages with these opcodes; none by default.", NOTHING)
         .line(1..=MANY, &[Kind::Word]).life(since("1.14.3")),
 ];
 
@@ -55,7 +55,11 @@ pub struct Tsig {
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     let read = |setup: &mut Setup| {
         let words = setup.cursor.args();
-        let mut tsig = Tsig { span: setup.span(), zones: setup.zones_or_block(&words), ..Tsig::default() };
+        let mut tsig = Tsig {
+            span: setup.span(),
+            zones: setup.zones_or_block(&words),
+            ..Tsig::default()
+        };
         let mut keys = HashSet::new();
         setup.options(|setup, option| match option.name {
             "secret" | "secrets" => read_keys(setup, &option, &mut keys),
@@ -67,7 +71,9 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 }
 
 fn read_keys(setup: &mut Setup, option: &Opt, keys: &mut HashSet<String>) -> Result<()> {
-    option.args.iter().for_each(|word| setup.handles_unknown(word));
+    for word in option.args.iter() {
+        setup.handles_unknown(word);
+    }
     let word = option.args[0];
     let names = match option.name {
         _ if word.unknown.is_some() => Vec::new(),
@@ -83,31 +89,52 @@ fn read_keys(setup: &mut Setup, option: &Opt, keys: &mut HashSet<String>) -> Res
 fn names_in_file(setup: &mut Setup, word: &Token) -> Result<Vec<String>> {
     let path = setup.absolute(&word.text);
     match setup.read(&path, word.span) {
-        Lookup::Known(File::Text(_, text)) if text.holes.is_empty() || key_file::names(&text.content).is_ok() => {
+        Lookup::Known(File::Text(_, text))
+            if text.holes.is_empty() || key_file::names(&text.content).is_ok() =>
+        {
             let names = key_file::names(&text.content);
-            return names.map_err(|(line, why)| setup.error(word, format!("line {line} of {path} {why}")));
+            return names
+                .map_err(|(line, why)| setup.error(word, format!("line {line} of {path} {why}")));
         }
         Lookup::Known(File::Text(_, text)) => setup.unchecked(word.span, &text.holes[0].need),
         // A folder opens, and reads as empty.
         Lookup::Known(File::Directory) if !word.is("") => {}
         Lookup::Unknown(need) => setup.unchecked(word.span, &need),
-        _ => return Err(setup.error(word, format!("there is no file {path}")).rule("file-not-mounted")),
+        _ => {
+            return Err(setup
+                .error(word, format!("there is no file {path}"))
+                .code(Code::FileNotMounted));
+        }
     }
     Ok(Vec::new())
 }
 
 fn read_requirement(setup: &Setup, option: &Opt, tsig: &mut Tsig) -> Result<()> {
     // After `all` or `none`, the rest of the line is not looked at.
-    let listed = if option.args[0].is("all") || option.args[0].is("none") { &[] } else { &option.args[..] };
+    let listed = if option.args[0].is("all") || option.args[0].is("none") {
+        &[]
+    } else {
+        &option.args[..]
+    };
     if option.args[0].is("all") {
         tsig.requires_all = Some(option.span());
     }
     if option.name == "require" {
-        let typed = |word: &&Token| Ok((setup.mnemonic(word, "record type", codes::TYPES)?.into(), option.span()));
+        let typed = |word: &&Token| {
+            Ok((
+                setup.mnemonic(word, "record type", codes::TYPES)?.into(),
+                option.span(),
+            ))
+        };
         tsig.types = listed.iter().map(typed).collect::<Result<_>>()?;
     } else {
-        listed.iter().try_for_each(|word| setup.check(option.name, word, OPCODES))?;
-        tsig.requires_queries = listed.iter().any(|word| word.is("QUERY")).then(|| option.span());
+        listed
+            .iter()
+            .try_for_each(|word| setup.check(option.name, word, OPCODES))?;
+        tsig.requires_queries = listed
+            .iter()
+            .any(|word| word.is("QUERY"))
+            .then(|| option.span());
     }
     Ok(())
 }
@@ -117,12 +144,21 @@ impl Plugin for Tsig {
         Role::Filter
     }
 
-    fn serve<'a>(&'a self, exchange: &mut Exchange<'a>, request: &mut Request, next: Next<'a>) -> Served {
+    fn serve<'a>(
+        &'a self,
+        exchange: &mut Exchange<'a>,
+        request: &mut Request,
+        next: Next<'a>,
+    ) -> Served {
         if !self.zones.covers(request.name()) {
             exchange.step(Act::Skipped, self.span, "not in its zones");
             return next.serve(exchange, request);
         }
-        let by_type = self.types.iter().find(|(kind, _)| *kind == request.record_type()).map(|(_, span)| *span);
+        let by_type = self
+            .types
+            .iter()
+            .find(|(kind, _)| *kind == request.record_type())
+            .map(|(_, span)| *span);
         let Some(span) = self.requires_all.or(self.requires_queries).or(by_type) else {
             exchange.step(Act::Skipped, self.span, "this query needs no signature");
             return next.serve(exchange, request);
@@ -136,6 +172,8 @@ impl Plugin for Tsig {
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
         self.zones.matchers(found);
-        self.types.iter().for_each(|(kind, span)| found(Matcher::Type(*kind), *span));
+        for (kind, span) in self.types.iter() {
+            found(Matcher::Type(*kind), *span);
+        }
     }
 }

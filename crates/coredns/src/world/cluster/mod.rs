@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub use objects::{DnsConfig, DnsPolicy, Endpoint, Host, Labels, Pod, Port, Service, ServiceKind, Slice};
+pub use objects::{
+    DnsConfig, DnsPolicy, Endpoint, Host, Labels, Pod, Port, Service, ServiceKind, Slice,
+};
 use read::Object;
 
 const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
@@ -60,7 +62,10 @@ impl Default for Cluster {
 impl Cluster {
     /// Whether objects of this `kind` matter to DNS.
     pub fn watches(kind: &str) -> bool {
-        matches!(kind, "Service" | "EndpointSlice" | "Endpoints" | "Pod" | "Namespace" | "ServiceImport")
+        matches!(
+            kind,
+            "Service" | "EndpointSlice" | "Endpoints" | "Pod" | "Namespace" | "ServiceImport"
+        )
     }
 
     /// Takes whole objects, with lists already flattened. Fails with the position of a malformed one, and why.
@@ -70,13 +75,19 @@ impl Cluster {
         let mut latest = BTreeMap::new();
         for (at, value) in objects.iter().enumerate() {
             if let Some(object) = Object::new(value).map_err(|why| (at, why))? {
-                latest.insert((object.kind, object.namespace.clone(), object.name.clone()), (at, object));
+                latest.insert(
+                    (object.kind, object.namespace.clone(), object.name.clone()),
+                    (at, object),
+                );
             }
         }
         // In this order EndpointSlices come before Endpoints.
         let mut namespaces = BTreeMap::<String, Namespace>::new();
         for ((kind, namespace, name), (at, object)) in latest {
-            let added = namespaces.entry(namespace.clone()).or_default().add(&object);
+            let added = namespaces
+                .entry(namespace.clone())
+                .or_default()
+                .add(&object);
             added.map_err(|why| (at, format!("{kind} {namespace}/{name}: {why}")))?;
         }
         Ok(Self::from_namespaces(namespaces))
@@ -86,20 +97,37 @@ impl Cluster {
         for name in BUILT_IN_NAMESPACES {
             namespaces.entry(name.into()).or_default();
         }
-        let services = &mut namespaces.entry("default".into()).or_default().local.services;
+        let services = &mut namespaces
+            .entry("default".into())
+            .or_default()
+            .local
+            .services;
         let is_dump = services.contains_key("kubernetes");
-        services.entry("kubernetes".into()).or_insert_with(|| Arc::new(api_service()));
+        services
+            .entry("kubernetes".into())
+            .or_insert_with(|| Arc::new(api_service()));
         let mut addresses = HashMap::new();
         for (name, namespace) in &mut namespaces {
-            namespace.labels.insert("kubernetes.io/metadata.name".into(), name.clone());
+            namespace
+                .labels
+                .insert("kubernetes.io/metadata.name".into(), name.clone());
             namespace.index(&mut addresses);
         }
-        let has_imports = namespaces.values().any(|namespace| !namespace.imported.services.is_empty());
-        Self { namespaces, addresses, is_dump, has_imports }
+        let has_imports = namespaces
+            .values()
+            .any(|namespace| !namespace.imported.services.is_empty());
+        Self {
+            namespaces,
+            addresses,
+            is_dump,
+            has_imports,
+        }
     }
 
     pub fn namespaces(&self) -> impl Iterator<Item = (&str, &Namespace)> {
-        self.namespaces.iter().map(|(name, namespace)| (name.as_str(), namespace))
+        self.namespaces
+            .iter()
+            .map(|(name, namespace)| (name.as_str(), namespace))
     }
 
     pub fn namespace(&self, name: &str) -> Option<&Namespace> {
@@ -107,15 +135,25 @@ impl Cluster {
     }
 
     pub fn services(&self) -> impl Iterator<Item = &Service> {
-        self.namespaces.values().flat_map(|namespace| namespace.local.services.values()).map(Arc::as_ref)
+        self.namespaces
+            .values()
+            .flat_map(|namespace| namespace.local.services.values())
+            .map(Arc::as_ref)
     }
 
     pub fn service(&self, namespace: &str, name: &str) -> Option<&Service> {
-        self.namespace(namespace)?.local.services.get(name).map(Arc::as_ref)
+        self.namespace(namespace)?
+            .local
+            .services
+            .get(name)
+            .map(Arc::as_ref)
     }
 
     pub fn pods(&self) -> impl Iterator<Item = &Pod> {
-        self.namespaces.values().flat_map(|namespace| namespace.pods.values()).map(Arc::as_ref)
+        self.namespaces
+            .values()
+            .flat_map(|namespace| namespace.pods.values())
+            .map(Arc::as_ref)
     }
 
     pub fn pod(&self, namespace: &str, name: &str) -> Option<&Pod> {
@@ -123,7 +161,12 @@ impl Cluster {
     }
 
     pub fn holders(&self, address: IpAddr) -> &Holders {
-        static NONE: Holders = Holders { services: vec![], external: vec![], slices: vec![], pods: vec![] };
+        static NONE: Holders = Holders {
+            services: vec![],
+            external: vec![],
+            slices: vec![],
+            pods: vec![],
+        };
         self.addresses.get(&address).unwrap_or(&NONE)
     }
 
@@ -143,18 +186,33 @@ impl Namespace {
         match object.kind {
             "Namespace" => (self.labels, self.is_declared) = (object.labels(), true),
             "Service" => drop(self.local.services.insert(name, object.service()?.into())),
-            "ServiceImport" => drop(self.imported.services.insert(name, object.service()?.into())),
+            "ServiceImport" => drop(
+                self.imported
+                    .services
+                    .insert(name, object.service()?.into()),
+            ),
             "Pod" => drop(self.pods.insert(name, object.pod()?.into())),
             "Endpoints" => {
                 let subsets = object.subsets()?;
-                self.local.slices.entry(name).or_insert_with(|| subsets.into_iter().map(Arc::new).collect());
+                self.local
+                    .slices
+                    .entry(name)
+                    .or_insert_with(|| subsets.into_iter().map(Arc::new).collect());
             }
             _ => {
                 let slice = Arc::new(object.slice()?);
                 if let Some(import) = slice.labels.get("multicluster.kubernetes.io/service-name") {
-                    self.imported.slices.entry(import.clone()).or_default().push(slice.clone());
+                    self.imported
+                        .slices
+                        .entry(import.clone())
+                        .or_default()
+                        .push(slice.clone());
                 }
-                self.local.slices.entry(slice.service.clone()).or_default().push(slice);
+                self.local
+                    .slices
+                    .entry(slice.service.clone())
+                    .or_default()
+                    .push(slice);
             }
         }
         Ok(())
@@ -163,17 +221,34 @@ impl Namespace {
     fn index(&self, addresses: &mut HashMap<IpAddr, Holders>) {
         for service in self.local.services.values() {
             for address in service.cluster_ips() {
-                addresses.entry(*address).or_default().services.push(service.clone());
+                addresses
+                    .entry(*address)
+                    .or_default()
+                    .services
+                    .push(service.clone());
             }
             for host in &service.external {
                 if let Host::Address(address) = host {
-                    addresses.entry(*address).or_default().external.push(service.clone());
+                    addresses
+                        .entry(*address)
+                        .or_default()
+                        .external
+                        .push(service.clone());
                 }
             }
         }
         for slice in self.local.slices.values().flatten() {
-            for address in slice.endpoints.iter().map(|endpoint| endpoint.address).collect::<BTreeSet<_>>() {
-                addresses.entry(address).or_default().slices.push(slice.clone());
+            for address in slice
+                .endpoints
+                .iter()
+                .map(|endpoint| endpoint.address)
+                .collect::<BTreeSet<_>>()
+            {
+                addresses
+                    .entry(address)
+                    .or_default()
+                    .slices
+                    .push(slice.clone());
             }
         }
         for (address, pod) in self.pods.values().filter_map(|pod| Some((pod.ip?, pod))) {
@@ -187,9 +262,19 @@ fn api_service() -> Service {
     Service {
         name: "kubernetes".into(),
         namespace: "default".into(),
-        labels: labels.into_iter().map(|(key, value)| (key.into(), value.into())).collect(),
-        kind: ServiceKind::Unassigned { ipv4: true, ipv6: false },
-        ports: vec![Port { name: "https".into(), protocol: "tcp".into(), number: Some(443) }],
+        labels: labels
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect(),
+        kind: ServiceKind::Unassigned {
+            ipv4: true,
+            ipv6: false,
+        },
+        ports: vec![Port {
+            name: "https".into(),
+            protocol: "tcp".into(),
+            number: Some(443),
+        }],
         external: Vec::new(),
         // The API server keeps its endpoints, as a selector would.
         has_selector: true,

@@ -36,7 +36,11 @@ pub enum ServiceKind {
 
 impl Service {
     pub fn cluster_ips(&self) -> &[IpAddr] {
-        if let ServiceKind::ClusterIp(addresses) = &self.kind { addresses } else { &[] }
+        if let ServiceKind::ClusterIp(addresses) = &self.kind {
+            addresses
+        } else {
+            &[]
+        }
     }
 
     pub fn is_headless(&self) -> bool {
@@ -73,7 +77,9 @@ pub struct Slice {
 impl Slice {
     /// The member of a cluster set that it was imported from.
     pub fn source_cluster(&self) -> &str {
-        self.labels.get("multicluster.kubernetes.io/source-cluster").map_or("", String::as_str)
+        self.labels
+            .get("multicluster.kubernetes.io/source-cluster")
+            .map_or("", String::as_str)
     }
 }
 

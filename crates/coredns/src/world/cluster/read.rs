@@ -4,7 +4,9 @@ use std::net::IpAddr;
 
 use serde_json::Value;
 
-use super::objects::{DnsConfig, DnsPolicy, Endpoint, Host, Labels, Pod, Port, Service, ServiceKind, Slice};
+use super::objects::{
+    DnsConfig, DnsPolicy, Endpoint, Host, Labels, Pod, Port, Service, ServiceKind, Slice,
+};
 use crate::dns::name;
 
 type Result<T> = std::result::Result<T, String>;
@@ -43,13 +45,22 @@ fn texts(parent: &Value, field: &str) -> Result<Vec<String>> {
 
 /// A placeholder that is filled in before the manifest is applied gives none.
 fn address(value: &Value) -> Result<Option<IpAddr>> {
-    let is_literal = |text: &String| text.bytes().all(|byte| byte.is_ascii_hexdigit() || b".:/".contains(&byte));
-    let parse = |text: String| text.parse().map_err(|_| format!("`{text}` is not an IP address"));
+    let is_literal = |text: &String| {
+        text.bytes()
+            .all(|byte| byte.is_ascii_hexdigit() || b".:/".contains(&byte))
+    };
+    let parse = |text: String| {
+        text.parse()
+            .map_err(|_| format!("`{text}` is not an IP address"))
+    };
     text(value).filter(is_literal).map(parse).transpose()
 }
 
 fn addresses<'a>(values: impl IntoIterator<Item = &'a Value>) -> Result<Vec<IpAddr>> {
-    values.into_iter().filter_map(|value| address(value).transpose()).collect()
+    values
+        .into_iter()
+        .filter_map(|value| address(value).transpose())
+        .collect()
 }
 
 fn ports(parent: &Value) -> Result<Vec<Port>> {
@@ -58,8 +69,13 @@ fn ports(parent: &Value) -> Result<Vec<Port>> {
         if number.is_none() && port["port"].is_number() {
             return Err(format!("{} is not a port number", port["port"]));
         }
-        let protocol = text(&port["protocol"]).map_or("tcp".into(), |protocol| protocol.to_lowercase());
-        Ok(Port { name: text(&port["name"]).unwrap_or_default(), protocol, number })
+        let protocol =
+            text(&port["protocol"]).map_or("tcp".into(), |protocol| protocol.to_lowercase());
+        Ok(Port {
+            name: text(&port["name"]).unwrap_or_default(),
+            protocol,
+            number,
+        })
     };
     list(parent, "ports")?.iter().map(port).collect()
 }
@@ -78,28 +94,49 @@ impl<'a> Object<'a> {
     /// Gives nothing for other kinds, and for a namesake from another API group, such as Knative's Service.
     pub fn new(value: &'a Value) -> Result<Option<Self>> {
         let kind = value["kind"].as_str().unwrap_or_default();
-        let group = value["apiVersion"].as_str().and_then(|version| Some(version.split_once('/')?.0));
-        let is_ours = matches!(group, None | Some("discovery.k8s.io" | "multicluster.x-k8s.io"));
-        let is_named_later = value["metadata"]["name"].is_null() && value["metadata"]["generateName"].is_string();
+        let group = value["apiVersion"]
+            .as_str()
+            .and_then(|version| Some(version.split_once('/')?.0));
+        let is_ours = matches!(
+            group,
+            None | Some("discovery.k8s.io" | "multicluster.x-k8s.io")
+        );
+        let is_named_later =
+            value["metadata"]["name"].is_null() && value["metadata"]["generateName"].is_string();
         if !super::Cluster::watches(kind) || !is_ours || is_named_later {
             return Ok(None);
         }
-        let name = text(&value["metadata"]["name"]).ok_or(format!("this {kind} has no `metadata.name`"))?;
+        let name = text(&value["metadata"]["name"])
+            .ok_or(format!("this {kind} has no `metadata.name`"))?;
         let namespace = match kind {
             "Namespace" => name.clone(),
             _ => text(&value["metadata"]["namespace"]).unwrap_or("default".into()),
         };
-        Ok(Some(Self { kind, name, namespace, value }))
+        Ok(Some(Self {
+            kind,
+            name,
+            namespace,
+            value,
+        }))
     }
 
     pub fn labels(&self) -> Labels {
-        let labels = self.value["metadata"]["labels"].as_object().into_iter().flatten();
-        labels.map(|(key, value)| (key.clone(), scalar(value).unwrap_or_default())).collect()
+        let labels = self.value["metadata"]["labels"]
+            .as_object()
+            .into_iter()
+            .flatten();
+        labels
+            .map(|(key, value)| (key.clone(), scalar(value).unwrap_or_default()))
+            .collect()
     }
 
     pub fn service(&self) -> Result<Service> {
-        let (spec, status) = (&self.value["spec"], &self.value["status"]);
-        let mut external: Vec<Host> = addresses(list(spec, "externalIPs")?)?.into_iter().map(Host::Address).collect();
+        let spec = &self.value["spec"];
+        let status = &self.value["status"];
+        let mut external: Vec<Host> = addresses(list(spec, "externalIPs")?)?
+            .into_iter()
+            .map(Host::Address)
+            .collect();
         for ingress in list(&status["loadBalancer"], "ingress")? {
             let host_name = text(&ingress["hostname"]).map(|host| Host::Name(name::fqdn(&host)));
             external.extend(address(&ingress["ip"])?.map(Host::Address).or(host_name));
@@ -111,7 +148,9 @@ impl<'a> Object<'a> {
             kind: self.service_kind()?,
             ports: ports(spec)?,
             external,
-            has_selector: spec["selector"].as_object().is_some_and(|selector| !selector.is_empty()),
+            has_selector: spec["selector"]
+                .as_object()
+                .is_some_and(|selector| !selector.is_empty()),
             awaits_balancer: spec["type"] == "LoadBalancer" && status.is_null(),
         })
     }
@@ -119,9 +158,18 @@ impl<'a> Object<'a> {
     fn service_kind(&self) -> Result<ServiceKind> {
         let spec = &self.value["spec"];
         if spec["type"] == "ExternalName" {
-            return text(&spec["externalName"]).map(ServiceKind::ExternalName).ok_or("it has no `externalName`".into());
+            return text(&spec["externalName"])
+                .map(ServiceKind::ExternalName)
+                .ok_or("it has no `externalName`".into());
         }
-        let given = match list(spec, if self.kind == "Service" { "clusterIPs" } else { "ips" })? {
+        let given = match list(
+            spec,
+            if self.kind == "Service" {
+                "clusterIPs"
+            } else {
+                "ips"
+            },
+        )? {
             [] => std::slice::from_ref(&spec["clusterIP"]),
             listed => listed,
         };
@@ -132,19 +180,39 @@ impl<'a> Object<'a> {
         if !assigned.is_empty() {
             return Ok(ServiceKind::ClusterIp(assigned));
         }
-        let (families, is_dual) = (texts(spec, "ipFamilies")?, spec["ipFamilyPolicy"] == "RequireDualStack");
+        let families = texts(spec, "ipFamilies")?;
+        let is_dual = spec["ipFamilyPolicy"] == "RequireDualStack";
         let has = |family: &str| is_dual || families.iter().any(|listed| listed == family);
-        Ok(ServiceKind::Unassigned { ipv4: has("IPv4") || !has("IPv6"), ipv6: has("IPv6") })
+        Ok(ServiceKind::Unassigned {
+            ipv4: has("IPv4") || !has("IPv6"),
+            ipv6: has("IPv6"),
+        })
     }
 
     pub fn slice(&self) -> Result<Slice> {
         let mut endpoints = Vec::new();
-        for entry in list(self.value, "endpoints")?.iter().filter(|_| self.value["addressType"] != "FQDN") {
-            endpoints.extend(addresses(list(entry, "addresses")?)?.into_iter().map(|it| endpoint(entry, it)));
+        for entry in list(self.value, "endpoints")?
+            .iter()
+            .filter(|_| self.value["addressType"] != "FQDN")
+        {
+            endpoints.extend(
+                addresses(list(entry, "addresses")?)?
+                    .into_iter()
+                    .map(|address| endpoint(entry, address)),
+            );
         }
         let labels = self.labels();
-        let service = labels.get("kubernetes.io/service-name").cloned().unwrap_or_default();
-        Ok(Slice { service, namespace: self.namespace.clone(), labels, ports: ports(self.value)?, endpoints })
+        let service = labels
+            .get("kubernetes.io/service-name")
+            .cloned()
+            .unwrap_or_default();
+        Ok(Slice {
+            service,
+            namespace: self.namespace.clone(),
+            labels,
+            ports: ports(self.value)?,
+            endpoints,
+        })
     }
 
     /// The slices that mirror an Endpoints object. One with no subsets still says that there are no endpoints.
@@ -152,10 +220,17 @@ impl<'a> Object<'a> {
         let slice = |subset: &Value| {
             let mut endpoints = Vec::new();
             for entry in list(subset, "addresses")? {
-                endpoints.extend(address(&entry["ip"])?.map(|it| endpoint(entry, it)));
+                endpoints.extend(address(&entry["ip"])?.map(|address| endpoint(entry, address)));
             }
-            let (service, namespace) = (self.name.clone(), self.namespace.clone());
-            Ok(Slice { service, namespace, labels: self.labels(), ports: ports(subset)?, endpoints })
+            let service = self.name.clone();
+            let namespace = self.namespace.clone();
+            Ok(Slice {
+                service,
+                namespace,
+                labels: self.labels(),
+                ports: ports(subset)?,
+                endpoints,
+            })
         };
         match list(self.value, "subsets")? {
             [] => Ok(vec![slice(&Value::Null)?]),
@@ -164,7 +239,8 @@ impl<'a> Object<'a> {
     }
 
     pub fn pod(&self) -> Result<Pod> {
-        let (spec, status) = (&self.value["spec"], &self.value["status"]);
+        let spec = &self.value["spec"];
+        let status = &self.value["status"];
         let dns_policy = match text(&spec["dnsPolicy"]).as_deref() {
             None | Some("ClusterFirst") => DnsPolicy::ClusterFirst,
             Some("ClusterFirstWithHostNet") => DnsPolicy::ClusterFirstWithHostNet,
@@ -173,17 +249,29 @@ impl<'a> Object<'a> {
             Some(other) => return Err(format!("`{other}` is not a `dnsPolicy`")),
         };
         let config = &spec["dnsConfig"];
-        let options = list(config, "options")?.iter().filter_map(|it| Some((text(&it["name"])?, text(&it["value"]))));
-        let (nameservers, searches) = (texts(config, "nameservers")?, texts(config, "searches")?);
-        let has_ended = matches!(status["phase"].as_str(), Some("Succeeded" | "Failed" | "Unknown"));
+        let options = list(config, "options")?
+            .iter()
+            .filter_map(|option| Some((text(&option["name"])?, text(&option["value"]))));
+        let nameservers = texts(config, "nameservers")?;
+        let searches = texts(config, "searches")?;
+        let has_ended = matches!(
+            status["phase"].as_str(),
+            Some("Succeeded" | "Failed" | "Unknown")
+        );
         Ok(Pod {
             name: self.name.clone(),
             namespace: self.namespace.clone(),
             labels: self.labels(),
-            ip: addresses([&status["podIP"], &status["podIPs"][0]["ip"]])?.first().copied(),
+            ip: addresses([&status["podIP"], &status["podIPs"][0]["ip"]])?
+                .first()
+                .copied(),
             is_live: !has_ended && self.value["metadata"]["deletionTimestamp"].is_null(),
             dns_policy,
-            dns_config: DnsConfig { nameservers, searches, options: options.collect() },
+            dns_config: DnsConfig {
+                nameservers,
+                searches,
+                options: options.collect(),
+            },
             host_network: spec["hostNetwork"] == true,
         })
     }

@@ -3,8 +3,10 @@
 mod operand;
 
 use super::lex::{Lexeme, is_word, lex};
-use super::{DEEPEST_NESTING, ELSE_IF, NUMBER_FUNCTIONS, RAW_STRINGS, SEQUENCES, TEXT_FUNCTIONS};
-use super::{Form, Node, Program, Result, Type, Value, check, fail, functions, require, unmodelled};
+use super::{ELSE_IF, MAX_NESTING, NUMBER_FUNCTIONS, RAW_STRINGS, SEQUENCES, TEXT_FUNCTIONS};
+use super::{
+    Form, Node, Program, Result, Type, Value, check, fail, functions, require, unmodelled,
+};
 use crate::release::{Change, Release};
 
 /// Each operator, with how tightly it binds.
@@ -16,11 +18,17 @@ const OPERATORS: &[(&str, u16)] = &[
     ("..", 25), ("+", 30), ("-", 30), ("*", 60), ("/", 60), ("%", 60), ("**", 100), ("^", 100), ("??", 500),
 ];
 const ORDERINGS: [&str; 4] = ["<", ">", "<=", ">="];
-const MOST_NODES: usize = 10_000;
+const MAX_NODES: usize = 10_000;
 
 impl Program {
     pub fn compile(text: &str, release: Release) -> Result<Self> {
-        let mut parser = Parser { lexemes: lex(text, release)?, release, scope: Vec::new(), depth: 0, nodes: 0 };
+        let mut parser = Parser {
+            lexemes: lex(text, release)?,
+            release,
+            scope: Vec::new(),
+            depth: 0,
+            nodes: 0,
+        };
         parser.lexemes.reverse();
         let root = parser.sequence()?;
         parser.expect("")?;
@@ -43,7 +51,9 @@ impl<'a> Parser<'a> {
     }
 
     fn next(&mut self) -> Lexeme<'a> {
-        self.lexemes.pop_if(|next| !next.text.is_empty()).unwrap_or_else(|| self.peek(0).clone())
+        self.lexemes
+            .pop_if(|next| !next.text.is_empty())
+            .unwrap_or_else(|| self.peek(0).clone())
     }
 
     fn eat(&mut self, wanted: &str) -> bool {
@@ -62,10 +72,16 @@ impl<'a> Parser<'a> {
 
     fn expect(&mut self, wanted: &str) -> Result<()> {
         let Lexeme { at, text, .. } = *self.peek(0);
-        let meant = OPERATORS.iter().map(|it| it.0).find(|it| it.eq_ignore_ascii_case(text) || *it == text.repeat(2));
+        let meant = OPERATORS
+            .iter()
+            .map(|operator| operator.0)
+            .find(|sign| sign.eq_ignore_ascii_case(text) || *sign == text.repeat(2));
         match (meant, text, wanted) {
             _ if self.eat(wanted) => Ok(()),
-            (Some(meant), ..) if meant != text => fail(at, format!("`{text}` is no operator; did you mean `{meant}`?")),
+            (Some(meant), ..) if meant != text => fail(
+                at,
+                format!("`{text}` is no operator; did you mean `{meant}`?"),
+            ),
             (_, "", _) => fail(at, format!("a `{wanted}` is missing")),
             (_, _, "") => fail(at, format!("expected an operator, not `{text}`")),
             _ => fail(at, format!("expected `{wanted}`, not `{text}`")),
@@ -73,13 +89,25 @@ impl<'a> Parser<'a> {
     }
 
     fn node(&mut self, at: usize, form: Form, operands: Vec<Node>) -> Result<Node> {
-        self.nodes += if matches!(form, Form::Call(name) if functions::is_from_coredns(name)) { 2 } else { 1 };
-        if self.nodes > MOST_NODES {
-            let terms = format!("more than {MOST_NODES} terms");
-            return if self.release.has(&SEQUENCES) { fail(at, format!("it has {terms}")) } else { unmodelled(terms) };
+        self.nodes += if matches!(form, Form::Call(name) if functions::is_from_coredns(name)) {
+            2
+        } else {
+            1
+        };
+        if self.nodes > MAX_NODES {
+            let terms = format!("more than {MAX_NODES} terms");
+            return if self.release.has(&SEQUENCES) {
+                fail(at, format!("it has {terms}"))
+            } else {
+                unmodelled(terms)
+            };
         }
         let node = check::node(at, form, operands, self.release)?;
-        if node.height > DEEPEST_NESTING { too_deep() } else { Ok(node) }
+        if node.height > MAX_NESTING {
+            too_deep()
+        } else {
+            Ok(node)
+        }
     }
 
     fn constant(&mut self, at: usize, value: Value) -> Result<Node> {
@@ -88,7 +116,11 @@ impl<'a> Parser<'a> {
 
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Result<Node>) -> Result<Node> {
         self.depth += 1;
-        let node = if self.depth > DEEPEST_NESTING { too_deep() } else { read(self) };
+        let node = if self.depth > MAX_NESTING {
+            too_deep()
+        } else {
+            read(self)
+        };
         self.depth -= 1;
         node
     }
@@ -98,7 +130,11 @@ impl<'a> Parser<'a> {
         while self.eat_since(";", &SEQUENCES)? && !self.peek(0).text.is_empty() {
             nodes.push(self.expression(0)?);
         }
-        if nodes.len() == 1 { Ok(nodes.remove(0)) } else { self.node(nodes[0].at, Form::Sequence, nodes) }
+        if nodes.len() == 1 {
+            Ok(nodes.remove(0))
+        } else {
+            self.node(nodes[0].at, Form::Sequence, nodes)
+        }
     }
 
     /// Takes operators that bind at least as tightly as `least`.
@@ -113,7 +149,8 @@ impl<'a> Parser<'a> {
             if least > 0 || !parser.eat("?") {
                 return Ok(test);
             }
-            let (at, mut operands) = (test.at, vec![test]);
+            let at = test.at;
+            let mut operands = vec![test];
             if !parser.eat(":") {
                 operands.push(parser.expression(0)?);
                 parser.expect(":")?;
@@ -124,10 +161,21 @@ impl<'a> Parser<'a> {
     }
 
     fn binding(&mut self) -> Result<Node> {
-        let Lexeme { at, text: name, value } = self.next();
+        let Lexeme {
+            at,
+            text: name,
+            value,
+        } = self.next();
         let is_taken = functions::find(name).is_some_and(|function| function.is_in(self.release));
-        if value.is_some() || !name.starts_with(is_word) || is_taken || self.scope.iter().any(|it| it.0 == name) {
-            return fail(at, format!("`let` needs a name that is not in use, not `{name}`"));
+        if value.is_some()
+            || !name.starts_with(is_word)
+            || is_taken
+            || self.scope.iter().any(|variable| variable.0 == name)
+        {
+            return fail(
+                at,
+                format!("`let` needs a name that is not in use, not `{name}`"),
+            );
         }
         self.expect("=")?;
         let value = self.expression(0)?;
@@ -139,9 +187,14 @@ impl<'a> Parser<'a> {
     }
 
     fn branches(&mut self) -> Result<Node> {
-        let (test, first) = (self.expression(0)?, self.braced()?);
+        let test = self.expression(0)?;
+        let first = self.braced()?;
         self.expect("else")?;
-        let second = if self.eat_since("if", &ELSE_IF)? { self.nested(Self::branches)? } else { self.braced()? };
+        let second = if self.eat_since("if", &ELSE_IF)? {
+            self.nested(Self::branches)?
+        } else {
+            self.braced()?
+        };
         self.node(test.at, Form::Choice, vec![test, first, second])
     }
 
@@ -152,34 +205,61 @@ impl<'a> Parser<'a> {
     }
 
     fn operations(&mut self, least: u16) -> Result<Node> {
-        let (mut left, mut previous) = (self.operand()?, "");
+        let mut left = self.operand()?;
+        let mut previous = "";
         loop {
             let is_negated = self.peek(0).text == "not";
             let Lexeme { at, text, .. } = *self.peek(is_negated.into());
-            let Some(&(sign, strength)) = OPERATORS.iter().find(|it| it.0 == text && it.1 >= least) else {
+            let Some(&(sign, strength)) = OPERATORS
+                .iter()
+                .find(|operator| operator.0 == text && operator.1 >= least)
+            else {
                 return Ok(left);
             };
             match sign {
                 "in" => {}
-                _ if is_negated && self.release.has(&RAW_STRINGS) && (strength != 20 || !sign.starts_with(is_word)) => {
+                _ if is_negated
+                    && self.release.has(&RAW_STRINGS)
+                    && (strength != 20 || !sign.starts_with(is_word)) =>
+                {
                     return fail(at, format!("`not` cannot stand before `{sign}`"));
                 }
-                _ if is_negated => require(self.release, &NUMBER_FUNCTIONS, at, &format!("`not {sign}`"))?,
+                _ if is_negated => require(
+                    self.release,
+                    &NUMBER_FUNCTIONS,
+                    at,
+                    &format!("`not {sign}`"),
+                )?,
                 "??" | "^" => require(self.release, &NUMBER_FUNCTIONS, at, &format!("`{sign}`"))?,
                 "|" => require(self.release, &TEXT_FUNCTIONS, at, "the pipe `|`")?,
                 _ => {}
             }
-            self.lexemes.truncate(self.lexemes.len() - 1 - usize::from(is_negated));
+            self.lexemes
+                .truncate(self.lexemes.len() - 1 - usize::from(is_negated));
             left = if sign == "|" {
                 let name = self.next();
                 self.call(&name, vec![left])?
             } else if previous == "??" && sign != "??" {
-                return fail(at, format!("`??` and `{sign}` need parentheses to be mixed"));
-            } else if ORDERINGS.contains(&previous) && ORDERINGS.contains(&sign) && self.release.has(&RAW_STRINGS) {
+                return fail(
+                    at,
+                    format!("`??` and `{sign}` need parentheses to be mixed"),
+                );
+            } else if ORDERINGS.contains(&previous)
+                && ORDERINGS.contains(&sign)
+                && self.release.has(&RAW_STRINGS)
+            {
                 self.chain(left, sign, at)?
             } else {
-                let right = self.expression(if matches!(sign, "**" | "^") { strength } else { strength + 1 })?;
-                let form = if let 10 | 15 = strength { Form::Logic(strength == 10) } else { Form::Binary(sign) };
+                let right = self.expression(if matches!(sign, "**" | "^") {
+                    strength
+                } else {
+                    strength + 1
+                })?;
+                let form = if let 10 | 15 = strength {
+                    Form::Logic(strength == 10)
+                } else {
+                    Form::Binary(sign)
+                };
                 self.node(at, form, vec![left, right])?
             };
             if is_negated {
@@ -192,7 +272,9 @@ impl<'a> Parser<'a> {
     /// `a < b < c` stands for `a < b && b < c`.
     fn chain(&mut self, left: Node, sign: &'static str, at: usize) -> Result<Node> {
         let middle = match left.operands.last() {
-            Some(middle) if matches!(left.form, Form::Binary(_)) && middle.height <= 3 => middle.clone(),
+            Some(middle) if matches!(left.form, Form::Binary(_)) && middle.height <= 3 => {
+                middle.clone()
+            }
             _ => return unmodelled("so long a chain of comparisons"),
         };
         let right = self.expression(21)?;
@@ -202,5 +284,5 @@ impl<'a> Parser<'a> {
 }
 
 fn too_deep() -> Result<Node> {
-    unmodelled(format!("an expression nested more than {DEEPEST_NESTING} deep"))
+    unmodelled(format!("an expression nested more than {MAX_NESTING} deep"))
 }

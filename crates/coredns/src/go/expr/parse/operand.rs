@@ -11,27 +11,44 @@ impl Parser<'_> {
         let at = first.at;
         let node = match (first.text, first.value.clone()) {
             // Nothing can be indexed straight after these.
-            (_, Some(value)) if !matches!(value, Value::Text(_)) || !self.release.has(&RAW_STRINGS) => {
+            (_, Some(value))
+                if !matches!(value, Value::Text(_)) || !self.release.has(&RAW_STRINGS) =>
+            {
                 return self.constant(at, value);
             }
             ("true" | "false", _) => return self.constant(at, Value::Bool(first.text == "true")),
             ("nil", _) => return self.constant(at, Value::Nil),
             (_, Some(text)) => self.constant(at, text)?,
-            ("not" | "!", _) => self.expression(50).and_then(|operand| self.node(at, Form::Not, vec![operand]))?,
+            ("not" | "!", _) => self
+                .expression(50)
+                .and_then(|operand| self.node(at, Form::Not, vec![operand]))?,
             (sign @ ("-" | "+"), _) => {
-                let operand = self.expression(if self.release.has(&NUMBER_FUNCTIONS) { 90 } else { 500 })?;
+                let operand = self.expression(if self.release.has(&NUMBER_FUNCTIONS) {
+                    90
+                } else {
+                    500
+                })?;
                 let negative = self.node(at, Form::Negative, vec![operand])?;
-                if sign == "-" { negative } else { self.node(at, Form::Negative, vec![negative])? }
+                if sign == "-" {
+                    negative
+                } else {
+                    self.node(at, Form::Negative, vec![negative])?
+                }
             }
-            ("(", _) => self.sequence().and_then(|inner| self.expect(")").map(|()| inner))?,
-            ("[", _) => self.items("]").and_then(|items| self.node(at, Form::List, items))?,
+            ("(", _) => self
+                .sequence()
+                .and_then(|inner| self.expect(")").map(|()| inner))?,
+            ("[", _) => self
+                .items("]")
+                .and_then(|items| self.node(at, Form::List, items))?,
             ("{", _) => return unmodelled("a map"),
             ("::" | "$env" | "#index", _) if self.release.has(&TEXT_FUNCTIONS) => {
                 return unmodelled(format!("`{}`", first.text));
             }
             ("", _) => return fail(at, "it ends where a value is needed"),
             (word, _)
-                if OPERATORS.iter().any(|it| it.0 == word) || !word.starts_with(|it| is_word(it) || it == '#') =>
+                if OPERATORS.iter().any(|operator| operator.0 == word)
+                    || !word.starts_with(|character| is_word(character) || character == '#') =>
             {
                 return fail(at, format!("expected a value, not `{word}`"));
             }
@@ -42,23 +59,30 @@ impl Parser<'_> {
     }
 
     fn name(&mut self, name: &str, at: usize) -> Result<Node> {
-        let Some(position) = self.scope.iter().rposition(|it| it.0 == name) else {
-            let is_builtin =
-                functions::find(name).is_some_and(|it| it.is_in(self.release)) && !functions::is_from_coredns(name);
+        let Some(position) = self.scope.iter().rposition(|variable| variable.0 == name) else {
+            let is_builtin = functions::find(name)
+                .is_some_and(|function| function.is_in(self.release))
+                && !functions::is_from_coredns(name);
             if is_builtin && !self.release.has(&TEXT_FUNCTIONS) || self.peek(0).text == "?." {
                 return unmodelled(format!("`{name}` used so"));
             }
-            return functions::named(name, at, self.release).and_then(|_| self.constant(at, Value::Function));
+            return functions::named(name, at, self.release)
+                .and_then(|_| self.constant(at, Value::Function));
         };
         let kind = self.scope[position].1.clone();
-        Ok(Node { kind, ..self.node(at, Form::Variable(position), Vec::new())? })
+        Ok(Node {
+            kind,
+            ..self.node(at, Form::Variable(position), Vec::new())?
+        })
     }
 
     fn selections(&mut self, mut node: Node) -> Result<Node> {
         loop {
             let Lexeme { at, text, .. } = *self.peek(0);
             match text {
-                "." | "?." if node.kind == Type::Any || text == "?." => return unmodelled("a field or method"),
+                "." | "?." if node.kind == Type::Any || text == "?." => {
+                    return unmodelled("a field or method");
+                }
                 "." => return fail(at, format!("{} has no fields or methods", node.kind)),
                 _ if !self.eat("[") => return Ok(node),
                 _ => {}
@@ -72,7 +96,15 @@ impl Parser<'_> {
                 operands.push(bound(self, "]", i64::MAX)?);
             }
             self.expect("]")?;
-            node = self.node(at, if operands.len() == 2 { Form::Index } else { Form::Slice }, operands)?;
+            node = self.node(
+                at,
+                if operands.len() == 2 {
+                    Form::Index
+                } else {
+                    Form::Slice
+                },
+                operands,
+            )?;
         }
     }
 
@@ -107,7 +139,11 @@ impl Parser<'_> {
         }
         self.scope.push(("#", args[0].kind.item()));
         let is_braced = self.peek(0).text == "{" || !self.release.has(&NUMBER_FUNCTIONS);
-        args.push(if is_braced { self.braced()? } else { self.expression(0)? });
+        args.push(if is_braced {
+            self.braced()?
+        } else {
+            self.expression(0)?
+        });
         self.scope.pop();
         self.eat_since(",", &SEQUENCES)?;
         self.expect(")")?;

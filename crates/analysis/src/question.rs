@@ -1,0 +1,151 @@
+//! A query as a user asks it.
+
+use std::net::{IpAddr, SocketAddr};
+
+use coreplan_coredns::dns::{RecordType, codes, name};
+use coreplan_coredns::server::{Protocol, Query};
+use coreplan_sources::Error;
+use serde::{Deserialize, Serialize};
+
+/// A query of class IN, with recursion desired and EDNS, that meets a cold cache.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Question {
+    pub name: String,
+    #[serde(rename = "type", default = "address_type")]
+    pub record_type: String,
+    /// Who asks; by default, some pod.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client: Option<IpAddr>,
+    /// Where it is sent, as `IP`, `IP:PORT` or `:PORT`; by default, to the server of the settings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tcp: bool,
+    /// Asks as a pod in this namespace does, along its search list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    /// Asks as this pod, `NAMESPACE/NAME`, does: with its address, `dnsPolicy` and `dnsConfig`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pod: Option<String>,
+}
+
+fn address_type() -> String {
+    "A".into()
+}
+
+impl Question {
+    pub fn new(name: &str, record_type: &str) -> Self {
+        let name = name.into();
+        let record_type = record_type.into();
+        Self {
+            name,
+            record_type,
+            client: None,
+            server: None,
+            tcp: false,
+            namespace: None,
+            pod: None,
+        }
+    }
+
+    /// The PTR query for an address.
+    pub fn reverse(address: IpAddr) -> Self {
+        Self::new(&name::reverse(address), "PTR")
+    }
+
+    /// The query for the simulator. It goes to `default_port` unless the question names a port.
+    #[doc(hidden)]
+    pub fn to_query(&self, default_port: Option<u16>) -> Result<Query, Error> {
+        let name = name::parse(&self.name)
+            .filter(|_| !self.name.is_empty())
+            .ok_or_else(|| {
+                let help =
+                    "a name has labels of 1 to 63 bytes, with dots between, and 255 bytes at most";
+                Error::new(format!("`{}` is not a domain name", self.name)).with_help(help)
+            })?;
+        let (address, port) = self
+            .server
+            .as_deref()
+            .map(parse_server)
+            .transpose()?
+            .unwrap_or_default();
+        Ok(Query {
+            client: self.client.unwrap_or(Query::DEFAULT_CLIENT),
+            protocol: if self.tcp {
+                Protocol::Tcp
+            } else {
+                Protocol::Udp
+            },
+            address,
+            port: port.or(default_port),
+            ..Query::new(
+                name,
+                record_type(&self.record_type).map_err(|error| self.for_dig_users(error))?,
+            )
+        })
+    }
+
+    /// Gives the help that fits, where the words are in one of dig's forms.
+    fn for_dig_users(&self, error: Error) -> Error {
+        let has = |mark| self.name.starts_with(mark) || self.record_type.starts_with(mark);
+        match () {
+            _ if has('@') => {
+                error.with_help("name the configuration with -f, and its listener with --to")
+            }
+            _ if has('+') => {
+                error.with_help("write --short or --tcp; dig's other options do not exist here")
+            }
+            _ if record_type(&self.name).is_ok() => {
+                error.with_help("write the name first, and then the type")
+            }
+            _ => error,
+        }
+    }
+}
+
+fn record_type(text: &str) -> Result<RecordType, Error> {
+    let upper = text.to_uppercase();
+    let numbered = || {
+        upper
+            .strip_prefix("TYPE")?
+            .parse::<u16>()
+            .ok()
+            .map(RecordType::from)
+    };
+    let unknown = || {
+        Error::new(format!("`{text}` is not a record type"))
+            .with_help("write A, AAAA, SRV, PTR, TYPE65 or the like")
+    };
+    codes::record_type(&upper)
+        .or_else(numbered)
+        .ok_or_else(unknown)
+}
+
+fn parse_server(text: &str) -> Result<(Option<IpAddr>, Option<u16>), Error> {
+    let port = || Some((None, Some(text.strip_prefix(':')?.parse().ok()?)));
+    let both = || {
+        text.parse()
+            .ok()
+            .map(|socket: SocketAddr| (Some(socket.ip()), Some(socket.port())))
+    };
+    let parsed = text
+        .parse()
+        .ok()
+        .map(|address| (Some(address), None))
+        .or_else(both)
+        .or_else(port);
+    parsed.ok_or_else(|| {
+        Error::new(format!("`{text}` is not a server")).with_help("write IP, IP:PORT or :PORT")
+    })
+}
+
+pub fn server_text(address: Option<IpAddr>, port: Option<u16>) -> Option<String> {
+    match (address, port) {
+        (Some(address), Some(port)) => Some(SocketAddr::new(address, port).to_string()),
+        (Some(address), None) => Some(address.to_string()),
+        (None, port) => port.map(|port| format!(":{port}")),
+    }
+}

@@ -1,0 +1,88 @@
+//! Finds the queries that tell configurations, and the parts of one, apart.
+
+mod clients;
+mod names;
+mod plan;
+mod pool;
+mod sample;
+
+use std::net::IpAddr;
+
+use coreplan_coredns::Servers;
+use coreplan_coredns::dns::{Name, RecordType, codes, name};
+use coreplan_coredns::server::{Query, Reply};
+
+use crate::question::Question;
+
+pub use clients::Networks;
+pub use names::Origin;
+pub use plan::{Depth, Search, Subject};
+pub use sample::{guesses, is_name};
+
+/// One query of the search.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Probe {
+    pub name: Name,
+    pub record_type: RecordType,
+    pub client: IpAddr,
+    /// Where it is sent, unless that is the default.
+    pub address: Option<IpAddr>,
+    pub port: Option<u16>,
+}
+
+impl Probe {
+    pub fn new(name: Name, record_type: RecordType) -> Self {
+        Self {
+            name,
+            record_type,
+            client: Query::DEFAULT_CLIENT,
+            address: None,
+            port: None,
+        }
+    }
+
+    pub fn query(&self) -> Query {
+        let Self {
+            client,
+            address,
+            port,
+            ..
+        } = *self;
+        Query {
+            client,
+            address,
+            port,
+            explain: false,
+            ..Query::new(self.name.clone(), self.record_type)
+        }
+    }
+
+    /// The reply, whose trace has places and acts but no words.
+    pub fn ask(&self, servers: &Servers) -> Reply {
+        servers.ask(&self.query())
+    }
+
+    /// As a user would ask it.
+    pub fn question(&self) -> Question {
+        let mut question =
+            Question::new(&name::text(&self.name), &codes::type_text(self.record_type));
+        question.client = Some(self.client).filter(|client| *client != Query::DEFAULT_CLIENT);
+        question.server = crate::question::server_text(self.address, self.port);
+        question
+    }
+}
+
+/// Probes for the distinctions that any of `all` draws, the most natural first. Each name is asked with the types and
+/// from the clients that its own directive and block mention; [`Depth::Thorough`] crosses them further.
+pub fn probes(all: &[&Servers]) -> Vec<Probe> {
+    let search = Search::new(all, Depth::Quick);
+    let mut first = Vec::new();
+    let mut rest = Vec::new();
+    for subject in &search.subjects {
+        let mut probes = search.probes(subject).into_iter();
+        first.extend(probes.next());
+        rest.extend(probes);
+    }
+    first.append(&mut rest);
+    first
+}

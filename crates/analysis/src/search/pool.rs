@@ -1,0 +1,112 @@
+//! Collects the matchers of some configurations, by the directive that has them.
+
+use coreplan_coredns::Servers;
+use coreplan_coredns::dns::RecordType;
+use coreplan_coredns::plugin::Matcher;
+use coreplan_coredns::server::{Block, Instance};
+use ipnet::IpNet;
+
+/// The tests of one directive, or a block's keys. They are the ones most likely to matter together.
+pub struct Group<'a> {
+    /// The position of its configuration.
+    pub side: usize,
+    pub block: &'a Block,
+    /// Whether it decides if a query enters the block at all.
+    pub is_gate: bool,
+    pub literals: Vec<String>,
+    pub zones: Vec<String>,
+    pub patterns: Vec<Matcher>,
+    pub types: Vec<RecordType>,
+    pub networks: Vec<IpNet>,
+}
+
+impl<'a> Group<'a> {
+    fn new(side: usize, block: &'a Block, is_gate: bool) -> Self {
+        let (literals, zones, patterns, types, networks) = Default::default();
+        Self {
+            side,
+            block,
+            is_gate,
+            literals,
+            zones,
+            patterns,
+            types,
+            networks,
+        }
+    }
+
+    fn add(&mut self, matcher: Matcher) {
+        match matcher {
+            Matcher::Name(name) => self.literals.push(name),
+            Matcher::Zone(zone) => self.zones.push(zone),
+            Matcher::Type(kind) if !self.types.contains(&kind) => self.types.push(kind),
+            Matcher::Client(network) => self.networks.push(network),
+            Matcher::Type(_) | Matcher::Class(_) | Matcher::Opaque(_) => {}
+            pattern => self.patterns.push(pattern),
+        }
+    }
+
+    /// The zones in which its tests apply.
+    pub fn scope(&self) -> Vec<&str> {
+        if self.zones.is_empty() {
+            self.block
+                .keys
+                .iter()
+                .map(|key| key.zone.as_str())
+                .collect()
+        } else {
+            self.zones.iter().map(String::as_str).collect()
+        }
+    }
+}
+
+/// Those of one block are next to each other.
+pub fn groups<'a>(all: &[&'a Servers]) -> Vec<Group<'a>> {
+    let mut groups = Vec::new();
+    for (side, servers) in all.iter().enumerate() {
+        for block in &servers.blocks {
+            let mut keys = Group::new(side, block, false);
+            for key in block.keys.iter().filter(|key| key.unknown.is_none()) {
+                keys.add(Matcher::Zone(key.zone.to_lowercase()));
+            }
+            groups.push(keys);
+            for instance in block.plugins.iter() {
+                add_groups(side, servers, block, instance, &mut groups);
+            }
+        }
+    }
+    groups
+}
+
+fn add_groups<'a>(
+    side: usize,
+    servers: &Servers,
+    block: &'a Block,
+    instance: &Instance,
+    groups: &mut Vec<Group<'a>>,
+) {
+    let mut heads: Vec<_> = instance
+        .stanzas
+        .iter()
+        .map(|stanza| stanza.head())
+        .collect();
+    heads.sort_unstable();
+    let mut current = None;
+    instance.plugin.matchers(servers, &mut |matcher, span| {
+        // What stands in a data file belongs to the directive before it.
+        let before = heads.partition_point(|head| {
+            (head.source, head.range().start) <= (span.source, span.range().start)
+        });
+        let stanza = before
+            .checked_sub(1)
+            .filter(|at| heads[*at].source == span.source)
+            .or(current)
+            .unwrap_or(0);
+        if current.replace(stanza) != Some(stanza) {
+            groups.push(Group::new(side, block, instance.spec.name == "view"));
+        }
+        for group in groups.last_mut().into_iter() {
+            group.add(matcher.clone());
+        }
+    });
+}

@@ -1,0 +1,139 @@
+//! A comparison as a comment on a pull request: one table, with the evidence folded away.
+
+use super::text::{left_out, placed};
+use super::{Diff, Difference, Note};
+use crate::text::{printable, some_of};
+
+/// With these, a comment stays below GitHub's limit of 65,536 characters.
+const MAX_ROWS: usize = 30;
+const MAX_LISTED: usize = 60;
+const LONGEST_TEXT: usize = 200;
+const LONGEST_COMMENT: usize = 60_000;
+
+fn short(text: &str) -> String {
+    let text = printable(text);
+    if text.chars().count() > LONGEST_TEXT {
+        text.chars().take(LONGEST_TEXT).chain(['…']).collect()
+    } else {
+        text.into()
+    }
+}
+
+/// Users' text goes in code spans, where it can make no link, mention or markup.
+fn code(text: &str) -> String {
+    let text = short(text).replace('`', "");
+    if text.trim().is_empty() {
+        String::new()
+    } else {
+        format!("`{text}`")
+    }
+}
+
+/// In a table, a bar ends the cell even inside a code span, unless a backslash stands right before it.
+fn cell(text: &str) -> String {
+    code(&text.replace("\\|", "\\ |")).replace('|', "\\|")
+}
+
+/// An indented block, which nothing in it can end.
+fn folded(title: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let lines: String = lines
+        .into_iter()
+        .map(|line| format!("    {}", short(&line)).trim_end().to_string() + "\n")
+        .collect();
+    format!("\n<details><summary>{title}</summary>\n\n{lines}\n</details>\n")
+}
+
+fn row(change: &Difference, has_several: bool) -> String {
+    let class = if change.expected {
+        format!("{} (expected)", change.class.name())
+    } else {
+        format!("**{}**", change.class.name())
+    };
+    let mut cells = vec![class, cell(&change.subject()), cell(&change.summary)];
+    cells.push(cell(&placed(&change.cause.location, &change.cause.text)));
+    cells.extend(has_several.then(|| cell(&some_of(&change.configurations, 1))));
+    format!("| {} |\n", cells.join(" | "))
+}
+
+fn evidence(change: &Difference, has_several: bool) -> Vec<String> {
+    let mut lines = vec![format!("{:8}  {}", change.class.name(), change.subject())];
+    if has_several {
+        let (shown, rest) = change
+            .configurations
+            .split_at(change.configurations.len().min(MAX_LISTED));
+        lines.extend(
+            shown
+                .chunks(4)
+                .map(|names| format!("  in      {}", names.join(", "))),
+        );
+        lines.extend((!rest.is_empty()).then(|| format!("  in      {} more", rest.len())));
+    }
+    lines.extend(
+        change
+            .evidence()
+            .into_iter()
+            .map(|(label, text)| format!("  {label:6}  {text}")),
+    );
+    lines.push(String::new());
+    lines
+}
+
+fn notes(title: &str, all: &[Note]) -> Option<String> {
+    let lines = all
+        .iter()
+        .take(MAX_ROWS)
+        .map(Note::line)
+        .chain(left_out(all.len(), MAX_ROWS));
+    (!all.is_empty()).then(|| folded(&format!("{title} ({})", all.len()), lines))
+}
+
+impl Diff {
+    pub fn to_markdown(&self) -> String {
+        let scope = self.scope();
+        let mut out = format!("### DNS: {}\n\ncoreplan {scope}.\n", self.verdict());
+        let has_several = self.configurations.len() + self.added.len() > 1;
+        let shown = &self.changes[..self.changes.len().min(MAX_ROWS)];
+        if !shown.is_empty() {
+            let (title, rule) = if has_several {
+                (" Where |", "---|")
+            } else {
+                ("", "")
+            };
+            out +=
+                &format!("\n| Class | Names | Change | Cause |{title}\n|---|---|---|---|{rule}\n");
+            out.extend(shown.iter().map(|change| row(change, has_several)));
+            out.extend(left_out(self.changes.len(), MAX_ROWS).map(|line| format!("\n…{line}.\n")));
+        }
+        for (title, names) in [("Added", &self.added), ("Removed", &self.removed)] {
+            out.extend(
+                (!names.is_empty()).then(|| format!("\n{title}: {}\n", code(&some_of(names, 4)))),
+            );
+        }
+        let mut rest = String::from_iter(notes("What could hide a change", &self.gaps));
+        rest.extend(notes(
+            "Edits with no change of answer found",
+            &self.settings,
+        ));
+        if !self.assumptions.is_empty() {
+            rest += &folded(
+                "Assumptions",
+                self.assumptions.iter().take(MAX_ROWS).cloned(),
+            );
+        }
+        let mut room = LONGEST_COMMENT.saturating_sub(out.len() + rest.len());
+        let fitting = shown
+            .iter()
+            .map(|change| evidence(change, has_several))
+            .take_while(|lines| {
+                room = room.saturating_sub(lines.iter().map(|line| short(line).len() + 5).sum());
+                room > 0
+            });
+        let lines: Vec<String> = fitting.flatten().collect();
+        out.extend(
+            lines
+                .split_last()
+                .map(|(_, lines)| folded("Queries that show it", lines.to_vec())),
+        );
+        out + &rest
+    }
+}

@@ -1,0 +1,278 @@
+//! A comparison, by the configurations that share each change.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anstyle::Style;
+use coreplan_analysis::Location;
+use coreplan_coredns::server::Query;
+
+use super::{ChangeClass, Diff, Difference, Note, Witness};
+use crate::query::Answer;
+use crate::text::{BAD, BOLD, Color, DIM, GOOD, WARN, count, listed, some_of};
+
+/// Of changes, of other edits and of gaps. JSON has them all.
+const MAX_SHOWN: usize = 100;
+const MAX_RECORDS: usize = 4;
+
+impl Diff {
+    pub fn to_text(&self, color: Color) -> String {
+        let mut lines = Vec::new();
+        for (names, changes) in self.by_configurations(MAX_SHOWN) {
+            lines.push(color.paint(BOLD, some_of(names, 2)));
+            for change in changes.iter() {
+                lines.extend(change.lines(color));
+            }
+            lines.push(String::new());
+        }
+        lines.extend(left_out(self.changes.len(), MAX_SHOWN));
+        for (verb, names) in [("added", &self.added), ("removed", &self.removed)] {
+            lines.extend(
+                names
+                    .iter()
+                    .map(|name| color.paint(BOLD, format_args!("{verb} configuration {name}"))),
+            );
+        }
+        for (title, notes) in [
+            ("no change of answer found in", &self.settings),
+            ("could hide a change", &self.gaps),
+        ] {
+            if !notes.is_empty() {
+                lines.push(color.paint(BOLD, title));
+                let shown = notes.iter().take(MAX_SHOWN).map(Note::line);
+                lines.extend(shown.map(|line| color.paint(Style::new(), format_args!("  {line}"))));
+                lines.extend(
+                    left_out(notes.len(), MAX_SHOWN)
+                        .into_iter()
+                        .chain([String::new()]),
+                );
+            }
+        }
+        lines.push(color.paint(BOLD, format_args!("{}: {}", self.scope(), self.verdict())));
+        lines.join("\n") + "\n"
+    }
+
+    /// The first `most` changes, with those together that the same configurations have.
+    pub(super) fn by_configurations(&self, most: usize) -> Vec<(&[String], Vec<&Difference>)> {
+        let mut groups = Vec::<(&[String], Vec<_>)>::new();
+        let mut positions = HashMap::new();
+        for change in self.changes.iter().take(most) {
+            let position = *positions
+                .entry(&change.configurations)
+                .or_insert(groups.len());
+            if position == groups.len() {
+                groups.push((&change.configurations, Vec::new()));
+            }
+            groups[position].1.push(change);
+        }
+        groups
+    }
+
+    /// "compared 2 configurations, CoreDNS 1.14.2 → 1.14.7"
+    pub(super) fn scope(&self) -> String {
+        let mut releases: Vec<_> = self
+            .configurations
+            .iter()
+            .map(|compared| (&compared.coredns_before, &compared.coredns_after))
+            .collect();
+        releases.dedup();
+        let releases = match releases[..] {
+            [(before, after)] if before == after => format!(", CoreDNS {after}"),
+            [(before, after)] => format!(", CoreDNS {before} → {after}"),
+            _ => {
+                let mut moves: BTreeMap<_, usize> = BTreeMap::new();
+                let moved = self
+                    .configurations
+                    .iter()
+                    .filter(|compared| compared.coredns_before != compared.coredns_after);
+                for compared in moved {
+                    *moves
+                        .entry((&compared.coredns_before, &compared.coredns_after))
+                        .or_default() += 1;
+                }
+                moves
+                    .iter()
+                    .map(|((before, after), count)| {
+                        format!(", CoreDNS {before} → {after} in {count}")
+                    })
+                    .collect()
+            }
+        };
+        format!(
+            "compared {}{releases}",
+            count(self.configurations.len(), "configuration")
+        )
+    }
+
+    /// "1 lost, 2 rerouted (1 expected)"
+    pub(super) fn verdict(&self) -> String {
+        let of_class = |changes: &[Difference]| match changes
+            .iter()
+            .filter(|change| change.expected)
+            .count()
+        {
+            0 => format!("{} {}", changes.len(), changes[0].class.name()),
+            expected => format!(
+                "{} {} ({expected} expected)",
+                changes.len(),
+                changes[0].class.name()
+            ),
+        };
+        let mut parts: Vec<String> = self
+            .changes
+            .chunk_by(|a, b| a.class == b.class)
+            .map(of_class)
+            .collect();
+        if parts.is_empty() {
+            parts.push(
+                if self.complete {
+                    "no answer changes"
+                } else {
+                    "no change of answer found"
+                }
+                .into(),
+            );
+        }
+        for (verb, names) in [("added", &self.added), ("removed", &self.removed)] {
+            parts.extend(
+                (!names.is_empty())
+                    .then(|| format!("{} {verb}", count(names.len(), "configuration"))),
+            );
+        }
+        parts.join(", ")
+            + if self.complete {
+                ""
+            } else {
+                "; the search was not complete"
+            }
+    }
+}
+
+pub(super) fn left_out(total: usize, shown: usize) -> Option<String> {
+    (total > shown).then(|| format!("and {} more, which --format json lists", total - shown))
+}
+
+pub(super) fn placed(location: &Option<Location>, text: &str) -> String {
+    location
+        .as_ref()
+        .map_or_else(|| text.into(), |location| format!("{location}: {text}"))
+}
+
+impl Note {
+    pub(super) fn line(&self) -> String {
+        let others = match (&self.location, &self.configurations[..]) {
+            (Some(_), [_]) => String::new(),
+            (_, names) => format!(" ({})", some_of(names, 1)),
+        };
+        placed(&self.location, &self.text) + &others
+    }
+}
+
+impl Difference {
+    /// "*.corp.internal", or "nas.lan (AAAA)" where the change is to few types.
+    pub(super) fn subject(&self) -> String {
+        let is_narrow = (1..=2).contains(&self.types.len())
+            && !self.types.iter().all(|kind| kind == "A" || kind == "PTR");
+        let types = if is_narrow {
+            format!(" ({})", self.types.join(", "))
+        } else {
+            String::new()
+        };
+        listed(&self.names, 2, self.name_count) + &types
+    }
+
+    /// The cause, the witness and its replies, each with a label.
+    pub(super) fn evidence(&self) -> Vec<(&'static str, String)> {
+        let mut rows = vec![("cause", placed(&self.cause.location, &self.cause.text))];
+        rows.extend(self.cause.notes.iter().map(|note| ("", note.clone())));
+        rows.extend(self.witness.iter().map(|witness| ("query", witness.line())));
+        for (label, answer) in [("before", &self.before), ("after", &self.after)] {
+            let lines = answer
+                .iter()
+                .flat_map(|answer| reply(answer, self.class))
+                .enumerate();
+            rows.extend(lines.map(|(at, line)| (if at == 0 { label } else { "" }, line)));
+        }
+        rows
+    }
+
+    fn lines(&self, color: Color) -> Vec<String> {
+        let style = match self.class {
+            _ if self.expected => DIM,
+            ChangeClass::Broken | ChangeClass::Lost => BAD,
+            ChangeClass::Gained => GOOD,
+            _ => WARN,
+        };
+        let title = format!(
+            "{}  {}{}",
+            self.subject(),
+            self.summary,
+            if self.expected { " (expected)" } else { "" }
+        );
+        let class = color.paint(style, format_args!("{:8}", self.class.name()));
+        let row = |(label, text)| {
+            format!(
+                "    {}  {}",
+                color.paint(DIM, format_args!("{label:6}")),
+                crate::text::printable(text)
+            )
+        };
+        let evidence = self.evidence();
+        let rows = evidence
+            .iter()
+            .map(|(label, text)| row((*label, text.as_str())));
+        [format!(
+            "  {class}  {}",
+            color.paint(BOLD, title.trim_start())
+        )]
+        .into_iter()
+        .chain(rows)
+        .collect()
+    }
+}
+
+impl Witness {
+    fn line(&self) -> String {
+        let client =
+            (self.client != Query::DEFAULT_CLIENT).then(|| format!(" from {}", self.client));
+        let server = self.is_aimed.then(|| format!(" to {}", self.server));
+        format!(
+            "{} {}{}{}",
+            self.name,
+            self.record_type,
+            client.unwrap_or_default(),
+            server.unwrap_or_default()
+        )
+    }
+}
+
+fn reply(answer: &Answer, class: ChangeClass) -> Vec<String> {
+    let mut headline = answer.headline().1;
+    if let Some(hop) = answer.forwarded.last().filter(|_| answer.rcode.is_some()) {
+        headline += &format!(", from {}", hop.to.join(" or "));
+    }
+    // An upstream's answer that nothing here touches says nothing.
+    let untouched = format!("{} ? IN {} ?", answer.name, answer.record_type);
+    let shows_all = matches!(class, ChangeClass::Changed | ChangeClass::Ttl);
+    let unverified = answer
+        .unverified
+        .iter()
+        .filter(|record| **record != untouched && (shows_all || answer.rcode.is_some()));
+    let others = answer
+        .authority
+        .iter()
+        .chain(&answer.additional)
+        .filter(|_| shows_all);
+    let records: Vec<&String> = answer
+        .answer
+        .iter()
+        .chain(unverified)
+        .chain(others)
+        .collect();
+    let more =
+        (records.len() > MAX_RECORDS).then(|| format!("and {} more", records.len() - MAX_RECORDS));
+    [headline]
+        .into_iter()
+        .chain(records.into_iter().take(MAX_RECORDS).cloned())
+        .chain(more)
+        .collect()
+}

@@ -1,0 +1,56 @@
+use coreplan_analysis::Loaded;
+use coreplan_sources::{Node, Workload};
+
+use crate::finding::{Safety, Severity};
+use crate::problem::Problem;
+use super::{Check, Rule};
+use super::reading::{add_inside, has_gaps};
+use super::reading::deployed::{self, manifest};
+
+pub const RULE: Rule = Rule {
+    name: "no-reload",
+    severity: Severity::Note,
+    summary: "A change to the ConfigMap does not reach the running pods.",
+    explanation: "Without `reload`, CoreDNS reads its Corefile once. A change then takes effect, or fails, only at \
+        the next restart. The kubelet never updates a file that is mounted with `subPath`, so there `reload` does not \
+        help. The rule is silent if a change rolls the pods: with a hash in the ConfigMap's name or in an \
+        annotation.",
+    cure: "Add `reload`, and mount the ConfigMap as a folder.",
+    example: manifest!(
+        " # fires
+        kubernetes cluster.local
+",
+        "
+"
+    ),
+    check: Check::IfItStarts(check),
+};
+
+/// Parts of the annotations by which charts and reloaders roll the pods.
+const ROLLING: &[&str] = &["checksum", "hash", "reloader", "wave.pusher.com"];
+
+fn check(loaded: &Loaded) -> Vec<Problem> {
+    stale(loaded).into_iter().collect()
+}
+
+fn stale(loaded: &Loaded) -> Option<Problem> {
+    let configuration = &loaded.configuration;
+    let map = configuration.config_map.as_ref().filter(|map| deployed::hashed_name(loaded, map).is_none())?;
+    let workload = deployed::whole(loaded).filter(|workload| !is_rolled(workload) && map.str_at("immutable") != Some("true"))?;
+    let Some(reload) = loaded.servers.blocks.iter().find_map(|block| block.instance("reload")) else {
+        let block = deployed::main_block(loaded).filter(|_| !has_gaps(loaded))?;
+        let message = "without `reload`, a change to this ConfigMap takes effect only when the pods next restart";
+        return Some(add_inside(Problem::new(block.head(), message), loaded, block.head(), "reload", Safety::Unsafe));
+    };
+    let mut mounts = workload.container.items_at("volumeMounts").iter();
+    let mount = mounts.find(|mount| mount.str_at("mountPath") == Some(&configuration.corefile))?;
+    let message = "the kubelet never updates a `subPath` mount, so `reload` sees no change to the Corefile";
+    let problem = Problem::new(mount.get("subPath")?, message).label(reload.head(), "this has no effect");
+    Some(problem.help("remove `subPath`, and mount the ConfigMap as a folder"))
+}
+
+fn is_rolled(workload: &Workload) -> bool {
+    let annotations = [&workload.object, &workload.pod].into_iter().filter_map(|object| object.at("metadata.annotations"));
+    let mut keys = annotations.flat_map(Node::entries).filter_map(|(key, _)| key.as_str());
+    keys.any(|key| ROLLING.iter().any(|part| key.to_lowercase().contains(part)))
+}

@@ -1,0 +1,39 @@
+use coreplan_analysis::Loaded;
+use coreplan_coredns::plugins::kubernetes::NO_ENDPOINTS_PANICS;
+
+use crate::finding::{Safety, Severity};
+use crate::problem::Problem;
+use super::{Check, Rule};
+use super::reading::stanzas;
+
+pub const RULE: Rule = Rule {
+    name: "noendpoints-panic",
+    severity: Severity::Warning,
+    summary: "`noendpoints` makes this release panic on ordinary queries.",
+    explanation: "Up to 1.10.1, with `noendpoints`, CoreDNS panics on each query that needs endpoints: those for \
+        headless Services, and reverse lookups of any address that is not a Service's. It recovers, and answers \
+        SERVFAIL.",
+    cure: "Remove `noendpoints`, or run 1.11.0 or later.",
+    example: r#"
+=== {"coredns": "1.10.1"}
+. {
+    kubernetes cluster.local in-addr.arpa {
+        noendpoints # fires
+    }
+}
+"#,
+    check: Check::IfItStarts(check),
+};
+
+fn check(loaded: &Loaded) -> Vec<Problem> {
+    let release = loaded.servers.release;
+    let options = stanzas(loaded).filter_map(|(_, stanza)| stanza.option("noendpoints"));
+    let problems = options.filter(|_| release.has(&NO_ENDPOINTS_PANICS)).map(|option| {
+        let message = format!(
+            "with `noendpoints`, CoreDNS {release} answers SERVFAIL for headless Services and for pods' addresses"
+        );
+        let removal = loaded.node(option.span()).map(|(tree, node)| tree.remove(node));
+        Problem::new(option.span(), message).fix("remove it", Safety::Unsafe, option.span().source, removal)
+    });
+    problems.collect()
+}

@@ -1,0 +1,175 @@
+//! The configuration values of the EKS add-on: alone, or in eksctl, CloudFormation, Pulumi or Terraform.
+
+use super::{COREFILE, Draft, Scope};
+use crate::configuration::{Carrier, Remark};
+use crate::container::{Content, Mount};
+use crate::document::Node;
+use crate::error::Error;
+use crate::platforms::Platform;
+
+const NAMES: &[&str] = &["addon_name", "addonName", "AddonName", "name"];
+const VERSIONS: &[&str] = &["addon_version", "addonVersion", "AddonVersion", "version"];
+const VALUES: &[&str] = &[
+    "configuration_values",
+    "configurationValues",
+    "ConfigurationValues",
+];
+#[rustfmt::skip]
+const SCHEMA: &[&str] = &[
+    "affinity", "annotationTopologyMode", "autoScaling", "computeType", "corefile", "nodeSelector", "podAnnotations",
+    "podDisruptionBudget", "podLabels", "replicaCount", "resources", "tolerations", "topologySpreadConstraints",
+];
+
+pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
+    let is_on_eks = scope
+        .surroundings
+        .platform
+        .is_some_and(|platform| platform.spec.name == "eks");
+    let mut alone = Vec::new();
+    let mut drafts = Vec::new();
+    for object in scope.objects.iter() {
+        if is_values(object) && (is_on_eks || object.get("corefile").is_some()) {
+            alone.push(draft(scope, object, Some(object), None)?);
+        }
+        for addon in addons(object) {
+            let values = first_of(addon, VALUES)
+                .map(|values| document(scope, values))
+                .transpose()?
+                .flatten();
+            drafts.push(draft(
+                scope,
+                addon,
+                values.as_ref(),
+                first_of(addon, VERSIONS),
+            )?);
+        }
+    }
+    // A values file that an add-on names is not a second configuration.
+    alone.retain(|file: &Draft| drafts.iter().all(|addon| addon.home != file.home));
+    Ok(alone.into_iter().chain(drafts).collect())
+}
+
+/// Whether [`find`] reads it.
+pub(super) fn is_in(object: &Node) -> bool {
+    is_values(object) || !addons(object).is_empty()
+}
+
+fn is_values(node: &Node) -> bool {
+    let is_known = |(key, _): &(Node, Node)| key.as_str().is_some_and(|key| SCHEMA.contains(&key));
+    !node.entries().is_empty() && node.entries().iter().all(is_known)
+}
+
+fn first_of<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a Node> {
+    keys.iter().find_map(|key| node.get(key))
+}
+
+fn addons(object: &Node) -> Vec<&Node> {
+    let is_eksctl = object
+        .str_at("apiVersion")
+        .is_some_and(|api| api.starts_with("eksctl.io/"));
+    let mut found = Vec::new();
+    object.walk("", &mut |key, node| {
+        let name = NAMES
+            .iter()
+            .find(|name| node.str_at(name) == Some("coredns"));
+        let has_fields = first_of(node, VALUES)
+            .or(first_of(node, &VERSIONS[..3]))
+            .is_some();
+        let is_addon = match name {
+            Some(&"name") => has_fields || is_eksctl && key == "addons",
+            Some(_) => true,
+            None => key == "coredns" && has_fields,
+        };
+        found.extend(is_addon.then_some(node));
+        !is_addon && key != "status"
+    });
+    found
+}
+
+/// The values, out of the string, function or file that holds them.
+fn document(scope: &Scope, values: &Node) -> Result<Option<Node>, Error> {
+    if let Some(inner) = first_of(values, &["Fn::Sub", "Fn::ToJsonString", "fn::toJSON"]) {
+        return document(scope, inner.items().first().unwrap_or(inner));
+    }
+    let file = values.str_at("fn::readFile").or(values
+        .as_str()
+        .and_then(|text| text.strip_prefix("file://")));
+    let path = file.map(|file| {
+        coreplan_syntax::path::join(coreplan_syntax::path::parent(values.source.name()), file)
+    });
+    let documents = match path.map(|path| {
+        Ok::<_, Error>(crate::text::Located::file(
+            &path,
+            scope.surroundings.files.text(&path)?,
+        ))
+    }) {
+        Some(Ok(text)) => crate::document::yaml::parse(&text)?,
+        Some(Err(_)) => vec![values.clone()],
+        None => values.documents()?,
+    };
+    Ok(documents.into_iter().next())
+}
+
+/// Whether the values come from a reference or a function, which may hide a `corefile`.
+fn is_computed(values: &Node) -> bool {
+    let is_function = |(key, _): &(Node, Node)| {
+        key.is_unknown()
+            || key
+                .as_str()
+                .is_some_and(|key| key == "Ref" || key.to_lowercase().starts_with("fn::"))
+    };
+    !values.is_map() || values.entries().iter().any(is_function)
+}
+
+fn draft(
+    scope: &Scope,
+    addon: &Node,
+    values: Option<&Node>,
+    version: Option<&Node>,
+) -> Result<Draft, Error> {
+    let named = scope
+        .surroundings
+        .platform
+        .filter(|platform| platform.spec.name == "eks");
+    let platform = named.map_or_else(|| Platform::parse("eks"), Ok)?;
+    let entry = values.and_then(|values| values.entry("corefile"));
+    let own = entry.and_then(|(key, value)| {
+        Some((
+            key,
+            value.located().filter(|text| !text.content().is_empty())?,
+        ))
+    });
+    let mut draft = match own {
+        Some((key, text)) => {
+            let mut draft = Draft {
+                platform: Some(platform),
+                ..scope.draft(Carrier::Eks, key.place())
+            };
+            draft
+                .container
+                .mounts
+                .push(Mount::exact(COREFILE, Content::File(text)));
+            draft
+        }
+        None => {
+            let home = first_of(addon, NAMES).unwrap_or(addon).place();
+            let mut draft = Draft {
+                name: home.file().into(),
+                carrier: Carrier::Eks,
+                home,
+                ..scope.stock(platform)
+            };
+            let hidden = entry
+                .map(|(_, value)| value)
+                .filter(|value| value.located().is_none());
+            draft.remarks.extend(hidden.or(values.filter(|values| is_computed(values))).map(|node| {
+                let message = "not checked: what these values come to, so the stock Corefile is assumed";
+                Remark::unchecked(node.place(), message, "check the rendered values, or a Terraform plan in JSON")
+            }));
+            draft
+        }
+    };
+    draft.stated_release = version.and_then(Node::located);
+    draft.values = values.cloned();
+    Ok(draft)
+}

@@ -1,0 +1,337 @@
+//! Adds, changes and removes parts of the values in the style that they have: block YAML, flow YAML, JSON or HCL.
+
+use std::ops::Range;
+
+use coreplan_syntax::edit::{Edit, indentation, line_end, line_ending, line_start};
+
+use crate::document::yaml::Style;
+use crate::document::{Node, Value};
+use crate::hcl;
+use crate::text::Lowered;
+
+#[derive(Clone)]
+pub(super) enum Data {
+    True,
+    Text(String),
+    List(Vec<Data>),
+    Map(Vec<(String, Data)>),
+}
+
+pub(super) struct Writer<'a> {
+    pub edits: Lowered,
+    /// The interpolations that the values hold.
+    tags: Vec<&'a str>,
+}
+
+const NO_PLACE: &str = "the values do not spell out this part, so there is nowhere to write it";
+
+/// Whether a map is written in braces.
+fn is_inline(map: &Node) -> Result<bool, String> {
+    let written = &map.source.content()[map.range.clone()];
+    let holds_keys = map
+        .entries()
+        .last()
+        .is_some_and(|(key, _)| key.source == map.source && map.range.contains(&key.range.start));
+    let is_inline = written.starts_with('{');
+    if holds_keys && (is_inline || !hcl::is_hcl(map)) {
+        Ok(is_inline)
+    } else {
+        Err(NO_PLACE.into())
+    }
+}
+
+fn column(raw: &str, offset: usize) -> usize {
+    offset - line_start(raw, offset)
+}
+
+/// The end of the last line of the block entry or item that starts at `start`.
+fn block_end(raw: &str, start: usize) -> usize {
+    let width = column(raw, start);
+    let mut end = line_end(raw, start);
+    let is_entry = !raw[start..].starts_with('-');
+    let mut at = end;
+    while let Some(next) = raw[at..].find('\n').map(|found| at + found + 1) {
+        at = line_end(raw, next);
+        let depth = indentation(raw, next).len();
+        let text = raw[next..at].trim();
+        if depth > width && !text.is_empty() || is_entry && depth == width && text.starts_with("- ")
+        {
+            end = at;
+        } else if !text.is_empty() && !text.starts_with('#') {
+            break;
+        }
+    }
+    end
+}
+
+/// What stands between two members of the inline collection in which one starts at `start`.
+fn gap(raw: &str, start: usize) -> String {
+    let indent = indentation(raw, start);
+    if indent.len() == column(raw, start) {
+        format!("{}{indent}", line_ending(raw))
+    } else {
+        " ".into()
+    }
+}
+
+/// The bytes of an inline member with the comma and space after it, or before it if it is among the last.
+fn with_separator(raw: &str, member: Range<usize>, is_among_last: bool) -> Range<usize> {
+    let before = raw[..member.start].trim_end();
+    let after = raw[member.end..].trim_start();
+    match before.strip_suffix(',') {
+        Some(before) if is_among_last => before.len()..member.end,
+        None if is_among_last && !after.starts_with(',') => before.len()..member.end,
+        _ => member.start..raw.len() - after.strip_prefix(',').unwrap_or(after).trim_start().len(),
+    }
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(tags: Vec<&'a str>) -> Self {
+        Self {
+            edits: Vec::new(),
+            tags,
+        }
+    }
+
+    fn write(&mut self, at: &Node, range: Range<usize>, text: &str) {
+        let text = text
+            .replace("\r\n", "\n")
+            .replace('\n', line_ending(at.source.content()));
+        self.edits.push((at.source.clone(), Edit::new(range, text)));
+    }
+
+    /// Gives a key this text, or removes the key if the text is empty.
+    pub fn set(&mut self, map: &Node, name: &str, text: &str) -> Result<(), String> {
+        let Some((key, value)) = map.entry(name) else {
+            return self.add_entry(map, name, Data::Text(text.into()));
+        };
+        let raw = map.source.content();
+        let is_inline = is_inline(map)?;
+        let is_first = raw[line_start(raw, key.range.start)..key.range.start].contains('-');
+        let end = if is_inline {
+            value.range.end
+        } else {
+            block_end(raw, key.range.start)
+        };
+        let keeps_style = match &value.value {
+            Value::Scalar(_, Style::Plain | Style::SingleQuoted) => {
+                !hcl::is_hcl(value) && !text.contains('\n')
+            }
+            Value::Scalar(..) | Value::Text(_) => true,
+            _ => false,
+        };
+        if let Some(old) = value.located().filter(|_| keeps_style && !text.is_empty()) {
+            let edit = Edit::new(0..old.content().trim_end().len(), text);
+            // A YAML scalar may end where a later edit starts, so it is spelt now, to keep its turn.
+            match (&value.value, old.codec()) {
+                (Value::Scalar(..), Some(codec)) => self.edits.extend(codec.lower(&old, &[edit])?),
+                _ => self.edits.push((old.clone(), edit)),
+            }
+        } else if !text.is_empty() || is_first && !is_inline {
+            let entry = self.entry(
+                map,
+                is_inline,
+                name,
+                &Data::Text(text.into()),
+                column(raw, key.range.start),
+            );
+            self.write(map, key.range.start..end, &entry);
+        } else if is_inline {
+            let is_last = map
+                .entries()
+                .last()
+                .is_some_and(|(last, _)| last.range == key.range);
+            self.write(map, with_separator(raw, key.range.start..end, is_last), "");
+        } else {
+            self.write(
+                map,
+                line_end(raw, line_start(raw, line_start(raw, key.range.start) - 1))..end,
+                "",
+            );
+        }
+        Ok(())
+    }
+
+    pub fn add_entry(&mut self, map: &Node, name: &str, data: Data) -> Result<(), String> {
+        let raw = map.source.content();
+        let is_inline = is_inline(map)?;
+        let last = map.entries().last().ok_or(NO_PLACE)?.0.range.start;
+        let entry = self.entry(map, is_inline, name, &data, column(raw, last));
+        if !is_inline {
+            let end = block_end(raw, last);
+            self.write(
+                map,
+                end..end,
+                &format!("\n{}{entry}", " ".repeat(column(raw, last))),
+            );
+            return Ok(());
+        }
+        let inside = raw[..map.range.end - 1].trim_end();
+        let gap = gap(raw, last);
+        let comma = if inside.ends_with(',') || hcl::is_hcl(map) && gap != " " {
+            ""
+        } else {
+            ","
+        };
+        self.write(
+            map,
+            inside.len()..inside.len(),
+            &format!("{comma}{gap}{entry}"),
+        );
+        Ok(())
+    }
+
+    /// Removes the items that do not stay, and puts `added[n]` ahead of item `n`.
+    pub fn rearrange(
+        &mut self,
+        items: &[&Node],
+        stays: &[bool],
+        added: &[Vec<Data>],
+    ) -> Result<(), String> {
+        let last_kept = stays
+            .iter()
+            .rposition(|stays| *stays)
+            .ok_or("one item must stay, to show where the others go")?;
+        for (at, item) in items.iter().enumerate() {
+            // What is added follows an item that stays, unless it comes first.
+            let before = if at == 0 { &added[0][..] } else { &[] };
+            if stays[at] && before.is_empty() && added[at + 1].is_empty() {
+                continue;
+            }
+            let raw = item.source.content();
+            let range = item.range.clone();
+            let is_inline = is_inline(item)?;
+            let lead = raw[..range.start].trim_end();
+            if lead.ends_with('-') && !hcl::is_hcl(item) {
+                let dash = lead.len() - 1;
+                let indent = " ".repeat(column(raw, dash));
+                let width = column(raw, dash) + 2;
+                let line =
+                    |data: &Data| format!("\n{indent}- {}", self.block(data, width).trim_start());
+                let [before, after] =
+                    [before, &added[at + 1]].map(|all| all.iter().map(line).collect::<String>());
+                let above = line_end(
+                    raw,
+                    line_start(raw, line_start(raw, dash).saturating_sub(1)),
+                );
+                let end = block_end(raw, dash);
+                self.write(item, above..if stays[at] { above } else { end }, &before);
+                self.write(item, end..end, &after);
+            } else if is_inline {
+                let gap = gap(raw, range.start);
+                let before: String = before
+                    .iter()
+                    .map(|data| format!("{},{gap}", self.inline(item, data)))
+                    .collect();
+                let after: String = added[at + 1]
+                    .iter()
+                    .map(|data| format!(",{gap}{}", self.inline(item, data)))
+                    .collect();
+                let gone = if stays[at] {
+                    range.start..range.start
+                } else {
+                    with_separator(raw, range.clone(), at > last_kept)
+                };
+                self.write(item, gone, &before);
+                self.write(item, range.end..range.end, &after);
+            } else {
+                return Err(NO_PLACE.into());
+            }
+        }
+        self.edits
+            .retain(|(_, edit)| !edit.range.is_empty() || !edit.text.is_empty());
+        Ok(())
+    }
+
+    fn entry(&self, map: &Node, is_inline: bool, name: &str, data: &Data, column: usize) -> String {
+        let is_json = || {
+            map.entries()
+                .first()
+                .is_some_and(|(key, _)| map.source.content()[key.range.start..].starts_with('"'))
+        };
+        match is_inline {
+            false => format!("{name}:{}", self.block(data, column + 2)),
+            true if hcl::is_hcl(map) => format!("{name} = {}", self.inline(map, data)),
+            true if is_json() => format!("\"{name}\": {}", self.inline(map, data)),
+            true => format!("{name}: {}", self.inline(map, data)),
+        }
+    }
+
+    fn inline(&self, like: &Node, data: &Data) -> String {
+        match data {
+            Data::True => "true".into(),
+            Data::Text(text) if is_number(text) => text.clone(),
+            Data::Text(text) if hcl::is_hcl(like) => hcl::quoted(text, &self.tags),
+            Data::Text(text) => serde_json::Value::from(text.as_str()).to_string(),
+            Data::List(items) => {
+                format!(
+                    "[{}]",
+                    items
+                        .iter()
+                        .map(|item| self.inline(like, item))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
+            }
+            Data::Map(entries) => {
+                let entries: Vec<String> = entries
+                    .iter()
+                    .map(|(name, value)| self.entry(like, true, name, value, 0))
+                    .collect();
+                format!("{{ {} }}", entries.join(", "))
+            }
+        }
+    }
+
+    /// What follows a key's colon, with its own lines at `column`.
+    fn block(&self, data: &Data, column: usize) -> String {
+        let line = |text: &str| {
+            format!(
+                "\n{}{text}",
+                " ".repeat(if text.is_empty() { 0 } else { column })
+            )
+        };
+        match data {
+            Data::True => " true".into(),
+            Data::Text(text) if text.contains('\n') => {
+                format!(
+                    " |-{}",
+                    text.trim_start().lines().map(line).collect::<String>()
+                )
+            }
+            Data::Text(text) if is_number(text) || is_plain(text) => format!(" {text}"),
+            Data::Text(text) => format!(" {}", serde_json::Value::from(text.as_str())),
+            Data::List(items) if items.is_empty() => " []".into(),
+            Data::List(items) => items
+                .iter()
+                .map(|item| line(&format!("- {}", self.block(item, column + 2).trim_start())))
+                .collect(),
+            Data::Map(entries) => entries
+                .iter()
+                .map(|(name, value)| line(&format!("{name}:{}", self.block(value, column + 2))))
+                .collect(),
+        }
+    }
+}
+
+/// Helm prints larger numbers with an exponent, and leaves zero out.
+fn is_number(text: &str) -> bool {
+    text.len() < 7
+        && text.starts_with(|c| ('1'..='9').contains(&c))
+        && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether YAML reads it back as the same string without quotes.
+fn is_plain(text: &str) -> bool {
+    let is_other_type = [
+        "y", "n", "yes", "no", "on", "off", "true", "false", "null", ".inf", ".nan",
+    ]
+    .contains(&&*text.to_lowercase());
+    let starts_well = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/' || c == '.')
+        && text.parse::<f64>().is_err();
+    starts_well
+        && !is_other_type
+        && !text.contains(": ")
+        && !text.contains(['#', '\t'])
+        && !text.ends_with(':')
+}

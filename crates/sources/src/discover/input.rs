@@ -1,0 +1,110 @@
+//! What one file turns out to be.
+
+use coreplan_syntax::path;
+
+use crate::configuration::Remark;
+use crate::error::Error;
+use crate::hcl;
+use crate::library::{Library, Objects, Wanted, invalid};
+use crate::settings::Settings;
+use crate::sniff::{self, Interest};
+use crate::text::Located;
+
+pub(super) const NO_MENTION: &str = "it does not mention CoreDNS";
+
+pub(super) enum Input {
+    Corefile(Located),
+    Objects(Objects),
+    /// It is parsed only if it stands beside a carrier.
+    Companion,
+    Skipped(String),
+    Unread(Remark),
+}
+
+/// Whether a search opens a file of this name.
+pub(super) fn is_candidate(file: &str) -> bool {
+    sniff::has_yaml_name(file)
+        || hcl::has_its_name(file)
+        || sniff::has_corefile_name(file)
+        || sniff::is_kustomization(file)
+        || file.ends_with(".conf")
+}
+
+/// Only a file that was named can give an error.
+pub(super) fn read(
+    library: &Library,
+    wanted: &Wanted,
+    settings: &Settings,
+) -> Result<Input, Error> {
+    classify(library, wanted, settings).or_else(|error| {
+        let text = library.text(&wanted.file).ok();
+        let remark = text
+            .filter(|text| sniff::seems_to_hold_corefile(text.content()))
+            .map(|text| unread(&error, &text));
+        match remark {
+            _ if wanted.is_named => Err(error),
+            Some(remark) => Ok(Input::Unread(remark)),
+            None => Ok(Input::Skipped(error.message().into())),
+        }
+    })
+}
+
+/// A template may be sound once it is rendered, so that is only a note.
+pub(crate) fn unread(error: &Error, text: &Located) -> Remark {
+    let remark = invalid(error, text);
+    if !sniff::is_template(remark.place.content()) {
+        return remark;
+    }
+    let help = "render the template, and pipe the result to `coreplan check -`";
+    Remark::unchecked(
+        remark.place,
+        format!("not checked: this file, since it has {}", remark.message),
+        help,
+    )
+}
+
+fn classify(library: &Library, wanted: &Wanted, settings: &Settings) -> Result<Input, Error> {
+    let Wanted { file, is_named, .. } = wanted;
+    let has_yaml_name = sniff::has_yaml_name(file);
+    if has_yaml_name && !is_named {
+        match library.interest(file)? {
+            Interest::None => return Ok(Input::Skipped(NO_MENTION.into())),
+            Interest::Companion | Interest::Flux => return Ok(Input::Companion),
+            Interest::Carrier => {}
+        }
+    }
+    let text = library.text(file)?;
+    // CoreDNS starts with a blank Corefile. That is a slip, unless the user says that there is nothing else.
+    let is_meant = settings.closed_world && path::file_name(file) == "Corefile";
+    if let Some(why) = sniff::unusable(text.content()).filter(|_| !is_meant) {
+        return Ok(Input::Skipped(why.into()));
+    }
+    if !is_named && file.ends_with(".conf") && !sniff::has_corefile_name(file) {
+        let other = || Input::Skipped("it does not look like a Corefile".into());
+        return Ok(if sniff::is_plainly_corefile(text.content()) {
+            Input::Corefile(text)
+        } else {
+            other()
+        });
+    }
+    if hcl::has_its_name(file) {
+        let objects = library.objects(file, settings)?;
+        return Ok(if objects.is_empty() && !is_named {
+            Input::Companion
+        } else {
+            Input::Objects(objects)
+        });
+    }
+    if has_yaml_name || sniff::starts_object(text.content()) {
+        return library.objects(file, settings).map(Input::Objects);
+    }
+    let is_surely_one = path::file_name(file) == "Corefile"
+        || sniff::has_corefile_name(file)
+            && (*is_named || text.content().trim_start().starts_with("{{"));
+    Ok(
+        match sniff::unlike_corefile(text.content()).filter(|_| !is_surely_one) {
+            Some(why) => Input::Skipped(why.into()),
+            None => Input::Corefile(text),
+        },
+    )
+}

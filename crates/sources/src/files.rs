@@ -1,0 +1,198 @@
+//! The user's files, wherever they are held.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use coreplan_syntax::path;
+
+use crate::error::Error;
+
+/// The path that stands for standard input.
+pub const STDIN: &str = "-";
+
+/// What a path leads to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FileEntry {
+    File(Arc<str>),
+    Folder,
+}
+
+/// Read access to the user's files. Paths are slash-separated, and `.` is the working folder.
+pub trait Files: Send + Sync {
+    /// `None` if nothing is there.
+    fn read(&self, path: &str) -> Result<Option<FileEntry>, Error>;
+
+    /// The names of a folder's entries; none if it is no folder.
+    fn list(&self, folder: &str) -> Vec<String>;
+
+    /// The paths of the files below a folder that are worth reading.
+    fn search(&self, folder: &str) -> Vec<String>;
+
+    /// The one path that every spelling of `path` leads to. It is for comparing, and is not shown.
+    fn real_path(&self, path: &str) -> String {
+        path::clean(path)
+    }
+
+    /// Runs `job` once for each number below `count`, in parallel where there are threads.
+    fn for_each(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        (0..count).for_each(job);
+    }
+}
+
+impl dyn Files + '_ {
+    /// `job` of each item, in order.
+    #[doc(hidden)]
+    pub fn map<T: Sync, U: Send>(&self, items: &[T], job: impl Fn(&T) -> U + Sync) -> Vec<U> {
+        let results: Vec<Mutex<Option<U>>> = items.iter().map(|_| Mutex::default()).collect();
+        self.for_each(items.len(), &|at| {
+            *results[at].lock().expect("each has one user") = Some(job(&items[at]))
+        });
+        results
+            .into_iter()
+            .filter_map(|result| result.into_inner().ok()?)
+            .collect()
+    }
+
+    /// `folder` and those above it, up to the top of its repository or of what may be read.
+    #[doc(hidden)]
+    pub fn ancestors(&self, folder: &str) -> impl Iterator<Item = String> {
+        let mut last = folder.to_string();
+        std::iter::once(last.clone()).chain(std::iter::from_fn(move || {
+            let above = path::join(&last, "..");
+            let goes_on = self.is_folder(&above)
+                && self.real_path(&above) != self.real_path(&last)
+                && self.read(&path::join(&last, ".git")) == Ok(None);
+            goes_on
+                .then_some(above)
+                .inspect(|above| last.clone_from(above))
+        }))
+    }
+
+    pub(crate) fn is_folder(&self, path: &str) -> bool {
+        self.read(path) == Ok(Some(FileEntry::Folder))
+    }
+
+    /// A clean path without a detour through the folders above the working one.
+    pub(crate) fn direct(&self, path: String) -> String {
+        if !path.starts_with("../") {
+            return path;
+        }
+        let mut folder = self.real_path(".");
+        let mut up = String::from(".");
+        let target = path::join(&folder, &path);
+        while folder.contains('/') && folder != "/" {
+            if let Some(rest) = path::below(&folder, &target) {
+                return path::join(&up, rest);
+            }
+            (folder, up) = (path::parent(&folder).into(), path::join(&up, ".."));
+        }
+        path
+    }
+
+    /// The text of a file that must exist.
+    #[doc(hidden)]
+    pub fn text(&self, path: &str) -> Result<Arc<str>, Error> {
+        match self.read(&path::clean(path))? {
+            Some(FileEntry::File(text)) => Ok(text),
+            Some(FileEntry::Folder) => {
+                Err(Error::new(format!("{path} is a folder")).with_help("name a file in it"))
+            }
+            None => Err(missing(path)),
+        }
+    }
+}
+
+pub(crate) fn missing(path: &str) -> Error {
+    Error::new(format!("{path}: no such file or folder"))
+        .with_help("check the path, which starts at the working folder")
+}
+
+/// Files held in memory. Collect it from pairs of path and text.
+#[derive(Clone, Debug, Default)]
+pub struct MemoryFiles(BTreeMap<String, Arc<str>>);
+
+impl<Path: AsRef<str>, Text: AsRef<str>> FromIterator<(Path, Text)> for MemoryFiles {
+    fn from_iter<Pairs: IntoIterator<Item = (Path, Text)>>(files: Pairs) -> Self {
+        Self(
+            files
+                .into_iter()
+                .map(|(name, text)| (path::clean(name.as_ref()), text.as_ref().into()))
+                .collect(),
+        )
+    }
+}
+
+impl MemoryFiles {
+    fn below(&self, folder: &str) -> impl Iterator<Item = &String> {
+        let start = if folder == "." {
+            String::new()
+        } else {
+            format!("{}/", folder.trim_end_matches('/'))
+        };
+        let files = self.0.range(start.clone()..).map(|(file, _)| file);
+        files
+            .take_while(move |file| file.starts_with(&start))
+            .filter(move |file| path::below(folder, file).is_some())
+    }
+}
+
+impl Files for MemoryFiles {
+    fn read(&self, path: &str) -> Result<Option<FileEntry>, Error> {
+        let folder =
+            || (path == "." || self.below(path).next().is_some()).then_some(FileEntry::Folder);
+        Ok(self
+            .0
+            .get(path)
+            .cloned()
+            .map(FileEntry::File)
+            .or_else(folder))
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let mut names: Vec<String> = self
+            .below(folder)
+            .filter_map(|file| path::child_of(folder, file))
+            .map(String::from)
+            .collect();
+        names.dedup();
+        names
+    }
+
+    fn search(&self, folder: &str) -> Vec<String> {
+        self.below(folder)
+            .filter(|file| *file != STDIN)
+            .cloned()
+            .collect()
+    }
+}
+
+/// Files as they would be after some were rewritten.
+pub struct Changed {
+    pub base: Arc<dyn Files>,
+    pub changes: MemoryFiles,
+}
+
+impl Files for Changed {
+    fn read(&self, path: &str) -> Result<Option<FileEntry>, Error> {
+        match self.changes.0.get(path) {
+            Some(text) => Ok(Some(FileEntry::File(text.clone()))),
+            None => self.base.read(path),
+        }
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        self.base.list(folder)
+    }
+
+    fn search(&self, folder: &str) -> Vec<String> {
+        self.base.search(folder)
+    }
+
+    fn real_path(&self, path: &str) -> String {
+        self.base.real_path(path)
+    }
+
+    fn for_each(&self, count: usize, job: &(dyn Fn(usize) + Sync)) {
+        self.base.for_each(count, job);
+    }
+}

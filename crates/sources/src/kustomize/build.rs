@@ -1,0 +1,287 @@
+//! The objects of one kustomization, in Kustomize's order of work.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::graph::{self, Graph, Kustomization};
+use super::resource::{self, Resource};
+use super::transform;
+use crate::document::Node;
+use crate::error::Error;
+use crate::sniff::{self, Interest};
+use crate::text::Place;
+
+/// Bases and components that are named twice at each level multiply a small tree.
+const MAX_NESTING: usize = 50;
+const MAX_OBJECTS: usize = 50_000;
+const MAX_KUSTOMIZATIONS: usize = 10_000;
+
+/// Fields that can add or change objects in ways that are not followed.
+const UNFOLLOWED: &[&str] = &[
+    "helmCharts",
+    "helmChartInflationGenerator",
+    "generators",
+    "transformers",
+    "replacements",
+    "vars",
+];
+
+#[derive(Clone, Default)]
+pub(super) struct Build {
+    pub resources: Vec<Resource>,
+    /// What was not followed, each with a sentence.
+    pub gaps: Vec<(Place, String)>,
+    /// Whether objects may be missing.
+    pub is_open: bool,
+    /// The values of CoreDNS charts that Kustomize renders.
+    pub values: Vec<Node>,
+}
+
+impl Build {
+    pub fn gap(&mut self, at: &Node, why: &str) {
+        self.gaps
+            .push((at.place(), format!("partly checked: {why}")));
+    }
+
+    /// Something that stops Kustomize, unless what it lacks comes from a part that was not followed.
+    pub fn refusal(&mut self, at: &Node, why: &str) {
+        if !self.is_open {
+            self.gap(at, &format!("{why}, which Kustomize refuses"));
+        }
+    }
+
+    fn lack(&mut self, at: &Node, why: &str) {
+        self.is_open = true;
+        self.gap(at, why);
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.resources.extend(other.resources.iter().cloned());
+        self.gaps.extend(other.gaps.iter().cloned());
+        self.values.extend(other.values.iter().cloned());
+        self.is_open |= other.is_open;
+    }
+}
+
+pub(super) struct Builder<'a> {
+    pub graph: Graph<'a>,
+    /// By real folder, so that a shared base is built once.
+    built: HashMap<String, Arc<Build>>,
+    /// Those that are being built, the leaf first.
+    open: Vec<Arc<Kustomization>>,
+    entered: usize,
+}
+
+fn too_much(at: &Node, what: String) -> Error {
+    Error::at(&at.place(), format!("this build has more than {what}"))
+        .with_help("this is one of coreplan's limits")
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(graph: Graph<'a>) -> Self {
+        Self {
+            graph,
+            built: HashMap::new(),
+            open: Vec::new(),
+            entered: 0,
+        }
+    }
+
+    /// Starts a build with limits of its own.
+    pub fn start(&mut self) -> Build {
+        (self.open, self.entered) = (Vec::new(), 0);
+        Build::default()
+    }
+
+    /// Adds the objects of a file or a folder, which `entry` names.
+    pub fn add(&mut self, entry: &Node, path: &str, build: &mut Build) -> Result<(), Error> {
+        let library = self.graph.library;
+        match (self.graph.at(path), library.interest(path)) {
+            (Some(base), _) => {
+                if !self.built.contains_key(&base.real_folder) {
+                    let mut own = Build::default();
+                    self.enter(entry, &base, &mut own)?;
+                    self.built.insert(base.real_folder.clone(), own.into());
+                }
+                build.add(&self.built[&base.real_folder]);
+            }
+            (None, Err(error)) => build.lack(entry, error.message()),
+            _ if library.is_folder(path) == Ok(true) => {
+                build.lack(entry, &format!("{path} has no kustomization"))
+            }
+            (None, Ok(Interest::None)) => {}
+            _ => match library.objects(path, self.graph.settings) {
+                Ok(objects) => build
+                    .resources
+                    .extend(objects.iter().cloned().map(Resource::new)),
+                Err(error) if sniff::seems_to_hold_corefile(library.text(path)?.content()) => {
+                    return Err(error);
+                }
+                Err(error) => build.lack(entry, error.message()),
+            },
+        }
+        if build.resources.len() + build.gaps.len() + build.values.len() > MAX_OBJECTS {
+            return Err(too_much(entry, format!("{MAX_OBJECTS} objects")));
+        }
+        Ok(())
+    }
+
+    /// Lays the components that `node` names over `build`.
+    pub fn add_components(
+        &mut self,
+        node: &Node,
+        folder: &str,
+        build: &mut Build,
+    ) -> Result<(), Error> {
+        for (entry, path) in self.local(node.items_at("components"), folder, build) {
+            match self.graph.at(&path) {
+                Some(component) => self.enter(entry, &component, build)?,
+                None => build.lack(entry, &format!("no kustomization can be read in {path}")),
+            }
+        }
+        Ok(())
+    }
+
+    fn local<'n>(
+        &self,
+        entries: impl IntoIterator<Item = &'n Node>,
+        folder: &str,
+        build: &mut Build,
+    ) -> Vec<(&'n Node, String)> {
+        let written = entries
+            .into_iter()
+            .filter_map(|entry| Some((entry, entry.as_str()?)));
+        let (remote, local): (Vec<_>, Vec<_>) =
+            written.partition(|(_, written)| graph::is_remote(written));
+        for (entry, _) in remote.iter() {
+            build.lack(entry, "this is remote, and coreplan never uses the network");
+        }
+        local
+            .into_iter()
+            .map(|(entry, written)| (entry, self.graph.join(folder, written)))
+            .collect()
+    }
+
+    fn enter(
+        &mut self,
+        entry: &Node,
+        kustomization: &Arc<Kustomization>,
+        build: &mut Build,
+    ) -> Result<(), Error> {
+        if let Some(first) = self
+            .open
+            .iter()
+            .position(|open| open.real_folder == kustomization.real_folder)
+        {
+            let circle: Vec<&str> = self.open[first..]
+                .iter()
+                .chain([kustomization])
+                .map(|open| open.folder())
+                .collect();
+            let error = Error::at(
+                &entry.place(),
+                format!("kustomizations form a cycle: {}", circle.join(" → ")),
+            );
+            return Err(error.with_help("remove one of these entries"));
+        }
+        self.entered += 1;
+        if self.open.len() >= MAX_NESTING || self.entered > MAX_KUSTOMIZATIONS {
+            return Err(too_much(
+                entry,
+                format!("{MAX_NESTING} levels or {MAX_KUSTOMIZATIONS} kustomizations"),
+            ));
+        }
+        let node = &kustomization.node.clone()?;
+        let folder = kustomization.folder();
+        self.open.push(kustomization.clone());
+        for (entry, path) in self.local(graph::resources(node), folder, build) {
+            self.add(entry, &path, build)?;
+        }
+        note_unfollowed(node, build);
+        for generator in node.items_at("configMapGenerator").iter() {
+            self.generate(node, generator, folder, build);
+        }
+        self.add_components(node, folder, build)?;
+        self.transform(node, node.get("namespace"), folder, build)?;
+        self.open.pop();
+        Ok(())
+    }
+
+    /// Applies the fields of a kustomization, or those of the same names in a Flux Kustomization.
+    pub fn transform(
+        &self,
+        node: &Node,
+        namespace: Option<&Node>,
+        folder: &str,
+        build: &mut Build,
+    ) -> Result<(), Error> {
+        for entry in node
+            .items_at("patchesStrategicMerge")
+            .iter()
+            .chain(node.items_at("patches"))
+        {
+            self.patch(entry, folder, build)?;
+        }
+        for resource in &mut build.resources {
+            transform::namespace(resource, namespace);
+            transform::affixes(resource, node);
+            transform::labels(resource, node);
+        }
+        for entry in node.items_at("patchesJson6902") {
+            self.patch(entry, folder, build)?;
+        }
+        transform::replicas(&mut build.resources, node);
+        transform::images(&mut build.resources, node);
+        Ok(())
+    }
+
+    /// Whether the file that `node` stands in speaks of CoreDNS.
+    pub fn matters(&self, node: &Node) -> bool {
+        self.graph.library.interest(node.source.name()) == Ok(Interest::Carrier)
+    }
+
+    /// Two objects of one name come from two clusters' worth of manifests, or from a base that is named twice.
+    pub fn note_twins(&self, build: &mut Build) {
+        let mut seen = HashSet::new();
+        let nodes = build
+            .resources
+            .iter()
+            .map(|resource| &resource.node)
+            .filter(|object| !object.name().is_empty() && self.matters(object));
+        let twin = { nodes }
+            .find(|object| {
+                !seen.insert((object.kind(), resource::namespace_of(object), object.name()))
+            })
+            .cloned();
+        if let Some(twin) = twin {
+            let why = format!(
+                "the build has the {} `{}` twice, which Kustomize refuses",
+                twin.kind(),
+                twin.name()
+            );
+            build.gap(twin.at("metadata.name").unwrap_or(&twin), &why);
+        }
+    }
+}
+
+fn note_unfollowed(kustomization: &Node, build: &mut Build) {
+    for (key, value) in UNFOLLOWED
+        .iter()
+        .filter_map(|field| kustomization.entry(field))
+    {
+        let field = key.as_str().unwrap_or_default();
+        if !value.items().is_empty() {
+            build.is_open |= field.starts_with("helm") || field == "generators";
+            build.gap(key, &format!("coreplan does not follow `{field}`"));
+        }
+    }
+    let charts = kustomization
+        .items_at("helmCharts")
+        .iter()
+        .filter(|chart| chart.str_at("name") == Some("coredns"));
+    build.values.extend(
+        charts
+            .filter_map(|chart| chart.get("valuesInline"))
+            .cloned(),
+    );
+}

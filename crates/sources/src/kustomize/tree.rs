@@ -1,0 +1,77 @@
+//! Changed copies of nodes. What a change leaves alone keeps its place in the user's files.
+
+use crate::document::yaml::Style;
+use crate::document::{Node, Value};
+
+/// In a path, each item of a list.
+pub(super) const EACH: &str = "*";
+
+/// A string that findings place at `at`.
+pub(super) fn word(at: &Node, text: &str) -> Node {
+    at.with_value(Value::Scalar(text.into(), Style::Plain))
+}
+
+pub(super) fn map(at: &Node, entries: impl IntoIterator<Item = (Node, Node)>) -> Node {
+    at.with_value(Value::Map(entries.into_iter().collect()))
+}
+
+pub(super) fn without(node: &Node, key: &str) -> Node {
+    map(
+        node,
+        node.entries()
+            .iter()
+            .filter(|(name, _)| name.as_str() != Some(key))
+            .cloned(),
+    )
+}
+
+/// A key that is there keeps its position.
+pub(super) fn with(node: &Node, key: &str, value: Node) -> Node {
+    let mut entries = node.entries().to_vec();
+    match entries
+        .iter_mut()
+        .rfind(|(name, _)| name.as_str() == Some(key))
+    {
+        Some(entry) => entry.1 = value,
+        None => entries.push((word(&value, key), value)),
+    }
+    map(node, entries)
+}
+
+/// `node` with `change` of what lies at `path`, whose keys are separated by dots. What is missing stays missing.
+pub(super) fn changed(node: &Node, path: &str, change: &dyn Fn(&Node) -> Node) -> Node {
+    let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+    match (step, &node.value) {
+        ("", _) => change(node),
+        (EACH, Value::List(items)) => {
+            node.made_list(items.iter().map(|item| changed(item, rest, change)))
+        }
+        _ => node.get(step).map_or_else(
+            || node.clone(),
+            |inner| with(node, step, changed(inner, rest, change)),
+        ),
+    }
+}
+
+/// `node` with `value` at `path`, in maps that are made where they are missing.
+pub(super) fn put(node: &Node, path: &str, value: Node) -> Node {
+    match path.split_once('.') {
+        Some((step, rest)) => with(
+            node,
+            step,
+            put(node.get(step).unwrap_or(&map(&value, [])), rest, value),
+        ),
+        None => with(node, path, value),
+    }
+}
+
+/// The entries of both, where those of `over` win.
+pub(super) fn united(under: Option<&Node>, over: &Node) -> Node {
+    let names: std::collections::HashSet<_> =
+        over.entries().iter().map(|(key, _)| key.as_str()).collect();
+    let kept = under
+        .into_iter()
+        .flat_map(Node::entries)
+        .filter(|(key, _)| !names.contains(&key.as_str()));
+    map(under.unwrap_or(over), kept.chain(over.entries()).cloned())
+}

@@ -1,0 +1,74 @@
+//! What the user says about a configuration that its files do not.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// Each field is the command-line flag of the same name. Start from `Settings::default()`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The CoreDNS release: a version, an add-on version or an image reference.
+    pub coredns: Option<String>,
+    /// `NAME` or `NAME@VERSION`.
+    pub platform: Option<String>,
+    /// For a path in the container, the local file or folder that is exactly it.
+    pub mount: BTreeMap<String, String>,
+    /// CoreDNS's environment variables.
+    pub env: BTreeMap<String, String>,
+    /// The local file that is CoreDNS's `/etc/resolv.conf`.
+    pub resolv_conf: Option<String>,
+    /// Values for placeholders that are filled before CoreDNS reads the file.
+    pub var: BTreeMap<String, String>,
+    /// Whether what looks like a placeholder is plain text.
+    pub rendered: bool,
+    /// Out-of-tree plugins that the image contains.
+    pub plugin: Vec<String>,
+    /// CoreDNS's own `IP[:PORT]`, where queries are sent.
+    pub server: Option<String>,
+    /// Files of Services, EndpointSlices, Pods and Namespaces.
+    pub cluster: Vec<String>,
+    /// For an upstream's `IP[:PORT]`, the zone file of all that it knows.
+    pub upstream: BTreeMap<String, String>,
+    /// Whether files, variables, plugins and upstreams that were not supplied do not exist.
+    pub closed_world: bool,
+    /// The names of the only configurations to work on.
+    pub select: Vec<String>,
+    /// Rules that report nothing.
+    pub ignore: Vec<String>,
+    /// For a rule, `error`, `warning` or `note` in place of its own severity.
+    pub severity: BTreeMap<String, String>,
+}
+
+impl Settings {
+    /// These settings, with those of `weaker` where they say nothing. Lists add up.
+    pub(crate) fn over(self, weaker: Self) -> Self {
+        fn both<All: IntoIterator + FromIterator<All::Item>>(weaker: All, stronger: All) -> All {
+            weaker.into_iter().chain(stronger).collect()
+        }
+        Self {
+            coredns: self.coredns.or(weaker.coredns),
+            platform: self.platform.or(weaker.platform),
+            mount: both(weaker.mount, self.mount),
+            env: both(weaker.env, self.env),
+            resolv_conf: self.resolv_conf.or(weaker.resolv_conf),
+            var: both(weaker.var, self.var),
+            rendered: self.rendered || weaker.rendered,
+            plugin: both(weaker.plugin, self.plugin),
+            server: self.server.or(weaker.server),
+            // Two dumps would be two clusters in one.
+            cluster: if self.cluster.is_empty() {
+                weaker.cluster
+            } else {
+                self.cluster
+            },
+            upstream: both(weaker.upstream, self.upstream),
+            closed_world: self.closed_world || weaker.closed_world,
+            select: self.select,
+            ignore: both(weaker.ignore, self.ignore),
+            severity: both(weaker.severity, self.severity),
+        }
+    }
+}

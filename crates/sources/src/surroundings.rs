@@ -1,0 +1,147 @@
+//! What the settings say of the world around CoreDNS. It is read once, however many configurations share it.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use coreplan_coredns::dns::zonefile;
+use coreplan_coredns::world::{Cluster, ResolvConf, Resolver};
+use coreplan_syntax::path;
+
+use crate::container::{Content, Mount};
+use crate::document::{Node, yaml};
+use crate::error::Error;
+use crate::files::{self, Files};
+use crate::platforms::Platform;
+use crate::release;
+use crate::settings::Settings;
+use crate::text::Located;
+
+pub(crate) struct Surroundings {
+    pub files: Arc<dyn Files>,
+    pub settings: Arc<Settings>,
+    pub platform: Option<Platform>,
+    pub mounts: Vec<Mount>,
+    pub server: Option<(IpAddr, Option<u16>)>,
+    pub upstreams: BTreeMap<SocketAddr, Arc<Resolver>>,
+    cluster_objects: Vec<Node>,
+    cluster: Option<Arc<Cluster>>,
+}
+
+impl Surroundings {
+    pub fn read(files: &Arc<dyn Files>, settings: Settings) -> Result<Self, Error> {
+        settings
+            .coredns
+            .as_deref()
+            .map(release::parse)
+            .transpose()?;
+        let mut mounts = Vec::new();
+        let resolv_conf = settings
+            .resolv_conf
+            .iter()
+            .map(|local| (ResolvConf::PATH, local));
+        for (inside, local) in settings
+            .mount
+            .iter()
+            .map(|(inside, local)| (inside.as_str(), local))
+            .chain(resolv_conf)
+        {
+            if !inside.starts_with('/') {
+                let help = "write --mount PATH=LOCAL with the container's absolute path first";
+                return Err(Error::new(format!("cannot mount at `{inside}`")).with_help(help));
+            }
+            files
+                .read(&path::clean(local))?
+                .ok_or_else(|| files::missing(local))?;
+            mounts.push(Mount::exact(inside, Content::Local(path::clean(local))));
+        }
+        let mut cluster_objects = Vec::new();
+        for file in &settings.cluster {
+            cluster_objects.extend(
+                yaml::parse(&Located::file(file, files.text(file)?))?
+                    .iter()
+                    .flat_map(Node::objects),
+            );
+        }
+        let upstreams = settings.upstream.iter().map(|(address, file)| {
+            let (ip, port) = address_and_port(address, "--upstream")?;
+            Ok((
+                SocketAddr::new(ip, port.unwrap_or(53)),
+                Arc::new(resolver(&Located::file(file, files.text(file)?))?),
+            ))
+        });
+        Ok(Self {
+            files: files.clone(),
+            platform: settings
+                .platform
+                .as_deref()
+                .map(Platform::parse)
+                .transpose()?,
+            mounts,
+            server: settings
+                .server
+                .as_deref()
+                .map(|server| address_and_port(server, "--server"))
+                .transpose()?,
+            upstreams: upstreams.collect::<Result<_, Error>>()?,
+            cluster: (!settings.cluster.is_empty())
+                .then(|| cluster(&cluster_objects))
+                .transpose()?,
+            cluster_objects,
+            settings: Arc::new(settings),
+        })
+    }
+
+    /// The cluster of `--cluster` and of the input's `objects`. CoreDNS's own Service alone does not make one.
+    pub fn cluster_with(&self, objects: &[Node]) -> Result<Option<Arc<Cluster>>, Error> {
+        let is_own = |object: &Node| {
+            ["coredns", "kube-dns", "node-local-dns"]
+                .iter()
+                .any(|name| object.name().contains(name))
+        };
+        let describes_cluster = |object: &Node| object.kind() == "Service" && !is_own(object);
+        let adds = match self.cluster {
+            Some(_) => objects.iter().any(|object| Cluster::watches(object.kind())),
+            None => objects.iter().any(describes_cluster),
+        };
+        if !adds {
+            return Ok(self.cluster.clone());
+        }
+        // Manifests may hold placeholders where the API server would refuse them; then they describe no cluster.
+        Ok(cluster(objects.iter().chain(&self.cluster_objects))
+            .ok()
+            .or_else(|| self.cluster.clone()))
+    }
+}
+
+fn cluster<'a>(objects: impl IntoIterator<Item = &'a Node>) -> Result<Arc<Cluster>, Error> {
+    let watched: Vec<&Node> = objects
+        .into_iter()
+        .filter(|object| Cluster::watches(object.kind()))
+        .collect();
+    let values: Vec<serde_json::Value> = watched.iter().map(|object| object.to_json()).collect();
+    Cluster::from_objects(&values)
+        .map(Arc::new)
+        .map_err(|(at, why)| Error::at(&watched[at].place(), why))
+}
+
+fn resolver(zone: &Located) -> Result<Resolver, Error> {
+    let records = zonefile::records(zone.content().trim_start_matches('\u{feff}')).map_err(|error| {
+        let mark = zone.content().len() - zone.content().trim_start_matches('\u{feff}').len();
+        let help = "an upstream's file holds one record a line, such as `git.corp.internal. 60 IN A 10.0.0.9`";
+        Error::at(&zone.place(error.range.start + mark..error.range.end + mark), error.message).with_help(help)
+    });
+    Ok(Resolver::new(records?))
+}
+
+fn address_and_port(text: &str, flag: &str) -> Result<(IpAddr, Option<u16>), Error> {
+    let with_port = text
+        .parse::<SocketAddr>()
+        .map(|socket| (socket.ip(), Some(socket.port())));
+    with_port
+        .or_else(|_| text.parse().map(|ip| (ip, None)))
+        .map_err(|_| {
+            Error::new(format!("{flag} expects an IP address, not `{text}`"))
+                .with_help("write 10.0.0.53, 10.0.0.53:5353 or [fd00::1]:53")
+        })
+}

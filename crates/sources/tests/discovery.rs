@@ -1,0 +1,96 @@
+//! What is derived from the trees in `tests/kustomize/`, and the schema of `coreplan.toml`.
+#![allow(clippy::disallowed_methods)]
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use coreplan_sources::{Files, Located, MemoryFiles, Node, Settings, discover, yaml};
+use serde_json::Value;
+
+/// A line `--- NAME` starts a file.
+fn files(tree: &str) -> BTreeMap<String, String> {
+    let parts = format!("\n{tree}");
+    let named = parts
+        .split("\n--- ")
+        .skip(1)
+        .map(|part| part.split_once('\n').unwrap());
+    named
+        .map(|(name, text)| (name.into(), format!("{}\n", text.trim_end())))
+        .collect()
+}
+
+fn sorted(objects: &[Node]) -> Vec<Value> {
+    let mut objects = objects.to_vec();
+    objects.sort_by_key(|it| (it.kind().to_string(), it.name().to_string()));
+    objects.iter().map(Node::to_json).collect()
+}
+
+/// The `.built` files are the output of real Kustomize, which `tests/e2e/test_kustomize.py` confirms.
+#[test]
+fn objects_equal_those_of_kustomize() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/kustomize");
+    let trees = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let trees: Vec<_> = trees
+        .filter(|path| path.extension().unwrap() == "txt")
+        .collect();
+    assert!(!trees.is_empty());
+    for tree in trees {
+        let files: Arc<dyn Files> = Arc::new(MemoryFiles::from_iter(files(
+            &std::fs::read_to_string(&tree).unwrap(),
+        )));
+        let found = discover(&files, &[".".into()], &Settings::default())
+            .unwrap()
+            .configurations;
+        assert!(
+            !found.is_empty() && found.iter().all(|it| it.name.starts_with("leaf")),
+            "{tree:?}"
+        );
+        let mut built = std::fs::read_to_string(tree.with_extension("built")).unwrap();
+        for map in found[0].origin.generated.iter().filter(|map| map.is_hashed) {
+            let hashed =
+                regex::Regex::new(&format!("(?m)name: {}-[a-z0-9]{{10}}$", map.name)).unwrap();
+            assert!(
+                hashed.is_match(&built),
+                "{tree:?}: {} has no hash",
+                map.name
+            );
+            built = hashed
+                .replace_all(&built, format!("name: {}", map.name))
+                .into();
+        }
+        let expected = yaml::parse(&Located::file("built", built.into())).unwrap();
+        let ours = sorted(&found[0].objects);
+        let theirs = sorted(&expected);
+        assert_eq!(ours.len(), theirs.len(), "{tree:?}");
+        for (ours, theirs) in ours.iter().zip(&theirs) {
+            assert!(ours == theirs, "{tree:?}\n{ours}\n{theirs}");
+        }
+    }
+}
+
+#[test]
+fn the_schema_of_the_settings_file_is_current() {
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../schemas/coreplan.schema.json"
+    );
+    let schema = coreplan_sources::settings_file::schema();
+    let text = serde_json::to_string_pretty(&schema).unwrap() + "\n";
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(path, &text).unwrap();
+    }
+    assert_eq!(
+        std::fs::read_to_string(path).unwrap(),
+        text,
+        "run this test with UPDATE=1"
+    );
+    let settings = serde_json::to_value(Settings::default()).unwrap();
+    let missing = settings
+        .as_object()
+        .unwrap()
+        .keys()
+        .filter(|key| schema["properties"].get(key).is_none());
+    assert_eq!(missing.collect::<Vec<_>>(), ["select"]);
+}

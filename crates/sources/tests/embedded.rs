@@ -1,0 +1,85 @@
+//! Compose files, and Corefiles inside other tools' files.
+
+mod common;
+
+use common::{all, as_saved, marked, one, zones};
+use coreplan_syntax::Grade;
+use serde_json::json;
+
+#[test]
+fn a_compose_service_gives_the_release_the_flags_and_the_variables() {
+    let file = "\
+services:
+  dns:
+    image: coredns/coredns:1.11.1
+    command: -conf /etc/dns.conf -dns.port=1053
+    environment: [ZONE=corp.test]
+    configs: [{source: main, target: /etc/dns.conf}]
+configs:
+  main:
+    content: |
+      {$$ZONE} {
+        forward . ${UPSTREAM}
+      }
+";
+    for file in as_saved(file) {
+        let found = one(&[("compose.yaml", &file)], json!({}));
+        assert_eq!(
+            (zones(&found), found.release.release.to_string()),
+            (vec!["corp.test:1053".into()], "1.11.1".into())
+        );
+        assert!(marked(&found, Grade::Fatal).is_empty());
+    }
+}
+
+#[test]
+fn errors_are_marked_in_other_tools_files() {
+    for (name, file) in [
+        (
+            "defaults.yml",
+            "dns_config: |\n  .:53 {\n    log\n    cach 5\n  }\n",
+        ),
+        (
+            "butane.yaml",
+            "variant: fcos\nstorage:\n  files:\n  - contents:\n      inline: |\n        . {\n          log\n          cach\n        }\n",
+        ),
+        (
+            "talos.yaml",
+            "cluster:\n  inlineManifests:\n  - contents: |\n      kind: ConfigMap\n      data:\n        Corefile: |\n          . {\n            cach\n          }\n",
+        ),
+        (
+            "tasks.yml",
+            "- k8s:\n    definition:\n      kind: ConfigMap\n      data:\n        Corefile: \". {\\n log\\n cach\\n}\"\n",
+        ),
+        (
+            "dns.nomad",
+            "job \"coredns\" {\n task \"a\" {\n template {\n data = <<EOH\n. {\n log\n cach\n}\nEOH\n}\n}\n}\n",
+        ),
+    ] {
+        for file in as_saved(file) {
+            assert_eq!(
+                marked(&one(&[(name, &file)], json!({})), Grade::Fatal),
+                ["cach"],
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn other_servers_configurations_are_left_alone() {
+    for text in [
+        "example.test {\n  log\n  reverse_proxy app:80\n}",
+        ":80 {\n  root * /srv\n  file_server\n}",
+        "server {\n  root /srv;\n}",
+    ] {
+        assert!(
+            all(
+                &[("values.yaml", &json!({"config": text}).to_string())],
+                json!({})
+            )
+            .is_empty(),
+            "{text}"
+        );
+    }
+}

@@ -1,0 +1,189 @@
+//! Terraform files and plans.
+
+mod common;
+
+use std::sync::Arc;
+
+use common::{all, as_saved, marked, one, rewritten, zones};
+use coreplan_sources::{Files, MemoryFiles, Settings, discover};
+use coreplan_syntax::Grade;
+use serde_json::json;
+
+fn config_map(corefile: &str) -> String {
+    format!(
+        "resource \"kubernetes_config_map_v1\" \"a\" {{\n  metadata {{\n    name = \"coredns\"\n  }}\n  data = {{\n    Corefile = {corefile}\n  }}\n}}\n"
+    )
+}
+
+const HEREDOC: &str =
+    "<<-EOT\n      .:53 {\n        cach 5\n        forward . ${var.resolver}\n      }\n    EOT";
+
+#[test]
+fn errors_are_marked_in_each_resource() {
+    for file in [
+        config_map(HEREDOC),
+        config_map(r#"".:53 {\n\tlog . \"\u00e9\"\n\tcach 5\n}""#),
+        config_map(r#"join("\n", [".:53 {", "cach 5", "}"])"#),
+        config_map("<<EOT\n.:53 {\n%{ for ip in var.ips ~}\n  bind ${ip}\n%{ endfor ~}\n  cach 5\n}\nEOT"),
+        config_map("<<EOT\n.:53 {\n  log . é %{ if var.more }a%{ endif }\n  cach 5\n}\nEOT"),
+        config_map("trimspace(local.all.text)") + &format!("locals {{\n  all = {{ text = {HEREDOC}\n}}\n}}\n"),
+        config_map("var.text") + &format!("variable \"text\" {{\n  default = {HEREDOC}\n}}\n"),
+        format!("resource \"aws_eks_addon\" \"a\" {{\n addon_name = \"coredns\"\n configuration_values = jsonencode({{\n corefile = {HEREDOC}\n}})\n}}\n"),
+        format!("module \"eks\" {{\n addons = {{\n coredns = {{\n configuration_values = jsonencode({{\n corefile = {HEREDOC}\n}})\n}}\n}}\n}}\n"),
+        format!("resource \"kubernetes_manifest\" \"coredns\" {{\n manifest = {{\n kind = \"ConfigMap\"\n data = {{\n Corefile = {HEREDOC}\n}}\n}}\n}}\n"),
+        "resource \"kubectl_manifest\" \"a\" {\n yaml_body = <<YAML\nkind: ConfigMap\ndata:\n  Corefile: |\n    .:53 {\n%{ if var.log ~}\n      log\n%{ endif ~}\n      cach ${var.ttl}\n    }\nYAML\n}\n".into(),
+        "resource \"helm_release\" \"a\" {\n chart = \"coredns\"\n values = [yamlencode({ servers = [{ port = 53, plugins = concat([{ name = \"cach\" }], var.more) }] })]\n}\n".into(),
+    ] {
+        for file in as_saved(&file) {
+            assert_eq!(marked(&one(&[("main.tf", &file)], json!({})), Grade::Fatal), ["cach"], "{file}");
+        }
+    }
+}
+
+#[test]
+fn the_module_supplies_locals_and_files() {
+    let template = "${zone}:53 {\n  forward . ${to}\n}\n";
+    let locals = "locals {\n  zone = \"corp.test\"\n}\nvariable \"to\" {\n  default = \"\"\n}\n";
+    let main = config_map(
+        r#"templatefile("${path.module}/dns.tftpl", { zone = local.zone, to = var.to })"#,
+    );
+    let files: Arc<dyn Files> = Arc::new(
+        [
+            ("m/main.tf", &*main),
+            ("m/locals.tf", locals),
+            ("m/dns.tftpl", template),
+        ]
+        .into_iter()
+        .collect::<MemoryFiles>(),
+    );
+    let read = |settings| {
+        let settings: Settings = serde_json::from_value(settings).unwrap();
+        discover(&files, &["m/main.tf".into()], &settings)
+            .unwrap()
+            .configurations
+            .remove(0)
+    };
+    assert_eq!(zones(&read(json!({}))), ["corp.test:53"]);
+    assert!(marked(&read(json!({})), Grade::Fatal).is_empty());
+    assert_eq!(
+        read(json!({"var": {"to": "10.0.0.1"}})).text().content(),
+        "corp.test:53 {\n  forward . 10.0.0.1\n}\n"
+    );
+}
+
+#[test]
+fn edits_keep_the_spelling() {
+    for (before, old, new, after) in [
+        (
+            HEREDOC,
+            "cach 5",
+            "cache 5\n  log",
+            HEREDOC.replace("cach 5", "cache 5\n        log"),
+        ),
+        (
+            HEREDOC,
+            "forward .",
+            "forward a.test",
+            HEREDOC.replace("forward .", "forward a.test"),
+        ),
+        (HEREDOC, "}\n", "}\n", HEREDOC.into()),
+        (
+            HEREDOC,
+            "cach 5",
+            "log . ${x}",
+            HEREDOC.replace("cach 5", "log . $${x}"),
+        ),
+        (
+            r#"". {\n  log\n  bind ${var.ip}\n}""#,
+            "log",
+            "log . \"a\"",
+            r#"". {\n  log . \"a\"\n  bind ${var.ip}\n}""#.into(),
+        ),
+    ] {
+        for (before, after) in as_saved(&config_map(before))
+            .iter()
+            .zip(as_saved(&config_map(&after)))
+        {
+            assert_eq!(rewritten("main.tf", before, old, new), after);
+        }
+    }
+}
+
+#[test]
+fn a_deployment_gives_the_release() {
+    let deployment = "resource \"kubernetes_deployment_v1\" \"a\" {\n spec {\n template {\n spec {\n container {\n image = \"coredns/coredns:1.9.4\"\n args = [\"-conf\", \"/etc/coredns/Corefile\"]\n volume_mount {\n name = \"a\"\n mount_path = \"/etc/coredns\"\n}\n}\n volume {\n name = \"a\"\n config_map {\n name = \"coredns\"\n}\n}\n}\n}\n}\n}\n";
+    let found = one(
+        &[("main.tf", &(config_map(HEREDOC) + deployment))],
+        json!({}),
+    );
+    assert_eq!(found.release.release.to_string(), "1.9.4");
+}
+
+#[test]
+fn a_plan_is_read_once() {
+    let values =
+        json!({"metadata": [{"name": "coredns"}], "data": {"Corefile": ". {\n cach 5\n}"}});
+    let resources = json!([{"mode": "managed", "type": "kubernetes_config_map", "values": values}]);
+    let module = json!({"root_module": {"child_modules": [{"resources": resources}]}});
+    let plan = json!({"terraform_version": "1.9.0", "planned_values": module, "prior_state": {"values": module}});
+    assert_eq!(
+        marked(&one(&[("-", &plan.to_string())], json!({})), Grade::Fatal),
+        ["cach"]
+    );
+}
+
+#[test]
+fn runaway_input_is_refused() {
+    let doubling: String = (0..25)
+        .map(|n| format!("a{n} = [local.a{0}, local.a{0}]\n", n + 1))
+        .collect();
+    for (file, why) in [
+        (config_map(&"[".repeat(100_000)), "nesting depth"),
+        (config_map(&"\"${".repeat(100_000)), "nesting depth"),
+        (
+            config_map("local.a0") + &format!("locals {{\n{doubling}}}\n"),
+            "steps",
+        ),
+    ] {
+        let files: Arc<dyn Files> =
+            Arc::new([("main.tf", file)].into_iter().collect::<MemoryFiles>());
+        let error = discover(&files, &["main.tf".into()], &Settings::default())
+            .err()
+            .unwrap();
+        assert!(error.message().contains(why), "{error}");
+    }
+    assert_eq!(
+        all(
+            &[(
+                "main.tf",
+                &(config_map("local.a") + "locals {\n a = local.a\n}\n")
+            )],
+            json!({})
+        )
+        .len(),
+        1
+    );
+}
+
+#[test]
+fn lines_that_follow_unknown_text_are_unknown() {
+    let file = config_map(r#""${data.live.text}${local.more}""#)
+        + "locals {\n more = \"# note: a\\nb.test {\\n}\"\n}\n";
+    assert!(marked(&one(&[("main.tf", &file)], json!({})), Grade::Fatal).is_empty());
+}
+
+#[test]
+fn a_search_finds_it() {
+    let files: Arc<dyn Files> = Arc::new(
+        [("dns/main.tf", config_map(HEREDOC))]
+            .into_iter()
+            .collect::<MemoryFiles>(),
+    );
+    assert_eq!(
+        discover(&files, &[".".into()], &Settings::default())
+            .unwrap()
+            .configurations
+            .len(),
+        1
+    );
+}
