@@ -141,8 +141,8 @@ fn loop_sees_a_proxy_to_itself() {
         servers
             .diagnostics
             .iter()
-            .map(|it| it.rule)
+            .map(|it| it.code)
             .collect::<Vec<_>>(),
-        ["forward-loop"]
+        [coreplan_syntax::Code::ForwardLoop]
     );
 }

@@ -4,10 +4,10 @@ use coreplan_coredns::plugins::template::Template;
 use coreplan_coredns::server::Block;
 use coreplan_syntax::Edit;
 
+use super::evidence::{MAX_TRIALS, Trial, claims, cluster, names, shown};
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{MAX_TRIALS, Trial, claims, cluster, names, shown};
 
 pub const RULE: Rule = Rule {
     name: "aaaa-nxdomain",
@@ -30,9 +30,14 @@ pub const RULE: Rule = Rule {
 const MAX_LISTED: usize = 8;
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let denies = |template: &&Template| template.record_type == RecordType::AAAA && template.rcode == ResponseCode::NXDomain;
+    let denies = |template: &&Template| {
+        template.record_type == RecordType::AAAA && template.rcode == ResponseCode::NXDomain
+    };
     let in_block = |block| {
-        let templates = names::templates_of(block).iter().filter(denies).take(MAX_TRIALS);
+        let templates = names::templates_of(block)
+            .iter()
+            .filter(denies)
+            .take(MAX_TRIALS);
         templates.filter_map(move |template| denial(loaded, block, template))
     };
     loaded.servers.blocks.iter().flat_map(in_block).collect()
@@ -40,18 +45,42 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 
 fn denial(loaded: &Loaded, block: &Block, template: &Template) -> Option<Problem> {
     let rcode = template.rcode_span?;
-    let listed = claims::entries(block).chain(claims::records(block)).take(MAX_TRIALS);
-    let listed = listed.filter(|record| record.kind == RecordType::A).map(|record| record.name.to_string());
-    let others = names::templates_of(block).iter().filter(|template| template.record_type == RecordType::A).take(MAX_LISTED);
-    let known = block.plugin().and_then(cluster::domain_of).map(names::api_service).into_iter();
-    let known = known.chain(listed).chain(others.flat_map(names::of_template));
-    let known = known.filter(|name| template.zones.covers(name)).take(MAX_LISTED);
-    let trial = names::of_template(template).into_iter().chain(known).find_map(|name| {
-        Trial::inside(loaded, block, &name, RecordType::A).filter(|trial| !trial.answers().is_empty())?;
-        let trial = Trial::inside(loaded, block, &name, RecordType::AAAA)?;
-        let stanza = block.instance("template")?.stanzas.iter().find(|stanza| stanza.span.contains(rcode))?;
-        (trial.ends_at(stanza.span) && trial.rcode() == Some(ResponseCode::NXDomain)).then_some(trial)
-    })?;
+    let listed = claims::entries(block)
+        .chain(claims::records(block))
+        .take(MAX_TRIALS);
+    let listed = listed
+        .filter(|record| record.kind == RecordType::A)
+        .map(|record| record.name.to_string());
+    let others = names::templates_of(block)
+        .iter()
+        .filter(|template| template.record_type == RecordType::A)
+        .take(MAX_LISTED);
+    let known = block
+        .plugin()
+        .and_then(cluster::domain_of)
+        .map(names::api_service)
+        .into_iter();
+    let known = known
+        .chain(listed)
+        .chain(others.flat_map(names::of_template));
+    let known = known
+        .filter(|name| template.zones.covers(name))
+        .take(MAX_LISTED);
+    let trial = names::of_template(template)
+        .into_iter()
+        .chain(known)
+        .find_map(|name| {
+            Trial::inside(loaded, block, &name, RecordType::A)
+                .filter(|trial| !trial.answers().is_empty())?;
+            let trial = Trial::inside(loaded, block, &name, RecordType::AAAA)?;
+            let stanza = block
+                .instance("template")?
+                .stanzas
+                .iter()
+                .find(|stanza| stanza.span.contains(rcode))?;
+            (trial.ends_at(stanza.span) && trial.rcode() == Some(ResponseCode::NXDomain))
+                .then_some(trial)
+        })?;
     let message = format!(
         "AAAA queries are told that names such as {} do not exist, so musl fails the whole lookup",
         shown(&trial.name())

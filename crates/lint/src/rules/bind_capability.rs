@@ -2,10 +2,10 @@ use coreplan_analysis::Loaded;
 use coreplan_coredns::release::{Releases, since};
 use coreplan_sources::Node;
 
+use super::reading::deployed::{self, manifest};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::deployed::{self, manifest};
 
 pub const RULE: Rule = Rule {
     name: "bind-capability",
@@ -35,15 +35,26 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 
 fn dropped(loaded: &Loaded) -> Option<Problem> {
     let release = loaded.servers.release;
-    let workload = deployed::whole(loaded).filter(|workload| workload.has_stock_image() && CARRIES_CAPABILITY.contains(release))?;
-    let context = workload.container.get("securityContext").filter(|context| context.str_at("privileged") != Some("true"))?;
+    let workload = deployed::whole(loaded)
+        .filter(|workload| workload.has_stock_image() && CARRIES_CAPABILITY.contains(release))?;
+    let context = workload
+        .container
+        .get("securityContext")
+        .filter(|context| context.str_at("privileged") != Some("true"))?;
     let covers = |item: &&Node| {
         let name = item.as_str().unwrap_or_default().to_uppercase();
         matches!(name.trim_start_matches("CAP_"), "ALL" | "NET_BIND_SERVICE")
     };
     let may_be_added = context.str_at("capabilities.add").is_some()
-        || context.items_at("capabilities.add").iter().any(|item| covers(&item));
-    let drop = context.items_at("capabilities.drop").iter().find(covers).filter(|_| !may_be_added)?;
+        || context
+            .items_at("capabilities.add")
+            .iter()
+            .any(|item| covers(&item));
+    let drop = context
+        .items_at("capabilities.drop")
+        .iter()
+        .find(covers)
+        .filter(|_| !may_be_added)?;
     let message = format!(
         "CoreDNS {release} cannot run without NET_BIND_SERVICE: the container exits with \"operation not permitted\""
     );

@@ -3,10 +3,10 @@ use std::collections::HashMap;
 use coreplan_analysis::Loaded;
 use coreplan_coredns::server::{Bind, Block, Key, Listener};
 
+use super::reading::add_inside;
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::add_inside;
 
 pub const RULE: Rule = Rule {
     name: "bind-split",
@@ -30,8 +30,15 @@ corp.internal { # fires
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut bound = HashMap::new();
-    for listener in loaded.servers.listeners.iter().filter(|listener| listener.bind.is_some()) {
-        bound.entry((listener.transport, listener.port)).or_insert(listener);
+    for listener in loaded
+        .servers
+        .listeners
+        .iter()
+        .filter(|listener| listener.bind.is_some())
+    {
+        bound
+            .entry((listener.transport, listener.port))
+            .or_insert(listener);
     }
     let is_unbound = |block: &&Block| {
         block.instance("bind").is_none()
@@ -40,12 +47,20 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     };
     let problem = |block: &Block| {
         let lacking = |key: &Key| {
-            bound.get(&(key.transport, key.port)).filter(|listener| !listener.zones.contains_key(&key.zone))
+            bound
+                .get(&(key.transport, key.port))
+                .filter(|listener| !listener.zones.contains_key(&key.zone))
         };
         let listener = block.keys.iter().find_map(lacking)?;
         Some(split(loaded, block, listener, listener.bind.as_ref()?))
     };
-    loaded.servers.blocks.iter().filter(is_unbound).filter_map(problem).collect()
+    loaded
+        .servers
+        .blocks
+        .iter()
+        .filter(is_unbound)
+        .filter_map(problem)
+        .collect()
 }
 
 fn split(loaded: &Loaded, block: &Block, listener: &Listener, bind: &Bind) -> Problem {
@@ -55,11 +70,19 @@ fn split(loaded: &Loaded, block: &Block, listener: &Listener, bind: &Bind) -> Pr
         }
         None => format!("this block has no `bind`, so queries that are sent to {} never reach it", bind.text),
     };
-    let problem = Problem::new(block.head(), message).label(bind.span, "this has a socket to itself");
-    match loaded.node(bind.span).filter(|(_, node)| node.name() == "bind" && node.body.is_none()) {
-        Some((tree, line)) => {
-            add_inside(problem, loaded, block.head(), &tree.content()[line.range.clone()], Safety::Unsafe)
-        }
+    let problem =
+        Problem::new(block.head(), message).label(bind.span, "this has a socket to itself");
+    match loaded
+        .node(bind.span)
+        .filter(|(_, node)| node.name() == "bind" && node.body.is_none())
+    {
+        Some((tree, line)) => add_inside(
+            problem,
+            loaded,
+            block.head(),
+            &tree.content()[line.range.clone()],
+            Safety::Unsafe,
+        ),
         None => problem.help("give both blocks the same `bind`"),
     }
 }

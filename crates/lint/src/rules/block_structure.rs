@@ -3,10 +3,10 @@ use coreplan_coredns::server::Block;
 use coreplan_sources::Carrier;
 use coreplan_syntax::{SourceId, Token};
 
+use super::reading::respell;
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::respell;
 
 pub const RULE: Rule = Rule {
     name: "block-structure",
@@ -27,21 +27,41 @@ pub const RULE: Rule = Rule {
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let blocks = &loaded.servers.blocks;
     let words = blocks.iter().flat_map(|block| {
-        block.written.keys.last().into_iter().chain(block.written.directives.iter().filter_map(|directive| directive.tokens.last()))
+        block.written.keys.last().into_iter().chain(
+            block
+                .written
+                .directives
+                .iter()
+                .filter_map(|directive| directive.tokens.last()),
+        )
     });
     let mut problems: Vec<Problem> = words.filter_map(|word| glued(loaded, word)).collect();
     // A glued brace leaves its partner over.
     let reports_braces = problems.is_empty();
-    problems.extend(blocks.iter().filter_map(|block| stray(loaded, block, reports_braces)));
+    problems.extend(
+        blocks
+            .iter()
+            .filter_map(|block| stray(loaded, block, reports_braces)),
+    );
     problems
 }
 
 fn glued(loaded: &Loaded, word: &Token) -> Option<Problem> {
-    let rest = word.text.strip_suffix('{').filter(|rest| !rest.is_empty() && !rest.ends_with(['{', '\\']))?;
-    let message = format!("`{word}` is one word, so CoreDNS opens no block here and takes the brace as part of it");
+    let rest = word
+        .text
+        .strip_suffix('{')
+        .filter(|rest| !rest.is_empty() && !rest.ends_with(['{', '\\']))?;
+    let message = format!(
+        "`{word}` is one word, so CoreDNS opens no block here and takes the brace as part of it"
+    );
     let is_bare = !word.is_quoted() && word.unknown.is_none();
     is_bare.then(|| {
-        respell(Problem::new(word.span, message).severity(Severity::Warning), loaded, word.span, &format!("{rest} {{"))
+        respell(
+            Problem::new(word.span, message).severity(Severity::Warning),
+            loaded,
+            word.span,
+            &format!("{rest} {{"),
+        )
     })
 }
 
@@ -49,16 +69,23 @@ fn stray(loaded: &Loaded, block: &Block, reports_braces: bool) -> Option<Problem
     let key = block.written.keys.first()?;
     if key.is("}") && reports_braces {
         return Some(
-            Problem::new(key.span, "this `}` closes nothing, so CoreDNS takes it for a zone")
-                .help("remove it")
-                .severity(Severity::Warning),
+            Problem::new(
+                key.span,
+                "this `}` closes nothing, so CoreDNS takes it for a zone",
+            )
+            .help("remove it")
+            .severity(Severity::Warning),
         );
     }
     let is_plugin = !block.written.braced && loaded.servers.release.has_plugin(&key.text);
     // A file under another name may be one that a Corefile imports inside a block.
     let is_fragment = loaded.configuration.carrier == Carrier::Plain
         && key.span.source == SourceId::ROOT
-        && !loaded.configuration.corefile.to_lowercase().contains("corefile");
+        && !loaded
+            .configuration
+            .corefile
+            .to_lowercase()
+            .contains("corefile");
     is_plugin.then(|| {
         let message =
             format!("`{key}` stands outside any server block, so CoreDNS takes it for a zone and never runs it");

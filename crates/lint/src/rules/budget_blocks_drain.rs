@@ -1,10 +1,10 @@
 use coreplan_analysis::Loaded;
 use coreplan_sources::Node;
 
+use super::reading::deployed::{Fleet, manifest};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::deployed::{Fleet, manifest};
 
 pub const RULE: Rule = Rule {
     name: "budget-blocks-drain",
@@ -32,7 +32,9 @@ spec:
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let Some(fleet) = Fleet::of(loaded) else { return Vec::new() };
+    let Some(fleet) = Fleet::of(loaded) else {
+        return Vec::new();
+    };
     let problems = fleet.budgets(loaded).filter_map(|budget| blocking(&fleet, budget)).map(|limit| {
         let message = "this budget lets no pod be evicted, so every drain of a node that runs CoreDNS hangs";
         Problem::new(limit, message).help("write `maxUnavailable: 1` in its place, and run two replicas or more")
@@ -45,7 +47,9 @@ fn blocking<'a>(fleet: &Fleet, budget: &'a Node) -> Option<&'a Node> {
         return matches!(most.as_str()?, "0" | "0%").then_some(most);
     }
     let least = budget.at("spec.minAvailable")?;
-    let replicas = fleet.replicas.filter(|count| *count > 0 && fleet.autoscaler.is_none());
+    let replicas = fleet
+        .replicas
+        .filter(|count| *count > 0 && fleet.autoscaler.is_none());
     let needed = match least.as_str()?.strip_suffix('%') {
         Some("100") => return Some(least),
         Some(share) => replicas?.checked_mul(share.parse().ok()?)?.div_ceil(100),

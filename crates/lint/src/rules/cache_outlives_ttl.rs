@@ -5,10 +5,10 @@ use coreplan_coredns::plugins::cache::Cache;
 use coreplan_coredns::plugins::kubernetes::Kubernetes;
 use coreplan_coredns::server::Block;
 
+use super::evidence::{Trial, cluster, names, shown};
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{Trial, cluster, names, shown};
 
 pub const RULE: Rule = Rule {
     name: "cache-outlives-ttl",
@@ -31,32 +31,89 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    loaded.servers.blocks.iter().filter_map(|block| outlived(loaded, block)).collect()
+    loaded
+        .servers
+        .blocks
+        .iter()
+        .filter_map(|block| outlived(loaded, block))
+        .collect()
 }
 
 fn outlived(loaded: &Loaded, block: &Block) -> Option<Problem> {
-    let (cache, instance, settings) =
-        (block.plugin::<Cache>()?, block.instance("cache")?, block.plugin::<Kubernetes>());
-    let relayed = block.keys.iter().map(|key| key.zone.as_str()).find(|zone| *zone == cluster::USUAL_DOMAIN);
+    let (cache, instance, settings) = (
+        block.plugin::<Cache>()?,
+        block.instance("cache")?,
+        block.plugin::<Kubernetes>(),
+    );
+    let relayed = block
+        .keys
+        .iter()
+        .map(|key| key.zone.as_str())
+        .find(|zone| *zone == cluster::USUAL_DOMAIN);
     let domain = settings.and_then(cluster::domain_of).or(relayed)?;
     let least = cache.success.minimum.min(cache.success.maximum);
-    let keepttl = instance.stanzas.first()?.option("keepttl").filter(|_| cache.keepttl);
-    let (at, how) = match (cache.serve_stale.filter(|(time, _)| *time > 0), settings.filter(|kubernetes| least > kubernetes.ttl)) {
-        (Some((time, span)), _) => (span, format!("for up to {} seconds after their TTL has run out", time / SECOND)),
-        (_, Some(it)) => {
-            (cache.success.span, format!("for {least} seconds, though `kubernetes` gives them a TTL of {}", it.ttl))
-        }
-        _ => (keepttl?.span(), "for up to twice their TTL, which `keepttl` does not count down".into()),
+    let keepttl = instance
+        .stanzas
+        .first()?
+        .option("keepttl")
+        .filter(|_| cache.keepttl);
+    let (at, how) = match (
+        cache.serve_stale.filter(|(time, _)| *time > 0),
+        settings.filter(|kubernetes| least > kubernetes.ttl),
+    ) {
+        (Some((time, span)), _) => (
+            span,
+            format!(
+                "for up to {} seconds after their TTL has run out",
+                time / SECOND
+            ),
+        ),
+        (_, Some(it)) => (
+            cache.success.span,
+            format!(
+                "for {least} seconds, though `kubernetes` gives them a TTL of {}",
+                it.ttl
+            ),
+        ),
+        _ => (
+            keepttl?.span(),
+            "for up to twice their TTL, which `keepttl` does not count down".into(),
+        ),
     };
     let trial = Trial::inside(loaded, block, &names::api_service(domain), RecordType::A)?;
-    cache.lifetime(trial.reply.message.as_ref().filter(|_| !trial.answers().is_empty())?, loaded.servers.release)?;
-    let problem = Problem::new(at, format!("clients can get a Service's old addresses {how}")).witness(&trial.probe);
-    if instance.spec.option("disable", loaded.servers.release).is_none() {
-        return Some(problem.help(format!("serve {} from a block without `cache`", shown(domain))));
+    cache.lifetime(
+        trial
+            .reply
+            .message
+            .as_ref()
+            .filter(|_| !trial.answers().is_empty())?,
+        loaded.servers.release,
+    )?;
+    let problem = Problem::new(
+        at,
+        format!("clients can get a Service's old addresses {how}"),
+    )
+    .witness(&trial.probe);
+    if instance
+        .spec
+        .option("disable", loaded.servers.release)
+        .is_none()
+    {
+        return Some(problem.help(format!(
+            "serve {} from a block without `cache`",
+            shown(domain)
+        )));
     }
     let line = format!("disable success {}", shown(domain));
     // Only the last such line counts, and a cache that only relays the cluster domain would be left with no work.
-    let node = loaded.node(instance.head()).filter(|_| cache.success.disabled.is_empty() && settings.is_some());
+    let node = loaded
+        .node(instance.head())
+        .filter(|_| cache.success.disabled.is_empty() && settings.is_some());
     let edits = node.map(|(tree, node)| tree.append_inside(node, &line));
-    Some(problem.fix(format!("add `{line}`"), Safety::Unsafe, instance.head().source, edits.unwrap_or_default()))
+    Some(problem.fix(
+        format!("add `{line}`"),
+        Safety::Unsafe,
+        instance.head().source,
+        edits.unwrap_or_default(),
+    ))
 }

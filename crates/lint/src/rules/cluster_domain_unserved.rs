@@ -4,10 +4,10 @@ use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::server::{Block, Outcome};
 use coreplan_sources::{Configuration, Node};
 
+use super::evidence::{Trial, claims, cluster, names, shown};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{Trial, claims, cluster, names, shown};
 
 pub const RULE: Rule = Rule {
     name: "cluster-domain-unserved",
@@ -27,51 +27,83 @@ corp.internal { # fires
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let found = match cluster::blocks(loaded).find_map(|(block, kubernetes)| Some((block, kubernetes, cluster::domain_of(kubernetes)?))) {
-        Some((block, settings, domain)) => {
-            passed_by(loaded, block, domain).map(|problem| problem.label(settings.span, "these queries never get here"))
+    let found = match cluster::blocks(loaded)
+        .find_map(|(block, kubernetes)| Some((block, kubernetes, cluster::domain_of(kubernetes)?)))
+    {
+        Some((block, settings, domain)) => passed_by(loaded, block, domain)
+            .map(|problem| problem.label(settings.span, "these queries never get here")),
+        None if cluster::blocks(loaded).next().is_none()
+            && is_the_clusters(&loaded.configuration) =>
+        {
+            missing(loaded)
         }
-        None if cluster::blocks(loaded).next().is_none() && is_the_clusters(&loaded.configuration) => missing(loaded),
         None => None,
     };
     found.into_iter().collect()
 }
 
 fn is_the_clusters(configuration: &Configuration) -> bool {
-    let is_stock_name = |map: &Node| map.name() == "coredns" && map.namespace() == Some("kube-system");
+    let is_stock_name =
+        |map: &Node| map.name() == "coredns" && map.namespace() == Some("kube-system");
     let can_link = configuration.world.image.linked.is_none();
-    can_link && (configuration.platform.is_some() || configuration.config_map.as_ref().is_some_and(is_stock_name))
+    can_link
+        && (configuration.platform.is_some()
+            || configuration.config_map.as_ref().is_some_and(is_stock_name))
 }
 
 /// The block has `kubernetes`, but does not get its names.
 fn passed_by(loaded: &Loaded, block: &Block, domain: &str) -> Option<Problem> {
     let name = names::api_service(domain);
-    let trial =
-        Trial::beside(loaded, block, &name, RecordType::A).filter(|trial| !trial.entered(block) && block.view.is_none())?;
+    let trial = Trial::beside(loaded, block, &name, RecordType::A)
+        .filter(|trial| !trial.entered(block) && block.view.is_none())?;
     let has_other_work = block.instance("rewrite").is_some()
-        || claims::of(block).iter().any(|claim| claim.route.is_none() && claim.plugin() != "kubernetes");
-    let holds = |block: &Block| block.keys.iter().any(|key| name::is_in(&name, &key.zone) || key.unknown.is_some());
-    let is_served = trial.reply.trace.iter().any(|step| step.plugin == "kubernetes");
+        || claims::of(block)
+            .iter()
+            .any(|claim| claim.route.is_none() && claim.plugin() != "kubernetes");
+    let holds = |block: &Block| {
+        block
+            .keys
+            .iter()
+            .any(|key| name::is_in(&name, &key.zone) || key.unknown.is_some())
+    };
+    let is_served = trial
+        .reply
+        .trace
+        .iter()
+        .any(|step| step.plugin == "kubernetes");
     // A block that serves a zone of its own may have the plugin for rewritten names, or from a chart's defaults.
     let is_incidental = !holds(block) && has_other_work && !is_the_clusters(&loaded.configuration);
     if is_served || is_incidental || trial.reply.outcome == Outcome::Unknown {
         return None;
     }
-    let problem = match trial.reply.block.map(|index| &loaded.servers.blocks[index]).filter(|_| holds(block)) {
+    let problem = match trial
+        .reply
+        .block
+        .map(|index| &loaded.servers.blocks[index])
+        .filter(|_| holds(block))
+    {
         Some(other) if other.view.is_some() => return None,
         Some(other) => Problem::new(
             other.head(),
-            format!("this block takes the names of Services, such as {}, away from `kubernetes`", shown(&name)),
+            format!(
+                "this block takes the names of Services, such as {}, away from `kubernetes`",
+                shown(&name)
+            ),
         )
         .help("narrow this block's zone, or add `kubernetes` to it"),
         None if holds(block) => return None,
         None => {
-            let message =
-                format!("Service names do not resolve, because {} is not among this block's zones", shown(domain));
+            let message = format!(
+                "Service names do not resolve, because {} is not among this block's zones",
+                shown(domain)
+            );
             let problem = Problem::new(block.head(), message);
             match glued_scheme(loaded, block) {
                 Some(scheme) => problem
-                    .note(format!("the chart writes `scheme` right before `zone`, which gives `{}`", block.title()))
+                    .note(format!(
+                        "the chart writes `scheme` right before `zone`, which gives `{}`",
+                        block.title()
+                    ))
                     .help(format!("write `scheme: {scheme}://`")),
                 None => problem.help(format!("add `{}` to the block's keys", shown(domain))),
             }
@@ -82,8 +114,16 @@ fn passed_by(loaded: &Loaded, block: &Block, domain: &str) -> Option<Problem> {
 
 /// A `scheme` of the chart's values that lacks its `://`, and so became part of a zone of `block`.
 fn glued_scheme<'a>(loaded: &'a Loaded, block: &Block) -> Option<&'a str> {
-    let zones = loaded.configuration.values.as_ref()?.items_at("servers").iter().flat_map(|server| server.items_at("zones"));
-    let mut schemes = zones.filter_map(|zone| zone.str_at("scheme")).filter(|scheme| !scheme.is_empty());
+    let zones = loaded
+        .configuration
+        .values
+        .as_ref()?
+        .items_at("servers")
+        .iter()
+        .flat_map(|server| server.items_at("zones"));
+    let mut schemes = zones
+        .filter_map(|zone| zone.str_at("scheme"))
+        .filter(|scheme| !scheme.is_empty());
     schemes.find(|scheme| block.keys.iter().any(|key| key.zone.starts_with(scheme)))
 }
 
@@ -93,18 +133,30 @@ fn missing(loaded: &Loaded) -> Option<Problem> {
         return None;
     }
     let name = name::parse(&names::api_service(cluster::USUAL_DOMAIN))?;
-    let trial = Trial::new(loaded, Probe { port: loaded.configuration.port, ..Probe::new(name, RecordType::A) });
+    let trial = Trial::new(
+        loaded,
+        Probe {
+            port: loaded.configuration.port,
+            ..Probe::new(name, RecordType::A)
+        },
+    );
     let block = trial.reply.block.map(|index| &servers.blocks[index]);
     let is_for_cluster = |zone: &str| zone != "." && name::is_in(&trial.name(), zone);
-    let is_delegated = block.is_some_and(|block| block.keys.iter().any(|key| is_for_cluster(&key.zone)))
-        || trial.route(loaded).is_some_and(|route| is_for_cluster(&route.from) || cluster::may_lead_to_dns(route, &[]));
+    let is_delegated = block
+        .is_some_and(|block| block.keys.iter().any(|key| is_for_cluster(&key.zone)))
+        || trial.route(loaded).is_some_and(|route| {
+            is_for_cluster(&route.from) || cluster::may_lead_to_dns(route, &[])
+        });
     let fate = match trial.route(loaded) {
         _ if is_delegated || trial.reply.outcome == Outcome::Unknown => return None,
         Some(route) => format!("are sent to {}", cluster::upstreams(route)),
         None if trial.answers().is_empty() => format!("get {}", trial.failure()),
         None => return None,
     };
-    let message = format!("no block has `kubernetes`, so Service names such as {} {fate}", shown(&trial.name()));
+    let message = format!(
+        "no block has `kubernetes`, so Service names such as {} {fate}",
+        shown(&trial.name())
+    );
     let problem = Problem::new(block.or(servers.blocks.first())?.head(), message)
         .note("this is the whole Corefile: nothing of the stock one is kept")
         .help("start from the stock Corefile, and add to it with `coreplan merge`");

@@ -5,10 +5,10 @@ use coreplan_coredns::dns::name;
 use coreplan_coredns::plugins::forward::{Forward, Upstream};
 use coreplan_coredns::plugins::kubernetes::Kubernetes;
 
+use super::reading::{settings, stanzas};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::{settings, stanzas};
 
 pub const RULE: Rule = Rule {
     name: "forward-hostname",
@@ -28,11 +28,16 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let domains: HashSet<_> = settings::<Kubernetes>(loaded).filter_map(|(_, kubernetes)| kubernetes.primary_zone()).collect();
+    let domains: HashSet<_> = settings::<Kubernetes>(loaded)
+        .filter_map(|(_, kubernetes)| kubernetes.primary_zone())
+        .collect();
     let with_resolver = stanzas(loaded).filter(|(_, stanza)| stanza.option("resolver").is_some());
     let with_resolver: HashSet<_> = with_resolver.map(|(_, stanza)| stanza.head()).collect();
     let problem = |upstream: &Upstream| {
-        let host = upstream.host_name.as_ref().filter(|_| upstream.address().is_none())?;
+        let host = upstream
+            .host_name
+            .as_ref()
+            .filter(|_| upstream.address().is_none())?;
         let full = name::normalize(host);
         let is_own = name::ancestors(&full).any(|zone| zone != "." && domains.contains(zone))
             || full.ends_with(".svc.") && !domains.is_empty();

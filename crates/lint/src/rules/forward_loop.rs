@@ -8,11 +8,11 @@ use coreplan_coredns::plugins::forward::Upstream;
 use coreplan_coredns::server::{Act, Block, Outcome};
 use coreplan_syntax::Code;
 
+use super::evidence::claims::{self, Claim};
+use super::evidence::{MAX_TRIALS, Trial, cluster, names};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{MAX_TRIALS, Trial, cluster, names};
-use super::evidence::claims::{self, Claim};
 
 pub const RULE: Rule = Rule {
     name: "forward-loop",
@@ -32,9 +32,17 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let crashes = loaded.servers.diagnostics.iter().filter(|diagnostic| diagnostic.code == Code::ForwardLoop);
+    let crashes = loaded
+        .servers
+        .diagnostics
+        .iter()
+        .filter(|diagnostic| diagnostic.code == Code::ForwardLoop);
     let mut reported: HashSet<_> = crashes.map(|crash| crash.span).collect();
-    let service = LazyCell::new(|| cluster::domain(loaded).map(|_| cluster::dns_addresses(loaded)).unwrap_or_default());
+    let service = LazyCell::new(|| {
+        cluster::domain(loaded)
+            .map(|_| cluster::dns_addresses(loaded))
+            .unwrap_or_default()
+    });
     let way_back = |upstream: &Upstream| {
         let to = upstream.address()?;
         match upstream.own_listener(&loaded.servers) {
@@ -47,19 +55,32 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     for block in &loaded.servers.blocks {
         for claim in claims::of(block).iter().take(MAX_TRIALS) {
             let upstreams = claim.route.map_or(&[][..], |route| &route.upstreams);
-            let back: Vec<_> = upstreams.iter().filter_map(|upstream| Some((upstream, way_back(upstream)?))).collect();
-            let found =
-                back.iter().find_map(|(upstream, way)| Some((upstream, comes_back(loaded, block, claim, *way)?)));
-            let Some((upstream, trial)) = found.filter(|_| reported.insert(claim.span)) else { continue };
+            let back: Vec<_> = upstreams
+                .iter()
+                .filter_map(|upstream| Some((upstream, way_back(upstream)?)))
+                .collect();
+            let found = back.iter().find_map(|(upstream, way)| {
+                Some((upstream, comes_back(loaded, block, claim, *way)?))
+            });
+            let Some((upstream, trial)) = found.filter(|_| reported.insert(claim.span)) else {
+                continue;
+            };
             let is_certain = back.len() == upstreams.len();
             let fate = if is_certain {
                 "queries go round until they time out"
             } else {
                 "queries sent there go round and are slow or fail"
             };
-            let problem = Problem::new(claim.span, format!("{} is this CoreDNS, so {fate}", upstream.label()))
-                .severity(if is_certain { Severity::Error } else { Severity::Warning })
-                .help("forward to a resolver other than this CoreDNS");
+            let problem = Problem::new(
+                claim.span,
+                format!("{} is this CoreDNS, so {fate}", upstream.label()),
+            )
+            .severity(if is_certain {
+                Severity::Error
+            } else {
+                Severity::Warning
+            })
+            .help("forward to a resolver other than this CoreDNS");
             problems.push(problem.witness(&trial.probe));
         }
     }
@@ -67,19 +88,44 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 }
 
 /// A query that `claim` sends to this address and port, and then gets again.
-fn comes_back(loaded: &Loaded, block: &Block, claim: &Claim, (address, port): (Option<IpAddr>, u16)) -> Option<Trial> {
-    let names = claim.zones_in(block).into_iter().take(2).flat_map(names::fresh);
-    let trials = names.filter_map(|name| Trial::inside(loaded, block, &name, names::usual_type(&name)));
-    trials.filter(|trial| trial.ends_at(claim.span)).find(|trial| {
-        let sendings =
-            trial.reply.trace.iter().filter(|step| step.act == Act::Forwarded && step.span == Some(claim.span));
-        let is_endless = trial.reply.outcome == Outcome::Dropped && sendings.count() > 2;
-        // The simulator follows only the first upstream.
-        let client = address.unwrap_or(trial.probe.client);
-        let again = Trial::new(loaded, Probe { client, address, port: Some(port), ..trial.probe.clone() });
-        let is_renamed = again
-            .rewrites()
-            .any(|span| names::rules_of(block).iter().any(|rule| rule.span == span && rule.rename().is_some()));
-        is_endless || again.entered(block) && again.ends_at(claim.span) && !is_renamed
-    })
+fn comes_back(
+    loaded: &Loaded,
+    block: &Block,
+    claim: &Claim,
+    (address, port): (Option<IpAddr>, u16),
+) -> Option<Trial> {
+    let names = claim
+        .zones_in(block)
+        .into_iter()
+        .take(2)
+        .flat_map(names::fresh);
+    let trials =
+        names.filter_map(|name| Trial::inside(loaded, block, &name, names::usual_type(&name)));
+    trials
+        .filter(|trial| trial.ends_at(claim.span))
+        .find(|trial| {
+            let sendings = trial
+                .reply
+                .trace
+                .iter()
+                .filter(|step| step.act == Act::Forwarded && step.span == Some(claim.span));
+            let is_endless = trial.reply.outcome == Outcome::Dropped && sendings.count() > 2;
+            // The simulator follows only the first upstream.
+            let client = address.unwrap_or(trial.probe.client);
+            let again = Trial::new(
+                loaded,
+                Probe {
+                    client,
+                    address,
+                    port: Some(port),
+                    ..trial.probe.clone()
+                },
+            );
+            let is_renamed = again.rewrites().any(|span| {
+                names::rules_of(block)
+                    .iter()
+                    .any(|rule| rule.span == span && rule.rename().is_some())
+            });
+            is_endless || again.entered(block) && again.ends_at(claim.span) && !is_renamed
+        })
 }

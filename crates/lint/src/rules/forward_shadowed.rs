@@ -5,11 +5,11 @@ use coreplan_coredns::dns::name;
 use coreplan_coredns::plugins::forward::Route;
 use coreplan_coredns::server::Block;
 
+use super::evidence::claims::{self, Claim};
+use super::evidence::{MAX_TRIALS, Trial, cluster, cures, names, shown};
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{MAX_TRIALS, Trial, cluster, cures, names, shown};
-use super::evidence::claims::{self, Claim};
 
 pub const RULE: Rule = Rule {
     name: "forward-shadowed",
@@ -30,13 +30,23 @@ pub const RULE: Rule = Rule {
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for block in loaded.servers.blocks.iter().filter(|block| claims::routes_of(block).nth(1).is_some()) {
+    for block in loaded
+        .servers
+        .blocks
+        .iter()
+        .filter(|block| claims::routes_of(block).nth(1).is_some())
+    {
         let mut finals = HashMap::<&str, &Route>::new();
         let mut trials = 0..MAX_TRIALS;
-        for claim in claims::of(block).iter().filter(|claim| claim.plugin() == "forward") {
+        for claim in claims::of(block)
+            .iter()
+            .filter(|claim| claim.plugin() == "forward")
+        {
             let Some(route) = claim.route else { continue };
             let above = name::ancestors(&route.from).filter_map(|zone| finals.get(zone));
-            let earlier = above.filter(|earlier| !earlier.except.covers(&route.from) && earlier.span != route.span).last();
+            let earlier = above
+                .filter(|earlier| !earlier.except.covers(&route.from) && earlier.span != route.span)
+                .last();
             if let Some(earlier) = earlier.filter(|_| trials.next().is_some()) {
                 problems.extend(shadowed(loaded, block, earlier, claim, route));
             }
@@ -48,7 +58,13 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     problems
 }
 
-fn shadowed(loaded: &Loaded, block: &Block, earlier: &Route, claim: &Claim, later: &Route) -> Option<Problem> {
+fn shadowed(
+    loaded: &Loaded,
+    block: &Block,
+    earlier: &Route,
+    claim: &Claim,
+    later: &Route,
+) -> Option<Problem> {
     // An override is there to take the place of the line below its import.
     let is_overridden = earlier.from == later.from
         && earlier.span.source != later.span.source
@@ -57,11 +73,16 @@ fn shadowed(loaded: &Loaded, block: &Block, earlier: &Route, claim: &Claim, late
         return None;
     }
     let names = claim.zones_in(block).into_iter().flat_map(names::fresh);
-    let mut trials = names.filter_map(|name| Trial::inside(loaded, block, &name, names::usual_type(&name)));
+    let mut trials =
+        names.filter_map(|name| Trial::inside(loaded, block, &name, names::usual_type(&name)));
     let trial = trials.find(|trial| trial.ends_in("forward") && !trial.ends_at(later.span))?;
     let taken = cluster::upstreams(earlier);
     let meant = cluster::upstreams(later);
-    let what = if later.from == "." { "queries".into() } else { format!("queries for {}", shown(&later.from)) };
+    let what = if later.from == "." {
+        "queries".into()
+    } else {
+        format!("queries for {}", shown(&later.from))
+    };
     let message = match taken == meant {
         true => format!("this `forward` is never used, because an earlier one takes all {what}"),
         false => format!("{what} go to {taken}, and never to {meant}"),

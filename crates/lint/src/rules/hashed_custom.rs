@@ -1,9 +1,9 @@
 use coreplan_analysis::Loaded;
 
+use super::reading::deployed;
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::deployed;
 
 pub const RULE: Rule = Rule {
     name: "hashed-custom",
@@ -24,7 +24,10 @@ configMapGenerator:
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let configuration = &loaded.configuration;
-    let custom = configuration.custom.as_ref().filter(|_| configuration.workload.is_none());
+    let custom = configuration
+        .custom
+        .as_ref()
+        .filter(|_| configuration.workload.is_none());
     let custom = custom.filter(|map| map.name().starts_with("coredns-custom"));
     let problem = custom.and_then(|map| deployed::hashed_name(loaded, map)).map(|name| {
         let message = "Kustomize adds a hash to this name, so the platform never mounts the ConfigMap";

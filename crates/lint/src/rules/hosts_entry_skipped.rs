@@ -7,11 +7,11 @@ use coreplan_coredns::plugins::hosts::{Entry, Hosts, SPEC};
 use coreplan_coredns::suggest::nearest;
 use coreplan_syntax::Span;
 
-use crate::finding::Severity;
-use crate::problem::Problem;
-use super::{Check, Rule};
 use super::evidence::shown;
 use super::reading::{FALSE_QUOTES, is_stand_in, respell, settings};
+use super::{Check, Rule};
+use crate::finding::Severity;
+use crate::problem::Problem;
 
 pub const RULE: Rule = Rule {
     name: "hosts-entry-skipped",
@@ -34,17 +34,25 @@ pub const RULE: Rule = Rule {
 fn check(loaded: &Loaded) -> Vec<Problem> {
     // A snippet's entries may be meant for any of the blocks that import it.
     let entries = settings::<Hosts>(loaded).flat_map(|(_, hosts)| &hosts.inline.entries);
-    let mut settled: HashSet<Span> = entries.filter(|entry| entry.is_served).map(|entry| entry.span).collect();
+    let mut settled: HashSet<Span> = entries
+        .filter(|entry| entry.is_served)
+        .map(|entry| entry.span)
+        .collect();
     let mut problems = Vec::new();
     for (block, hosts) in settings::<Hosts>(loaded) {
         let skipped = hosts.file.skipped.iter().chain(&hosts.inline.skipped);
         problems.extend(skipped.filter_map(|(line, first)| malformed(loaded, *line, first)));
         let mut lines = HashSet::new();
-        problems
-            .extend(hosts.entries().filter_map(|entry| punctuated(loaded, entry).filter(|_| lines.insert(entry.span))));
+        problems.extend(
+            hosts
+                .entries()
+                .filter_map(|entry| punctuated(loaded, entry).filter(|_| lines.insert(entry.span))),
+        );
         settled.extend(lines);
         if block.keys.iter().any(|key| key.unknown.is_some())
-            || block.instance("hosts").is_some_and(|instance| instance.gap.is_some())
+            || block
+                .instance("hosts")
+                .is_some_and(|instance| instance.gap.is_some())
         {
             continue;
         }
@@ -66,15 +74,26 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 
 fn punctuated(loaded: &Loaded, entry: &Entry) -> Option<Problem> {
     let name = shown(&entry.name);
-    let mark = name.chars().find(|character| ",;:/".contains(*character) || FALSE_QUOTES.contains(character))?;
+    let mark = name
+        .chars()
+        .find(|character| ",;:/".contains(*character) || FALSE_QUOTES.contains(character))?;
     let written = loaded.servers.sources.slice(entry.span);
     // What follows `//` or `;` is a comment that does no harm.
-    let is_remark = written.split_whitespace().any(|word| word.starts_with("//") || word.starts_with(';'));
-    let is_known = loaded.servers.sources[entry.span.source].text.hole_in(&entry.span.range()).is_none();
-    let is_name = name.contains(|character: char| character.is_ascii_alphabetic()) && name.parse::<std::net::IpAddr>().is_err();
+    let is_remark = written
+        .split_whitespace()
+        .any(|word| word.starts_with("//") || word.starts_with(';'));
+    let is_known = loaded.servers.sources[entry.span.source]
+        .text
+        .hole_in(&entry.span.range())
+        .is_none();
+    let is_name = name.contains(|character: char| character.is_ascii_alphabetic())
+        && name.parse::<std::net::IpAddr>().is_err();
     (is_name && is_known && !is_remark && !written.contains(['{', '$'])).then(|| {
-        Problem::new(entry.span, format!("the `{mark}` is part of the name `{name}`, so no query matches it"))
-            .help("write bare host names, with spaces between them")
+        Problem::new(
+            entry.span,
+            format!("the `{mark}` is part of the name `{name}`, so no query matches it"),
+        )
+        .help("write bare host names, with spaces between them")
     })
 }
 
@@ -83,21 +102,35 @@ fn malformed(loaded: &Loaded, line: Span, first: &str) -> Option<Problem> {
     let sources = &loaded.servers.sources;
     let text = &sources[line.source].text;
     let written = sources.slice(line);
-    if is_stand_in(first) || text.hole_in(&line.range()).is_some() || written.contains(first) && first.contains('{') {
+    if is_stand_in(first)
+        || text.hole_in(&line.range()).is_some()
+        || written.contains(first) && first.contains('{')
+    {
         return None;
     }
     if go::ip(first, release).is_some() {
-        return Some(Problem::new(line, format!("no name follows {first}, so CoreDNS skips the line")));
+        return Some(Problem::new(
+            line,
+            format!("no name follows {first}, so CoreDNS skips the line"),
+        ));
     }
-    let problem = Problem::new(line, format!("`{first}` is not an IP address, so CoreDNS skips the line"));
+    let problem = Problem::new(
+        line,
+        format!("`{first}` is not an IP address, so CoreDNS skips the line"),
+    );
     let words: Vec<&str> = written.split_whitespace().collect();
-    Some(match (&words[..], nearest(first, SPEC.options.iter().map(|option| option.name))) {
-        ([name, address], _) if go::ip(address, release).is_some() => {
-            respell(problem, loaded, line, &format!("{address} {name}"))
-        }
-        (_, Some(option)) if option != first && first.len() > 2 => {
-            respell(problem, loaded, line, &written.replacen(first, option, 1))
-        }
-        _ => problem.help("write one address, and then its names"),
-    })
+    Some(
+        match (
+            &words[..],
+            nearest(first, SPEC.options.iter().map(|option| option.name)),
+        ) {
+            ([name, address], _) if go::ip(address, release).is_some() => {
+                respell(problem, loaded, line, &format!("{address} {name}"))
+            }
+            (_, Some(option)) if option != first && first.len() > 2 => {
+                respell(problem, loaded, line, &written.replacen(first, option, 1))
+            }
+            _ => problem.help("write one address, and then its names"),
+        },
+    )
 }

@@ -4,10 +4,10 @@ use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::ResponseCode;
 use coreplan_coredns::plugins::forward::{Forward, Route};
 
+use super::reading::settings;
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::settings;
 
 pub const RULE: Rule = Rule {
     name: "mixed-upstreams",
@@ -26,7 +26,10 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    settings::<Forward>(loaded).flat_map(|(_, forward)| &forward.routes).filter_map(mixed).collect()
+    settings::<Forward>(loaded)
+        .flat_map(|(_, forward)| &forward.routes)
+        .filter_map(mixed)
+        .collect()
 }
 
 fn is_private(address: IpAddr) -> bool {
@@ -40,7 +43,12 @@ fn is_private(address: IpAddr) -> bool {
 }
 
 fn mixed(route: &Route) -> Option<Problem> {
-    let addresses = || route.upstreams.iter().filter_map(|upstream| Some(upstream.address()?.ip()));
+    let addresses = || {
+        route
+            .upstreams
+            .iter()
+            .filter_map(|upstream| Some(upstream.address()?.ip()))
+    };
     let private = addresses().find(|address| is_private(*address))?;
     let public = addresses().find(|address| !is_private(*address))?;
     if route.failover.contains(&ResponseCode::NXDomain) {
@@ -51,7 +59,14 @@ fn mixed(route: &Route) -> Option<Problem> {
         (true, false) => ("as long as that is up".into(), Severity::Warning),
         (false, _) => ("whenever that is picked".into(), Severity::Warning),
     };
-    let message = format!("names that only {private} knows get NXDOMAIN from the public {public} {when}");
-    let help = format!("keep one kind here, and send the internal zones to {private} in a server block of their own");
-    Some(Problem::new(route.span, message).help(help).severity(severity))
+    let message =
+        format!("names that only {private} knows get NXDOMAIN from the public {public} {when}");
+    let help = format!(
+        "keep one kind here, and send the internal zones to {private} in a server block of their own"
+    );
+    Some(
+        Problem::new(route.span, message)
+            .help(help)
+            .severity(severity),
+    )
 }

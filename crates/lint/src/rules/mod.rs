@@ -3,6 +3,75 @@
 mod evidence;
 mod reading;
 
+// The modules are declared outside the macro below, since rustfmt does not look into macros.
+mod aaaa_nxdomain;
+mod bad_import;
+mod bind_capability;
+mod bind_split;
+mod block_structure;
+mod budget_blocks_drain;
+mod cache_outlives_ttl;
+mod cluster_domain_unserved;
+mod duplicate_zone;
+mod file_not_mounted;
+mod folded_yaml;
+mod forward_hostname;
+mod forward_loop;
+mod forward_shadowed;
+mod hashed_custom;
+mod hosts_entry_skipped;
+mod hosts_other_types;
+mod hosts_wildcard;
+mod invalid_file;
+mod lameduck;
+mod misspelt_reverse_zone;
+mod mixed_upstreams;
+mod needs_pods_verified;
+mod no_disruption_budget;
+mod no_last_resort;
+mod no_reload;
+mod no_server_block;
+mod no_spreading;
+mod node_local_bypass;
+mod noendpoints_panic;
+mod not_a_zone;
+mod not_in_release;
+mod obsolete_option;
+mod odd_zone_name;
+mod once_only;
+mod order_hazard;
+mod overlay_not_imported;
+mod overwritten_by_platform;
+mod pinned_replicas;
+mod placeholder_not_expanded;
+mod plugin_arguments;
+mod probe_without_plugin;
+mod rbac;
+mod repeat_ignored;
+mod reverse_zone_claimed;
+mod reverse_zone_diverted;
+mod rewrite_literal;
+mod rewrite_no_answer;
+mod rewrite_target_unserved;
+mod rewrite_unanchored;
+mod rewrite_unreachable;
+mod search_path_capture;
+mod server_key;
+mod service_port;
+mod shadowed_backend;
+mod single_point;
+mod stranded_by_block;
+mod tls_option_unused;
+mod unchecked;
+mod unused_ignore;
+mod upper_case_zone;
+mod variable_loop;
+mod view_order;
+mod wildcard_query;
+mod written_order;
+mod zone_file;
+mod zone_outside_block;
+
 use coreplan_analysis::Loaded;
 use coreplan_syntax::Code;
 
@@ -60,7 +129,6 @@ pub fn find(name: &str) -> Option<&'static Rule> {
 
 macro_rules! rules {
     ($($module:ident,)*) => {
-        $(mod $module;)*
         pub const ALL: &[&Rule] = &[$(&$module::RULE),*];
     };
 }

@@ -1,9 +1,9 @@
 use coreplan_analysis::Loaded;
 
+use super::reading::deployed::{Fleet, manifest};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::deployed::{Fleet, manifest};
 
 pub const RULE: Rule = Rule {
     name: "no-disruption-budget",
@@ -24,7 +24,8 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let fleet = Fleet::of(loaded).filter(|fleet| fleet.has_several_pods() && fleet.budgets(loaded).next().is_none());
+    let fleet = Fleet::of(loaded)
+        .filter(|fleet| fleet.has_several_pods() && fleet.budgets(loaded).next().is_none());
     let problem = fleet.map(|fleet| {
         let object = &fleet.workload.object;
         let namespace = object.namespace().map(|namespace| format!(", namespace: {namespace}")).unwrap_or_default();

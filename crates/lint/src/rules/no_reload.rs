@@ -1,11 +1,11 @@
 use coreplan_analysis::Loaded;
 use coreplan_sources::{Node, Workload};
 
+use super::reading::deployed::{self, manifest};
+use super::reading::{add_inside, has_gaps};
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::{add_inside, has_gaps};
-use super::reading::deployed::{self, manifest};
 
 pub const RULE: Rule = Rule {
     name: "no-reload",
@@ -35,22 +35,43 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 
 fn stale(loaded: &Loaded) -> Option<Problem> {
     let configuration = &loaded.configuration;
-    let map = configuration.config_map.as_ref().filter(|map| deployed::hashed_name(loaded, map).is_none())?;
-    let workload = deployed::whole(loaded).filter(|workload| !is_rolled(workload) && map.str_at("immutable") != Some("true"))?;
-    let Some(reload) = loaded.servers.blocks.iter().find_map(|block| block.instance("reload")) else {
+    let map = configuration
+        .config_map
+        .as_ref()
+        .filter(|map| deployed::hashed_name(loaded, map).is_none())?;
+    let workload = deployed::whole(loaded)
+        .filter(|workload| !is_rolled(workload) && map.str_at("immutable") != Some("true"))?;
+    let Some(reload) = loaded
+        .servers
+        .blocks
+        .iter()
+        .find_map(|block| block.instance("reload"))
+    else {
         let block = deployed::main_block(loaded).filter(|_| !has_gaps(loaded))?;
         let message = "without `reload`, a change to this ConfigMap takes effect only when the pods next restart";
-        return Some(add_inside(Problem::new(block.head(), message), loaded, block.head(), "reload", Safety::Unsafe));
+        return Some(add_inside(
+            Problem::new(block.head(), message),
+            loaded,
+            block.head(),
+            "reload",
+            Safety::Unsafe,
+        ));
     };
     let mut mounts = workload.container.items_at("volumeMounts").iter();
     let mount = mounts.find(|mount| mount.str_at("mountPath") == Some(&configuration.corefile))?;
-    let message = "the kubelet never updates a `subPath` mount, so `reload` sees no change to the Corefile";
-    let problem = Problem::new(mount.get("subPath")?, message).label(reload.head(), "this has no effect");
+    let message =
+        "the kubelet never updates a `subPath` mount, so `reload` sees no change to the Corefile";
+    let problem =
+        Problem::new(mount.get("subPath")?, message).label(reload.head(), "this has no effect");
     Some(problem.help("remove `subPath`, and mount the ConfigMap as a folder"))
 }
 
 fn is_rolled(workload: &Workload) -> bool {
-    let annotations = [&workload.object, &workload.pod].into_iter().filter_map(|object| object.at("metadata.annotations"));
-    let mut keys = annotations.flat_map(Node::entries).filter_map(|(key, _)| key.as_str());
+    let annotations = [&workload.object, &workload.pod]
+        .into_iter()
+        .filter_map(|object| object.at("metadata.annotations"));
+    let mut keys = annotations
+        .flat_map(Node::entries)
+        .filter_map(|(key, _)| key.as_str());
     keys.any(|key| ROLLING.iter().any(|part| key.to_lowercase().contains(part)))
 }

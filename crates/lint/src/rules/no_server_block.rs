@@ -1,8 +1,8 @@
 use coreplan_analysis::Loaded;
 
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
 
 pub const RULE: Rule = Rule {
     name: "no-server-block",
@@ -22,7 +22,8 @@ pub const RULE: Rule = Rule {
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let servers = &loaded.servers;
     // An import may match files that were not supplied.
-    let is_known = servers.gaps.is_empty() && servers.diagnostics.is_empty() && servers.assumptions.is_empty();
+    let is_known =
+        servers.gaps.is_empty() && servers.diagnostics.is_empty() && servers.assumptions.is_empty();
     let problem = (servers.blocks.is_empty() && is_known).then(|| {
         let message = "this Corefile has no server block, so CoreDNS runs only `whoami` and resolves nothing";
         let help = match loaded.configuration.text().text().unread_line_end() {

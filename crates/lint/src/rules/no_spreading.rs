@@ -1,10 +1,10 @@
 use coreplan_analysis::Loaded;
 use coreplan_sources::{Node, Workload};
 
+use super::reading::deployed::{Fleet, manifest, selects};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::deployed::{Fleet, manifest, selects};
 
 pub const RULE: Rule = Rule {
     name: "no-spreading",
@@ -25,7 +25,8 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let fleet = Fleet::of(loaded).filter(|fleet| fleet.has_several_pods() && !is_spread(fleet.workload));
+    let fleet =
+        Fleet::of(loaded).filter(|fleet| fleet.has_several_pods() && !is_spread(fleet.workload));
     let problem = fleet.map(|fleet| {
         let home = if fleet.is_charted { "the chart's values" } else { "the pod's `spec`" };
         let help = format!(
@@ -39,15 +40,28 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 }
 
 fn is_spread(workload: &Workload) -> bool {
-    let apart = workload.pod.at("spec.affinity.podAntiAffinity").map_or(&[][..], Node::entries);
-    let terms = apart.iter().flat_map(|(_, terms)| terms.items()).map(|term| term.get("podAffinityTerm").unwrap_or(term));
+    let apart = workload
+        .pod
+        .at("spec.affinity.podAntiAffinity")
+        .map_or(&[][..], Node::entries);
+    let terms = apart
+        .iter()
+        .flat_map(|(_, terms)| terms.items())
+        .map(|term| term.get("podAffinityTerm").unwrap_or(term));
     let mut terms = terms.chain(workload.pod.items_at("spec.topologySpreadConstraints"));
-    let is_own = |term: &Node| term.get("labelSelector").is_some_and(|selector| selects(selector, workload));
+    let is_own = |term: &Node| {
+        term.get("labelSelector")
+            .is_some_and(|selector| selects(selector, workload))
+    };
     // Two pods cannot have one port of a node.
     let is_on_host = workload.pod.str_at("spec.hostNetwork") == Some("true");
-    let holds_port =
-        workload.container.items_at("ports").iter().any(|port| is_on_host || port.get("hostPort").is_some());
-    let is_unknown =
-        ["spec.affinity", "spec.topologySpreadConstraints"].iter().any(|keys| workload.pod.str_at(keys).is_some());
+    let holds_port = workload
+        .container
+        .items_at("ports")
+        .iter()
+        .any(|port| is_on_host || port.get("hostPort").is_some());
+    let is_unknown = ["spec.affinity", "spec.topologySpreadConstraints"]
+        .iter()
+        .any(|keys| workload.pod.str_at(keys).is_some());
     terms.any(is_own) || holds_port || is_unknown
 }

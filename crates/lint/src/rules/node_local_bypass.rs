@@ -5,11 +5,11 @@ use coreplan_coredns::dns::RecordType;
 use coreplan_coredns::plugins::forward::Route;
 use coreplan_coredns::server::Block;
 
+use super::evidence::specials::{self, Customisation};
+use super::evidence::{Trial, cluster, names, shown};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{Trial, cluster, names, shown};
-use super::evidence::specials::{self, Customisation};
 
 pub const RULE: Rule = Rule {
     name: "node-local-bypass",
@@ -49,9 +49,18 @@ data:
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let Some(domain) = cluster::domain(loaded) else { return Vec::new() };
-    let caches = loaded.node_caches.iter().cloned().map(Loaded::new).filter(Loaded::may_start);
-    caches.flat_map(|cache| bypassed(loaded, &cache, domain)).collect()
+    let Some(domain) = cluster::domain(loaded) else {
+        return Vec::new();
+    };
+    let caches = loaded
+        .node_caches
+        .iter()
+        .cloned()
+        .map(Loaded::new)
+        .filter(Loaded::may_start);
+    caches
+        .flat_map(|cache| bypassed(loaded, &cache, domain))
+        .collect()
 }
 
 fn ask(cache: &Loaded, name: &str, kind: RecordType) -> Option<Trial> {
@@ -60,23 +69,31 @@ fn ask(cache: &Loaded, name: &str, kind: RecordType) -> Option<Trial> {
 
 fn bypassed(loaded: &Loaded, cache: &Loaded, domain: &str) -> Vec<Problem> {
     let known = cluster::dns_addresses(loaded);
-    let to_cluster = ask(cache, &names::api_service(domain), RecordType::A).and_then(|trial| trial.route(cache));
+    let to_cluster =
+        ask(cache, &names::api_service(domain), RecordType::A).and_then(|trial| trial.route(cache));
     let leads_here = |route: &Route| {
-        to_cluster.is_some_and(|own| cluster::share_upstream(own, route)) || cluster::may_lead_to_dns(route, &known)
+        to_cluster.is_some_and(|own| cluster::share_upstream(own, route))
+            || cluster::may_lead_to_dns(route, &known)
     };
     let mut problems = Vec::new();
     for block in &loaded.servers.blocks {
         // One entry or record speaks for its plugin, and one zone for its line.
         let mut reported = HashSet::new();
         for special in specials::all(block) {
-            let line = matches!(special.plugin, "rewrite" | "template" | "forward").then_some(special.span);
+            let line = matches!(special.plugin, "rewrite" | "template" | "forward")
+                .then_some(special.span);
             if reported.contains(&(special.plugin, line)) {
                 continue;
             }
-            let Some(cached) = ask(cache, &special.name, special.kind) else { continue };
-            let Some(route) = cached.route(cache).filter(|route| !leads_here(route)) else { continue };
+            let Some(cached) = ask(cache, &special.name, special.kind) else {
+                continue;
+            };
+            let Some(route) = cached.route(cache).filter(|route| !leads_here(route)) else {
+                continue;
+            };
             if let Some(problem) = differs(loaded, block, &special, (&cached, route)) {
-                problems.push(problem.label(cache.place(route.span), "the node cache sends it here"));
+                problems
+                    .push(problem.label(cache.place(route.span), "the node cache sends it here"));
                 reported.insert((special.plugin, line));
             }
         }
@@ -84,11 +101,19 @@ fn bypassed(loaded: &Loaded, cache: &Loaded, domain: &str) -> Vec<Problem> {
     problems
 }
 
-fn differs(loaded: &Loaded, block: &Block, special: &Customisation, (cached, route): (&Trial, &Route)) -> Option<Problem> {
-    let trial = Trial::inside(loaded, block, &special.name, special.kind).filter(|trial| special.is_kind_used_by(trial))?;
+fn differs(
+    loaded: &Loaded,
+    block: &Block,
+    special: &Customisation,
+    (cached, route): (&Trial, &Route),
+) -> Option<Problem> {
+    let trial = Trial::inside(loaded, block, &special.name, special.kind)
+        .filter(|trial| special.is_kind_used_by(trial))?;
     let is_repeated = match trial.route(loaded).filter(|_| special.plugin == "forward") {
         // The node's own resolvers are what the cache uses too, under whatever name.
-        Some(own) => cluster::share_upstream(own, route) || own.upstreams.iter().any(cluster::is_resolv_conf),
+        Some(own) => {
+            cluster::share_upstream(own, route) || own.upstreams.iter().any(cluster::is_resolv_conf)
+        }
         None => special.is_kind_used_by(cached),
     };
     let is_for_pods = loaded.configuration.pod_port.unwrap_or(53) == trial.probe.port.unwrap_or(53);
@@ -98,8 +123,17 @@ fn differs(loaded: &Loaded, block: &Block, special: &Customisation, (cached, rou
     let name = shown(&special.name);
     let noun = special.noun();
     let upstreams = cluster::upstreams(route);
-    let what = if special.plugin == "forward" { format!("names such as {name}") } else { name.into() };
-    let message = format!("pods never get to this {noun}: the node cache sends {what} to {upstreams}");
+    let what = if special.plugin == "forward" {
+        format!("names such as {name}")
+    } else {
+        name.into()
+    };
+    let message =
+        format!("pods never get to this {noun}: the node cache sends {what} to {upstreams}");
     let help = "in the node cache's Corefile, forward this zone to the cluster's DNS";
-    Some(Problem::new(special.span, message).help(help).witness(&trial.probe))
+    Some(
+        Problem::new(special.span, message)
+            .help(help)
+            .witness(&trial.probe),
+    )
 }

@@ -1,10 +1,10 @@
 use coreplan_analysis::Loaded;
 use coreplan_coredns::plugins::kubernetes::NO_ENDPOINTS_PANICS;
 
+use super::reading::stanzas;
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::stanzas;
 
 pub const RULE: Rule = Rule {
     name: "noendpoints-panic",

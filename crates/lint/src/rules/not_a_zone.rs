@@ -1,15 +1,15 @@
 use coreplan_analysis::Loaded;
-use coreplan_coredns::{go, zones};
 use coreplan_coredns::plugins::log::Log;
 use coreplan_coredns::server::Instance;
 use coreplan_coredns::setup::Stanza;
+use coreplan_coredns::{go, zones};
 use coreplan_syntax::Token;
 
-use crate::finding::Severity;
-use crate::problem::Problem;
-use super::{Check, Rule};
 use super::evidence::shown;
 use super::reading::{FALSE_QUOTES, odd_character, respell, settings, zone_words};
+use super::{Check, Rule};
+use crate::finding::Severity;
+use crate::problem::Problem;
 
 pub const RULE: Rule = Rule {
     name: "not-a-zone",
@@ -41,41 +41,85 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             problems.push(problem);
         }
     }
-    let logged = settings::<Log>(loaded).flat_map(|(_, log)| &log.rules).filter(|rule| rule.names.len() == 1);
-    let is_output = |word: &&Token| word.is("stdout") || word.is("stderr") || word.text.starts_with('/');
-    problems.extend(logged.flat_map(|rule| &rule.names).filter(is_output).map(|word| {
-        let problem = Problem::new(word.span, format!("`log` takes `{word}` for a zone, so no query is logged"));
-        respell(problem.note("`log` always writes to standard output"), loaded, word.span, ".")
-    }));
+    let logged = settings::<Log>(loaded)
+        .flat_map(|(_, log)| &log.rules)
+        .filter(|rule| rule.names.len() == 1);
+    let is_output =
+        |word: &&Token| word.is("stdout") || word.is("stderr") || word.text.starts_with('/');
+    problems.extend(
+        logged
+            .flat_map(|rule| &rule.names)
+            .filter(is_output)
+            .map(|word| {
+                let problem = Problem::new(
+                    word.span,
+                    format!("`log` takes `{word}` for a zone, so no query is logged"),
+                );
+                respell(
+                    problem.note("`log` always writes to standard output"),
+                    loaded,
+                    word.span,
+                    ".",
+                )
+            }),
+    );
     problems
 }
 
 /// Zones that are joined in one word, and glued braces, have rules of their own.
 fn is_suspect(loaded: &Loaded, instance: &Instance, word: &Token) -> bool {
     let release = loaded.servers.release;
-    let is_odd = |zone: &String| odd_character(zone).is_some() || go::ip(shown(zone), release).is_some();
+    let is_odd =
+        |zone: &String| odd_character(zone).is_some() || go::ip(shown(zone), release).is_some();
     let is_other = go::duration(&word.text).is_some()
         || go::int(&word.text).is_some()
-        || instance.spec.options_in(release).any(|option| option.name == word.text)
-        || zones::parse(&word.text, release).map_or(true, |written| written.names.iter().any(is_odd));
+        || instance
+            .spec
+            .options_in(release)
+            .any(|option| option.name == word.text)
+        || zones::parse(&word.text, release)
+            .map_or(true, |written| written.names.iter().any(is_odd));
     is_other && !word.text.contains([' ', '\t', ',']) && !word.text.ends_with('{')
 }
 
-fn mistaken(loaded: &Loaded, instance: &Instance, stanza: &Stanza, word: &Token) -> Option<Problem> {
+fn mistaken(
+    loaded: &Loaded,
+    instance: &Instance,
+    stanza: &Stanza,
+    word: &Token,
+) -> Option<Problem> {
     let spec = instance.spec;
     let release = loaded.servers.release;
-    let option = stanza.options.iter().find(|option| option.span().contains(word.span));
+    let option = stanza
+        .options
+        .iter()
+        .find(|option| option.span().contains(word.span));
     let owner = option.map_or(spec.name, |option| option.spec.name);
-    let is_only = option.map_or(stanza.zone_words.first() == Some(word), |option| option.args.len() == 1);
+    let is_only = option.map_or(stanza.zone_words.first() == Some(word), |option| {
+        option.args.len() == 1
+    });
     let effect = match (is_only, owner) {
-        (true, "cache") if stanza.zone_words.len() == 1 || word.text.starts_with("//") => "nothing is cached",
+        (true, "cache") if stanza.zone_words.len() == 1 || word.text.starts_with("//") => {
+            "nothing is cached"
+        }
         (true, "forward") => "this line forwards nothing",
         (true, "fallthrough") => "nothing falls through",
         _ => "it has no effect",
     };
-    let problem = || Problem::new(word.span, format!("`{owner}` takes `{word}` for a zone, so {effect}"));
-    let usage =
-        || format!("write `{}`", option.map_or(format!("{} {}", spec.name, spec.usage), |option| option.spec.synopsis()));
+    let problem = || {
+        Problem::new(
+            word.span,
+            format!("`{owner}` takes `{word}` for a zone, so {effect}"),
+        )
+    };
+    let usage = || {
+        format!(
+            "write `{}`",
+            option.map_or(format!("{} {}", spec.name, spec.usage), |option| option
+                .spec
+                .synopsis())
+        )
+    };
     if word.is("}") {
         return is_only.then(|| problem().help("put the `}` on a line of its own"));
     }
@@ -84,17 +128,30 @@ fn mistaken(loaded: &Loaded, instance: &Instance, stanza: &Stanza, word: &Token)
     }
     let bare = word.text.trim_matches(FALSE_QUOTES).trim_end_matches(';');
     if bare != word.text && !bare.is_empty() {
-        let cause = if word.text.ends_with(';') { "a line ends without `;`" } else { "only `\"` quotes a word" };
+        let cause = if word.text.ends_with(';') {
+            "a line ends without `;`"
+        } else {
+            "only `\"` quotes a word"
+        };
         return Some(respell(problem().note(cause), loaded, word.span, bare));
     }
     let zone = match zones::parse(&word.text, release) {
         Ok(written) => written.names.into_iter().next()?,
         Err(why) => {
-            let problem = Problem::new(word.span, format!("`{word}` is not a zone, so it matches no query: {why}"));
-            return Some(match word.text.strip_prefix('.').filter(|rest| zones::parse(rest, release).is_ok()) {
-                Some(rest) => respell(problem, loaded, word.span, rest),
-                None => problem,
-            });
+            let problem = Problem::new(
+                word.span,
+                format!("`{word}` is not a zone, so it matches no query: {why}"),
+            );
+            return Some(
+                match word
+                    .text
+                    .strip_prefix('.')
+                    .filter(|rest| zones::parse(rest, release).is_ok())
+                {
+                    Some(rest) => respell(problem, loaded, word.span, rest),
+                    None => problem,
+                },
+            );
         }
     };
     let seconds = go::duration(&word.text).map(|duration| duration / go::SECOND);
@@ -106,13 +163,27 @@ fn mistaken(loaded: &Loaded, instance: &Instance, stanza: &Stanza, word: &Token)
             &seconds?.to_string(),
         ),
         _ if go::ip(shown(&zone), release).is_some() => match owner {
-            "forward" | "grpc" | "proxy" => respell(problem(), loaded, word.span, &format!(". {word}")),
+            "forward" | "grpc" | "proxy" => {
+                respell(problem(), loaded, word.span, &format!(". {word}"))
+            }
             _ => problem().help("for reverse lookups, write a network such as `10.0.0.0/8`"),
         },
         _ if zone == "*." => respell(problem(), loaded, word.span, "."),
-        _ if zone.starts_with("*.") => respell(problem(), loaded, word.span, &word.text.replacen("*.", "", 1)),
-        _ if spec.options_in(release).any(|option| option.name == word.text) => problem()
-            .help(format!("`{word}` is an option: put it on a line of its own, inside `{} … {{ … }}`", spec.name)),
+        _ if zone.starts_with("*.") => respell(
+            problem(),
+            loaded,
+            word.span,
+            &word.text.replacen("*.", "", 1),
+        ),
+        _ if spec
+            .options_in(release)
+            .any(|option| option.name == word.text) =>
+        {
+            problem().help(format!(
+                "`{word}` is an option: put it on a line of its own, inside `{} … {{ … }}`",
+                spec.name
+            ))
+        }
         _ => problem().help(usage()),
     })
 }

@@ -4,11 +4,11 @@ use coreplan_analysis::Loaded;
 use coreplan_coredns::server::Key;
 use coreplan_coredns::zones::Transport;
 
-use crate::finding::Severity;
-use crate::problem::Problem;
-use super::{Check, Rule};
 use super::evidence::shown;
 use super::reading::{odd_character, respell};
+use super::{Check, Rule};
+use crate::finding::Severity;
+use crate::problem::Problem;
 
 pub const RULE: Rule = Rule {
     name: "odd-zone-name",
@@ -36,19 +36,35 @@ fn odd(loaded: &Loaded, key: &Key) -> Option<Problem> {
     let zone = shown(&key.zone);
     let written = loaded.servers.sources.slice(key.span);
     if let Ok(address) = zone.trim_matches(['[', ']']).parse::<IpAddr>() {
-        let message = format!("{address} is read as the name of a zone, so this block gets no queries");
-        let help = format!("to listen there, write `.:{}` and add `bind {address}` to the block", key.port);
+        let message =
+            format!("{address} is read as the name of a zone, so this block gets no queries");
+        let help = format!(
+            "to listen there, write `.:{}` and add `bind {address}` to the block",
+            key.port
+        );
         return Some(Problem::new(key.span, message).help(help));
     }
     // Stray braces are a matter of `block-structure`.
     let odd = odd_character(&key.zone).filter(|_| zone != "}" && !zone.ends_with('{'))?;
-    let message = format!("the `{}` is part of the zone's name, so this block gets no queries", odd.escape_default());
+    let message = format!(
+        "the `{}` is part of the zone's name, so this block gets no queries",
+        odd.escape_default()
+    );
     let problem = Problem::new(key.span, message);
     Some(match odd {
-        '*' if zone == "*" => respell(problem, loaded, key.span, &written.replacen('*', ".", 1).replace("..", ".")),
-        '*' if zone.starts_with("*.") => respell(problem, loaded, key.span, &written.replacen("*.", "", 1)),
+        '*' if zone == "*" => respell(
+            problem,
+            loaded,
+            key.span,
+            &written.replacen('*', ".", 1).replace("..", "."),
+        ),
+        '*' if zone.starts_with("*.") => {
+            respell(problem, loaded, key.span, &written.replacen("*.", "", 1))
+        }
         ',' => problem.help("separate zones with spaces"),
-        _ if !odd.is_ascii() => problem.help("remove it, or write an international name in its `xn--` form"),
+        _ if !odd.is_ascii() => {
+            problem.help("remove it, or write an international name in its `xn--` form")
+        }
         _ => problem.help("a zone has only letters, digits, `-`, `_` and dots"),
     })
 }

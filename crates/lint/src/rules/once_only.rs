@@ -1,5 +1,5 @@
-use crate::finding::Severity;
 use super::{Check, Rule};
+use crate::finding::Severity;
 
 pub const RULE: Rule = Rule {
     name: "once-only",

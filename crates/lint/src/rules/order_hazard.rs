@@ -7,10 +7,10 @@ use coreplan_coredns::plugins::cache::Cache;
 use coreplan_coredns::plugins::kubernetes::{Kubernetes, Pods};
 use coreplan_coredns::server::{Act, Block};
 
+use super::evidence::{MAX_TRIALS, Trial, aim, claims, clients, cluster, names, shown};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{MAX_TRIALS, Trial, aim, claims, clients, cluster, names, shown};
 
 pub const RULE: Rule = Rule {
     name: "order-hazard",
@@ -39,22 +39,57 @@ const MAX_NAMES: usize = 32;
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut problems = Vec::new();
     for block in &loaded.servers.blocks {
-        let position = |plugin| block.plugins.iter().position(|instance| instance.spec.name == plugin);
-        let is_ahead =
-            |first, second| position(first).zip(position(second)).is_some_and(|(first, second)| first < second);
-        problems.extend(is_ahead("cache", "acl").then(|| cached_past_acl(loaded, block)).flatten());
-        problems.extend(is_ahead("cache", "autopath").then(|| shared_autopath(loaded, block)).flatten());
-        problems.extend(is_ahead("acl", "rewrite").then(|| aliases_past_acl(loaded, block)).into_iter().flatten());
+        let position = |plugin| {
+            block
+                .plugins
+                .iter()
+                .position(|instance| instance.spec.name == plugin)
+        };
+        let is_ahead = |first, second| {
+            position(first)
+                .zip(position(second))
+                .is_some_and(|(first, second)| first < second)
+        };
+        problems.extend(
+            is_ahead("cache", "acl")
+                .then(|| cached_past_acl(loaded, block))
+                .flatten(),
+        );
+        problems.extend(
+            is_ahead("cache", "autopath")
+                .then(|| shared_autopath(loaded, block))
+                .flatten(),
+        );
+        problems.extend(
+            is_ahead("acl", "rewrite")
+                .then(|| aliases_past_acl(loaded, block))
+                .into_iter()
+                .flatten(),
+        );
     }
     problems
 }
 
 fn is_blocked(trial: &Trial) -> bool {
-    trial.end().is_some_and(|step| step.plugin == "acl" && step.act != Act::Unknown)
+    trial
+        .end()
+        .is_some_and(|step| step.plugin == "acl" && step.act != Act::Unknown)
 }
 
-fn as_client(loaded: &Loaded, block: &Block, probe: &Probe, client: std::net::IpAddr) -> Option<Trial> {
-    Some(Trial::new(loaded, Probe { client, ..probe.clone() })).filter(|trial| trial.entered(block))
+fn as_client(
+    loaded: &Loaded,
+    block: &Block,
+    probe: &Probe,
+    client: std::net::IpAddr,
+) -> Option<Trial> {
+    Some(Trial::new(
+        loaded,
+        Probe {
+            client,
+            ..probe.clone()
+        },
+    ))
+    .filter(|trial| trial.entered(block))
 }
 
 fn cached_past_acl(loaded: &Loaded, block: &Block) -> Option<Problem> {
@@ -63,11 +98,18 @@ fn cached_past_acl(loaded: &Loaded, block: &Block) -> Option<Problem> {
     let clients = clients(loaded, block, &["view", "acl"]);
     let claims = claims::of(block);
     let is_kept = |trial: &&Trial| {
-        let lifetime = trial.reply.message.as_ref().and_then(|reply| cache.lifetime(reply, loaded.servers.release));
+        let lifetime = trial
+            .reply
+            .message
+            .as_ref()
+            .and_then(|reply| cache.lifetime(reply, loaded.servers.release));
         !is_blocked(trial) && lifetime.is_some()
     };
-    let mut lists =
-        acl.lists.iter().filter(|list| list.rules.iter().any(|rule| rule.clients.is_some())).take(MAX_NAMES);
+    let mut lists = acl
+        .lists
+        .iter()
+        .filter(|list| list.rules.iter().any(|rule| rule.clients.is_some()))
+        .take(MAX_NAMES);
     lists.find_map(|list| {
         let served =
             claims.iter().flat_map(|claim| claim.zones_in(block).into_iter().flat_map(|zone| claim.names_in(zone)));
@@ -101,10 +143,17 @@ fn cached_past_acl(loaded: &Loaded, block: &Block) -> Option<Problem> {
 fn shared_autopath(loaded: &Loaded, block: &Block) -> Option<Problem> {
     let autopath = block.plugin::<Autopath>()?;
     let cache = block.plugin::<Cache>()?;
-    let settings = block.plugin::<Kubernetes>().filter(|kubernetes| kubernetes.pods == Pods::Verified)?;
-    autopath.source.as_ref().filter(|(plugin, _)| plugin == "kubernetes")?;
+    let settings = block
+        .plugin::<Kubernetes>()
+        .filter(|kubernetes| kubernetes.pods == Pods::Verified)?;
+    autopath
+        .source
+        .as_ref()
+        .filter(|(plugin, _)| plugin == "kubernetes")?;
     let name = name::join("www.example.com.default.svc", cluster::domain_of(settings)?);
-    let is_shared = autopath.zones.covers(&name) && cache.zones.covers(&name) && !cache.success.disabled.covers(&name);
+    let is_shared = autopath.zones.covers(&name)
+        && cache.zones.covers(&name)
+        && !cache.success.disabled.covers(&name);
     let trial = is_shared.then(|| Trial::inside(loaded, block, &name, RecordType::A))??;
     let message = "an answer that `autopath` makes for one namespace is cached and given to pods in every other";
     let problem = Problem::new(cache.span, message)
@@ -120,20 +169,34 @@ fn aliases_past_acl(loaded: &Loaded, block: &Block) -> Vec<Problem> {
     let problem = |rule: &coreplan_coredns::plugins::rewrite::Rule| {
         let alias = names::matching(rule, block).into_iter().next()?;
         let target = rule.rename()?.mapping.apply(&alias)?;
-        let [by_alias, by_target] = [&alias, &target].map(|name| aim(loaded, block, name, names::usual_type(name)));
+        let [by_alias, by_target] =
+            [&alias, &target].map(|name| aim(loaded, block, name, names::usual_type(name)));
         let (by_alias, by_target) = by_alias.zip(by_target)?;
         clients.iter().find_map(|client| {
             let direct = as_client(loaded, block, &by_target, *client).filter(is_blocked)?;
-            let trial =
-                as_client(loaded, block, &by_alias, *client).filter(|trial| trial.rewrites().any(|span| span == rule.span))?;
-            let message =
-                format!("{client} may not ask for {}, but gets its records as {}", shown(&target), shown(&alias));
+            let trial = as_client(loaded, block, &by_alias, *client)
+                .filter(|trial| trial.rewrites().any(|span| span == rule.span))?;
+            let message = format!(
+                "{client} may not ask for {}, but gets its records as {}",
+                shown(&target),
+                shown(&alias)
+            );
             let problem = Problem::new(rule.span, message)
-                .label(direct.end()?.span?, "this sees only the name that was asked for")
-                .note(format!("in {} `acl` runs before `rewrite`, wherever it is written", loaded.servers.release))
+                .label(
+                    direct.end()?.span?,
+                    "this sees only the name that was asked for",
+                )
+                .note(format!(
+                    "in {} `acl` runs before `rewrite`, wherever it is written",
+                    loaded.servers.release
+                ))
                 .help(format!("block {} too", shown(&alias)));
             Some(problem.witness(&trial.probe))
         })
     };
-    names::rules_of(block).iter().take(MAX_TRIALS * 4).filter_map(problem).collect()
+    names::rules_of(block)
+        .iter()
+        .take(MAX_TRIALS * 4)
+        .filter_map(problem)
+        .collect()
 }

@@ -5,10 +5,10 @@ use coreplan_coredns::suggest::one_of;
 use coreplan_sources::{Located, Node};
 use coreplan_syntax::path;
 
+use super::reading::{deployed, has_gaps, stanzas};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::{deployed, has_gaps, stanzas};
 
 pub const RULE: Rule = Rule {
     name: "overlay-not-imported",
@@ -33,27 +33,60 @@ data:
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let Some(custom) = loaded.configuration.custom.as_ref().filter(|_| !has_gaps(loaded)) else { return Vec::new() };
+    let Some(custom) = loaded
+        .configuration
+        .custom
+        .as_ref()
+        .filter(|_| !has_gaps(loaded))
+    else {
+        return Vec::new();
+    };
     if let Some(problem) = elsewhere(loaded, custom) {
         return vec![problem];
     }
     let keys = custom.get("data").map_or(&[][..], Node::entries);
-    let files = stanzas(loaded).flat_map(|(_, stanza)| &stanza.files).map(|file| path::file_name(&file.path));
+    let files = stanzas(loaded)
+        .flat_map(|(_, stanza)| &stanza.files)
+        .map(|file| path::file_name(&file.path));
     let mut named: HashSet<&str> = files.collect();
     let sources = || loaded.servers.sources.iter();
     named.extend(sources().map(|(_, source)| path::file_name(&source.path)));
     // A volume's `items` can give a key another name, so what was read is also known by its place.
-    let start = |text: &Located| (text.first_line().file().to_string(), text.first_line().range.start);
+    let start = |text: &Located| {
+        (
+            text.first_line().file().to_string(),
+            text.first_line().range.start,
+        )
+    };
     let read: HashSet<_> = sources().map(|(id, _)| start(loaded.located(id))).collect();
-    let is_read = |value: &Node| value.located().is_none_or(|text| read.contains(&start(&text)));
+    let is_read = |value: &Node| {
+        value
+            .located()
+            .is_none_or(|text| read.contains(&start(&text)))
+    };
     // A file that only an unread key names is not the cause.
-    let unread = keys.iter().filter(|(_, value)| !is_read(value)).filter_map(|(_, value)| value.as_str());
-    named.extend(unread.flat_map(str::split_whitespace).filter(|word| word.contains('/')).map(path::file_name));
+    let unread = keys
+        .iter()
+        .filter(|(_, value)| !is_read(value))
+        .filter_map(|(_, value)| value.as_str());
+    named.extend(
+        unread
+            .flat_map(str::split_whitespace)
+            .filter(|word| word.contains('/'))
+            .map(path::file_name),
+    );
     let problem = |(key, value): &(Node, Node)| {
-        let name = key.as_str().filter(|name| deployed::is_plain(name) && !named.contains(name))?;
-        let has_words = value.as_str()?.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#'));
+        let name = key
+            .as_str()
+            .filter(|name| deployed::is_plain(name) && !named.contains(name))?;
+        let has_words = value
+            .as_str()?
+            .lines()
+            .map(str::trim)
+            .any(|line| !line.is_empty() && !line.starts_with('#'));
         (has_words && !is_read(value)).then(|| {
-            let message = format!("nothing in the Corefile reads the key `{name}`, so it has no effect");
+            let message =
+                format!("nothing in the Corefile reads the key `{name}`, so it has no effect");
             Problem::new(key, message).help(way_in(loaded, name))
         })
     };
@@ -63,23 +96,43 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 /// A pod can mount only the ConfigMaps of its own namespace.
 fn elsewhere(loaded: &Loaded, custom: &Node) -> Option<Problem> {
     let configuration = &loaded.configuration;
-    let own = match configuration.workload.as_ref().map(|workload| &workload.object).or(configuration.config_map.as_ref()) {
+    let own = match configuration
+        .workload
+        .as_ref()
+        .map(|workload| &workload.object)
+        .or(configuration.config_map.as_ref())
+    {
         Some(object) => object.namespace()?,
         None => "kube-system",
     };
     let written = custom.at("metadata.namespace")?;
-    let name =
-        written.as_str().filter(|namespace| *namespace != own && !namespace.is_empty() && [*namespace, own].into_iter().all(deployed::is_plain))?;
+    let name = written.as_str().filter(|namespace| {
+        *namespace != own
+            && !namespace.is_empty()
+            && [*namespace, own].into_iter().all(deployed::is_plain)
+    })?;
     let message = format!("CoreDNS runs in `{own}`, so it never reads a ConfigMap in `{name}`");
     Some(Problem::new(written, message).help(format!("write `namespace: {own}`")))
 }
 
 fn way_in(loaded: &Loaded, key: &str) -> String {
-    let targets = loaded.servers.imports.iter().filter(|import| !import.is_snippet && import.via.is_none());
-    let endings: BTreeSet<_> = targets.filter_map(|import| path::file_name(&import.target).strip_prefix('*')).collect();
+    let targets = loaded
+        .servers
+        .imports
+        .iter()
+        .filter(|import| !import.is_snippet && import.via.is_none());
+    let endings: BTreeSet<_> = targets
+        .filter_map(|import| path::file_name(&import.target).strip_prefix('*'))
+        .collect();
     match endings.iter().any(|ending| key.ends_with(ending)) {
-        true => "mount the ConfigMap, with this key, in the folder that the Corefile imports from".into(),
-        false if endings.is_empty() => "add an `import` for it to the Corefile, which has none".into(),
-        false => format!("this Corefile imports only keys that end in {}", one_of(endings)),
+        true => "mount the ConfigMap, with this key, in the folder that the Corefile imports from"
+            .into(),
+        false if endings.is_empty() => {
+            "add an `import` for it to the Corefile, which has none".into()
+        }
+        false => format!(
+            "this Corefile imports only keys that end in {}",
+            one_of(endings)
+        ),
     }
 }

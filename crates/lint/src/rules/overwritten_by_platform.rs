@@ -5,9 +5,9 @@ use coreplan_coredns::world::hosts_lines;
 use coreplan_sources::Carrier;
 use coreplan_syntax::{SourceId, Span};
 
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
 
 pub const RULE: Rule = Rule {
     name: "overwritten-by-platform",
@@ -37,19 +37,37 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 
 fn edited(loaded: &Loaded) -> Option<Problem> {
     let configuration = &loaded.configuration;
-    let spec = configuration.platform.filter(|_| configuration.carrier == Carrier::ConfigMap)?.spec;
+    let spec = configuration
+        .platform
+        .filter(|_| configuration.carrier == Carrier::ConfigMap)?
+        .spec;
     let way = spec.lasting_way?;
     let is_platforms = |name: &str| name == "coredns" || name == "rke2-coredns-rke2-coredns";
-    configuration
-        .config_map
-        .as_ref()
-        .filter(|map| is_platforms(map.name()) && map.namespace().is_none_or(|namespace| namespace == "kube-system"))?;
-    let lines =
-        |text| hosts_lines(text).map(|(range, words)| (range, words.filter(|word| *word != "{").collect::<Vec<_>>()));
-    let stock: HashSet<_> = spec.corefiles.iter().flat_map(|(_, text)| lines(text)).map(|(_, words)| words).collect();
+    configuration.config_map.as_ref().filter(|map| {
+        is_platforms(map.name())
+            && map
+                .namespace()
+                .is_none_or(|namespace| namespace == "kube-system")
+    })?;
+    let lines = |text| {
+        hosts_lines(text)
+            .map(|(range, words)| (range, words.filter(|word| *word != "{").collect::<Vec<_>>()))
+    };
+    let stock: HashSet<_> = spec
+        .corefiles
+        .iter()
+        .flat_map(|(_, text)| lines(text))
+        .map(|(_, words)| words)
+        .collect();
     // The cluster's domain is the platform's to fill in.
-    let is_edit = |words: &Vec<&str>| words.first().is_some_and(|word| *word != "kubernetes") && !stock.contains(words);
-    let (range, _) = lines(loaded.located(SourceId::ROOT).content()).find(|(_, words)| is_edit(words))?;
-    let message = format!("{} writes this ConfigMap again, and edits such as this line are then lost", spec.name);
+    let is_edit = |words: &Vec<&str>| {
+        words.first().is_some_and(|word| *word != "kubernetes") && !stock.contains(words)
+    };
+    let (range, _) =
+        lines(loaded.located(SourceId::ROOT).content()).find(|(_, words)| is_edit(words))?;
+    let message = format!(
+        "{} writes this ConfigMap again, and edits such as this line are then lost",
+        spec.name
+    );
     Some(Problem::new(Span::new(SourceId::ROOT, range), message).help(way))
 }

@@ -1,9 +1,9 @@
 use coreplan_analysis::Loaded;
 
+use super::reading::deployed::{Fleet, manifest};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::deployed::{Fleet, manifest};
 
 pub const RULE: Rule = Rule {
     name: "pinned-replicas",
@@ -34,16 +34,24 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 
 fn pinned(loaded: &Loaded) -> Option<Problem> {
     // An object that was read from a cluster always has a count.
-    let fleet = Fleet::of(loaded).filter(|fleet| fleet.workload.object.at("metadata.uid").is_none())?;
+    let fleet =
+        Fleet::of(loaded).filter(|fleet| fleet.workload.object.at("metadata.uid").is_none())?;
     let line = fleet.workload.object.at("spec.replicas")?;
     let count = fleet.replicas?;
     let problem = match fleet.autoscaler {
-        Some(autoscaler) => {
-            Problem::new(line, format!("each apply sets the count back to {count}, whatever the autoscaler chose"))
-                .label(autoscaler.at("metadata.name").unwrap_or(autoscaler), "this scales it")
-        }
+        Some(autoscaler) => Problem::new(
+            line,
+            format!("each apply sets the count back to {count}, whatever the autoscaler chose"),
+        )
+        .label(
+            autoscaler.at("metadata.name").unwrap_or(autoscaler),
+            "this scales it",
+        ),
         None if !fleet.is_charted && loaded.configuration.platform?.spec.name == "k3s" => {
-            Problem::new(line, format!("k3s applies this at every start, which scales CoreDNS back to {count}"))
+            Problem::new(
+                line,
+                format!("k3s applies this at every start, which scales CoreDNS back to {count}"),
+            )
         }
         None => return None,
     };

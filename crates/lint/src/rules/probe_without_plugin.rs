@@ -3,11 +3,11 @@ use coreplan_coredns::release::{Releases, since};
 use coreplan_coredns::server::Endpoint;
 use coreplan_sources::{Carrier, Node, Workload};
 
+use super::reading::deployed::{self, manifest};
+use super::reading::{add_inside, has_gaps};
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::{add_inside, has_gaps};
-use super::reading::deployed::{self, manifest};
 
 pub const RULE: Rule = Rule {
     name: "probe-without-plugin",
@@ -30,13 +30,22 @@ pub const RULE: Rule = Rule {
 };
 
 const PROBES: [(&str, &str); 3] = [
-    ("livenessProbe", "the kubelet restarts CoreDNS again and again"),
-    ("startupProbe", "the kubelet restarts CoreDNS again and again"),
+    (
+        "livenessProbe",
+        "the kubelet restarts CoreDNS again and again",
+    ),
+    (
+        "startupProbe",
+        "the kubelet restarts CoreDNS again and again",
+    ),
     ("readinessProbe", "the pod never becomes ready"),
 ];
 /// Each path with its plugin and that plugin's usual port.
-const PATHS: [(&str, &str, u16); 3] =
-    [("health", "health", 8080), ("ready", "ready", 8181), ("metrics", "prometheus", 9153)];
+const PATHS: [(&str, &str, u16); 3] = [
+    ("health", "health", 8080),
+    ("ready", "ready", 8181),
+    ("metrics", "prometheus", 9153),
+];
 const EKS_PROBES_READY: Releases = since("1.9.3");
 
 type Endpoints<'a> = [(&'static str, &'a Endpoint)];
@@ -45,7 +54,10 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let endpoints = deployed::endpoints(loaded);
     match &loaded.configuration.workload {
         _ if has_gaps(loaded) => Vec::new(),
-        Some(workload) => PROBES.iter().filter_map(|probe| failing(loaded, workload, *probe, &endpoints)).collect(),
+        Some(workload) => PROBES
+            .iter()
+            .filter_map(|probe| failing(loaded, workload, *probe, &endpoints))
+            .collect(),
         None => on_eks(loaded, &endpoints).into_iter().collect(),
     }
 }
@@ -62,28 +74,37 @@ fn failing(
 ) -> Option<Problem> {
     let request = workload.container.get(probe)?.get("httpGet")?;
     let port = deployed::own_port(workload, request.get("port")?)?;
-    let path = request.get("path").map_or(Some(""), Node::as_str).filter(|path| deployed::is_plain(path))?;
+    let path = request
+        .get("path")
+        .map_or(Some(""), Node::as_str)
+        .filter(|path| deployed::is_plain(path))?;
     let path = path.trim_start_matches('/').split('?').next()?;
     let known = PATHS.iter().find(|(own, ..)| *own == path);
-    let on_port = || endpoints.iter().filter(|(_, endpoint)| listens(endpoint, port));
-    let may_be_other = loaded.servers.world.image.custom
-        || loaded.configuration.carrier == Carrier::NodeCache
-        || loaded
-            .servers
-            .blocks
+    let on_port = || {
+        endpoints
             .iter()
-            .any(|block| !block.gaps.is_empty() || block.keys.iter().any(|key| key.port == port))
-        || on_port().any(|(plugin, _)| *plugin == "pprof");
+            .filter(|(_, endpoint)| listens(endpoint, port))
+    };
+    let may_be_other =
+        loaded.servers.world.image.custom
+            || loaded.configuration.carrier == Carrier::NodeCache
+            || loaded.servers.blocks.iter().any(|block| {
+                !block.gaps.is_empty() || block.keys.iter().any(|key| key.port == port)
+            })
+            || on_port().any(|(plugin, _)| *plugin == "pprof");
     if may_be_other && known.is_none_or(|(.., usual)| *usual != port) {
         return None;
     }
-    let asks_loopback = request.get("host").is_some() && workload.pod.str_at("spec.hostNetwork") == Some("true");
+    let asks_loopback =
+        request.get("host").is_some() && workload.pod.str_at("spec.hostNetwork") == Some("true");
     let serving = || on_port().filter(|(plugin, _)| known.is_some_and(|(_, own, _)| own == plugin));
     if serving().any(|(_, endpoint)| asks_loopback || !endpoint.is_loopback()) {
         return None;
     }
     if let Some((plugin, endpoint)) = serving().next() {
-        let message = format!("`{plugin}` listens only inside the pod, where the probe cannot reach it, so {effect}");
+        let message = format!(
+            "`{plugin}` listens only inside the pod, where the probe cannot reach it, so {effect}"
+        );
         return Some(deployed::open_up(
             Problem::new(request, message).label(endpoint.span, "a loopback address"),
             loaded,
@@ -91,13 +112,21 @@ fn failing(
             endpoint,
         ));
     }
-    let problem = Problem::new(request, format!("nothing serves /{path} on port {port}, so {effect}"));
+    let problem = Problem::new(
+        request,
+        format!("nothing serves /{path} on port {port}, so {effect}"),
+    );
     let Some(&(_, plugin, usual)) = known else {
-        return Some(problem.help("CoreDNS serves `/health` with `health`, and `/ready` with `ready`"));
+        return Some(
+            problem.help("CoreDNS serves `/health` with `health`, and `/ready` with `ready`"),
+        );
     };
     Some(match endpoints.iter().find(|(own, _)| *own == plugin) {
         Some((_, other)) => problem
-            .label(other.span, format!("`{plugin}` is on port {}", other.port_text))
+            .label(
+                other.span,
+                format!("`{plugin}` is on port {}", other.port_text),
+            )
             .help("give both the same port"),
         None if port == usual && plugin != "prometheus" => add(problem, loaded, plugin),
         None => add(problem, loaded, &format!("{plugin} :{port}")),
@@ -113,12 +142,20 @@ fn add(problem: Problem, loaded: &Loaded, line: &str) -> Problem {
 
 fn on_eks(loaded: &Loaded, endpoints: &Endpoints) -> Option<Problem> {
     let configuration = &loaded.configuration;
-    let is_add_on = configuration.platform.is_some_and(|platform| platform.spec.name == "eks")
+    let is_add_on = configuration
+        .platform
+        .is_some_and(|platform| platform.spec.name == "eks")
         && configuration.carrier != Carrier::NodeCache
-        && configuration.config_map.as_ref().is_none_or(|map| matches!(map.name(), "coredns" | ""))
+        && configuration
+            .config_map
+            .as_ref()
+            .is_none_or(|map| matches!(map.name(), "coredns" | ""))
         && EKS_PROBES_READY.contains(loaded.servers.release);
-    let is_served = endpoints.iter().any(|(plugin, endpoint)| *plugin == "ready" && listens(endpoint, 8181) && !endpoint.is_loopback());
+    let is_served = endpoints.iter().any(|(plugin, endpoint)| {
+        *plugin == "ready" && listens(endpoint, 8181) && !endpoint.is_loopback()
+    });
     let block = deployed::main_block(loaded).filter(|_| is_add_on && !is_served)?;
-    let message = "EKS probes /ready on port 8181, which nothing here serves, so the pods never become ready";
+    let message =
+        "EKS probes /ready on port 8181, which nothing here serves, so the pods never become ready";
     Some(add(Problem::new(block.head(), message), loaded, "ready"))
 }

@@ -4,11 +4,11 @@ use coreplan_analysis::Loaded;
 use coreplan_coredns::plugins::kubernetes::{Kubernetes, Pods, SLICES};
 use coreplan_sources::{Node, Workload};
 
+use super::reading::deployed::{self, lists, manifest};
+use super::reading::settings;
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::settings;
-use super::reading::deployed::{self, lists, manifest};
 
 pub const RULE: Rule = Rule {
     name: "rbac",
@@ -50,20 +50,40 @@ type Resource = (&'static str, &'static str);
 const FIRST_WITH_SLICES: (u16, u16) = (1, 19);
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let Some(workload) = deployed::whole(loaded) else { return Vec::new() };
-    let watchers = || settings::<Kubernetes>(loaded).filter(|(_, kubernetes)| kubernetes.uses_service_account);
-    let needed: BTreeSet<Resource> = watchers().flat_map(|(_, kubernetes)| watched(loaded, kubernetes)).collect();
-    let Some(roles) = roles(loaded, workload).filter(|_| !needed.is_empty()) else { return Vec::new() };
-    let allows = |everywhere: bool, resource: Resource| {
-        let rules =
-            || roles.iter().filter(|grant| grant.is_cluster_wide || !everywhere).flat_map(|grant| grant.role.items_at("rules"));
-        ["list", "watch"].iter().all(|verb| rules().any(|rule| grants(rule, resource, verb)))
+    let Some(workload) = deployed::whole(loaded) else {
+        return Vec::new();
     };
-    let lacking: Vec<Resource> = needed.into_iter().filter(|resource| !allows(true, *resource)).collect();
+    let watchers =
+        || settings::<Kubernetes>(loaded).filter(|(_, kubernetes)| kubernetes.uses_service_account);
+    let needed: BTreeSet<Resource> = watchers()
+        .flat_map(|(_, kubernetes)| watched(loaded, kubernetes))
+        .collect();
+    let Some(roles) = roles(loaded, workload).filter(|_| !needed.is_empty()) else {
+        return Vec::new();
+    };
+    let allows = |everywhere: bool, resource: Resource| {
+        let rules = || {
+            roles
+                .iter()
+                .filter(|grant| grant.is_cluster_wide || !everywhere)
+                .flat_map(|grant| grant.role.items_at("rules"))
+        };
+        ["list", "watch"]
+            .iter()
+            .all(|verb| rules().any(|rule| grants(rule, resource, verb)))
+    };
+    let lacking: Vec<Resource> = needed
+        .into_iter()
+        .filter(|resource| !allows(true, *resource))
+        .collect();
     // A RoleBinding that is there for something else says nothing of the bindings outside the input.
-    let bound =
-        roles.iter().find(|grant| grant.is_cluster_wide).or(roles.first().filter(|_| allows(false, ("", "services"))));
-    let (Some(bound), Some((block, kubernetes)), false) = (bound, watchers().next(), lacking.is_empty()) else {
+    let bound = roles
+        .iter()
+        .find(|grant| grant.is_cluster_wide)
+        .or(roles.first().filter(|_| allows(false, ("", "services"))));
+    let (Some(bound), Some((block, kubernetes)), false) =
+        (bound, watchers().next(), lacking.is_empty())
+    else {
         return Vec::new();
     };
     let (effect, severity) = match block.instance("ready") {
@@ -71,29 +91,50 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         None => ("cluster names get SERVFAIL", Severity::Warning),
     };
     let names: Vec<&str> = lacking.iter().map(|(_, name)| *name).collect();
-    let message = format!("CoreDNS may not list and watch the cluster's {}, so {effect}", names.join(", "));
+    let message = format!(
+        "CoreDNS may not list and watch the cluster's {}, so {effect}",
+        names.join(", ")
+    );
     let rule = |(group, name): &Resource| {
         format!("\n- apiGroups: [\"{group}\"]\n  resources: [{name}]\n  verbs: [list, watch]")
     };
     let (at, help) = match bound.is_cluster_wide {
         true => (
             bound.role.items_at("rules").first(),
-            format!("add to its rules:{}", lacking.iter().map(rule).collect::<String>()),
+            format!(
+                "add to its rules:{}",
+                lacking.iter().map(rule).collect::<String>()
+            ),
         ),
-        false => (bound.binding.get("kind"), "bind a ClusterRole with a ClusterRoleBinding".into()),
+        false => (
+            bound.binding.get("kind"),
+            "bind a ClusterRole with a ClusterRoleBinding".into(),
+        ),
     };
-    let problem = Problem::new(at.unwrap_or(bound.role), message).label(kubernetes.span, "this watches them");
+    let problem =
+        Problem::new(at.unwrap_or(bound.role), message).label(kubernetes.span, "this watches them");
     vec![problem.help(help).severity(severity)]
 }
 
 fn watched(loaded: &Loaded, kubernetes: &Kubernetes) -> Vec<Resource> {
-    let version = loaded.configuration.platform.and_then(|platform| platform.version);
-    let has_slices = loaded.servers.release.has(&SLICES) && version.is_none_or(|version| (version.0, version.1) >= FIRST_WITH_SLICES);
-    let endpoints = if has_slices { ("discovery.k8s.io", "endpointslices") } else { ("", "endpoints") };
+    let version = loaded
+        .configuration
+        .platform
+        .and_then(|platform| platform.version);
+    let has_slices = loaded.servers.release.has(&SLICES)
+        && version.is_none_or(|version| (version.0, version.1) >= FIRST_WITH_SLICES);
+    let endpoints = if has_slices {
+        ("discovery.k8s.io", "endpointslices")
+    } else {
+        ("", "endpoints")
+    };
     let mut resources = vec![("", "services"), ("", "namespaces")];
     resources.extend((!kubernetes.no_endpoints).then_some(endpoints));
     resources.extend((kubernetes.pods == Pods::Verified).then_some(("", "pods")));
-    resources.extend((!kubernetes.multicluster.is_empty()).then_some(("multicluster.x-k8s.io", "serviceimports")));
+    resources.extend(
+        (!kubernetes.multicluster.is_empty())
+            .then_some(("multicluster.x-k8s.io", "serviceimports")),
+    );
     resources
 }
 
@@ -113,30 +154,55 @@ struct Bound<'a> {
 /// The roles of the pod's service account. `None` if one of them is not fully known.
 fn roles<'a>(loaded: &'a Loaded, workload: &Workload) -> Option<Vec<Bound<'a>>> {
     let objects = &loaded.configuration.objects;
-    let account = workload.pod.str_at("spec.serviceAccountName").or(workload.pod.str_at("spec.serviceAccount"));
-    let is_subject = |subject: &Node| is_account(subject, account.unwrap_or("default"), workload.object.namespace());
-    let bindings = objects.iter().filter(|object| matches!(object.kind(), "ClusterRoleBinding" | "RoleBinding"));
+    let account = workload
+        .pod
+        .str_at("spec.serviceAccountName")
+        .or(workload.pod.str_at("spec.serviceAccount"));
+    let is_subject = |subject: &Node| {
+        is_account(
+            subject,
+            account.unwrap_or("default"),
+            workload.object.namespace(),
+        )
+    };
+    let bindings = objects
+        .iter()
+        .filter(|object| matches!(object.kind(), "ClusterRoleBinding" | "RoleBinding"));
     let bound = |binding: &'a Node| {
         let kind = binding.str_at("roleRef.kind")?;
         let name = binding.str_at("roleRef.name")?;
-        let mut named = objects.iter().filter(|object| object.kind() == kind && object.name() == name);
+        let mut named = objects
+            .iter()
+            .filter(|object| object.kind() == kind && object.name() == name);
         // A second object of the name is a patch.
         let role = named.next().filter(|_| named.next().is_none())?;
-        let is_known =
-            role.get("aggregationRule").is_none() && !role.may_lack_entries() && role.str_at("rules").is_none();
-        is_known.then_some(Bound { binding, role, is_cluster_wide: binding.kind() == "ClusterRoleBinding" })
+        let is_known = role.get("aggregationRule").is_none()
+            && !role.may_lack_entries()
+            && role.str_at("rules").is_none();
+        is_known.then_some(Bound {
+            binding,
+            role,
+            is_cluster_wide: binding.kind() == "ClusterRoleBinding",
+        })
     };
-    bindings.filter(|binding| binding.items_at("subjects").iter().any(is_subject)).map(bound).collect()
+    bindings
+        .filter(|binding| binding.items_at("subjects").iter().any(is_subject))
+        .map(bound)
+        .collect()
 }
 
 fn is_account(subject: &Node, account: &str, namespace: Option<&str>) -> bool {
     let is_own = |other: &str| {
-        namespace.is_none_or(|own| own == other || !deployed::is_plain(own) || !deployed::is_plain(other))
+        namespace.is_none_or(|own| {
+            own == other || !deployed::is_plain(own) || !deployed::is_plain(other)
+        })
     };
     let name = subject.str_at("name").unwrap_or_default();
     match (subject.kind(), &name.split(':').collect::<Vec<_>>()[..]) {
         ("ServiceAccount", _) => name == account && subject.str_at("namespace").is_none_or(is_own),
-        ("User", ["system", "serviceaccount", namespace, name]) => *name == account && is_own(namespace),
+        ("User", ["system", "serviceaccount", namespace, name]) => {
+            *name == account && is_own(namespace)
+        }
         ("Group", ["system", "serviceaccounts", namespace]) => is_own(namespace),
         ("Group", ["system", "serviceaccounts" | "authenticated"]) => true,
         _ => false,

@@ -1,10 +1,10 @@
 use coreplan_analysis::Loaded;
 use coreplan_coredns::setup::Stanza;
 
+use super::reading::stanzas;
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::stanzas;
 
 pub const RULE: Rule = Rule {
     name: "repeat-ignored",
@@ -24,10 +24,18 @@ pub const RULE: Rule = Rule {
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let words = |stanza: &Stanza| loaded.servers.sources.slice(stanza.span).split_whitespace();
-    let unread = stanzas(loaded).filter(|(instance, stanza)| !stanza.is_read && instance.stanzas[0].is_read);
-    let problems = unread.filter(|(instance, stanza)| words(stanza).ne(words(&instance.stanzas[0]))).map(|(instance, stanza)| {
-        let message = format!("CoreDNS reads only the first `{}` of a block, so this one has no effect", stanza.name);
-        Problem::new(stanza.span, message).label(instance.head(), "only this counts").help("keep one of the two")
-    });
+    let unread =
+        stanzas(loaded).filter(|(instance, stanza)| !stanza.is_read && instance.stanzas[0].is_read);
+    let problems = unread
+        .filter(|(instance, stanza)| words(stanza).ne(words(&instance.stanzas[0])))
+        .map(|(instance, stanza)| {
+            let message = format!(
+                "CoreDNS reads only the first `{}` of a block, so this one has no effect",
+                stanza.name
+            );
+            Problem::new(stanza.span, message)
+                .label(instance.head(), "only this counts")
+                .help("keep one of the two")
+        });
     problems.collect()
 }

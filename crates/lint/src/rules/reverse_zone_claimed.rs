@@ -2,11 +2,11 @@ use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::server::Block;
 
+use super::evidence::claims::{self, Claim};
+use super::evidence::{MAX_TRIALS, Trial, cures, names};
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{MAX_TRIALS, Trial, cures, names};
-use super::evidence::claims::{self, Claim};
 
 pub const RULE: Rule = Rule {
     name: "reverse-zone-claimed",
@@ -31,9 +31,13 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut problems = Vec::new();
     for block in &loaded.servers.blocks {
         let claims = claims::of(block);
-        let from_cluster =
-            claims.iter().enumerate().filter(|(_, claim)| matches!(claim.plugin(), "kubernetes" | "k8s_external"));
-        problems.extend(from_cluster.filter_map(|(at, claim)| claimed(loaded, block, claim, &claims[at + 1..])));
+        let from_cluster = claims
+            .iter()
+            .enumerate()
+            .filter(|(_, claim)| matches!(claim.plugin(), "kubernetes" | "k8s_external"));
+        problems.extend(
+            from_cluster.filter_map(|(at, claim)| claimed(loaded, block, claim, &claims[at + 1..])),
+        );
     }
     problems
 }
@@ -42,14 +46,28 @@ fn claimed(loaded: &Loaded, block: &Block, claim: &Claim, behind: &[Claim]) -> O
     let lost = |top: &'static str| {
         behind.iter().take(MAX_TRIALS).find_map(|later| {
             let zones = later.zones_in(block).into_iter();
-            let zones = zones
-                .filter_map(|zone| if name::is_in(top, zone) { Some(top) } else { name::is_in(zone, top).then_some(zone) });
-            let names = zones.flat_map(names::fresh).filter(|name| !claim.falls_through(name));
-            let mut trials = names.filter_map(|name| Trial::inside(loaded, block, &name, RecordType::PTR));
-            Some((top, later, trials.find(|trial| trial.ends_in(claim.plugin()) && trial.answers().is_empty())?))
+            let zones = zones.filter_map(|zone| {
+                if name::is_in(top, zone) {
+                    Some(top)
+                } else {
+                    name::is_in(zone, top).then_some(zone)
+                }
+            });
+            let names = zones
+                .flat_map(names::fresh)
+                .filter(|name| !claim.falls_through(name));
+            let mut trials =
+                names.filter_map(|name| Trial::inside(loaded, block, &name, RecordType::PTR));
+            Some((
+                top,
+                later,
+                trials.find(|trial| trial.ends_in(claim.plugin()) && trial.answers().is_empty())?,
+            ))
         })
     };
-    let closed = REVERSE_ZONES.into_iter().filter(|zone| claim.zones.contains(zone) && !claim.falls_through(zone));
+    let closed = REVERSE_ZONES
+        .into_iter()
+        .filter(|zone| claim.zones.contains(zone) && !claim.falls_through(zone));
     let lost: Vec<_> = closed.filter_map(lost).collect();
     let (_, later, trial) = lost.first()?;
     let zones: Vec<&str> = lost.iter().map(|(zone, ..)| *zone).collect();
@@ -59,7 +77,14 @@ fn claimed(loaded: &Loaded, block: &Block, claim: &Claim, behind: &[Claim]) -> O
         trial.failure(),
         later.plugin()
     );
-    let problem =
-        Problem::new(claim.span, message).label(later.span, "these queries never get here").witness(&trial.probe);
-    Some(cures::fall_through(problem, loaded, claim, &zones, Safety::Unsafe))
+    let problem = Problem::new(claim.span, message)
+        .label(later.span, "these queries never get here")
+        .witness(&trial.probe);
+    Some(cures::fall_through(
+        problem,
+        loaded,
+        claim,
+        &zones,
+        Safety::Unsafe,
+    ))
 }

@@ -1,11 +1,11 @@
 use coreplan_analysis::Loaded;
 use coreplan_coredns::plugins::rewrite::{Mapping, Match};
 
-use crate::finding::Severity;
-use crate::problem::Problem;
-use super::{Check, Rule};
 use super::evidence::{names, shown};
 use super::reading::respell;
+use super::{Check, Rule};
+use crate::finding::Severity;
+use crate::problem::Problem;
 
 pub const RULE: Rule = Rule {
     name: "rewrite-literal",
@@ -26,7 +26,13 @@ pub const RULE: Rule = Rule {
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let renames = names::rules(loaded).filter_map(|(_, rule)| rule.rename());
-    let mappings = renames.flat_map(|rename| rename.answers.iter().map(|answer| &answer.mapping).chain([&rename.mapping]));
+    let mappings = renames.flat_map(|rename| {
+        rename
+            .answers
+            .iter()
+            .map(|answer| &answer.mapping)
+            .chain([&rename.mapping])
+    });
     let problems = mappings.filter_map(|mapping| match &mapping.from {
         Match::Regex(pattern, _) => unfilled(loaded, mapping, pattern.groups()),
         _ => no_pattern(mapping),
@@ -37,10 +43,20 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 fn no_pattern(mapping: &Mapping) -> Option<Problem> {
     let text = shown(mapping.from.literal());
     // Clients of old releases do ask for `*.NAMESPACE.svc`.
-    let mark = text.chars().find(|character| "*(^".contains(*character)).filter(|_| !text.contains(".svc."))?;
-    let message = format!("this rule takes the `{mark}` in `{text}` literally, so it matches no real name");
-    let help = match text.strip_prefix("*.").filter(|zone| !zone.contains(['*', '(', '\\'])) {
-        Some(zone) => format!("use `rewrite name regex` with the pattern `^.+\\.{}\\.$`", zone.replace('.', "\\.")),
+    let mark = text
+        .chars()
+        .find(|character| "*(^".contains(*character))
+        .filter(|_| !text.contains(".svc."))?;
+    let message =
+        format!("this rule takes the `{mark}` in `{text}` literally, so it matches no real name");
+    let help = match text
+        .strip_prefix("*.")
+        .filter(|zone| !zone.contains(['*', '(', '\\']))
+    {
+        Some(zone) => format!(
+            "use `rewrite name regex` with the pattern `^.+\\.{}\\.$`",
+            zone.replace('.', "\\.")
+        ),
         None => "only `rewrite name regex` takes a pattern".into(),
     };
     Some(Problem::new(mapping.from_span, message).help(help))
@@ -49,15 +65,29 @@ fn no_pattern(mapping: &Mapping) -> Option<Problem> {
 fn unfilled(loaded: &Loaded, mapping: &Mapping, groups: usize) -> Option<Problem> {
     let written = loaded.servers.sources.slice(mapping.to_span);
     let problem = |mark: &str| {
-        Problem::new(mapping.to_span, format!("`{mark}` stands for no group, so it stays in the new name as it is"))
+        Problem::new(
+            mapping.to_span,
+            format!("`{mark}` stands for no group, so it stays in the new name as it is"),
+        )
     };
-    let foreign = |group| [format!("${group}"), format!("\\{group}")].map(|mark| (mark, format!("{{{group}}}")));
-    let marks: Vec<_> = (1..=groups.min(9)).flat_map(foreign).filter(|(mark, _)| written.contains(mark)).collect();
+    let foreign = |group| {
+        [format!("${group}"), format!("\\{group}")].map(|mark| (mark, format!("{{{group}}}")))
+    };
+    let marks: Vec<_> = (1..=groups.min(9))
+        .flat_map(foreign)
+        .filter(|(mark, _)| written.contains(mark))
+        .collect();
     if let Some((first, _)) = marks.first() {
-        let meant = marks.iter().fold(written.to_string(), |text, (mark, own)| text.replace(mark, own));
+        let meant = marks.iter().fold(written.to_string(), |text, (mark, own)| {
+            text.replace(mark, own)
+        });
         return Some(respell(problem(first), loaded, mapping.to_span, &meant));
     }
-    let mut numbers = mapping.to.split('{').skip(1).filter_map(|rest| rest.split_once('}')?.0.parse::<usize>().ok());
+    let mut numbers = mapping
+        .to
+        .split('{')
+        .skip(1)
+        .filter_map(|rest| rest.split_once('}')?.0.parse::<usize>().ok());
     let missing = numbers.find(|number| *number > groups)?;
     Some(problem(&format!("{{{missing}}}")).help(match groups {
         0 => "put the part that it should stand for in parentheses".into(),

@@ -6,10 +6,10 @@ use coreplan_coredns::dns::name;
 use coreplan_coredns::plugins::rewrite;
 use coreplan_coredns::server::{Act, Block};
 
+use super::evidence::{Trial, cluster, names, shown, unless_imported};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{Trial, cluster, names, shown, unless_imported};
 
 pub const RULE: Rule = Rule {
     name: "rewrite-target-unserved",
@@ -37,14 +37,37 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let problem = |(block, rule): (&Block, &rewrite::Rule)| {
         let mapping = &rule.rename()?.mapping;
         let trial = names::taken_by(loaded, block, rule).next()?;
-        let target = mapping.apply(&trial.name()).filter(|target| *target != trial.name())?;
-        let renames = |span| names::rules_of(block).iter().any(|rule| rule.span == span && rule.rename().is_some());
-        if trial.rewrites().any(|span| span != rule.span && renames(span)) {
+        let target = mapping
+            .apply(&trial.name())
+            .filter(|target| *target != trial.name())?;
+        let renames = |span| {
+            names::rules_of(block)
+                .iter()
+                .any(|rule| rule.span == span && rule.rename().is_some())
+        };
+        if trial
+            .rewrites()
+            .any(|span| span != rule.span && renames(span))
+        {
             return None;
         }
-        let problem = unserved(loaded, block, &trial, (mapping, &target), (facts.0, &facts.1))?;
-        let problem = if trial.runs_out(block) { unless_imported(problem, loaded, block) } else { problem };
-        Some(problem.note("a rewritten query stays in the server block that rewrote it").witness(&trial.probe))
+        let problem = unserved(
+            loaded,
+            block,
+            &trial,
+            (mapping, &target),
+            (facts.0, &facts.1),
+        )?;
+        let problem = if trial.runs_out(block) {
+            unless_imported(problem, loaded, block)
+        } else {
+            problem
+        };
+        Some(
+            problem
+                .note("a rewritten query stays in the server block that rewrote it")
+                .witness(&trial.probe),
+        )
     };
     names::rules(loaded).filter_map(problem).collect()
 }
@@ -65,14 +88,24 @@ fn unserved(
     let route = trial.route(loaded);
     let fate = match route {
         Some(route) => format!("is sent to {}", cluster::upstreams(route)),
-        None if trial.runs_out(block) => format!("reaches no plugin that answers it, and gets {}", trial.failure()),
+        None if trial.runs_out(block) => format!(
+            "reaches no plugin that answers it, and gets {}",
+            trial.failure()
+        ),
         None => return None,
     };
-    let other = Trial::beside(loaded, block, target, trial.probe.record_type).filter(|other| !other.entered(block));
-    let served =
-        other.as_ref().and_then(|other| Some((&loaded.servers.blocks[other.reply.block?], other.end()?, other.route(loaded))));
-    let is_in_cluster =
-        [domain.unwrap_or("svc."), "svc.", "svc.cluster.local."].iter().any(|zone| name::is_in(target, zone));
+    let other = Trial::beside(loaded, block, target, trial.probe.record_type)
+        .filter(|other| !other.entered(block));
+    let served = other.as_ref().and_then(|other| {
+        Some((
+            &loaded.servers.blocks[other.reply.block?],
+            other.end()?,
+            other.route(loaded),
+        ))
+    });
+    let is_in_cluster = [domain.unwrap_or("svc."), "svc.", "svc.cluster.local."]
+        .iter()
+        .any(|zone| name::is_in(target, zone));
     if let Some(route) = route {
         // A CoreDNS that is not the cluster's own has the cluster's DNS in its resolv.conf.
         let is_in_pod = domain.is_none() && route.upstreams.iter().any(cluster::is_resolv_conf);
@@ -84,23 +117,45 @@ fn unserved(
             }
             None => end.act == Act::Answered && other.instance(end.plugin).is_some(),
         });
-        let has_records = other.as_ref().is_some_and(|other| !other.answers().is_empty());
-        if is_in_pod || cluster::may_lead_to_dns(route, dns) || !(is_in_cluster || is_served_apart && has_records) {
+        let has_records = other
+            .as_ref()
+            .is_some_and(|other| !other.answers().is_empty());
+        if is_in_pod
+            || cluster::may_lead_to_dns(route, dns)
+            || !(is_in_cluster || is_served_apart && has_records)
+        {
             return None;
         }
     }
     let problem = match served.filter(|(_, end, _)| end.act != Act::Failed) {
-        Some((other, end, _)) => {
-            Problem::new(at, format!("the new name {new} {fate}, because only the block `{}` serves it", other.title()))
-                .label(end.span.unwrap_or(other.head()), "a query for the new name itself ends here")
-                .help("move the rule to that block, or give this one the plugin that answers there")
-        }
-        None if is_in_cluster => Problem::new(at, format!("the new name {new} {fate}, not answered from the cluster"))
-            .help(match domain.filter(|domain| !name::is_in(target, domain)) {
-                Some(domain) => format!("write the Service's name in full, ending in `svc.{}`", shown(domain)),
-                None => "add `kubernetes` to this block, or forward the cluster domain to the cluster's DNS".into(),
-            }),
-        None => Problem::new(at, format!("the new name {new} {fate}")).help("add a `forward` to this block"),
+        Some((other, end, _)) => Problem::new(
+            at,
+            format!(
+                "the new name {new} {fate}, because only the block `{}` serves it",
+                other.title()
+            ),
+        )
+        .label(
+            end.span.unwrap_or(other.head()),
+            "a query for the new name itself ends here",
+        )
+        .help("move the rule to that block, or give this one the plugin that answers there"),
+        None if is_in_cluster => Problem::new(
+            at,
+            format!("the new name {new} {fate}, not answered from the cluster"),
+        )
+        .help(match domain.filter(|domain| !name::is_in(target, domain)) {
+            Some(domain) => format!(
+                "write the Service's name in full, ending in `svc.{}`",
+                shown(domain)
+            ),
+            None => {
+                "add `kubernetes` to this block, or forward the cluster domain to the cluster's DNS"
+                    .into()
+            }
+        }),
+        None => Problem::new(at, format!("the new name {new} {fate}"))
+            .help("add a `forward` to this block"),
     };
     Some(problem)
 }

@@ -5,10 +5,10 @@ use coreplan_coredns::plugins::rewrite::{self, Match};
 use coreplan_coredns::server::Block;
 use coreplan_syntax::Edit;
 
+use super::evidence::{Trial, cluster, names, shown};
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{Trial, cluster, names, shown};
 
 pub const RULE: Rule = Rule {
     name: "rewrite-unanchored",
@@ -32,36 +32,74 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let Some(domain) = cluster::domain(loaded) else { return Vec::new() };
-    names::rules(loaded).filter_map(|(block, rule)| unanchored(loaded, block, rule, domain)).collect()
+    let Some(domain) = cluster::domain(loaded) else {
+        return Vec::new();
+    };
+    names::rules(loaded)
+        .filter_map(|(block, rule)| unanchored(loaded, block, rule, domain))
+        .collect()
 }
 
-fn unanchored(loaded: &Loaded, block: &Block, rule: &rewrite::Rule, domain: &str) -> Option<Problem> {
+fn unanchored(
+    loaded: &Loaded,
+    block: &Block,
+    rule: &rewrite::Rule,
+    domain: &str,
+) -> Option<Problem> {
     let mapping = &rule.rename()?.mapping;
-    let Match::Regex(_, written) = &mapping.from else { return None };
-    let spells_suffix = written.replace(['\\', '[', ']'], "").contains(shown(domain));
-    let is_open_on_purpose = [".*", ".+"].iter().any(|any| written.trim_end_matches([')', '$']).ends_with(any));
+    let Match::Regex(_, written) = &mapping.from else {
+        return None;
+    };
+    let spells_suffix = written
+        .replace(['\\', '[', ']'], "")
+        .contains(shown(domain));
+    let is_open_on_purpose = [".*", ".+"]
+        .iter()
+        .any(|any| written.trim_end_matches([')', '$']).ends_with(any));
     if spells_suffix || is_open_on_purpose {
         return None;
     }
     let plain = Some(names::taken_by(loaded, block, rule).next()?.name())
         .filter(|name| name.matches('.').count() <= cluster::POD_NDOTS)?;
     let longer = format!("{plain}{}", name::join("default.svc", domain));
-    let trial =
-        Trial::inside(loaded, block, &longer, RecordType::A).filter(|trial| trial.rewrites().any(|span| span == rule.span))?;
-    let owner = trial.answers().first().map(|record| name::key(&record.name));
+    let trial = Trial::inside(loaded, block, &longer, RecordType::A)
+        .filter(|trial| trial.rewrites().any(|span| span == rule.span))?;
+    let owner = trial
+        .answers()
+        .first()
+        .map(|record| name::key(&record.name));
     let is_valid = owner.map_or(rule.rename()?.auto.is_some(), |owner| owner == longer);
-    let fate = if is_valid { "" } else { ", and glibc discards the answer, which has another name" };
-    let message = format!("this also rewrites {}, which a pod asks for first{fate}", shown(&longer));
+    let fate = if is_valid {
+        ""
+    } else {
+        ", and glibc discards the answer, which has another name"
+    };
+    let message = format!(
+        "this also rewrites {}, which a pod asks for first{fate}",
+        shown(&longer)
+    );
     let problem = Problem::new(mapping.from_span, message)
-        .severity(if is_valid { Severity::Note } else { RULE.severity })
+        .severity(if is_valid {
+            Severity::Note
+        } else {
+            RULE.severity
+        })
         .witness(&trial.probe);
-    let anchor = if written.ends_with('.') || written.ends_with("[.]") { "$" } else { r"\.$" };
-    let keeps_name =
-        Pattern::new(&format!("{written}{anchor}"), loaded.servers.release).is_ok_and(|pattern| pattern.is_match(&plain));
+    let anchor = if written.ends_with('.') || written.ends_with("[.]") {
+        "$"
+    } else {
+        r"\.$"
+    };
+    let keeps_name = Pattern::new(&format!("{written}{anchor}"), loaded.servers.release)
+        .is_ok_and(|pattern| pattern.is_match(&plain));
     let source = mapping.from_span.source;
     let end = mapping.from_span.range().end;
     let end = end - usize::from(loaded.tree(source).content()[..end].ends_with('"'));
     let edit = keeps_name.then(|| Edit::insert(end, anchor));
-    Some(problem.fix(format!("end the pattern in `{anchor}`"), Safety::Unsafe, source, edit))
+    Some(problem.fix(
+        format!("end the pattern in `{anchor}`"),
+        Safety::Unsafe,
+        source,
+        edit,
+    ))
 }

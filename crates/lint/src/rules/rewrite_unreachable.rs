@@ -6,13 +6,13 @@ use coreplan_coredns::go::regex::Pattern;
 use coreplan_coredns::plugins::rewrite::{self, Action, Match, Rewrite};
 use coreplan_coredns::server::Block;
 use coreplan_syntax::Edit;
-use regex_syntax::hir::{Look, LookSet};
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
+use regex_syntax::hir::{Look, LookSet};
 
+use super::evidence::{Trial, cures, names};
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{Trial, cures, names};
 
 pub const RULE: Rule = Rule {
     name: "rewrite-unreachable",
@@ -37,14 +37,26 @@ const MAX_COMPARED: usize = 64;
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for (block, plugin) in loaded.servers.blocks.iter().filter_map(|block| Some((block, block.plugin::<Rewrite>()?))) {
+    for (block, plugin) in loaded
+        .servers
+        .blocks
+        .iter()
+        .filter_map(|block| Some((block, block.plugin::<Rewrite>()?)))
+    {
         // A `continue` rule that changes the question can lead past the rules before it.
         let mut first = 0;
         let mut any_stops = false;
         for (at, rule) in plugin.rules.iter().enumerate() {
-            let candidates = any_stops.then(|| plugin.candidates(rule.names().map_or("", Match::literal)));
-            let earlier = candidates.into_iter().flatten().filter(|position| (first..at).contains(position)).take(MAX_COMPARED);
-            let mut stopping = earlier.map(|position| &plugin.rules[position]).filter(|other| other.stops && other.span != rule.span);
+            let candidates =
+                any_stops.then(|| plugin.candidates(rule.names().map_or("", Match::literal)));
+            let earlier = candidates
+                .into_iter()
+                .flatten()
+                .filter(|position| (first..at).contains(position))
+                .take(MAX_COMPARED);
+            let mut stopping = earlier
+                .map(|position| &plugin.rules[position])
+                .filter(|other| other.stops && other.span != rule.span);
             let found = stopping.find(|other| includes(other, rule));
             problems.extend(found.and_then(|earlier| unreachable(loaded, block, earlier, rule)));
             any_stops |= rule.stops;
@@ -53,12 +65,21 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
                 let mut behind = plugin.rules[at + 1..].iter().take(MAX_COMPARED);
                 let found = behind.find_map(|later| unreachable(loaded, block, rule, later));
                 let more = |problem: Problem| {
-                    if at + 2 < plugin.rules.len() { problem.note("no rule behind it applies either") } else { problem }
+                    if at + 2 < plugin.rules.len() {
+                        problem.note("no rule behind it applies either")
+                    } else {
+                        problem
+                    }
                 };
                 problems.extend(found.map(more));
                 break;
             }
-            if !rule.stops && !matches!(rule.action, Action::Edns(_) | Action::Ttl { .. } | Action::Rcode { .. }) {
+            if !rule.stops
+                && !matches!(
+                    rule.action,
+                    Action::Edns(_) | Action::Ttl { .. } | Action::Rcode { .. }
+                )
+            {
                 first = at + 1;
             }
         }
@@ -71,7 +92,9 @@ fn includes(wide: &rewrite::Rule, narrow: &rewrite::Rule) -> bool {
         (Action::Unknown { .. }, _) => false,
         (Action::Type { from: wide, .. }, Action::Type { from: narrow, .. }) => wide == narrow,
         (Action::Class { from: wide, .. }, Action::Class { from: narrow, .. }) => wide == narrow,
-        _ => wide.names().is_some_and(|wide| includes_names(wide, narrow.names())),
+        _ => wide
+            .names()
+            .is_some_and(|wide| includes_names(wide, narrow.names())),
     }
 }
 
@@ -82,7 +105,9 @@ fn includes_names(wide: &Match, narrow: Option<&Match>) -> bool {
         (_, Some(Match::Exact(name))) => wide.matches(name),
         (Match::Regex(_, wide), Some(Match::Regex(_, narrow))) if wide == narrow => true,
         (Match::Suffix(suffix), _) if suffix == "." => true,
-        (Match::Prefix(_), Some(Match::Prefix(_))) | (Match::Suffix(_), Some(Match::Suffix(_))) => wide.matches(fixed),
+        (Match::Prefix(_), Some(Match::Prefix(_))) | (Match::Suffix(_), Some(Match::Suffix(_))) => {
+            wide.matches(fixed)
+        }
         (Match::Suffix(suffix), Some(Match::Regex(pattern, _))) => always_ends_in(pattern, suffix),
         (Match::Substring(_), _) => wide.matches(fixed),
         // A match within the fixed text is one in every name that holds it, unless it leans on an end that may move.
@@ -92,45 +117,86 @@ fn includes_names(wide: &Match, narrow: Option<&Match>) -> bool {
                 Some(Match::Suffix(_)) | None => LookSet::singleton(Look::End),
                 _ => LookSet::empty(),
             };
-            regex_syntax::parse(pattern.as_str()).is_ok_and(|tree| tree.properties().look_set().subtract(firm).is_empty())
+            regex_syntax::parse(pattern.as_str())
+                .is_ok_and(|tree| tree.properties().look_set().subtract(firm).is_empty())
         }
         _ => false,
     }
 }
 
 fn always_ends_in(pattern: &Pattern, suffix: &str) -> bool {
-    let Ok(tree) = regex_syntax::parse(pattern.as_str()) else { return false };
+    let Ok(tree) = regex_syntax::parse(pattern.as_str()) else {
+        return false;
+    };
     let endings = Extractor::new().kind(ExtractKind::Suffix).extract(&tree);
     tree.properties().look_set_suffix().contains(Look::End)
-        && endings.literals().is_some_and(|all| all.iter().all(|ending| ending.as_bytes().ends_with(suffix.as_bytes())))
+        && endings.literals().is_some_and(|all| {
+            all.iter()
+                .all(|ending| ending.as_bytes().ends_with(suffix.as_bytes()))
+        })
 }
 
-fn unreachable(loaded: &Loaded, block: &Block, earlier: &rewrite::Rule, later: &rewrite::Rule) -> Option<Problem> {
-    let kind = if let Action::Type { from, .. } = later.action { from } else { RecordType::A };
+fn unreachable(
+    loaded: &Loaded,
+    block: &Block,
+    earlier: &rewrite::Rule,
+    later: &rewrite::Rule,
+) -> Option<Problem> {
+    let kind = if let Action::Type { from, .. } = later.action {
+        from
+    } else {
+        RecordType::A
+    };
     let names = match later.names() {
         Some(_) => names::matching(later, block),
         None => names::fresh(&block.keys.first()?.zone),
     };
-    let mut trials = names.iter().filter_map(|name| Trial::inside(loaded, block, name, kind));
+    let mut trials = names
+        .iter()
+        .filter_map(|name| Trial::inside(loaded, block, name, kind));
     let trial = trials.find(|trial| trial.rewrites().last() == Some(earlier.span))?;
-    let problem = Problem::new(later.span, "this rule never applies, because an earlier one takes all its queries")
-        .label(earlier.span, "this matches first, and no later rule is tried")
-        .witness(&trial.probe);
-    let is_rival = discriminant(&earlier.action) == discriminant(&later.action) && !earlier.matches_every_query();
+    let problem = Problem::new(
+        later.span,
+        "this rule never applies, because an earlier one takes all its queries",
+    )
+    .label(
+        earlier.span,
+        "this matches first, and no later rule is tried",
+    )
+    .witness(&trial.probe);
+    let is_rival = discriminant(&earlier.action) == discriminant(&later.action)
+        && !earlier.matches_every_query();
     if is_rival && includes(later, earlier) {
         return Some(problem.help("remove one of the two"));
     }
     if is_rival {
         let edits = cures::move_above(loaded, later.span, earlier.span);
-        return Some(problem.fix("move it above the wider rule", Safety::Unsafe, later.span.source, edits));
+        return Some(problem.fix(
+            "move it above the wider rule",
+            Safety::Unsafe,
+            later.span.source,
+            edits,
+        ));
     }
     if earlier.rename().is_some() {
         return Some(problem.help("move it above the earlier rule, as `rewrite continue`"));
     }
     let (_, node) = loaded.node(earlier.span)?;
-    let edit = match node.arguments().first().filter(|word| word.text.eq_ignore_ascii_case("stop")) {
+    let edit = match node
+        .arguments()
+        .first()
+        .filter(|word| word.text.eq_ignore_ascii_case("stop"))
+    {
         Some(stop) => Some(Edit::new(stop.range.clone(), "continue")),
-        None => node.words.first().map(|word| Edit::insert(word.range.end, " continue")),
+        None => node
+            .words
+            .first()
+            .map(|word| Edit::insert(word.range.end, " continue")),
     };
-    Some(problem.fix("write `rewrite continue` on the earlier rule", Safety::Unsafe, earlier.span.source, edit))
+    Some(problem.fix(
+        "write `rewrite continue` on the earlier rule",
+        Safety::Unsafe,
+        earlier.span.source,
+        edit,
+    ))
 }

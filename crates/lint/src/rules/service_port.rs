@@ -6,11 +6,11 @@ use coreplan_coredns::zones::Transport;
 use coreplan_sources::{Carrier, Node, Workload};
 use coreplan_syntax::{Code, Token};
 
+use super::reading::deployed::{self, manifest};
+use super::reading::{has_gaps, respell};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::{has_gaps, respell};
-use super::reading::deployed::{self, manifest};
 
 pub const RULE: Rule = Rule {
     name: "service-port",
@@ -48,20 +48,45 @@ struct Route<'a> {
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut problems = beside_platforms_port(loaded);
-    let has_unknown_port =
-        loaded.servers.blocks.iter().flat_map(|block| &block.written.keys).any(|key| key.unknown.is_some())
-            || loaded.configuration.remarks.iter().any(|remark| remark.code == Code::Unchecked);
-    if let Some(workload) = deployed::whole(loaded).filter(|_| !has_gaps(loaded) && !has_unknown_port) {
+    let has_unknown_port = loaded
+        .servers
+        .blocks
+        .iter()
+        .flat_map(|block| &block.written.keys)
+        .any(|key| key.unknown.is_some())
+        || loaded
+            .configuration
+            .remarks
+            .iter()
+            .any(|remark| remark.code == Code::Unchecked);
+    if let Some(workload) =
+        deployed::whole(loaded).filter(|_| !has_gaps(loaded) && !has_unknown_port)
+    {
         let (routes, are_all_known) = routes(loaded, workload);
-        let carried: HashSet<_> = routes.iter().map(|route| (route.target, route.protocol)).collect();
+        let carried: HashSet<_> = routes
+            .iter()
+            .map(|route| (route.target, route.protocol))
+            .collect();
         let endpoints = deployed::endpoints(loaded);
         let is_clusters = deployed::serves_cluster(loaded, workload);
         let half = |route: &Route| {
             // Many load balancers take one protocol only, so other servers often go without TCP on purpose.
-            let severity = if is_clusters || route.protocol == "TCP" { Severity::Warning } else { Severity::Note };
-            Some(half_open(loaded, route, &carried).filter(|_| are_all_known)?.severity(severity))
+            let severity = if is_clusters || route.protocol == "TCP" {
+                Severity::Warning
+            } else {
+                Severity::Note
+            };
+            Some(
+                half_open(loaded, route, &carried)
+                    .filter(|_| are_all_known)?
+                    .severity(severity),
+            )
         };
-        problems.extend(routes.iter().filter_map(|route| unserved(loaded, route, &endpoints).or_else(|| half(route))));
+        problems.extend(
+            routes
+                .iter()
+                .filter_map(|route| unserved(loaded, route, &endpoints).or_else(|| half(route))),
+        );
     }
     problems
 }
@@ -70,12 +95,21 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 fn routes<'a>(loaded: &'a Loaded, workload: &'a Workload) -> (Vec<Route<'a>>, bool) {
     let mut routes = Vec::new();
     let mut are_all_known = true;
-    for service in deployed::beside(loaded, workload, "Service").filter(|service| workload.is_behind(service)) {
+    for service in
+        deployed::beside(loaded, workload, "Service").filter(|service| workload.is_behind(service))
+    {
         are_all_known &= !service.may_lack_entries();
         for entry in service.items_at("spec.ports") {
-            let target = entry.get("targetPort").or(entry.get("port")).and_then(|port| deployed::own_port(workload, port));
+            let target = entry
+                .get("targetPort")
+                .or(entry.get("port"))
+                .and_then(|port| deployed::own_port(workload, port));
             match (target, entry.str_at("protocol").unwrap_or("TCP")) {
-                (Some(target), protocol @ ("UDP" | "TCP")) => routes.push(Route { entry, target, protocol }),
+                (Some(target), protocol @ ("UDP" | "TCP")) => routes.push(Route {
+                    entry,
+                    target,
+                    protocol,
+                }),
                 _ => are_all_known = false,
             }
         }
@@ -84,7 +118,11 @@ fn routes<'a>(loaded: &'a Loaded, workload: &'a Workload) -> (Vec<Route<'a>>, bo
 }
 
 fn takes(listener: &Listener, route: &Route) -> bool {
-    let is_inside = listener.bind.as_ref().and_then(|bind| bind.address).is_some_and(|address| address.is_loopback());
+    let is_inside = listener
+        .bind
+        .as_ref()
+        .and_then(|bind| bind.address)
+        .is_some_and(|address| address.is_loopback());
     let speaks = match listener.transport {
         Transport::Dns => true,
         Transport::Quic | Transport::Https3 => route.protocol == "UDP",
@@ -94,25 +132,48 @@ fn takes(listener: &Listener, route: &Route) -> bool {
 }
 
 fn unserved(loaded: &Loaded, route: &Route, endpoints: &[(&str, &Endpoint)]) -> Option<Problem> {
-    let Route { entry, target, protocol } = *route;
+    let Route {
+        entry,
+        target,
+        protocol,
+    } = *route;
     let mut endpoints = endpoints.to_vec();
-    endpoints.retain(|(_, endpoint)| protocol == "TCP" && endpoint.port.map_or(!endpoint.is_known, |port| port == target));
+    endpoints.retain(|(_, endpoint)| {
+        protocol == "TCP"
+            && endpoint
+                .port
+                .map_or(!endpoint.is_known, |port| port == target)
+    });
     // The node cache, and out-of-tree plugins, open ports of their own.
     let may_be_other = loaded.configuration.carrier == Carrier::NodeCache
-        || loaded.servers.blocks.iter().any(|block| !block.gaps.is_empty());
-    let is_served = loaded.servers.listeners.iter().any(|listener| takes(listener, route))
-        || endpoints.iter().any(|(_, endpoint)| !endpoint.is_loopback());
+        || loaded
+            .servers
+            .blocks
+            .iter()
+            .any(|block| !block.gaps.is_empty());
+    let is_served = loaded
+        .servers
+        .listeners
+        .iter()
+        .any(|listener| takes(listener, route))
+        || endpoints
+            .iter()
+            .any(|(_, endpoint)| !endpoint.is_loopback());
     if is_served || may_be_other || loaded.servers.blocks.is_empty() {
         return None;
     }
     if let Some((plugin, endpoint)) = endpoints.first() {
-        let message =
-            format!("`{plugin}` listens only on {}, so connections through the Service are refused", endpoint.host);
-        let problem = Problem::new(endpoint.span, message).label(entry, "this leads to the pod's own address");
+        let message = format!(
+            "`{plugin}` listens only on {}, so connections through the Service are refused",
+            endpoint.host
+        );
+        let problem = Problem::new(endpoint.span, message)
+            .label(entry, "this leads to the pod's own address");
         return Some(deployed::open_up(problem, loaded, plugin, endpoint));
     }
-    let message =
-        format!("CoreDNS does not listen on {protocol} port {target} of the pod's address, so this port leads nowhere");
+    let message = format!(
+        "CoreDNS does not listen on {protocol} port {target} of the pod's address, so this port leads nowhere"
+    );
     Some(Problem::new(entry, message).help(match target {
         9153 => "add `prometheus :9153` to the Corefile, or remove the port",
         _ => "make `targetPort` the port of a server block that has no loopback `bind`",
@@ -124,11 +185,19 @@ fn half_open(loaded: &Loaded, route: &Route, carried: &HashSet<(u16, &str)>) -> 
         "UDP" => ("TCP", "answers that are too large for UDP fail"),
         _ => ("UDP", "ordinary lookups time out"),
     };
-    let is_plain = loaded.servers.listeners.iter().any(|listener| listener.transport == Transport::Dns && takes(listener, route));
+    let is_plain = loaded
+        .servers
+        .listeners
+        .iter()
+        .any(|listener| listener.transport == Transport::Dns && takes(listener, route));
     (is_plain && !carried.contains(&(route.target, other))).then(|| {
         let name = other.to_lowercase();
         let port = route.entry.str_at("port").unwrap_or_default();
-        Problem::new(route.entry, format!("no Service carries this DNS port over {other}, so {effect}")).help(format!(
+        Problem::new(
+            route.entry,
+            format!("no Service carries this DNS port over {other}, so {effect}"),
+        )
+        .help(format!(
             "add `- {{name: dns-{name}, port: {port}, targetPort: {}, protocol: {other}}}`",
             route.target
         ))
@@ -142,17 +211,34 @@ fn beside_platforms_port(loaded: &Loaded) -> Vec<Problem> {
     let is_likely = configuration.settings.platform.is_some()
         || configuration.carrier != Carrier::Custom
         || !configuration.alternatives.is_empty();
-    let is_moved = is_likely && configuration.carrier != Carrier::NodeCache && configuration.pod_port != Some(53);
-    let Some(spec) = configuration.platform.map(|platform| platform.spec).filter(|spec| is_moved && spec.port != 53) else {
+    let is_moved = is_likely
+        && configuration.carrier != Carrier::NodeCache
+        && configuration.pod_port != Some(53);
+    let Some(spec) = configuration
+        .platform
+        .map(|platform| platform.spec)
+        .filter(|spec| is_moved && spec.port != 53)
+    else {
         return Vec::new();
     };
     let problem = |block: &Block| {
         let is_known = block.written.keys.iter().all(|key| key.unknown.is_none());
-        let key = block.keys.first().filter(|_| is_known && block.keys.iter().all(|key| key.port == 53))?;
-        let message = format!("{} sends pods' queries to port {}, so this block gets none", spec.name, spec.port);
+        let key = block
+            .keys
+            .first()
+            .filter(|_| is_known && block.keys.iter().all(|key| key.port == 53))?;
+        let message = format!(
+            "{} sends pods' queries to port {}, so this block gets none",
+            spec.name, spec.port
+        );
         let moved = |word: &Token| format!("{}:{}", word.text.trim_end_matches(":53"), spec.port);
         let keys: Vec<String> = block.written.keys.iter().map(moved).collect();
-        Some(respell(Problem::new(key.span, message), loaded, block.head(), &keys.join(" ")))
+        Some(respell(
+            Problem::new(key.span, message),
+            loaded,
+            block.head(),
+            &keys.join(" "),
+        ))
     };
     loaded.servers.blocks.iter().filter_map(problem).collect()
 }

@@ -6,11 +6,11 @@ use coreplan_coredns::plugins::kubernetes::Kubernetes;
 use coreplan_coredns::server::{Act, Block};
 use coreplan_syntax::Span;
 
+use super::evidence::claims::{self, Claim, Listed};
+use super::evidence::{MAX_TRIALS, Trial, cures, names, shown};
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{MAX_TRIALS, Trial, cures, names, shown};
-use super::evidence::claims::{self, Claim, Listed};
 
 pub const RULE: Rule = Rule {
     name: "shadowed-backend",
@@ -39,8 +39,15 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     for block in &loaded.servers.blocks {
         let claims = claims::of(block);
         let mut reported = HashSet::new();
-        for (at, closer) in claims.iter().enumerate().filter(|(_, claim)| may_close(claim)).take(MAX_CLOSERS) {
-            let found = claims[at + 1..].iter().find_map(|later| shadowed(loaded, block, closer, later));
+        for (at, closer) in claims
+            .iter()
+            .enumerate()
+            .filter(|(_, claim)| may_close(claim))
+            .take(MAX_CLOSERS)
+        {
+            let found = claims[at + 1..]
+                .iter()
+                .find_map(|later| shadowed(loaded, block, closer, later));
             problems.extend(found.filter(|_| reported.insert(closer.span)));
         }
         problems.extend(taken_by_templates(loaded, block, &claims, reported));
@@ -52,7 +59,13 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 fn may_close(claim: &Claim) -> bool {
     let closed = || claim.zones.iter().filter(|zone| !claim.falls_through(zone));
     match claim.plugin() {
-        "template" if claim.template.is_some_and(|template| template.patterns.is_empty()) => false,
+        "template"
+            if claim
+                .template
+                .is_some_and(|template| template.patterns.is_empty()) =>
+        {
+            false
+        }
         "hosts" | "template" | "file" | "auto" | "secondary" => closed().next().is_some(),
         // These hold all that there is in a zone of their own, but not in the root.
         _ => claim.route.is_none() && closed().any(|zone| *zone == "."),
@@ -61,22 +74,43 @@ fn may_close(claim: &Claim) -> bool {
 
 fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Option<Problem> {
     let fails = matches!(closer.plugin(), "hosts" | "template");
-    let kind = closer.template.map(|template| template.record_type).filter(|kind| *kind != RecordType::ANY);
-    let is_other_type = later.template.zip(kind).is_some_and(|(template, kind)| !template.takes(DNSClass::IN, kind));
+    let kind = closer
+        .template
+        .map(|template| template.record_type)
+        .filter(|kind| *kind != RecordType::ANY);
+    let is_other_type = later
+        .template
+        .zip(kind)
+        .is_some_and(|(template, kind)| !template.takes(DNSClass::IN, kind));
     let zones = later.zones_in(block);
     let is_split = later.route.is_some() && !zones.iter().all(|zone| closer.covers(zone));
     if is_other_type || is_split || !fails && later.route.is_none() {
         return None;
     }
-    let kind = kind.or(later.template.map(|template| template.record_type).filter(|kind| *kind != RecordType::ANY));
-    let closed = zones.into_iter().filter(|zone| closer.covers(zone) && !closer.falls_through(zone));
-    let ask = |name: String| Trial::inside(loaded, block, &name, kind.unwrap_or(names::usual_type(&name)));
+    let kind = kind.or(later
+        .template
+        .map(|template| template.record_type)
+        .filter(|kind| *kind != RecordType::ANY));
+    let closed = zones
+        .into_iter()
+        .filter(|zone| closer.covers(zone) && !closer.falls_through(zone));
+    let ask = |name: String| {
+        Trial::inside(
+            loaded,
+            block,
+            &name,
+            kind.unwrap_or(names::usual_type(&name)),
+        )
+    };
     let is_ended = |trial: &Trial| match fails {
-        true => trial.ends_at(closer.span) && trial.end().is_some_and(|step| step.act == Act::Failed),
+        true => {
+            trial.ends_at(closer.span) && trial.end().is_some_and(|step| step.act == Act::Failed)
+        }
         false => trial.ends_in(closer.plugin()),
     };
-    let hosts_fails =
-        |trial: &Trial| closer.plugin() == "hosts" && trial.ends_in("hosts") && trial.answers().is_empty();
+    let hosts_fails = |trial: &Trial| {
+        closer.plugin() == "hosts" && trial.ends_in("hosts") && trial.answers().is_empty()
+    };
     let mut trials = closed.flat_map(|zone| later.names_in(zone)).filter_map(ask);
     let trial = trials.find(|trial| is_ended(trial) || hosts_fails(trial))?;
     if serves_rewrites(loaded, block, later) {
@@ -89,44 +123,97 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
         false => format!("`{plugin}` has no `fallthrough`, so"),
     };
     let message = match plugin {
-        "hosts" => format!("{lack} every name that it does not list gets {}", trial.failure()),
-        "template" => format!("{lack} every name that no `match` takes gets {}", trial.failure()),
+        "hosts" => format!(
+            "{lack} every name that it does not list gets {}",
+            trial.failure()
+        ),
+        "template" => format!(
+            "{lack} every name that no `match` takes gets {}",
+            trial.failure()
+        ),
         _ => format!("{lack} names that it does not hold get NXDOMAIN and never reach `{behind}`"),
     };
-    let mut problem = Problem::new(closer.span, message).label(later.span, "these queries never get here");
+    let mut problem =
+        Problem::new(closer.span, message).label(later.span, "these queries never get here");
     if plugin != behind {
-        problem = problem.note(format!("`{plugin}` runs before `{behind}`, wherever it is written"));
+        problem = problem.note(format!(
+            "`{plugin}` runs before `{behind}`, wherever it is written"
+        ));
     }
     let safety = if fails { Safety::Safe } else { Safety::Unsafe };
-    Some(cures::fall_through(problem.witness(&trial.probe), loaded, closer, &[], safety))
+    Some(cures::fall_through(
+        problem.witness(&trial.probe),
+        loaded,
+        closer,
+        &[],
+        safety,
+    ))
 }
 
 /// A `forward` may be there only for the names that rewrites make.
 fn serves_rewrites(loaded: &Loaded, block: &Block, later: &Claim) -> bool {
-    let renames = names::rules_of(block).iter().filter(|rule| rule.rename().is_some()).take(MAX_CLOSERS);
-    renames.filter_map(|rule| names::taken_by(loaded, block, rule).next()).any(|trial| trial.ends_at(later.span))
+    let renames = names::rules_of(block)
+        .iter()
+        .filter(|rule| rule.rename().is_some())
+        .take(MAX_CLOSERS);
+    renames
+        .filter_map(|rule| names::taken_by(loaded, block, rule).next())
+        .any(|trial| trial.ends_at(later.span))
 }
 
 /// The templates that take a name which a later backend spells out.
-fn taken_by_templates(loaded: &Loaded, block: &Block, claims: &[Claim], mut reported: HashSet<Span>) -> Vec<Problem> {
+fn taken_by_templates(
+    loaded: &Loaded,
+    block: &Block,
+    claims: &[Claim],
+    mut reported: HashSet<Span>,
+) -> Vec<Problem> {
     let templates = names::templates_of(block);
     if templates.is_empty() {
         return Vec::new();
     }
-    let taken: HashSet<_> =
-        templates.iter().flat_map(|template| template.zones.names().map(|zone| (zone, template.record_type))).collect();
+    let taken: HashSet<_> = templates
+        .iter()
+        .flat_map(|template| {
+            template
+                .zones
+                .names()
+                .map(|zone| (zone, template.record_type))
+        })
+        .collect();
     let may_be_taken = |listed: &Listed| {
-        name::ancestors(listed.name)
-            .any(|zone| [listed.kind, RecordType::ANY].iter().any(|kind| taken.contains(&(zone, *kind))))
+        name::ancestors(listed.name).any(|zone| {
+            [listed.kind, RecordType::ANY]
+                .iter()
+                .any(|kind| taken.contains(&(zone, *kind)))
+        })
     };
-    let cluster = block.plugin::<Kubernetes>().and_then(|kubernetes| Some((names::api_service(kubernetes.primary_zone()?), kubernetes.span)));
-    let api =
-        cluster.iter().map(|(name, span)| Listed { plugin: "kubernetes", name, kind: RecordType::A, span: *span });
-    let listed = api.chain(claims::entries(block)).chain(claims::records(block)).filter(may_be_taken);
+    let cluster = block.plugin::<Kubernetes>().and_then(|kubernetes| {
+        Some((
+            names::api_service(kubernetes.primary_zone()?),
+            kubernetes.span,
+        ))
+    });
+    let api = cluster.iter().map(|(name, span)| Listed {
+        plugin: "kubernetes",
+        name,
+        kind: RecordType::A,
+        span: *span,
+    });
+    let listed = api
+        .chain(claims::entries(block))
+        .chain(claims::records(block))
+        .filter(may_be_taken);
     let problem = |listed: Listed| {
         let trial = Trial::inside(loaded, block, listed.name, listed.kind)?;
-        let end = trial.end().filter(|step| step.plugin == "template" && step.act != Act::Unknown)?;
-        let at = block.instance("template")?.stanzas.iter().find(|stanza| trial.ends_at(stanza.span))?;
+        let end = trial
+            .end()
+            .filter(|step| step.plugin == "template" && step.act != Act::Unknown)?;
+        let at = block
+            .instance("template")?
+            .stanzas
+            .iter()
+            .find(|stanza| trial.ends_at(stanza.span))?;
         let claim = claims.iter().find(|claim| at.span.contains(claim.span))?;
         if trial.rewrites().next().is_some() || !reported.insert(claim.span) {
             return None;
@@ -135,12 +222,19 @@ fn taken_by_templates(loaded: &Loaded, block: &Block, claims: &[Claim], mut repo
         let kind = codes::type_text(listed.kind);
         let behind = listed.plugin;
         let message = match end.act {
-            Act::Failed => format!("`template` ends the {kind} query for {name}, which gets {}", trial.failure()),
-            _ => format!("`template` answers the {kind} query for {name}, so the record in `{behind}` is never used"),
+            Act::Failed => format!(
+                "`template` ends the {kind} query for {name}, which gets {}",
+                trial.failure()
+            ),
+            _ => format!(
+                "`template` answers the {kind} query for {name}, so the record in `{behind}` is never used"
+            ),
         };
         let problem = Problem::new(claim.span, message)
             .label(listed.span, "the query never gets here")
-            .note(format!("`template` runs before `{behind}`, wherever it is written"))
+            .note(format!(
+                "`template` runs before `{behind}`, wherever it is written"
+            ))
             .witness(&trial.probe);
         Some(match end.span == Some(claim.span) && end.act == Act::Failed {
             true => cures::fall_through(problem, loaded, claim, &[], Safety::Safe),

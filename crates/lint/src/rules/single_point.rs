@@ -1,9 +1,9 @@
 use coreplan_analysis::Loaded;
 
+use super::reading::deployed::{Fleet, manifest};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::reading::deployed::{Fleet, manifest};
 
 pub const RULE: Rule = Rule {
     name: "single-point",
@@ -24,9 +24,11 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let fleet = Fleet::of(loaded).filter(|fleet| fleet.replicas == Some(1) && fleet.autoscaler.is_none());
+    let fleet =
+        Fleet::of(loaded).filter(|fleet| fleet.replicas == Some(1) && fleet.autoscaler.is_none());
     let problem = fleet.map(|fleet| {
-        let message = "with one replica, the whole cluster has no DNS while that pod or its node is down";
+        let message =
+            "with one replica, the whole cluster has no DNS while that pod or its node is down";
         Problem::new(fleet.count_line(), message).help(match fleet.is_charted {
             true => "set in the chart's values:\nreplicaCount: 2",
             false => "set in the Deployment:\nspec:\n  replicas: 2",

@@ -4,11 +4,11 @@ use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::name;
 use coreplan_coredns::server::Block;
 
+use super::evidence::specials::{self, Customisation};
+use super::evidence::{Trial, names, shown};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{Trial, names, shown};
-use super::evidence::specials::{self, Customisation};
 
 pub const RULE: Rule = Rule {
     name: "stranded-by-block",
@@ -33,19 +33,42 @@ corp.internal {
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let blocks = &loaded.servers.blocks;
-    let zones: HashSet<&str> = blocks.iter().flat_map(|block| &block.keys).map(|key| key.zone.as_str()).collect();
-    let above: HashSet<&str> = zones.iter().flat_map(|zone| name::ancestors(zone).skip(1)).collect();
+    let zones: HashSet<&str> = blocks
+        .iter()
+        .flat_map(|block| &block.keys)
+        .map(|key| key.zone.as_str())
+        .collect();
+    let above: HashSet<&str> = zones
+        .iter()
+        .flat_map(|zone| name::ancestors(zone).skip(1))
+        .collect();
     let mut problems = Vec::new();
-    for block in blocks.iter().filter(|block| block.keys.iter().any(|key| above.contains(key.zone.as_str()))) {
+    for block in blocks.iter().filter(|block| {
+        block
+            .keys
+            .iter()
+            .any(|key| above.contains(key.zone.as_str()))
+    }) {
         let own: HashSet<&str> = block.keys.iter().map(|key| key.zone.as_str()).collect();
         let mut listed = HashSet::new();
         for special in specials::customised(block) {
-            let Some(zone) = name::ancestors(&special.name).find_map(|zone| zones.get(zone)) else { continue };
-            let is_below = !own.contains(zone) && name::ancestors(zone).any(|ancestor| own.contains(ancestor));
+            let Some(zone) = name::ancestors(&special.name).find_map(|zone| zones.get(zone)) else {
+                continue;
+            };
+            let is_below =
+                !own.contains(zone) && name::ancestors(zone).any(|ancestor| own.contains(ancestor));
             // One entry speaks for all that a zone takes.
-            if is_below && special.is_written_in(zone) && !(special.plugin == "hosts" && listed.contains(zone)) {
+            if is_below
+                && special.is_written_in(zone)
+                && !(special.plugin == "hosts" && listed.contains(zone))
+            {
                 let found = stranded(loaded, block, &special);
-                listed.extend(found.as_ref().filter(|_| special.plugin == "hosts").map(|_| *zone));
+                listed.extend(
+                    found
+                        .as_ref()
+                        .filter(|_| special.plugin == "hosts")
+                        .map(|_| *zone),
+                );
                 problems.extend(found);
             }
         }
@@ -54,26 +77,39 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 }
 
 fn stranded(loaded: &Loaded, block: &Block, special: &Customisation) -> Option<Problem> {
-    let is_fed = special.plugin != "rewrite" || names::rules_of(block).iter().any(|rule| !rule.stops);
-    let is_rewritten_to =
-        is_fed && block.instance("rewrite").is_some_and(|instance| !instance.plugin.preimages(&special.name).is_empty());
+    let is_fed =
+        special.plugin != "rewrite" || names::rules_of(block).iter().any(|rule| !rule.stops);
+    let is_rewritten_to = is_fed
+        && block
+            .instance("rewrite")
+            .is_some_and(|instance| !instance.plugin.preimages(&special.name).is_empty());
     let has_several_ports = block.keys.iter().any(|key| key.port != block.keys[0].port);
     if is_rewritten_to || has_several_ports || loaded.place(special.span).is_preset() {
         return None;
     }
-    let trial = Trial::beside(loaded, block, &special.name, special.kind).filter(|trial| !trial.entered(block))?;
+    let trial = Trial::beside(loaded, block, &special.name, special.kind)
+        .filter(|trial| !trial.entered(block))?;
     let other = &loaded.servers.blocks[trial.reply.block?];
     let is_unknown = trial.reply.message.is_none() && !other.gaps.is_empty();
-    let comes_back = trial.reply.trace.iter().any(|step| step.block == Some(block.index));
+    let comes_back = trial
+        .reply
+        .trace
+        .iter()
+        .any(|step| step.block == Some(block.index));
     if other.view.is_some() || is_unknown || comes_back || special.is_kind_used_by(&trial) {
         return None;
     }
     let noun = special.noun();
     let name = shown(&special.name);
-    let message =
-        format!("this {noun} is never used for {name}, because the block `{}` takes the query", other.title());
+    let message = format!(
+        "this {noun} is never used for {name}, because the block `{}` takes the query",
+        other.title()
+    );
     let problem = Problem::new(special.span, message)
-        .label(other.head(), "the longest zone wins, and no other block sees the query")
+        .label(
+            other.head(),
+            "the longest zone wins, and no other block sees the query",
+        )
         .help(format!("move the {noun} to that block"));
     Some(problem.witness(&trial.probe))
 }

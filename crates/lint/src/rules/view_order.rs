@@ -2,9 +2,9 @@ use coreplan_analysis::Loaded;
 use coreplan_coredns::server::Block;
 use coreplan_syntax::{Edit, edit};
 
+use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
-use super::{Check, Rule};
 
 pub const RULE: Rule = Rule {
     name: "view-order",
@@ -30,27 +30,55 @@ pub const RULE: Rule = Rule {
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut pairs = Vec::new();
-    for rivals in loaded.servers.listeners.iter().flat_map(|listener| listener.zones.values()) {
-        let mut blocks = rivals.iter().map(|(block, _)| &loaded.servers.blocks[*block]);
-        if let Some(plain) = blocks.find(|block| block.view.is_none() && block.written.gaps.is_empty()) {
-            pairs.extend(blocks.filter(|block| block.view.is_some()).map(|view| (view, plain)));
+    for rivals in loaded
+        .servers
+        .listeners
+        .iter()
+        .flat_map(|listener| listener.zones.values())
+    {
+        let mut blocks = rivals
+            .iter()
+            .map(|(block, _)| &loaded.servers.blocks[*block]);
+        if let Some(plain) =
+            blocks.find(|block| block.view.is_none() && block.written.gaps.is_empty())
+        {
+            pairs.extend(
+                blocks
+                    .filter(|block| block.view.is_some())
+                    .map(|view| (view, plain)),
+            );
         }
     }
     pairs.sort_by_key(|(view, plain)| (view.index, plain.index));
     pairs.dedup_by_key(|(view, _)| view.index);
-    pairs.into_iter().map(|(view, plain)| never_chosen(loaded, view, plain)).collect()
+    pairs
+        .into_iter()
+        .map(|(view, plain)| never_chosen(loaded, view, plain))
+        .collect()
 }
 
 fn never_chosen(loaded: &Loaded, view: &Block, plain: &Block) -> Problem {
     let message = "this view comes after a block that takes all its queries, so it is never chosen";
-    let problem = Problem::new(view.head(), message).label(plain.head(), "this block has no `view`");
+    let problem =
+        Problem::new(view.head(), message).label(plain.head(), "this block has no `view`");
     let source = view.head().source;
-    let moved = loaded.node(view.head()).filter(|_| plain.head().source == source).map(|(tree, node)| {
-        let removal = tree.remove(node);
-        let lines = tree.content()[removal.range.clone()].trim_matches(['\r', '\n']);
-        let above = edit::line_start(tree.content(), plain.head().range().start);
-        vec![Edit::insert(above, format!("{lines}{}", edit::line_ending(tree.content()))), removal]
-    });
+    let moved = loaded
+        .node(view.head())
+        .filter(|_| plain.head().source == source)
+        .map(|(tree, node)| {
+            let removal = tree.remove(node);
+            let lines = tree.content()[removal.range.clone()].trim_matches(['\r', '\n']);
+            let above = edit::line_start(tree.content(), plain.head().range().start);
+            vec![
+                Edit::insert(
+                    above,
+                    format!("{lines}{}", edit::line_ending(tree.content())),
+                ),
+                removal,
+            ]
+        });
     let title = "move the view above the plain block";
-    problem.fix(title, Safety::Unsafe, source, moved.unwrap_or_default()).severity(Severity::Warning)
+    problem
+        .fix(title, Safety::Unsafe, source, moved.unwrap_or_default())
+        .severity(Severity::Warning)
 }

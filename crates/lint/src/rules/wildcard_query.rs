@@ -7,10 +7,10 @@ use coreplan_coredns::server::Block;
 use coreplan_coredns::world::cluster::ServiceKind;
 use coreplan_syntax::Span;
 
+use super::evidence::{MAX_TRIALS, Trial, claims, cluster, names, shown};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{MAX_TRIALS, Trial, claims, cluster, names, shown};
 
 pub const RULE: Rule = Rule {
     name: "wildcard-query",
@@ -30,12 +30,20 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let Some((home, settings)) = cluster::blocks(loaded).next() else { return Vec::new() };
-    let Some(domain) = cluster::domain_of(settings) else { return Vec::new() };
+    let Some((home, settings)) = cluster::blocks(loaded).next() else {
+        return Vec::new();
+    };
+    let Some(domain) = cluster::domain_of(settings) else {
+        return Vec::new();
+    };
     let objects = loaded.servers.world.cluster.as_deref();
     let is_any_real = LazyCell::new(|| {
-        loaded.configuration.objects.iter().any(|object| matches!(object.kind(), "Service" | "Namespace") && object.name() == "any")
-            || objects.is_some_and(|cluster| cluster.namespace("any").is_some() || cluster.services().any(|service| service.name == "any"))
+        loaded.configuration.objects.iter().any(|object| {
+            matches!(object.kind(), "Service" | "Namespace") && object.name() == "any"
+        }) || objects.is_some_and(|cluster| {
+            cluster.namespace("any").is_some()
+                || cluster.services().any(|service| service.name == "any")
+        })
     });
     let is_wildcard = |target: &str| {
         let is_wild = |label: &&str| *label == "*" || *label == "any" && !*is_any_real;
@@ -43,23 +51,49 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     };
     let mut problems = Vec::new();
     for (block, rule) in names::rules(loaded) {
-        let Some(mapping) = rule.rename().map(|rename| &rename.mapping).filter(|mapping| is_wildcard(&mapping.to)) else { continue };
-        let is_asked = |trial: &Trial| trial.ends_in("kubernetes") && trial.rewrites().last() == Some(rule.span);
+        let Some(mapping) = rule
+            .rename()
+            .map(|rename| &rename.mapping)
+            .filter(|mapping| is_wildcard(&mapping.to))
+        else {
+            continue;
+        };
+        let is_asked = |trial: &Trial| {
+            trial.ends_in("kubernetes") && trial.rewrites().last() == Some(rule.span)
+        };
         let trial = names::taken_by(loaded, block, rule).find(is_asked);
-        problems.extend(trial.map(|trial| problem(loaded, mapping.to_span, "the new name", &mapping.to, &trial)));
+        problems
+            .extend(trial.map(|trial| {
+                problem(loaded, mapping.to_span, "the new name", &mapping.to, &trial)
+            }));
     }
-    let written = loaded.servers.blocks.iter().flat_map(|block| aliases(loaded, block));
-    let services = objects.into_iter().flat_map(|cluster| cluster.services()).filter_map(|service| match &service.kind {
-        ServiceKind::ExternalName(target) if is_wildcard(target) => Some((
-            settings.span,
-            format!("the target of Service {}/{}", service.namespace, service.name),
-            target.clone(),
-        )),
-        _ => None,
-    });
-    for (at, what, target) in written.chain(services).filter(|(.., target)| is_wildcard(target)).take(MAX_TRIALS) {
+    let written = loaded
+        .servers
+        .blocks
+        .iter()
+        .flat_map(|block| aliases(loaded, block));
+    let services = objects
+        .into_iter()
+        .flat_map(|cluster| cluster.services())
+        .filter_map(|service| match &service.kind {
+            ServiceKind::ExternalName(target) if is_wildcard(target) => Some((
+                settings.span,
+                format!(
+                    "the target of Service {}/{}",
+                    service.namespace, service.name
+                ),
+                target.clone(),
+            )),
+            _ => None,
+        });
+    for (at, what, target) in written
+        .chain(services)
+        .filter(|(.., target)| is_wildcard(target))
+        .take(MAX_TRIALS)
+    {
         let trial = Trial::beside(loaded, home, &target, RecordType::A);
-        let trial = trial.filter(|trial| trial.ends_in("kubernetes") && trial.rewrites().next().is_none());
+        let trial =
+            trial.filter(|trial| trial.ends_in("kubernetes") && trial.rewrites().next().is_none());
         problems.extend(trial.map(|trial| problem(loaded, at, &what, &target, &trial)));
     }
     problems
@@ -67,24 +101,55 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 
 /// The targets of the CNAME records that zone files hold and templates make.
 fn aliases(loaded: &Loaded, block: &Block) -> Vec<(Span, String, String)> {
-    let target =
-        |record: &Record| if let RData::CNAME(target) = &record.data { Some(name::key(&target.0)) } else { None };
-    let listed = claims::placed(block).filter_map(|(.., placed)| Some((placed.span, target(&placed.record)?)));
-    let templates = names::templates_of(block).iter().filter(|template| !template.answer.is_empty()).take(MAX_TRIALS);
+    let target = |record: &Record| {
+        if let RData::CNAME(target) = &record.data {
+            Some(name::key(&target.0))
+        } else {
+            None
+        }
+    };
+    let listed = claims::placed(block)
+        .filter_map(|(.., placed)| Some((placed.span, target(&placed.record)?)));
+    let templates = names::templates_of(block)
+        .iter()
+        .filter(|template| !template.answer.is_empty())
+        .take(MAX_TRIALS);
     let made = templates.filter_map(|template| {
-        let trial = Trial::inside(loaded, block, names::of_template(template).first()?, names::type_for(template))?;
-        let at = template.answer.iter().map(|answer| answer.word.span).find(|span| trial.ends_at(*span))?;
+        let trial = Trial::inside(
+            loaded,
+            block,
+            names::of_template(template).first()?,
+            names::type_for(template),
+        )?;
+        let at = template
+            .answer
+            .iter()
+            .map(|answer| answer.word.span)
+            .find(|span| trial.ends_at(*span))?;
         Some((at, target(trial.answers().first()?)?))
     });
-    listed.chain(made).map(|(at, target)| (at, "the CNAME's target".into(), target)).collect()
+    listed
+        .chain(made)
+        .map(|(at, target)| (at, "the CNAME's target".into(), target))
+        .collect()
 }
 
 fn problem(loaded: &Loaded, at: Span, what: &str, target: &str, trial: &Trial) -> Problem {
     let (severity, fate) = match loaded.servers.release.has(&NO_WILDCARDS) {
         true => (RULE.severity, "gets NXDOMAIN: since 1.9.0"),
-        false => (Severity::Note, "will get NXDOMAIN after an upgrade: from 1.9.0"),
+        false => (
+            Severity::Note,
+            "will get NXDOMAIN after an upgrade: from 1.9.0",
+        ),
     };
-    let message = format!("{what}, {}, {fate} `*` and `any` are no wildcards to `kubernetes`", shown(target));
-    let help = "name one Service; a headless one can select all the pods that the wildcard stood for";
-    Problem::new(at, message).severity(severity).help(help).witness(&trial.probe)
+    let message = format!(
+        "{what}, {}, {fate} `*` and `any` are no wildcards to `kubernetes`",
+        shown(target)
+    );
+    let help =
+        "name one Service; a headless one can select all the pods that the wildcard stood for";
+    Problem::new(at, message)
+        .severity(severity)
+        .help(help)
+        .witness(&trial.probe)
 }

@@ -7,11 +7,11 @@ use coreplan_coredns::dns::name;
 use coreplan_coredns::plugin::Role;
 use coreplan_coredns::server::{Act, Block, Instance};
 
+use super::evidence::specials::{self, Customisation};
+use super::evidence::{MAX_TRIALS, Trial, claims, names, shown};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{MAX_TRIALS, Trial, claims, names, shown};
-use super::evidence::specials::{self, Customisation};
 
 pub const RULE: Rule = Rule {
     name: "written-order",
@@ -38,20 +38,41 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let as_written = LazyCell::new(|| in_written_order(loaded));
     let mut problems = Vec::new();
     for block in &loaded.servers.blocks {
-        let deciding: Vec<&Instance> = block.plugins.iter().filter(|instance| decides(instance)).collect();
-        let is_overtaken = |at: &usize| deciding[..*at].iter().any(|ahead| is_above(deciding[*at], ahead));
-        let mut overtaken: HashSet<_> =
-            (0..deciding.len()).filter(is_overtaken).map(|at| deciding[at].spec.name).collect();
+        let deciding: Vec<&Instance> = block
+            .plugins
+            .iter()
+            .filter(|instance| decides(instance))
+            .collect();
+        let is_overtaken = |at: &usize| {
+            deciding[..*at]
+                .iter()
+                .any(|ahead| is_above(deciding[*at], ahead))
+        };
+        let mut overtaken: HashSet<_> = (0..deciding.len())
+            .filter(is_overtaken)
+            .map(|at| deciding[at].spec.name)
+            .collect();
         if claims::routes_of(block).all(|route| takes_all(block, &route.from)) {
             overtaken.remove("forward");
         }
-        if !["hosts", "template", "file", "auto", "forward"].iter().any(|plugin| overtaken.contains(plugin)) {
+        if !["hosts", "template", "file", "auto", "forward"]
+            .iter()
+            .any(|plugin| overtaken.contains(plugin))
+        {
             continue;
         }
         let mut reported = HashSet::new();
-        for special in specials::all(block).filter(|special| overtaken.contains(special.plugin)).take(MAX_TRIALS) {
-            let Some((ahead, trial)) = taken_first(loaded, block, &special) else { continue };
-            let other = Trial { reply: trial.probe.ask(&as_written), probe: trial.probe.clone() };
+        for special in specials::all(block)
+            .filter(|special| overtaken.contains(special.plugin))
+            .take(MAX_TRIALS)
+        {
+            let Some((ahead, trial)) = taken_first(loaded, block, &special) else {
+                continue;
+            };
+            let other = Trial {
+                reply: trial.probe.ask(&as_written),
+                probe: trial.probe.clone(),
+            };
             let differs = special.is_kind_used_by(&other)
                 && (other.answers() != trial.answers() || other.reply.hops != trial.reply.hops);
             if differs && reported.insert((special.plugin, ahead.spec.name)) {
@@ -78,25 +99,51 @@ fn is_above(one: &Instance, other: &Instance) -> bool {
 /// The same servers, with the plugins that decide an answer run as they are written.
 fn in_written_order(loaded: &Loaded) -> Servers {
     let mut servers = loaded.configuration.load();
-    for Block { plugins, written, .. } in &mut servers.blocks {
-        let position =
-            |instance: &Instance| written.directives.iter().position(|directive| directive.name().is(instance.spec.name));
+    for Block {
+        plugins, written, ..
+    } in &mut servers.blocks
+    {
+        let position = |instance: &Instance| {
+            written
+                .directives
+                .iter()
+                .position(|directive| directive.name().is(instance.spec.name))
+        };
         plugins.sort_by_cached_key(|instance| position(instance).filter(|_| decides(instance)));
     }
     servers
 }
 
 /// The plugin, written below `special`, that takes its query. What `shadowed-backend` reports is left out.
-fn taken_first<'a>(loaded: &Loaded, block: &'a Block, special: &Customisation) -> Option<(&'a Instance, Trial)> {
+fn taken_first<'a>(
+    loaded: &Loaded,
+    block: &'a Block,
+    special: &Customisation,
+) -> Option<(&'a Instance, Trial)> {
     let trial = Trial::inside(loaded, block, &special.name, special.kind)?;
-    let is_rename = |span| names::rules_of(block).iter().any(|rule| rule.span == span && rule.rename().is_some());
-    let end = trial.end().filter(|step| matches!(step.act, Act::Answered | Act::Forwarded))?;
-    let ahead = if trial.rewrites().any(is_rename) { "rewrite" } else { end.plugin };
+    let is_rename = |span| {
+        names::rules_of(block)
+            .iter()
+            .any(|rule| rule.span == span && rule.rename().is_some())
+    };
+    let end = trial
+        .end()
+        .filter(|step| matches!(step.act, Act::Answered | Act::Forwarded))?;
+    let ahead = if trial.rewrites().any(is_rename) {
+        "rewrite"
+    } else {
+        end.plugin
+    };
     let is_shadowed = match special.plugin {
         "forward" => matches!(ahead, "file" | "auto" | "secondary"),
         _ => ahead == "template",
     };
-    let position = |plugin| block.plugins.iter().position(|instance| instance.spec.name == plugin);
+    let position = |plugin| {
+        block
+            .plugins
+            .iter()
+            .position(|instance| instance.spec.name == plugin)
+    };
     let ahead = position(ahead)?;
     let own = position(special.plugin)?;
     let is_inverted = ahead < own && is_above(&block.plugins[own], &block.plugins[ahead]);
@@ -107,7 +154,11 @@ fn problem(special: &Customisation, ahead: &Instance, trial: &Trial) -> Problem 
     let noun = special.noun();
     let name = shown(&special.name);
     let plugin = ahead.spec.name;
-    let line = if plugin == "rewrite" { trial.rewrites().last() } else { trial.end().and_then(|step| step.span) };
+    let line = if plugin == "rewrite" {
+        trial.rewrites().last()
+    } else {
+        trial.end().and_then(|step| step.span)
+    };
     Problem::new(special.span, format!("this {noun} is written first, but `{plugin}` runs before it and takes {name}"))
         .label(line.unwrap_or(ahead.head()), "this decides the answer")
         .help("make the two cover different names; `coreplan render --order execution` shows the real order")

@@ -4,12 +4,12 @@ use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::name;
 use coreplan_coredns::server::Block;
 
+use super::evidence::claims::{self, Claim};
+use super::evidence::{shown, unless_imported};
+use super::reading::odd_character;
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{shown, unless_imported};
-use super::evidence::claims::{self, Claim};
-use super::reading::odd_character;
 
 pub const RULE: Rule = Rule {
     name: "zone-outside-block",
@@ -28,13 +28,17 @@ corp.internal {
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let is_for_zones = |claim: &Claim| claim.route.is_some() || matches!(claim.plugin(), "template" | "file");
+    let is_for_zones =
+        |claim: &Claim| claim.route.is_some() || matches!(claim.plugin(), "template" | "file");
     let mut idle = Vec::new();
     let mut settled = HashSet::new();
     for block in &loaded.servers.blocks {
         let may_get_any = may_get_any_name(block);
         for claim in claims::of(block).into_iter().filter(is_for_zones) {
-            if may_get_any || !claim.zones.iter().copied().all(is_name) || !claim.zones_in(block).is_empty() {
+            if may_get_any
+                || !claim.zones.iter().copied().all(is_name)
+                || !claim.zones_in(block).is_empty()
+            {
                 settled.insert(claim.span);
             } else {
                 idle.push((block, claim));
@@ -51,7 +55,9 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             format!("no query for {zone} comes to this block, so this `{plugin}` is never asked"),
         )
         .label(block.head(), "the block's zones")
-        .help(format!("write `{own}` in its place, or move the line to a block that serves {zone}"));
+        .help(format!(
+            "write `{own}` in its place, or move the line to a block that serves {zone}"
+        ));
         Some(unless_imported(problem, loaded, block))
     });
     problems.collect()
@@ -61,11 +67,17 @@ fn may_get_any_name(block: &Block) -> bool {
     block.instance("rewrite").is_some()
         || block.instance("autopath").is_some()
         || !block.gaps.is_empty()
-        || block.keys.iter().any(|key| key.unknown.is_some() || !is_name(&key.zone))
+        || block
+            .keys
+            .iter()
+            .any(|key| key.unknown.is_some() || !is_name(&key.zone))
 }
 
 /// Other rules report addresses, capitals and stray characters.
 fn is_name(zone: &str) -> bool {
     let is_address = shown(zone).parse::<std::net::IpAddr>().is_ok();
-    !zone.is_empty() && !is_address && odd_character(zone).is_none() && name::normalize(zone) == zone
+    !zone.is_empty()
+        && !is_address
+        && odd_character(zone).is_none()
+        && name::normalize(zone) == zone
 }

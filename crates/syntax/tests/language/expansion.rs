@@ -27,7 +27,7 @@ fn problems(expanded: &Expanded) -> Vec<String> {
     expanded
         .diagnostics
         .iter()
-        .map(|it| format!("{} at {}", it.rule, expanded.sources.slice(it.span)))
+        .map(|it| format!("{:?} at {}", it.code, expanded.sources.slice(it.span)))
         .collect()
 }
 
@@ -82,20 +82,20 @@ fn reads_blocks_as_coredns_does() {
 #[test]
 fn points_at_what_coredns_refuses() {
     for (text, is_new, expected) in [
-        (". {\nlog", true, "block-structure at {"),
-        (". { log }", true, "block-structure at }"),
-        (". {\nlog \"a\n}", true, "block-structure at \""),
-        ("a, {\n}", true, "block-structure at a,"),
-        ("(s)\nlog", true, "block-structure at (s)"),
-        ("(s) {\n}\n(s) {\n}", true, "bad-import at (s)"),
-        ("(s) {\nimport s\n}", true, "bad-import at s"),
-        ("import a b", true, "bad-import at import a b"),
-        ("import zones", true, "bad-import at zones"),
-        ("import */*", true, "bad-import at */*"),
-        ("import cycle", true, "bad-import at import cycle"),
-        ("import empty", false, "bad-import at empty"),
-        ("import s\n(s) {\n}", true, "file-not-mounted at s"),
-        (". {\nlog {$SELF}\n}", true, "variable-loop at {$SELF}"),
+        (". {\nlog", true, "BlockStructure at {"),
+        (". { log }", true, "BlockStructure at }"),
+        (". {\nlog \"a\n}", true, "BlockStructure at \""),
+        ("a, {\n}", true, "BlockStructure at a,"),
+        ("(s)\nlog", true, "BlockStructure at (s)"),
+        ("(s) {\n}\n(s) {\n}", true, "BadImport at (s)"),
+        ("(s) {\nimport s\n}", true, "BadImport at s"),
+        ("import a b", true, "BadImport at import a b"),
+        ("import zones", true, "BadImport at zones"),
+        ("import */*", true, "BadImport at */*"),
+        ("import cycle", true, "BadImport at import cycle"),
+        ("import empty", false, "BadImport at empty"),
+        ("import s\n(s) {\n}", true, "FileNotMounted at s"),
+        (". {\nlog {$SELF}\n}", true, "VariableLoop at {$SELF}"),
     ] {
         assert_eq!(
             problems(&read(&text.into(), dialect(is_new), Braces::AsWritten)),
@@ -117,7 +117,7 @@ fn reads_a_slipped_brace_as_it_was_meant() {
         assert_eq!(outline(&expanded), ". { hosts|{|ttl|5|}; log }", "{text:?}");
         assert_eq!(
             problems(&expanded),
-            [format!("block-structure at {place}")],
+            [format!("BlockStructure at {place}")],
             "{text:?}"
         );
     }
@@ -138,7 +138,7 @@ fn a_placeholder_on_its_own_line_is_a_gap() {
         (outline(&expanded).as_str(), expanded.blocks[0].gaps.len()),
         (". { log }", 1)
     );
-    assert_eq!(problems(&expanded), ["unchecked at {{ a } }}"]);
+    assert_eq!(problems(&expanded), ["Unchecked at {{ a } }}"]);
 }
 
 #[test]
