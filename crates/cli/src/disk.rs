@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::Metadata;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, RwLock};
 
@@ -13,16 +13,15 @@ use coreplan::{Error, FileEntry, Files};
 use coreplan_syntax::path::{below, clean, file_name, join, parent};
 use rayon::prelude::*;
 
+use crate::decode::{self, LARGEST_FILE, too_large, unreadable};
 use crate::inputs::portable;
 use crate::progress::Stage;
-
-pub const LARGEST_FILE: u64 = 128 << 20;
 
 pub struct Disk {
     /// Canonical folders and files, below which all may be read.
     roots: HashSet<PathBuf>,
     /// Standard input and named pipes, which can be read only once.
-    streams: Mutex<HashMap<String, Option<Arc<str>>>>,
+    streams: Mutex<HashMap<String, Option<Arc<[u8]>>>>,
     /// The canonical paths of folders. Finding one takes a system call for each name in it.
     folders: RwLock<HashMap<String, PathBuf>>,
 }
@@ -79,7 +78,7 @@ impl Disk {
         self.streams
             .lock()
             .expect("nothing panics while it holds the lock")
-            .insert("-".into(), Some(text.into()));
+            .insert("-".into(), Some(text.as_bytes().into()));
     }
 
     /// The canonical path, and what is there.
@@ -145,7 +144,8 @@ impl Disk {
         Ok(Some((real, kind)))
     }
 
-    fn stream(&self, path: &str) -> Result<Option<Arc<str>>, Error> {
+    /// The bytes of `path`, if it is standard input or a named pipe.
+    pub fn stream(&self, path: &str) -> Result<Option<Arc<[u8]>>, Error> {
         let mut streams = self
             .streams
             .lock()
@@ -154,11 +154,12 @@ impl Disk {
             return Ok(None);
         };
         if slot.is_none() {
-            *slot = Some(if path == "-" {
-                text(path, Ok(io::stdin()))
+            let bytes = if path == "-" {
+                decode::bytes(path, Ok(io::stdin()))?
             } else {
-                text(path, std::fs::File::open(path))
-            }?);
+                decode::bytes(path, std::fs::File::open(path))?
+            };
+            *slot = Some(bytes.into());
         }
         Ok(slot.clone())
     }
@@ -178,32 +179,10 @@ fn reach(real: PathBuf, is_input: bool) -> PathBuf {
         .to_path_buf()
 }
 
-fn unreadable(path: &str, error: &io::Error) -> Error {
-    Error::new(format!("cannot read {path}: {error}"))
-}
-
-pub fn text(path: &str, source: io::Result<impl Read>) -> Result<Arc<str>, Error> {
-    // Most files then take one read.
-    let mut bytes = Vec::with_capacity(1 << 13);
-    source
-        .and_then(|reader| reader.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
-        .map_err(|error| unreadable(path, &error))?;
-    if bytes.len() as u64 > LARGEST_FILE {
-        return Err(too_large(path));
-    }
-    // Checking is several times faster than converting.
-    Ok(str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes).into(), Arc::from))
-}
-
-fn too_large(path: &str) -> Error {
-    Error::new(format!("{path} is larger than {} MiB", LARGEST_FILE >> 20))
-        .with_help("this is one of coreplan's limits")
-}
-
 impl Files for Disk {
     fn read(&self, path: &str) -> Result<Option<FileEntry>, Error> {
-        if let Some(text) = self.stream(path)? {
-            return Ok(Some(FileEntry::File(text)));
+        if let Some(bytes) = self.stream(path)? {
+            return Ok(Some(decode::entry(&bytes)));
         }
         let Some((real, kind)) = self.resolve(path)? else {
             return Ok(None);
@@ -212,10 +191,10 @@ impl Files for Disk {
             kind if kind.is_dir() => Ok(Some(FileEntry::Folder)),
             kind if !kind.is_file() => Err(Error::new(format!("{path} is not a regular file"))),
             kind if kind.len() > LARGEST_FILE => Err(too_large(path)),
-            _ => Ok(Some(FileEntry::File(text(
-                path,
-                std::fs::File::open(real),
-            )?))),
+            _ => {
+                let bytes = decode::bytes(path, std::fs::File::open(real))?;
+                Ok(Some(decode::entry(&bytes)))
+            }
         }
     }
 

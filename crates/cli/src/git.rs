@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use coreplan::{Error, FileEntry, Files, Project, Settings};
 
+use crate::decode;
 use crate::disk::{self, Disk};
 use crate::inputs::portable;
 
@@ -202,7 +203,7 @@ impl Commit {
         })
     }
 
-    fn blob(&self, id: &str, path: &str) -> Result<String, Error> {
+    fn blob(&self, id: &str, path: &str) -> Result<Vec<u8>, Error> {
         let mut child = self
             .objects
             .lock()
@@ -218,7 +219,7 @@ impl Commit {
             reader.read_line(&mut header).ok()?;
             let size: u64 = header.trim_end().rsplit(' ').next()?.parse().ok()?;
             let mut bytes = Vec::new();
-            let kept = size.min(disk::LARGEST_FILE + 1);
+            let kept = size.min(decode::LARGEST_FILE + 1);
             reader.by_ref().take(kept).read_to_end(&mut bytes).ok()?;
             // All of it must be read, with the line break that follows, before the next object.
             (io::copy(&mut reader.take(size - kept + 1), &mut io::sink()).ok()? > 0)
@@ -227,7 +228,7 @@ impl Commit {
         let missing = || Error::new(format!("git lacks the earlier content of {path}"));
         let bytes =
             read().ok_or_else(|| missing().with_help("clone the repository without --filter"))?;
-        Ok(disk::text(path, Ok(&bytes[..]))?.to_string())
+        decode::bytes(path, Ok(&bytes[..]))
     }
 
     /// Follows links as the commit has them.
@@ -261,6 +262,7 @@ impl Commit {
                 }
                 Some(Entry::Link(id)) => {
                     let target = self.blob(id, path)?;
+                    let target = String::from_utf8_lossy(&target);
                     if target.starts_with('/') {
                         return Ok(Place::Disk);
                     }
@@ -302,7 +304,7 @@ impl Drop for Commit {
 impl Files for Commit {
     fn read(&self, path: &str) -> Result<Option<FileEntry>, Error> {
         Ok(match self.place(path)? {
-            Place::Tree(_, Entry::File(id)) => Some(FileEntry::File(self.blob(id, path)?.into())),
+            Place::Tree(_, Entry::File(id)) => Some(decode::entry(&self.blob(id, path)?)),
             Place::Tree(..) => Some(FileEntry::Folder),
             Place::Missing => None,
             Place::Disk => self.disk.read(path)?,

@@ -208,6 +208,10 @@ impl Container {
                     Ok(Some(FileEntry::File(text))) => {
                         Lookup::Known(Found::File(Located::file(&local, text)))
                     }
+                    Ok(Some(FileEntry::Utf16(_))) => Lookup::Unknown(Need::new(
+                        format!("a readable file ({local} is saved as UTF-16)"),
+                        flag(),
+                    )),
                     Ok(Some(FileEntry::Folder)) => Lookup::Known(Found::Folder),
                     Ok(None) => Lookup::Absent,
                     Err(error) => Lookup::Unknown(Need::new(

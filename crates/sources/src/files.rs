@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use coreplan_syntax::path;
 
 use crate::error::Error;
+use crate::text::Located;
 
 /// The path that stands for standard input.
 pub const STDIN: &str = "-";
@@ -13,7 +14,11 @@ pub const STDIN: &str = "-";
 /// What a path leads to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FileEntry {
+    /// A file in UTF-8, with U+FFFD for each byte that is not.
     File(Arc<str>),
+    /// A file that is saved as UTF-16. kubectl reads such a manifest, and CoreDNS reads no such file.
+    Utf16(Arc<str>),
+    /// A folder.
     Folder,
 }
 
@@ -89,17 +94,31 @@ impl dyn Files + '_ {
         path
     }
 
+    /// The text of a file of Kubernetes objects, in any encoding that kubectl reads.
+    #[doc(hidden)]
+    pub fn manifests(&self, path: &str) -> Result<Arc<str>, Error> {
+        match self.read(&path::clean(path))? {
+            Some(FileEntry::File(text) | FileEntry::Utf16(text)) => Ok(text),
+            _ => self.text(path),
+        }
+    }
+
     /// The text of a file that must exist.
     #[doc(hidden)]
     pub fn text(&self, path: &str) -> Result<Arc<str>, Error> {
         match self.read(&path::clean(path))? {
             Some(FileEntry::File(text)) => Ok(text),
+            Some(FileEntry::Utf16(text)) => Err(not_utf8(&Located::file(path, text))),
             Some(FileEntry::Folder) => {
                 Err(Error::new(format!("{path} is a folder")).with_help("name a file in it"))
             }
             None => Err(missing(path)),
         }
     }
+}
+
+pub(crate) fn not_utf8(text: &Located) -> Error {
+    Error::at(&text.first_line(), "this file is saved as UTF-16").with_help("save it as UTF-8")
 }
 
 pub(crate) fn missing(path: &str) -> Error {

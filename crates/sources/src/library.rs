@@ -1,6 +1,7 @@
 //! The files of one discovery. Each is searched for, read and parsed once, however many configurations use it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use coreplan_syntax::Code;
@@ -20,6 +21,7 @@ pub(crate) type Objects = Arc<[Node]>;
 struct Slot {
     /// `None` for a folder.
     text: OnceLock<Result<Option<Located>, Error>>,
+    is_utf16: AtomicBool,
     interest: OnceLock<Result<Interest, Error>>,
     /// As a template, and as rendered text.
     objects: [OnceLock<Result<Objects, Error>>; 2],
@@ -52,6 +54,10 @@ impl Library {
         Ok(
             match self.files.read(path)?.ok_or_else(|| files::missing(path))? {
                 FileEntry::File(text) => Some(Located::file(path, text)),
+                FileEntry::Utf16(text) => {
+                    self.slot(path).is_utf16.store(true, Ordering::Release);
+                    Some(Located::file(path, text))
+                }
                 FileEntry::Folder => None,
             },
         )
@@ -74,6 +80,15 @@ impl Library {
             .get_or_init(|| self.read(file))
             .clone()?;
         text.ok_or_else(|| Error::new(format!("{file} is a folder")))
+    }
+
+    /// The text, for a reader that takes no UTF-16. Only kubectl does.
+    pub fn utf8_text(&self, file: &str) -> Result<Located, Error> {
+        let text = self.text(file)?;
+        if self.slot(file).is_utf16.load(Ordering::Acquire) {
+            return Err(files::not_utf8(&text));
+        }
+        Ok(text)
     }
 
     /// The text of a file that is of no interest is not kept.
@@ -107,7 +122,11 @@ impl Library {
             let objects = |document: &Node| {
                 terraform::planned(document).unwrap_or_else(|| document.objects())
             };
-            Ok(documents.iter().flat_map(objects).collect())
+            let objects: Objects = documents.iter().flat_map(objects).collect();
+            if objects.iter().any(|object| object.kind().is_empty()) {
+                self.utf8_text(file)?;
+            }
+            Ok(objects)
         };
         self.slot(file).objects[usize::from(settings.rendered)]
             .get_or_init(parse)

@@ -133,9 +133,6 @@ pub(crate) fn unusable(text: &str) -> Option<&'static str> {
     match () {
         _ if text.trim_start_matches('\u{feff}').trim().is_empty() => Some("it is empty"),
         _ if !text.contains('\0') => None,
-        _ if text.starts_with("\u{fffd}\u{fffd}") => {
-            Some("it is saved as UTF-16, and must be UTF-8")
-        }
         _ if text.contains('\u{fffd}') || !text.contains('{') => Some("it is not text"),
         _ => None,
     }

@@ -58,7 +58,7 @@ impl Surroundings {
         let mut cluster_objects = Vec::new();
         for file in &settings.cluster {
             cluster_objects.extend(
-                yaml::parse(&Located::file(file, files.text(file)?))?
+                yaml::parse(&Located::file(file, files.manifests(file)?))?
                     .iter()
                     .flat_map(Node::objects),
             );

@@ -1,12 +1,13 @@
 use std::sync::Arc;
 
-use coreplan::check::{Report, Safety, Severity};
+use coreplan::check::{Report, Severity};
 use coreplan::{Error, Files, Project};
 
 use super::Status;
+use super::fix::FixArgs;
 use crate::git::{self, Commit};
 use crate::inputs::{self, SettingsArgs};
-use crate::{output, write};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,15 +17,8 @@ pub struct Args {
     /// Check the configurations of this repository that read any PATH, and print nothing if there are none
     #[arg(long)]
     affected: bool,
-    /// Apply the fixes that change no answer
-    #[arg(long)]
-    fix: bool,
-    /// Also apply the fixes that change answers
-    #[arg(long)]
-    unsafe_fixes: bool,
-    /// Show the fixes as a diff, and write nothing
-    #[arg(long)]
-    diff: bool,
+    #[command(flatten)]
+    fix: FixArgs,
     /// Report only the findings that the merge base with this branch or commit does not have
     #[arg(long, value_name = "GIT-REF", conflicts_with_all = ["fix", "unsafe_fixes", "diff"])]
     base: Option<String>,
@@ -93,7 +87,7 @@ pub fn run(args: Args) -> Result<Status, Error> {
         }
         .map(|()| Status::Fine);
     }
-    if !(args.fix || args.unsafe_fixes || args.diff) {
+    if !args.fix.is_wanted() {
         let mut report = project.check()?;
         if let Some(reference) = &args.base {
             report.retain_new(&args.report_at(reference, &paths)?);
@@ -101,33 +95,20 @@ pub fn run(args: Args) -> Result<Status, Error> {
         args.print(&report, &paths)?;
         return Ok(args.status(&report));
     }
-    let mut fixed = project.fix(if args.unsafe_fixes {
-        Safety::Unsafe
-    } else {
-        Safety::Safe
-    })?;
-    if args.diff {
-        fixed.changes = fixed.preview();
-        match args.format {
-            Format::Text => output::diffs(&fixed.changes, str::to_string)?,
-            Format::Json => output::json(&fixed)?,
+    if args.fix.diff {
+        let format = match args.format {
+            Format::Text => output::Format::Text,
+            Format::Json => output::Format::Json,
             _ => {
                 return Err(Error::new("a diff has no such format")
                     .with_help("with --diff, use text or json"));
             }
-        }
-        return Ok(Status::flagged_if(!fixed.changes.is_empty()));
+        };
+        return args.fix.preview(project, format);
     }
-    write::files(&fixed.changes)?;
-    for finding in &fixed.fixed {
-        let title = finding.fix.as_ref().map_or("", |fix| &fix.title);
-        output::remark(
-            "fixed",
-            &format!("{} [{}]: {title}", finding.location, finding.rule),
-        );
-    }
-    args.print(&fixed.report, &paths)?;
-    Ok(args.status(&fixed.report))
+    let report = args.fix.apply(project)?;
+    args.print(&report, &paths)?;
+    Ok(args.status(&report))
 }
 
 impl Args {

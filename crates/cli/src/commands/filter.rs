@@ -1,11 +1,11 @@
 use coreplan::check::Severity;
 use coreplan::merge::{Emit, MergeOptions};
 use coreplan::text::{Color, printable};
-use coreplan::{Error, Project};
+use coreplan::{Error, Files, Project};
 
 use super::Status;
 use super::check::Level;
-use crate::inputs::{self, SettingsArgs, portable};
+use crate::inputs::{SettingsArgs, portable};
 use crate::krm::Generator;
 use crate::{output, write};
 
@@ -79,7 +79,7 @@ pub fn report_usage(error: &clap::Error) {
 impl Args {
     /// The manifests to pass on, unless a finding stops them.
     fn filter(&self, log: &mut String) -> Result<Option<String>, Error> {
-        let input = inputs::read("-")?;
+        let input = (&*self.settings.disk(&[], &[]) as &dyn Files).manifests("-")?;
         let manifests = match self.emit {
             Some(form) => self.generate(form, &input, log)?,
             None if self.overlays.is_empty() => input.to_string(),

@@ -5,6 +5,7 @@ mod completions;
 mod diff;
 mod explain;
 mod filter;
+mod fix;
 mod fmt;
 mod init;
 mod list;

@@ -36,7 +36,17 @@ pub(super) fn read(
     wanted: &Wanted,
     settings: &Settings,
 ) -> Result<Input, Error> {
-    classify(library, wanted, settings).or_else(|error| {
+    let input = classify(library, wanted, settings);
+    if let Ok(Input::Corefile(text)) = &input
+        && let Err(error) = library.utf8_text(&wanted.file)
+    {
+        return if wanted.is_named {
+            Err(error)
+        } else {
+            Ok(Input::Unread(invalid(&error, text)))
+        };
+    }
+    input.or_else(|error| {
         let text = library.text(&wanted.file).ok();
         let remark = text
             .filter(|text| sniff::seems_to_hold_corefile(text.content()))

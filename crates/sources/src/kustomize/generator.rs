@@ -142,7 +142,10 @@ impl Builder<'_> {
 
     fn data(&self, generator: &Node, folder: &str, build: &mut Build) -> Vec<(Node, Node)> {
         let mut read = |entry: &Node, written: &str| {
-            let file = self.graph.library.text(&self.graph.join(folder, written));
+            let file = self
+                .graph
+                .library
+                .utf8_text(&self.graph.join(folder, written));
             file.map_err(|error| build.gap(entry, error.message())).ok()
         };
         let mut entries = Vec::new();
