@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use coreplan_coredns::go::expr::{self, Program};
+use coreplan_coredns::expr::{self, Program};
 use coreplan_coredns::go::regex::Pattern;
 use coreplan_coredns::go::template::{self, Objects, Template, Value};
 use coreplan_coredns::{Release, go};

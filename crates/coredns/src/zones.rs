@@ -6,8 +6,9 @@ use coreplan_syntax::Span;
 use ipnet::IpNet;
 
 use crate::dns::name;
+use crate::go;
+use crate::matcher::Matcher;
 use crate::release::{Release, since, until};
-use crate::{go, plugin::Matcher};
 
 changes! {
     CIDR_SPLITS: since("1.8.4")
@@ -16,7 +17,6 @@ changes! {
     INVALID_ZONES_DROPPED: since("1.8.4") => "A zone argument that is not a valid name is dropped in silence.";
     INVALID_ZONES_ARE_ROOT: until("1.6.4") => "A zone argument that is not a valid name stands for the root zone.";
     FINAL_BACKSLASH_REFUSED: since("1.11.4") => "A zone name may not end in a backslash.";
-    LEADING_DOT_REFUSED: since("1.9.4") => "A zone name may not start with a dot.";
     QUIC_SCHEME: since("1.11.0") => "`quic://` and `unix://` are schemes, not part of a name.";
     HTTPS3_SCHEME: since("1.13.2") => "`https3://` is a scheme, not part of a name.";
 }

@@ -1,7 +1,7 @@
 //! Checks `view`'s expressions against what each version of the expr library makes of them.
 
 use coreplan_coredns::Release;
-use coreplan_coredns::go::expr::{Fault, Program, Value};
+use coreplan_coredns::expr::{Fault, Program, Value};
 use coreplan_coredns::plugin::Matcher;
 
 fn reading(function: &str) -> Value {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use coreplan_coredns::core_changes::CORE;
 use coreplan_coredns::release::{Change, Releases};
 use coreplan_coredns::spec::{Args, OptionSpec, PluginSpec};
-use coreplan_coredns::{Release, dns, go, plugins, server, setup, zones};
+use coreplan_coredns::{Release, plugins};
 
 fn options() -> impl Iterator<Item = (&'static PluginSpec, &'static OptionSpec)> {
     plugins::ALL
@@ -13,20 +14,10 @@ fn options() -> impl Iterator<Item = (&'static PluginSpec, &'static OptionSpec)>
 }
 
 fn changes() -> impl Iterator<Item = (&'static str, &'static Change)> {
-    let core = [
-        server::changes::CHANGES,
-        zones::CHANGES,
-        go::CHANGES,
-        go::template::CHANGES,
-        go::regex::CHANGES,
-        go::expr::CHANGES,
-        dns::zonefile::CHANGES,
-        setup::mnemonic::CHANGES,
-    ];
     let owned = plugins::ALL
         .iter()
         .map(|spec| (spec.name, spec.changes))
-        .chain(core.map(|list| ("core", list)));
+        .chain(CORE.iter().map(|(list, _)| ("core", *list)));
     owned.flat_map(|(owner, list)| list.iter().map(move |change| (owner, *change)))
 }
 

@@ -1,10 +1,11 @@
 //! The one door to files and variables.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::sync::Arc;
 
-use crate::{Text, path};
+use crate::{Need, Text, path};
+
+const LONGEST_NAME: usize = 255;
+const LONGEST_PATH: usize = 4095;
 
 /// What CoreDNS would find in its container. Paths are absolute and clean.
 pub trait Host: Send + Sync {
@@ -39,37 +40,40 @@ pub enum Entry {
     Directory,
 }
 
-/// Something that was not supplied, and how to supply it.
+/// Why the kernel cannot follow a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Need(Arc<(String, Option<String>)>);
-
-impl Need {
-    /// `what` is a noun phrase, such as "the file /etc/zone.db"; `flag` is the option that would supply it.
-    pub fn new(what: impl Into<String>, flag: impl Into<String>) -> Self {
-        Self(Arc::new((what.into(), Some(flag.into()))))
-    }
-
-    /// Something that no flag can supply, such as the contents of a remote backend.
-    pub fn remote(what: impl Into<String>) -> Self {
-        Self(Arc::new((what.into(), None)))
-    }
-
-    pub fn what(&self) -> &str {
-        &self.0.0
-    }
-
-    pub fn flag(&self) -> Option<&str> {
-        self.0.1.as_deref()
-    }
+pub enum Obstacle {
+    /// It goes through a folder that does not exist, and out again by `..`.
+    Missing,
+    /// An error other than "no such file", as a clause.
+    Refused(String),
 }
 
-impl fmt::Display for Need {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self.flag() {
-            Some(flag) => write!(out, "{} was not supplied ({flag})", self.what()),
-            None => write!(out, "{} cannot be known offline", self.what()),
-        }
+/// Follows the absolute `path` name by name, as written. [`path::clean`] would hide what stands in its way.
+pub fn obstacle(path: &str, host: &dyn Host) -> Option<Obstacle> {
+    if path.len() > LONGEST_PATH {
+        return Some(Obstacle::Refused(format!(
+            "it is longer than {LONGEST_PATH} bytes"
+        )));
     }
+    let mut folder = String::from("/");
+    for name in path.split('/').skip(1) {
+        match host.read(&folder) {
+            Lookup::Known(Entry::File(_)) => {
+                return Some(Obstacle::Refused(format!("{folder} is a file")));
+            }
+            Lookup::Absent if name == ".." => return Some(Obstacle::Missing),
+            Lookup::Absent => {}
+            _ if name.len() > LONGEST_NAME => {
+                return Some(Obstacle::Refused(format!(
+                    "a name in it is longer than {LONGEST_NAME} bytes"
+                )));
+            }
+            _ => {}
+        }
+        folder = path::join(&folder, name);
+    }
+    None
 }
 
 /// A container that holds exactly these files and variables.

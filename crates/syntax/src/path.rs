@@ -1,46 +1,5 @@
 //! Slash-separated paths, handled as text so that results are the same on every platform.
 
-use crate::{Entry, Host, Lookup};
-
-const LONGEST_NAME: usize = 255;
-const LONGEST_PATH: usize = 4095;
-
-/// Why the kernel cannot follow a path.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Obstacle {
-    /// It goes through a folder that does not exist, and out again by `..`.
-    Missing,
-    /// An error other than "no such file", as a clause.
-    Refused(String),
-}
-
-/// Follows the absolute `path` name by name, as written. [`clean`] would hide what stands in its way.
-pub fn obstacle(path: &str, host: &dyn Host) -> Option<Obstacle> {
-    if path.len() > LONGEST_PATH {
-        return Some(Obstacle::Refused(format!(
-            "it is longer than {LONGEST_PATH} bytes"
-        )));
-    }
-    let mut folder = String::from("/");
-    for name in path.split('/').skip(1) {
-        match host.read(&folder) {
-            Lookup::Known(Entry::File(_)) => {
-                return Some(Obstacle::Refused(format!("{folder} is a file")));
-            }
-            Lookup::Absent if name == ".." => return Some(Obstacle::Missing),
-            Lookup::Absent => {}
-            _ if name.len() > LONGEST_NAME => {
-                return Some(Obstacle::Refused(format!(
-                    "a name in it is longer than {LONGEST_NAME} bytes"
-                )));
-            }
-            _ => {}
-        }
-        folder = join(&folder, name);
-    }
-    None
-}
-
 /// Removes `.`, `..` and repeated slashes without looking at any disk, as Go's `filepath.Clean` does.
 pub fn clean(path: &str) -> String {
     let absolute = path.starts_with('/');

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::lex::{LexemeKind, lex};
-use crate::{ImportId, Need, SourceId, Span, Text};
+use crate::{Need, SourceId, Span, Text};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Token {
@@ -92,4 +92,15 @@ pub(crate) fn tokenize(source: SourceId, text: &Text) -> Vec<Token> {
         line = last_line;
     }
     tokens
+}
+
+/// Identifies one use of an `import` line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ImportId(pub(crate) u32);
+
+impl ImportId {
+    /// Its position in [`Expanded::imports`](crate::Expanded::imports).
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }

@@ -5,7 +5,11 @@ use std::net::{IpAddr, Ipv6Addr};
 use hickory_proto::rr::Name;
 
 use crate::Release;
-use crate::zones::LEADING_DOT_REFUSED;
+use crate::release::since;
+
+changes! {
+    LEADING_DOT_REFUSED: since("1.9.4") => "A zone name may not start with a dot.";
+}
 
 /// Whether the byte at `at` follows an odd number of backslashes.
 fn is_escaped(text: &str, at: usize) -> bool {

@@ -1,7 +1,6 @@
 //! Go's dialects, as CoreDNS inherits them.
 
 mod duration;
-pub mod expr;
 pub mod literal;
 mod net;
 pub mod regex;

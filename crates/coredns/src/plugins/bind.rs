@@ -5,12 +5,12 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use coreplan_syntax::{Code, Diagnostic, Need, Token};
 
+use crate::go;
 use crate::plugin::{Plain, Plugin, Role};
 use crate::release::since;
 use crate::server::Bind;
 use crate::setup::{Kind, Result, Setup};
 use crate::spec::{Input, MANY, PluginSpec, Repeat, option};
-use crate::{World, go};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Makes the block listen on these addresses only.",
@@ -34,19 +34,13 @@ changes! {
 
 const LONGEST_INTERFACE_NAME: usize = 15;
 
-/// Whether a socket can be bound to `address`. In an open world, any may be the pod's.
-pub fn is_local(address: IpAddr, world: &World) -> bool {
-    let is_everywhere = address.is_loopback() || address.is_unspecified() || address.is_multicast();
-    !world.closed || is_everywhere || world.address == Some(address)
-}
-
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     let errors = setup.load.diagnostics.len();
     let binds: Vec<Bind> = setup.stanzas(read).into_iter().flatten().collect();
     setup.block.is_unreachable = binds.is_empty() && setup.load.diagnostics.len() == errors;
     for bind in binds.iter().filter(|bind| {
         bind.address
-            .is_some_and(|address| !is_local(address, setup.world))
+            .is_some_and(|address| !setup.world.can_bind(address))
     }) {
         let message = format!(
             "CoreDNS cannot listen on {}, which is not an address of the pod",

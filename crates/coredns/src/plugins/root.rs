@@ -1,6 +1,6 @@
 //! `root`: the folder in which other plugins look for files.
 
-use coreplan_syntax::path::Obstacle;
+use coreplan_syntax::Obstacle;
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::setup::{Kind, Setup};

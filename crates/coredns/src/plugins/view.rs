@@ -6,7 +6,7 @@ use coreplan_syntax::{Code, Need, Span, Token};
 
 use super::metadata;
 use crate::dns::codes;
-use crate::go::expr::{self, Fault, Program, Value};
+use crate::expr::{self, Fault, Program, Value};
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::server::{Act, Block, Exchange, Halt, Protocol, Request, Servers};
 use crate::setup::{self, Kind, Opt, Setup};

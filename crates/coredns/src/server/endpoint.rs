@@ -4,7 +4,6 @@ use std::net::IpAddr;
 
 use coreplan_syntax::{Code, Diagnostic, Lookup, Span, Token};
 
-use crate::plugins::bind;
 use crate::setup::{Result, Setup};
 use crate::{Release, World, go};
 
@@ -101,9 +100,7 @@ impl Endpoint {
                     |address| Lookup::Known(vec![address]),
                 ) {
                     Lookup::Known(addresses)
-                        if addresses
-                            .iter()
-                            .any(|address| bind::is_local(*address, world)) =>
+                        if addresses.iter().any(|address| world.can_bind(*address)) =>
                     {
                         return None;
                     }

@@ -46,7 +46,7 @@ impl fmt::Display for Key {
 }
 
 /// One word gives several keys if it is a CIDR that splits.
-pub(super) fn parse(
+pub(crate) fn parse(
     word: &Token,
     release: Release,
     default_port: Option<u16>,

@@ -8,8 +8,12 @@ use coreplan_syntax::{Code, Diagnostic, Span};
 use super::changes::{FIRST_BLOCK_WINS, HTTPS_NEEDS_TLS, LATER_KEYS_UNBOUND, VIEWS_IN_ANY_ORDER};
 use super::{Block, Key, Query, Servers};
 use crate::Release;
-use crate::plugins::debug;
+use crate::release::between;
 use crate::zones::Transport;
+
+changes! {
+    LAST_BLOCK_DECIDES: between("1.6.5", "1.7.0") => "`debug` counts only in the last server block of a listener.";
+}
 
 /// An address given to `bind`.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,7 +114,7 @@ fn binds(block: &Block) -> impl Iterator<Item = Option<&Bind>> {
         .chain((block.binds.is_empty() && !block.is_unreachable).then_some(None))
 }
 
-pub(super) fn group(blocks: &[Block], release: Release) -> Vec<Listener> {
+pub(crate) fn group(blocks: &[Block], release: Release) -> Vec<Listener> {
     let mut listeners: Vec<Listener> = Vec::new();
     let mut positions = HashMap::new();
     for block in blocks {
@@ -147,14 +151,14 @@ pub(super) fn group(blocks: &[Block], release: Release) -> Vec<Listener> {
             listener.takes_any_class |= ["chaos", "forward", "proxy"]
                 .iter()
                 .any(|name| block.instance(name).is_some());
-            let recovered = listener.recovers || release.has(&debug::LAST_BLOCK_DECIDES);
+            let recovered = listener.recovers || release.has(&LAST_BLOCK_DECIDES);
             listener.recovers = recovered && block.instance("debug").is_none();
         }
     }
     listeners
 }
 
-pub(super) fn check(blocks: &[Block], release: Release) -> Vec<Diagnostic> {
+pub(crate) fn check(blocks: &[Block], release: Release) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     let mut served: HashMap<_, Vec<(Option<&str>, &Key)>> = HashMap::new();
     for block in blocks {
@@ -192,7 +196,7 @@ pub(super) fn check(blocks: &[Block], release: Release) -> Vec<Diagnostic> {
 }
 
 /// With blocks but no socket, the process has nothing to wait for.
-pub(super) fn silence(servers: &Servers) -> Option<Diagnostic> {
+pub(crate) fn silence(servers: &Servers) -> Option<Diagnostic> {
     let is_silent = |block: &Block| {
         let has_no_socket = block.is_unreachable
             || block

@@ -1,15 +1,16 @@
-//! A loaded configuration, and queries run through it.
+//! A loaded configuration, the contract between it and its plugins, and queries run through it.
 
 pub mod changes;
-mod directives;
 mod endpoint;
 mod exchange;
-mod keys;
-mod listeners;
-mod load;
+pub(crate) mod keys;
+pub(crate) mod listeners;
+pub mod plugin;
+mod query;
 mod reply;
-mod request;
 mod route;
+pub mod setup;
+pub mod spec;
 
 use std::any::Any;
 
@@ -19,9 +20,10 @@ pub use endpoint::Endpoint;
 pub use exchange::{Exchange, Halt, Next, Response, Served};
 pub use keys::Key;
 pub use listeners::{Bind, Listener};
-pub use load::load;
+pub use query::Query;
 pub use reply::{Act, Hop, Outcome, Reply, Step};
-pub use request::{Protocol, Query, Request};
+
+pub use crate::dns::{Protocol, Request};
 
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::setup::Stanza;
@@ -40,6 +42,8 @@ pub struct Servers {
     pub gaps: Vec<Gap>,
     pub diagnostics: Vec<Diagnostic>,
     pub assumptions: Vec<String>,
+    /// What CoreDNS serves in place of a Corefile that has no server block.
+    pub(crate) default: Option<Box<Servers>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,15 +7,12 @@ use coreplan_syntax::Need;
 use super::changes::{EMPTY_BLOCKS_REFUSE, LOOKUPS_COPY_QUERY, LOOKUPS_KEEP_EDNS};
 use super::{
     Act, Bind, Block, Exchange, Halt, Key, Listener, Next, Outcome, Query, Reply, Request, Servers,
-    load,
 };
-use crate::World;
 use crate::dns::{DNSClass, Message, Name, RecordType, ResponseCode, name, record, wire};
 
 /// Far above any chain that ends: CoreDNS's own limits on aliases are about ten.
 const DEEPEST_REENTRY: usize = 48;
 const MAX_ENTRIES: usize = 4_096;
-const DEFAULT_COREFILE: &str = ".:53 {\nwhoami\n}";
 
 impl Servers {
     pub fn ask(&self, query: &Query) -> Reply {
@@ -29,12 +26,7 @@ impl Servers {
 
     /// CoreDNS serves a Corefile of its own in place of one with no server block. Its lines are in no source.
     fn ask_default(&self, query: &Query) -> Reply {
-        let world = World {
-            image: Default::default(),
-            ..self.world.clone()
-        };
-        let mut reply =
-            load("/Corefile", &DEFAULT_COREFILE.into(), self.release, &world).ask(query);
+        let mut reply = self.ask(query);
         for step in reply.trace.iter_mut() {
             (step.span, step.block) = (None, None);
         }
@@ -52,8 +44,8 @@ impl Servers {
     }
 
     fn exchange(&self, query: &Query, is_observed: bool) -> Reply {
-        if self.blocks.is_empty() && self.gaps.is_empty() {
-            return self.ask_default(query);
+        if let Some(default) = &self.default {
+            return default.ask_default(query);
         }
         let Some(listener) = self.listener_for(query) else {
             let (outcome, reason) = match self.gaps.first() {

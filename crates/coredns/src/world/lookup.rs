@@ -6,8 +6,7 @@ use std::ops::Range;
 use coreplan_syntax::{Entry, Lookup, Need};
 
 use super::{ResolvConf, World};
-use crate::dns::{RecordType, name};
-use crate::server::Request;
+use crate::dns::{RecordType, Request, name};
 
 /// The words of each line of a hosts file, and where the line stands, without its comment.
 pub fn hosts_lines(

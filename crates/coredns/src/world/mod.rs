@@ -64,3 +64,12 @@ impl World {
         is_local || self.address == Some(address) || self.service_addresses.contains(&address)
     }
 }
+
+impl World {
+    /// Whether a socket can be bound to `address`. In an open world, any may be the pod's.
+    pub fn can_bind(&self, address: IpAddr) -> bool {
+        let is_everywhere =
+            address.is_loopback() || address.is_unspecified() || address.is_multicast();
+        !self.closed || is_everywhere || self.address == Some(address)
+    }
+}

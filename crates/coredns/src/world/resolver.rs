@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::dns::{Message, RData, Record, RecordType, ResponseCode, name};
-use crate::server::Request;
+use crate::dns::{Message, RData, Record, RecordType, Request, ResponseCode, name};
 
 const LONGEST_ALIAS_CHAIN: usize = 16;
 

@@ -3,38 +3,16 @@
 use std::collections::HashSet;
 
 use coreplan_analysis::Loaded;
+use coreplan_coredns::core_changes::{CORE, Subject};
 use coreplan_coredns::plugin::Role;
 use coreplan_coredns::release::Change;
 use coreplan_coredns::server::{Block, changes as server};
 use coreplan_coredns::spec::{OTHER, Status};
-use coreplan_coredns::{Release, dns, go, plugins, setup, zones};
+use coreplan_coredns::{Release, plugins, zones};
 use coreplan_syntax::{Directive, Span, Token};
 
 use super::work::{Work, directives, note};
 use super::{MigrationNote, options};
-
-/// What a list of changes is about.
-#[derive(Clone, Copy)]
-pub(super) enum Subject {
-    Server,
-    Zones,
-    ZoneFiles,
-    Plugin(&'static str),
-    /// Forms that a release either takes or refuses. The result is loaded, so these need no mention.
-    Spelling,
-}
-
-/// The changes that belong to no one plugin.
-pub(super) const CORE: &[(&[&Change], Subject)] = &[
-    (server::CHANGES, Subject::Server),
-    (zones::CHANGES, Subject::Zones),
-    (dns::zonefile::CHANGES, Subject::ZoneFiles),
-    (go::template::CHANGES, Subject::Plugin("template")),
-    (go::expr::CHANGES, Subject::Plugin("view")),
-    (go::CHANGES, Subject::Spelling),
-    (go::regex::CHANGES, Subject::Spelling),
-    (setup::mnemonic::CHANGES, Subject::Spelling),
-];
 
 /// Plugins that ask the server for the target of an alias.
 const CHASERS: &[&str] = &[

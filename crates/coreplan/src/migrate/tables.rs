@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use coreplan_coredns::core_changes::CORE;
 use coreplan_coredns::plugins::{self, transfer};
 use coreplan_coredns::release::Change;
 use coreplan_coredns::server::Block;
 use coreplan_coredns::spec::Repeat;
 use coreplan_syntax::{Directive, Span};
 
-use super::behaviour::CORE;
 use super::work::{Rewrite, Work, Written, directives, written};
 
 pub(super) fn migrate(work: &mut Work) {

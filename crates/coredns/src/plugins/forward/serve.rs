@@ -3,7 +3,6 @@
 use super::upstream::Target;
 use super::{FAILOVER_SPINS, Route, Upstream};
 use crate::dns::{Message, ResponseCode, codes, name};
-use crate::plugins::bind;
 use crate::server::{
     Act, Exchange, Halt, Hop, Listener, Next, Protocol, Reply, Request, Response, Served,
 };
@@ -95,7 +94,7 @@ impl Route {
         }
         if let Some(source) = self
             .source
-            .filter(|source| !bind::is_local(*source, &exchange.servers.world))
+            .filter(|source| !exchange.servers.world.can_bind(*source))
         {
             exchange.step(
                 Act::Failed,

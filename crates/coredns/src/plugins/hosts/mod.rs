@@ -2,8 +2,7 @@
 
 mod table;
 
-use coreplan_syntax::path::Obstacle;
-use coreplan_syntax::{Diagnostic, Lookup, Span, Token};
+use coreplan_syntax::{Diagnostic, Lookup, Obstacle, Span, Token};
 
 use crate::dns::{RData, Record, RecordType, ResponseCode, name, rdata, record};
 use crate::plugin::{Matcher, Plugin, Role};

@@ -2,7 +2,7 @@
 
 use super::{Form, Node, Program, functions};
 use crate::dns::{codes, name};
-use crate::plugin::Matcher;
+use crate::matcher::Matcher;
 use crate::{Release, go};
 
 impl Program {

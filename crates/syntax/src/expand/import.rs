@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::variables::substitute;
+use super::{Braces, Dialect, Expanded, repair};
 use crate::token::tokenize;
-use crate::variables::substitute;
 use crate::{
-    Braces, Code, Diagnostic, Dialect, Entry, Expanded, Host, Lookup, Need, SourceId, Span, Text,
-    Token, excess, path, repair,
+    Code, Diagnostic, Entry, Host, ImportId, Lookup, Need, SourceId, Span, Text, Token, excess,
+    obstacle, path,
 };
 
 /// CoreDNS's own totals for one load, where it guards against cycles.
@@ -17,16 +18,6 @@ const MAX_FILE_IMPORTS: usize = 100_000;
 const MAX_IMPORTED_TOKENS: usize = 500_000;
 const MAX_IMPORTED_BYTES: usize = 32 << 20;
 const DEEPEST_IMPORT: usize = 100;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ImportId(u32);
-
-impl ImportId {
-    /// Its position in [`Expanded::imports`].
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// One use of an `import` line.
 #[derive(Clone, Debug)]
@@ -238,7 +229,7 @@ impl<'a> Importer<'a> {
         };
         if !path::is_glob(pattern) {
             // CoreDNS cleans a relative path, but opens an absolute one as it is written.
-            if target.text.starts_with('/') && path::obstacle(&target.text, self.host).is_some() {
+            if target.text.starts_with('/') && obstacle(&target.text, self.host).is_some() {
                 self.missing(&target.text, target);
                 return Ok(Vec::new());
             }

@@ -1,9 +1,16 @@
 //! Tokens to server blocks, by CoreDNS's rules. Unlike CoreDNS it goes on after an error.
 
-use crate::import::Importer;
+mod import;
+mod repair;
+mod variables;
+
+pub use import::Import;
+
+use import::Importer;
+use variables::substitute;
+
 use crate::token::Quoting;
-use crate::variables::substitute;
-use crate::{Code, Diagnostic, Host, Import, Need, Sources, Span, Text, Token};
+use crate::{Code, Diagnostic, Host, Need, Sources, Span, Text, Token};
 
 /// The parts of the language that differ between releases.
 #[derive(Clone, Copy, Debug)]

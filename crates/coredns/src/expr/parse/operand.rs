@@ -1,9 +1,9 @@
 //! Reads what stands between operators: constants, names, calls, lists and indexes.
 
 use super::{OPERATORS, Parser};
-use crate::go::expr::lex::{Lexeme, is_word};
-use crate::go::expr::{Form, Node, Result, Type, Value, fail, functions, unmodelled};
-use crate::go::expr::{NUMBER_FUNCTIONS, RAW_STRINGS, SEQUENCES, TEXT_FUNCTIONS};
+use crate::expr::lex::{Lexeme, is_word};
+use crate::expr::{Form, Node, Result, Type, Value, fail, functions, unmodelled};
+use crate::expr::{NUMBER_FUNCTIONS, RAW_STRINGS, SEQUENCES, TEXT_FUNCTIONS};
 
 impl Parser<'_> {
     pub(super) fn operand(&mut self) -> Result<Node> {

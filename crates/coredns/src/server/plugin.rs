@@ -4,9 +4,8 @@ use std::any::Any;
 use std::fmt::Debug;
 
 use coreplan_syntax::{Diagnostic, Span};
-use hickory_proto::rr::{DNSClass, RecordType};
-use ipnet::IpNet;
 
+pub use crate::matcher::Matcher;
 use crate::server::{Block, Exchange, Halt, Next, Request, Served, Servers};
 
 /// The typed settings of one plugin in one server block. Rules reach them through [`Block::plugin`].
@@ -76,22 +75,4 @@ impl Plugin for Plain {
     fn role(&self) -> Role {
         self.0
     }
-}
-
-/// Names are lower-case and end in a dot.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Matcher {
-    Name(String),
-    /// A name and all below it.
-    Zone(String),
-    Prefix(String),
-    Suffix(String),
-    Substring(String),
-    /// On the whole name, unanchored, in the syntax of the `regex` crate.
-    Regex(String),
-    Type(RecordType),
-    Class(DNSClass),
-    Client(IpNet),
-    /// A test that cannot be put as any of the above, described as a noun phrase.
-    Opaque(String),
 }

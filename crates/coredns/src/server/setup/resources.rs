@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use coreplan_syntax::path::{self, Obstacle};
-use coreplan_syntax::{Code, Entry, Lookup, Need, SourceId, Span, Text, Token};
+use coreplan_syntax::{Code, Entry, Lookup, Need, Obstacle, SourceId, Span, Text, Token, path};
 
 use super::{FileUse, Opt, Result, Setup};
 use crate::zones::{self, Zone, Zones};
@@ -80,7 +79,7 @@ impl Setup<'_> {
         } else {
             self.world.host.working_directory()
         };
-        path::obstacle(&format!("{start}/{path}"), &*self.world.host)
+        coreplan_syntax::obstacle(&format!("{start}/{path}"), &*self.world.host)
     }
 
     /// The text of a file that CoreDNS cannot start without, at the absolute `path`. `None` if it is not known.

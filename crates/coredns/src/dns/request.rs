@@ -1,7 +1,5 @@
 //! A query, as the client sends it and as it travels down the chain.
 
-use std::net::{IpAddr, Ipv4Addr};
-
 use hickory_proto::op::{self, MessageType, OpCode};
 
 use crate::dns::{DNSClass, Edns, Message, Name, RecordType, ResponseCode, name};
@@ -11,39 +9,6 @@ pub enum Protocol {
     #[default]
     Udp,
     Tcp,
-}
-
-/// One question put to the servers, with a cold cache.
-#[derive(Clone, Debug)]
-pub struct Query {
-    pub request: Request,
-    pub client: IpAddr,
-    pub protocol: Protocol,
-    /// Where it is sent. By default, CoreDNS's own address.
-    pub address: Option<IpAddr>,
-    /// By default 53 or, if nothing listens there and the world is open, the first port that is served.
-    pub port: Option<u16>,
-    /// Whether a search suffix made the name. Only a name that someone wrote in full is assumed to exist.
-    pub from_search: bool,
-    /// Whether the trace has words and every rule tried. Without, it is cheaper, and has only places and acts.
-    pub explain: bool,
-}
-
-impl Query {
-    /// Stands for some pod, where the user names no client.
-    pub const DEFAULT_CLIENT: IpAddr = IpAddr::V4(Ipv4Addr::new(10, 244, 1, 10));
-
-    pub fn new(name: Name, record_type: RecordType) -> Self {
-        Self {
-            request: Request::new(name, record_type),
-            client: Self::DEFAULT_CLIENT,
-            protocol: Protocol::Udp,
-            address: None,
-            port: None,
-            from_search: false,
-            explain: true,
-        }
-    }
 }
 
 /// Plugins change it in place, as they do in CoreDNS: those ahead of them see the change once they return.

@@ -1,11 +1,13 @@
 //! From a Corefile to servers.
 
+mod directives;
+
 use std::collections::HashSet;
 
 use coreplan_syntax::{Braces, Code, Diagnostic, Directive, Gap, Grade, Span, Text, expand};
 
-use super::directives::{UnknownDirective, judge};
-use super::{Block, Servers, Starts, changes, keys, listeners};
+use self::directives::{UnknownDirective, judge};
+use crate::server::{Block, Servers, Starts, changes, keys, listeners};
 use crate::setup::{self, LoadState};
 use crate::{Release, World, plugins};
 
@@ -130,6 +132,11 @@ fn load_with(
         let message = format!("more than {MAX_PROBLEMS} words are wrong or unknown");
         load.diagnostics.push(Diagnostic::too_large(span, message));
     }
+    let default = if blocks.is_empty() && expanded.gaps.is_empty() {
+        Some(Box::new(load_default(release, world)))
+    } else {
+        None
+    };
     let mut servers = Servers {
         release,
         world: world.clone(),
@@ -140,9 +147,19 @@ fn load_with(
         gaps: expanded.gaps,
         diagnostics: load.diagnostics,
         assumptions: load.assumptions,
+        default,
     };
     start(&mut servers);
     (servers, expanded.repairs)
+}
+
+/// Loads the Corefile that is built into CoreDNS.
+fn load_default(release: Release, world: &World) -> Servers {
+    let world = World {
+        image: Default::default(),
+        ..world.clone()
+    };
+    load("/Corefile", &".:53 {\nwhoami\n}".into(), release, &world)
 }
 
 fn read_keys(
