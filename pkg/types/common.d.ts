@@ -15,6 +15,8 @@ export interface Settings {
   resolv_conf?: string;
   /** Values for placeholders that are filled before CoreDNS reads the file. */
   var?: Record<string, string>;
+  /** Files of values for templates, layered in order. */
+  values?: string[];
   /** Whether what looks like a placeholder is plain text. */
   rendered?: boolean;
   /** Out-of-tree plugins that the image contains. */

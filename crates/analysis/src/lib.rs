@@ -3,12 +3,11 @@
 //! The rules and every command of coreplan build on these two.
 
 mod loaded;
-mod location;
 mod question;
 pub mod search;
 mod secrets;
 
+pub use coreplan_sources::Location;
 pub use loaded::{Loaded, SourceEdit};
-pub use location::Location;
 pub use question::{Question, server_text};
 pub use secrets::Secrets;

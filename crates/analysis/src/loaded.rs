@@ -9,7 +9,7 @@ use coreplan_sources::text::Lowered;
 use coreplan_sources::{Configuration, Error, Located, Place};
 use coreplan_syntax::{Edit, Grade, Node, Shape, SourceId, Span, Tree, edit};
 
-use crate::location::Location;
+use crate::Location;
 use crate::search::Probe;
 
 /// An edit to one of the files that CoreDNS reads.

@@ -36,6 +36,5 @@ pub fn unreadable(path: &str, error: &io::Error) -> Error {
 }
 
 pub fn too_large(path: &str) -> Error {
-    Error::new(format!("{path} is larger than {} MiB", LARGEST_FILE >> 20))
-        .with_help("this is one of coreplan's limits")
+    Error::new(format!("{path} is larger than {} MiB", LARGEST_FILE >> 20)).limit()
 }

@@ -27,6 +27,9 @@ pub struct SettingsArgs {
     /// The value of a placeholder that is filled before CoreDNS reads the file
     #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
     var: Vec<(String, String)>,
+    /// Values for templates, layered in order, as helm -f, terraform -var-file and ansible -e @FILE do
+    #[arg(long, value_name = "FILE")]
+    values: Vec<String>,
     /// Take what looks like a placeholder for plain text
     #[arg(long)]
     rendered: bool,
@@ -66,6 +69,7 @@ pub fn portable(path: &str) -> String {
     path.replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// The paths, or the working folder if there are none.
 pub fn or_here(paths: &[String]) -> Vec<String> {
     if paths.is_empty() {
         vec![".".into()]
@@ -74,7 +78,7 @@ pub fn or_here(paths: &[String]) -> Vec<String> {
     }
 }
 
-/// Freeing a large project piece by piece would take a fifth of the run.
+/// Leaves the project for the operating system to free. Freeing a large one piece by piece takes a fifth of the run.
 pub fn left_to_exit(project: Project) -> &'static Project {
     Box::leak(Box::new(project))
 }
@@ -86,22 +90,25 @@ pub fn read(path: &str) -> Result<Arc<str>, Error> {
 
 impl SettingsArgs {
     pub fn settings(&self) -> Settings {
-        let local = |(key, path): &(String, String)| (key.clone(), portable(path));
         let mut settings = Settings::default();
         settings.coredns = self.coredns.clone();
         settings.platform = self.platform.clone();
-        settings.mount = self.mount.iter().map(local).collect();
+        settings.mount = self.mount.iter().cloned().collect();
         settings.env = self.env.iter().cloned().collect();
-        settings.resolv_conf = self.resolv_conf.as_deref().map(portable);
+        settings.resolv_conf = self.resolv_conf.clone();
         settings.var = self.var.iter().cloned().collect();
+        settings.values = self.values.clone();
         settings.rendered = self.rendered;
         settings.plugin = self.plugin.clone();
         settings.server = self.server.clone();
-        settings.cluster = self.cluster.iter().map(|path| portable(path)).collect();
-        settings.upstream = self.upstream.iter().map(local).collect();
+        settings.cluster = self.cluster.clone();
+        settings.upstream = self.upstream.iter().cloned().collect();
         settings.closed_world = self.closed_world;
         settings.select = self.select.clone();
         settings.ignore = self.ignore.clone();
+        for path in settings.local_paths_mut() {
+            *path = portable(path);
+        }
         settings
     }
 
@@ -116,17 +123,8 @@ impl SettingsArgs {
 
     /// The disk, on which `paths`, the files that the flags name, and `others` may be read.
     pub fn disk(&self, paths: &[String], others: &[String]) -> Arc<Disk> {
-        let locals = self
-            .mount
-            .iter()
-            .chain(&self.upstream)
-            .map(|(_, local)| local);
-        let named: Vec<String> = locals
-            .chain(&self.resolv_conf)
-            .chain(&self.cluster)
-            .chain(others)
-            .cloned()
-            .collect();
+        let mut named = self.settings().local_paths();
+        named.extend_from_slice(others);
         Arc::new(Disk::new(paths, &named))
     }
 
@@ -135,49 +133,37 @@ impl SettingsArgs {
         Project::open(self.disk(paths, &[]), &portable_paths, &self.settings())
     }
 
-    /// The words that give `coreplan query` the same files and settings. Variables' values may be secret, and are left out.
+    /// The words that give `coreplan query` the same files and settings.
     pub fn query_words(&self, paths: &[String]) -> Vec<String> {
-        let pairs = |pairs: &[(String, String)]| {
-            pairs
-                .iter()
-                .map(|(key, value)| format!("{key}={value}"))
-                .collect()
-        };
-        let unvalued = |pairs: &[(String, String)]| {
-            pairs
-                .iter()
-                .map(|(key, _)| format!("{key}=VALUE"))
-                .collect()
-        };
-        let valued: [(&str, Vec<String>); 11] = [
+        let with_value = |(key, value): &(String, String)| format!("{key}={value}");
+        // The values of variables may be secret.
+        let without_value = |(key, _): &(String, String)| format!("{key}=VALUE");
+        let flags = [
             ("-f", paths.to_vec()),
             ("--coredns", Vec::from_iter(self.coredns.clone())),
             ("--platform", Vec::from_iter(self.platform.clone())),
-            ("--mount", pairs(&self.mount)),
-            ("--env", unvalued(&self.env)),
+            ("--mount", self.mount.iter().map(with_value).collect()),
+            ("--env", self.env.iter().map(without_value).collect()),
             ("--resolv-conf", Vec::from_iter(self.resolv_conf.clone())),
-            ("--var", unvalued(&self.var)),
+            ("--var", self.var.iter().map(without_value).collect()),
+            ("--values", self.values.clone()),
             ("--plugin", self.plugin.clone()),
             ("--server", Vec::from_iter(self.server.clone())),
             ("--cluster", self.cluster.clone()),
-            ("--upstream", pairs(&self.upstream)),
+            ("--upstream", self.upstream.iter().map(with_value).collect()),
         ];
-        let valued = valued.into_iter().flat_map(|(flag, values)| {
-            values
-                .into_iter()
-                .flat_map(move |value| [flag.into(), value])
-        });
-        let switches = [
-            ("--rendered", self.rendered),
-            ("--closed-world", self.closed_world),
-        ];
-        valued
-            .chain(
-                switches
-                    .into_iter()
-                    .filter(|(_, is_on)| *is_on)
-                    .map(|(flag, _)| flag.into()),
-            )
-            .collect()
+        let mut words = Vec::new();
+        for (flag, values) in flags {
+            for value in values {
+                words.extend([flag.to_string(), value]);
+            }
+        }
+        if self.rendered {
+            words.push("--rendered".into());
+        }
+        if self.closed_world {
+            words.push("--closed-world".into());
+        }
+        words
     }
 }

@@ -33,5 +33,5 @@ pub mod text;
 mod project;
 
 pub use coreplan_analysis::{Location, Question};
-pub use coreplan_sources::{Error, FileEntry, Files, MemoryFiles, Settings};
+pub use coreplan_sources::{Error, ErrorKind, FileEntry, Files, MemoryFiles, Settings};
 pub use project::Project;

@@ -124,6 +124,7 @@ pub(crate) fn not_utf8(text: &Located) -> Error {
 pub(crate) fn missing(path: &str) -> Error {
     Error::new(format!("{path}: no such file or folder"))
         .with_help("check the path, which starts at the working folder")
+        .not_found()
 }
 
 /// Files held in memory. Collect it from pairs of path and text.

@@ -31,9 +31,9 @@ pub use configuration::{Carrier, Changes, Configuration, Generated, Origin, Rema
 pub use container::{Container, Content, Mount};
 pub use discover::{Discovery, Skipped, Unread, discover, selected};
 pub use document::{Node, Value, yaml};
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use files::{Changed, FileEntry, Files, MemoryFiles, STDIN};
 pub use platforms::Platform;
 pub use settings::Settings;
-pub use text::{Located, Place};
+pub use text::{Located, Location, Place};
 pub use write_back::lower;

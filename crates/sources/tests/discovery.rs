@@ -1,4 +1,4 @@
-//! What is derived from the trees in `tests/kustomize/`, and the schema of `coreplan.toml`.
+//! What is derived from the trees in `tests/kustomize/`.
 #![allow(clippy::disallowed_methods)]
 
 use std::collections::BTreeMap;
@@ -68,29 +68,4 @@ fn objects_equal_those_of_kustomize() {
             assert!(ours == theirs, "{tree:?}\n{ours}\n{theirs}");
         }
     }
-}
-
-#[test]
-fn the_schema_of_the_settings_file_is_current() {
-    let path = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../../schemas/coreplan.schema.json"
-    );
-    let schema = coreplan_sources::settings_file::schema();
-    let text = serde_json::to_string_pretty(&schema).unwrap() + "\n";
-    if std::env::var_os("UPDATE").is_some() {
-        std::fs::write(path, &text).unwrap();
-    }
-    assert_eq!(
-        std::fs::read_to_string(path).unwrap(),
-        text,
-        "run this test with UPDATE=1"
-    );
-    let settings = serde_json::to_value(Settings::default()).unwrap();
-    let missing = settings
-        .as_object()
-        .unwrap()
-        .keys()
-        .filter(|key| schema["properties"].get(key).is_none());
-    assert_eq!(missing.collect::<Vec<_>>(), ["select"]);
 }

@@ -74,20 +74,13 @@ impl View<'_> {
         {
             return None;
         }
-        let placed = || {
-            let (place, message) = error
-                .message()
-                .strip_prefix(&self.document.path)?
-                .split_once(": ")?;
-            let (line, column) = place.strip_prefix(':')?.split_once(':')?;
-            Some((
-                self.document
-                    .lines
-                    .units(line.parse().ok()?, column.parse().ok()?),
-                message,
-            ))
+        let (at, message) = match error.location() {
+            Some(location) if location.file == self.document.path => (
+                self.document.lines.units(location.line, location.column),
+                error.cause(),
+            ),
+            _ => ((0, 0), error.message()),
         };
-        let (at, message) = placed().unwrap_or(((0, 0), error.message()));
         let message = error
             .help()
             .map_or(message.into(), |help| format!("{message}\nhelp: {help}"));

@@ -73,8 +73,7 @@ pub(super) struct Builder<'a> {
 }
 
 fn too_much(at: &Node, what: String) -> Error {
-    Error::at(&at.place(), format!("this build has more than {what}"))
-        .with_help("this is one of coreplan's limits")
+    Error::at(&at.place(), format!("this build has more than {what}")).limit()
 }
 
 impl<'a> Builder<'a> {

@@ -4,6 +4,7 @@
 //! [`Located`], made of pieces of the one before, so positions and edits pass through any depth.
 
 mod codec;
+mod location;
 mod place;
 
 use std::fmt;
@@ -14,6 +15,7 @@ use coreplan_syntax::{Hole, Text};
 
 pub(crate) use codec::narrow;
 pub use codec::{Codec, Lowered, Verbatim};
+pub use location::Location;
 pub use place::Place;
 
 #[derive(Clone)]

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use coreplan_sources::Place;
 use serde::Serialize;
+
+use super::Place;
 
 /// A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -12,9 +13,13 @@ use serde::Serialize;
 pub struct Location {
     /// A path, or the name of text that a platform supplies, such as "k3s base".
     pub file: String,
+    /// The line on which the range starts.
     pub line: usize,
+    /// The column at which it starts.
     pub column: usize,
+    /// The line on which it ends.
     pub end_line: usize,
+    /// The column just after its last character.
     pub end_column: usize,
     #[serde(skip)]
     #[doc(hidden)]
