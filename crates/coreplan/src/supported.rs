@@ -17,6 +17,6 @@ pub struct Supported {
 pub fn supported() -> Supported {
     Supported {
         releases: Release::all().map(|release| release.to_string()).collect(),
-        platforms: platforms::ALL.iter().map(|spec| spec.name).collect(),
+        platforms: platforms::all().iter().map(|spec| spec.name).collect(),
     }
 }

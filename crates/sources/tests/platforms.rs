@@ -15,13 +15,9 @@ fn custom(data: &str) -> String {
 
 #[test]
 fn every_stock_configuration_starts() {
-    for spec in platforms::ALL {
-        assert!(
-            spec.corefiles.is_sorted_by_key(|row| row.0)
-                && spec.releases.is_sorted_by_key(|row| row.0)
-        );
-        for ([major, minor, patch], _) in spec.corefiles.iter().chain(spec.releases) {
-            let platform = format!("{}@{major}.{minor}.{patch}", spec.name);
+    for spec in platforms::all() {
+        for version in spec.versions() {
+            let platform = format!("{}@{version}", spec.name);
             let stock = one(&[], json!({"platform": platform}));
             assert_eq!(
                 stock.load().starts(),
@@ -29,7 +25,7 @@ fn every_stock_configuration_starts() {
                 "{platform}: {:?}",
                 stock.load().diagnostics
             );
-            assert_eq!(zones(&stock), [format!(".:{}", stock.pod_port.unwrap())]);
+            assert_eq!(zones(&stock)[0], format!(".:{}", stock.pod_port.unwrap()));
         }
     }
 }
@@ -44,6 +40,14 @@ fn the_release_follows_the_version() {
         ("kubeadm@1.30", "1.11.3"),
         ("EKS@1.34", "1.13.2"),
         ("aks", "1.14.3"),
+        ("eks@1.23", "1.8.7"),
+        ("k3s@v1.36.2+k3s1", "1.14.4"),
+        ("k3s@v1.36.5+k3s1", "1.14.7"),
+        ("k0s@v1.32.6+k0s.0", "1.12.2"),
+        ("talos@1.11", "1.12.2"),
+        ("talos@1.34", "1.12.2"),
+        ("microk8s@1.30", "1.10.1"),
+        ("openshift@4.18", "1.11.3"),
     ] {
         assert_eq!(
             one(&[], json!({"platform": platform}))

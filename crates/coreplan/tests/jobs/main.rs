@@ -13,7 +13,6 @@ mod migrate;
 mod platforms;
 mod pods;
 mod rules;
-mod stock;
 
 use std::sync::Arc;
 

@@ -1,6 +1,5 @@
 //! What a platform ships gives no error and no warning.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use coreplan::check::Severity;
@@ -10,18 +9,12 @@ use coreplan_sources::{Platform, platforms};
 
 #[test]
 fn stock_configurations_are_quiet() {
-    for spec in platforms::ALL {
-        let versions: BTreeSet<_> = spec
-            .corefiles
-            .iter()
-            .chain(spec.releases)
-            .map(|(version, _)| version)
-            .collect();
-        for [major, minor, patch] in versions {
-            let name = format!("{}@{major}.{minor}.{patch}", spec.name);
+    for spec in platforms::all() {
+        for version in spec.versions() {
+            let name = format!("{}@{version}", spec.name);
             let corefile = Platform::parse(&name).unwrap().corefile();
             let map = serde_json::json!({
-                "kind": "ConfigMap", "metadata": {"name": "coredns"}, "data": {"Corefile": corefile.content()}
+                "kind": "ConfigMap", "metadata": {"name": spec.config_map}, "data": {"Corefile": corefile.content()}
             });
             let files = Arc::new(MemoryFiles::from_iter([(
                 "coredns.json",

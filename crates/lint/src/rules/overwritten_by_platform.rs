@@ -42,13 +42,13 @@ fn edited(loaded: &Loaded) -> Option<Problem> {
         .filter(|_| configuration.carrier == Carrier::ConfigMap)?
         .spec;
     let way = spec.lasting_way?;
-    let is_platforms = |name: &str| name == "coredns" || name == "rke2-coredns-rke2-coredns";
-    configuration.config_map.as_ref().filter(|map| {
-        is_platforms(map.name())
-            && map
-                .namespace()
-                .is_none_or(|namespace| namespace == "kube-system")
-    })?;
+    let map = configuration.config_map.as_ref()?;
+    let is_elsewhere = map
+        .namespace()
+        .is_some_and(|namespace| namespace != spec.namespace);
+    if ![spec.config_map, "coredns"].contains(&map.name()) || is_elsewhere {
+        return None;
+    }
     let lines = |text| {
         hosts_lines(text)
             .map(|(range, words)| (range, words.filter(|word| *word != "{").collect::<Vec<_>>()))
@@ -56,7 +56,7 @@ fn edited(loaded: &Loaded) -> Option<Problem> {
     let stock: HashSet<_> = spec
         .corefiles
         .iter()
-        .flat_map(|(_, text)| lines(text))
+        .flat_map(|corefile| lines(&corefile.text))
         .map(|(_, words)| words)
         .collect();
     // The cluster's domain is the platform's to fill in.

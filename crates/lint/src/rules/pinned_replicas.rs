@@ -38,6 +38,7 @@ fn pinned(loaded: &Loaded) -> Option<Problem> {
         Fleet::of(loaded).filter(|fleet| fleet.workload.object.at("metadata.uid").is_none())?;
     let line = fleet.workload.object.at("spec.replicas")?;
     let count = fleet.replicas?;
+    let platform = loaded.configuration.platform.map(|platform| platform.spec);
     let problem = match fleet.autoscaler {
         Some(autoscaler) => Problem::new(
             line,
@@ -47,12 +48,13 @@ fn pinned(loaded: &Loaded) -> Option<Problem> {
             autoscaler.at("metadata.name").unwrap_or(autoscaler),
             "this scales it",
         ),
-        None if !fleet.is_charted && loaded.configuration.platform?.spec.name == "k3s" => {
-            Problem::new(
-                line,
-                format!("k3s applies this at every start, which scales CoreDNS back to {count}"),
-            )
-        }
+        None if !fleet.is_charted && platform?.reapplies_manifests => Problem::new(
+            line,
+            format!(
+                "{} applies this at every start, which scales CoreDNS back to {count}",
+                platform?.title
+            ),
+        ),
         None => return None,
     };
     Some(problem.help(format!("remove `replicas: {count}`")))

@@ -1,5 +1,4 @@
 use coreplan_analysis::Loaded;
-use coreplan_coredns::release::{Releases, since};
 use coreplan_coredns::server::Endpoint;
 use coreplan_sources::{Carrier, Node, Workload};
 
@@ -46,7 +45,6 @@ const PATHS: [(&str, &str, u16); 3] = [
     ("ready", "ready", 8181),
     ("metrics", "prometheus", 9153),
 ];
-const EKS_PROBES_READY: Releases = since("1.9.3");
 
 type Endpoints<'a> = [(&'static str, &'a Endpoint)];
 
@@ -58,7 +56,7 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             .iter()
             .filter_map(|probe| failing(loaded, workload, *probe, &endpoints))
             .collect(),
-        None => on_eks(loaded, &endpoints).into_iter().collect(),
+        None => platform_probe(loaded, &endpoints).into_iter().collect(),
     }
 }
 
@@ -140,22 +138,27 @@ fn add(problem: Problem, loaded: &Loaded, line: &str) -> Problem {
     }
 }
 
-fn on_eks(loaded: &Loaded, endpoints: &Endpoints) -> Option<Problem> {
+/// The readiness probe of a platform whose Deployment is not in the input.
+fn platform_probe(loaded: &Loaded, endpoints: &Endpoints) -> Option<Problem> {
     let configuration = &loaded.configuration;
-    let is_add_on = configuration
-        .platform
-        .is_some_and(|platform| platform.spec.name == "eks")
-        && configuration.carrier != Carrier::NodeCache
+    let platform = configuration.platform?.spec;
+    let is_probed = platform.probes_ready_since?.0 <= loaded.servers.release.version();
+    let is_platforms_map = |map: &Node| [platform.config_map, ""].contains(&map.name());
+    let is_platforms_own = configuration.carrier != Carrier::NodeCache
         && configuration
             .config_map
             .as_ref()
-            .is_none_or(|map| matches!(map.name(), "coredns" | ""))
-        && EKS_PROBES_READY.contains(loaded.servers.release);
+            .is_none_or(is_platforms_map);
     let is_served = endpoints.iter().any(|(plugin, endpoint)| {
         *plugin == "ready" && listens(endpoint, 8181) && !endpoint.is_loopback()
     });
-    let block = deployed::main_block(loaded).filter(|_| is_add_on && !is_served)?;
-    let message =
-        "EKS probes /ready on port 8181, which nothing here serves, so the pods never become ready";
+    if !is_probed || !is_platforms_own || is_served {
+        return None;
+    }
+    let block = deployed::main_block(loaded)?;
+    let message = format!(
+        "{} probes /ready on port 8181, which nothing here serves, so the pods never become ready",
+        platform.title
+    );
     Some(add(Problem::new(block.head(), message), loaded, "ready"))
 }

@@ -1,5 +1,5 @@
 use std::collections::HashSet;
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 
 use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::{RecordType, name};
@@ -33,15 +33,27 @@ in-addr.arpa { # fires
     check: Check::IfItStarts(check),
 };
 
-/// The API server's Service in each platform's default range. The first stands for any other cluster.
-const USUAL_ADDRESSES: &[(&str, [u8; 4])] = &[
-    ("kubeadm", [10, 96, 0, 1]),
-    ("k3s", [10, 43, 0, 1]),
-    ("rke2", [10, 43, 0, 1]),
-    ("aks", [10, 0, 0, 1]),
-    ("eks", [10, 100, 0, 1]),
-    ("eks", [172, 20, 0, 1]),
-];
+/// The address of the API server's Service in the default range of kubeadm, which stands for an unknown platform.
+const USUAL_API_ADDRESS: IpAddr = IpAddr::V4(Ipv4Addr::new(10, 96, 0, 1));
+
+/// The reverse name of a Service's address.
+struct Lookup {
+    name: String,
+    /// `None` for a name that was made up, in a reverse zone that `kubernetes` lists.
+    address: Option<IpAddr>,
+    /// Whether the address is only the platform's default.
+    is_guess: bool,
+}
+
+impl Lookup {
+    fn of(address: IpAddr) -> Self {
+        Self {
+            name: name::reverse(address),
+            address: Some(address),
+            is_guess: false,
+        }
+    }
+}
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let stubs = loaded
@@ -54,96 +66,109 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         .map(|key| key.zone.as_str())
         .collect();
     zones.retain(|zone| zone.ends_with(".arpa."));
-    let Some((home, settings)) = cluster::blocks(loaded).next().filter(|_| !zones.is_empty())
-    else {
+    let Some((home, kubernetes)) = cluster::blocks(loaded).next() else {
         return Vec::new();
     };
+    if zones.is_empty() {
+        return Vec::new();
+    }
     let dns = cluster::dns_addresses(loaded);
-    let services = loaded
-        .servers
-        .world
-        .cluster
-        .iter()
-        .flat_map(|cluster| cluster.services())
-        .flat_map(|service| service.cluster_ips());
-    let known: Vec<IpAddr> = services.chain(&dns).copied().collect();
-    let platform = loaded
-        .configuration
-        .platform
-        .map_or(USUAL_ADDRESSES[0].0, |platform| platform.spec.name);
-    let usual = USUAL_ADDRESSES
-        .iter()
-        .filter(|(name, _)| *name == platform && known.is_empty());
-    let is_whole = |zone: &&str| {
-        name::is_in(zone, "in-addr.arpa.")
-            && name::ancestors(zone).any(|ancestor| zones.contains(ancestor))
-    };
-    let whole: Vec<String> = settings
-        .zones
-        .names()
-        .filter(is_whole)
-        .flat_map(names::fresh)
-        .collect();
-    let certain = known
-        .iter()
-        .map(|address| (name::reverse(*address), Some(*address), true))
-        .chain(whole.into_iter().map(|name| (name, None, true)));
-    let guessed = usual
-        .map(|(_, octets)| IpAddr::from(*octets))
-        .map(|address| (name::reverse(address), Some(address), false));
     let mut problems = Vec::new();
     let mut reported = HashSet::new();
-    for (name, address, is_certain) in certain.chain(guessed) {
-        let is_new = name::ancestors(&name)
-            .find(|zone| zones.contains(zone))
-            .is_some_and(|zone| zones.remove(zone));
-        let found = is_new
-            .then(|| diverted(loaded, (home, settings), &name, &dns))
-            .flatten();
-        let Some((stub, trial)) = found.filter(|(stub, _)| reported.insert(stub.index)) else {
+    for lookup in lookups(loaded, kubernetes, &zones, &dns) {
+        // One lookup is enough for each zone.
+        let zone = name::ancestors(&lookup.name).find(|zone| zones.contains(zone));
+        if !zone.is_some_and(|zone| zones.remove(zone)) {
             continue;
-        };
-        let message = match (address, is_certain) {
-            (None, _) => "reverse lookups of Service addresses come to this block and never reach `kubernetes`".into(),
-            (Some(address), true) => {
-                format!(
-                    "reverse lookups of Service addresses such as {address} come to this block and never reach `kubernetes`"
-                )
-            }
-            (Some(address), false) => {
-                format!(
-                    "if Services have their usual addresses, such as {address}, their reverse lookups come to this block"
-                )
-            }
-        };
-        let problem = Problem::new(stub.head(), message)
-            .severity(if is_certain { RULE.severity } else { Severity::Note })
-            .label(settings.span, "these queries never get here")
-            .help(
-                "narrow the zone to networks outside the cluster, or add `kubernetes` with `fallthrough` to this block",
-            );
-        problems.push(problem.witness(&trial.probe));
+        }
+        if let Some((stub, trial)) = diverted(loaded, home, kubernetes, &lookup.name, &dns)
+            && reported.insert(stub.index)
+        {
+            let problem =
+                problem(stub, &lookup).label(kubernetes.span, "these queries never get here");
+            problems.push(problem.witness(&trial.probe));
+        }
     }
     problems
 }
 
+/// The lookups that `kubernetes` is there to answer, the certain ones first.
+fn lookups(
+    loaded: &Loaded,
+    kubernetes: &Kubernetes,
+    stub_zones: &HashSet<&str>,
+    dns: &[IpAddr],
+) -> Vec<Lookup> {
+    let cluster = loaded.servers.world.cluster.iter();
+    let listed = cluster
+        .flat_map(|cluster| cluster.services())
+        .flat_map(|service| service.cluster_ips());
+    let mut lookups: Vec<Lookup> = listed.chain(dns).copied().map(Lookup::of).collect();
+    let usual = match loaded.configuration.platform {
+        _ if !lookups.is_empty() => &[][..],
+        Some(platform) => &platform.spec.api_addresses,
+        None => &[USUAL_API_ADDRESS],
+    };
+    let is_taken_whole = |zone: &&str| {
+        name::is_in(zone, "in-addr.arpa.")
+            && name::ancestors(zone).any(|ancestor| stub_zones.contains(ancestor))
+    };
+    let made_up = kubernetes
+        .zones
+        .names()
+        .filter(is_taken_whole)
+        .flat_map(names::fresh);
+    lookups.extend(made_up.map(|name| Lookup {
+        name,
+        address: None,
+        is_guess: false,
+    }));
+    lookups.extend(usual.iter().map(|address| Lookup {
+        is_guess: true,
+        ..Lookup::of(*address)
+    }));
+    lookups
+}
+
+fn problem(stub: &Block, lookup: &Lookup) -> Problem {
+    let example = lookup
+        .address
+        .map(|address| format!(" such as {address}"))
+        .unwrap_or_default();
+    let problem = if lookup.is_guess {
+        let message = format!(
+            "if Services have their usual addresses,{example}, their reverse lookups come to this block"
+        );
+        Problem::new(stub.head(), message).severity(Severity::Note)
+    } else {
+        let message = format!(
+            "reverse lookups of Service addresses{example} come to this block and never reach `kubernetes`"
+        );
+        Problem::new(stub.head(), message)
+    };
+    problem.help("narrow the zone to networks outside the cluster, or add `kubernetes` with `fallthrough` to this block")
+}
+
+/// The block that takes the query for `name`, if `kubernetes` in the block `home` would have answered it.
 fn diverted<'a>(
     loaded: &'a Loaded,
-    (home, settings): (&Block, &Kubernetes),
+    home: &Block,
+    kubernetes: &Kubernetes,
     name: &str,
     dns: &[IpAddr],
 ) -> Option<(&'a Block, Trial)> {
-    let would_answer =
-        settings.zones.covers(name) && home.keys.iter().any(|key| name::is_in(name, &key.zone));
-    let trial = Trial::beside(loaded, home, name, RecordType::PTR).filter(|_| would_answer)?;
+    if !kubernetes.zones.covers(name) || !home.keys.iter().any(|key| name::is_in(name, &key.zone)) {
+        return None;
+    }
+    let trial = Trial::beside(loaded, home, name, RecordType::PTR)?;
     let may_arrive = trial.reply.trace.iter().any(|step| {
         step.plugin == "kubernetes" || step.plugin == "server" && step.act == Act::Unknown
-    }) || trial
+    });
+    let is_sent_back = trial
         .route(loaded)
         .is_some_and(|route| !dns.is_empty() && cluster::may_lead_to_dns(route, dns));
-    let stub = &loaded.servers.blocks[trial
-        .reply
-        .block
-        .filter(|_| !may_arrive && !trial.entered(home))?];
-    Some((stub, trial))
+    if may_arrive || is_sent_back || trial.entered(home) {
+        return None;
+    }
+    Some((&loaded.servers.blocks[trial.reply.block?], trial))
 }

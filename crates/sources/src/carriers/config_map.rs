@@ -195,6 +195,7 @@ fn unmounted_keys(platform: Platform, map: &Node, corefile: &str) -> Vec<Remark>
     let Some(mounted) = platform
         .spec
         .mounted_keys
+        .as_ref()
         .filter(|_| map.name() == "coredns")
     else {
         return Vec::new();

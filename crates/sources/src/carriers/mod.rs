@@ -142,7 +142,7 @@ impl Scope<'_> {
         let of_platform = draft
             .platform
             .iter()
-            .flat_map(|platform| platform.spec.variables);
+            .flat_map(|platform| &platform.spec.variables);
         let of_platform =
             of_platform.map(|(written, value)| (written.to_string(), Some(value.to_string())));
         let presets = draft.presets.iter().cloned().chain(of_platform).collect();

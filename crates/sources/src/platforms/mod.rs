@@ -1,84 +1,59 @@
 //! What each Kubernetes distribution supplies: a stock Corefile, mounts and a CoreDNS release.
+//!
+//! A platform is one file in `data/platforms`, whose keys are the fields of [`PlatformSpec`], and one line in `FILES`.
 
-mod aks;
-mod doks;
-mod eks;
-mod gardener;
-mod k3s;
-mod kubeadm;
-mod rke2;
+mod spec;
 
 use std::cmp::Reverse;
 use std::fmt;
+use std::sync::LazyLock;
 
 use coreplan_coredns::Release;
+use coreplan_coredns::release::Version;
 use coreplan_coredns::suggest::one_of;
 
 use crate::error::Error;
 use crate::text::Located;
 
-pub const ALL: &[&PlatformSpec] = &[
-    &k3s::SPEC,
-    &rke2::SPEC,
-    &aks::SPEC,
-    &eks::SPEC,
-    &kubeadm::SPEC,
-    &gardener::SPEC,
-    &doks::SPEC,
+pub use spec::{ListedVersion, PlatformSpec, StockCorefile};
+
+/// Of the platforms that read a `coredns-custom`, the earlier is tried first when nothing tells them apart.
+const FILES: &[&str] = &[
+    include_str!("../../data/platforms/k3s.toml"),
+    include_str!("../../data/platforms/rke2.toml"),
+    include_str!("../../data/platforms/aks.toml"),
+    include_str!("../../data/platforms/eks.toml"),
+    include_str!("../../data/platforms/kubeadm.toml"),
+    include_str!("../../data/platforms/gardener.toml"),
+    include_str!("../../data/platforms/doks.toml"),
+    include_str!("../../data/platforms/lke.toml"),
+    include_str!("../../data/platforms/ovh.toml"),
+    include_str!("../../data/platforms/talos.toml"),
+    include_str!("../../data/platforms/k0s.toml"),
+    include_str!("../../data/platforms/microk8s.toml"),
+    include_str!("../../data/platforms/openshift.toml"),
 ];
 
 pub(crate) const CUSTOM_FOLDER: &str = "/etc/coredns/custom";
 const CLUSTER_DOMAIN: &str = "cluster.local";
 
-/// What holds of a platform that does not say otherwise.
-const PLAIN: PlatformSpec = PlatformSpec {
-    name: "",
-    corefiles: &[],
-    releases: &[],
-    port: 53,
-    custom_folder: None,
-    mounted_keys: None,
-    generated_files: &[],
-    variables: &[],
-    lasting_way: None,
-    marks: &[],
-    hints: &[],
-};
-
-/// Major, minor and patch of a Kubernetes version.
-pub type KubernetesVersion = [u16; 3];
-
-#[derive(Debug)]
-pub struct PlatformSpec {
-    pub name: &'static str,
-    /// Each stock Corefile with the first version that has it, oldest first.
-    pub corefiles: &'static [(KubernetesVersion, &'static str)],
-    /// Each CoreDNS release with the first version that has it, oldest first.
-    pub releases: &'static [(KubernetesVersion, &'static str)],
-    /// The port of CoreDNS that pods' queries reach.
-    pub port: u16,
-    /// Where the ConfigMap `coredns-custom` is mounted, if the platform reads one.
-    pub custom_folder: Option<&'static str>,
-    /// The only keys of the ConfigMap `coredns` that are mounted, where that is known.
-    pub mounted_keys: Option<&'static [&'static str]>,
-    /// Files beside the Corefile that the platform writes while it runs.
-    pub generated_files: &'static [&'static str],
-    /// The placeholders that the platform fills, as they are written, with their defaults.
-    pub variables: &'static [(&'static str, &'static str)],
-    /// If the platform overwrites edits to its Corefile, the way to make changes last.
-    pub lasting_way: Option<&'static str>,
-    /// Text that only this platform puts in a Corefile or an image reference.
-    pub marks: &'static [&'static str],
-    /// Lower-case text that makes it likelier that a `coredns-custom` is meant for this platform.
-    pub hints: &'static [&'static str],
+/// Every platform that coreplan knows.
+pub fn all() -> &'static [PlatformSpec] {
+    static ALL: LazyLock<Vec<PlatformSpec>> = LazyLock::new(|| {
+        let read = |file| toml::from_str(file).expect("a test reads every platform's file");
+        FILES.iter().copied().map(read).collect()
+    });
+    &ALL
 }
 
 /// A platform at one version, or at its newest.
 #[derive(Clone, Copy, Debug)]
 pub struct Platform {
     pub spec: &'static PlatformSpec,
-    /// Without a patch number, the minor's last patch is meant.
+    /// The major, minor and patch numbers. Without a patch number, the minor's last patch is meant.
     pub version: Option<(u16, u16, Option<u16>)>,
+    /// Whether the platform is only tried because it reads such input, though nothing in the input points to it.
+    pub is_guess: bool,
 }
 
 impl Platform {
@@ -86,85 +61,82 @@ impl Platform {
         Self {
             spec,
             version: None,
+            is_guess: false,
         }
     }
 
     /// The platform that left its mark on a Corefile or an image reference.
     pub(crate) fn marked_in(text: &str) -> Option<Self> {
-        ALL.iter()
-            .find(|spec| spec.marks.iter().any(|mark| text.contains(mark)))
-            .map(|spec| Self::newest(spec))
+        let is_marked = |spec: &&PlatformSpec| spec.marks.iter().any(|mark| text.contains(mark));
+        all().iter().find(is_marked).map(Self::newest)
     }
 
-    /// The platforms that read a `coredns-custom`, first the one that `text` hints at most.
+    /// The platforms that could read a `coredns-custom`, starting with the one that `text` hints at most.
+    ///
+    /// `text` holds the ConfigMap as JSON, and whatever else may name the platform, such as the file's path.
     pub(crate) fn reading_custom(text: &str) -> Vec<Self> {
-        let text = text.to_lowercase();
-        let mut readers: Vec<_> = ALL
-            .iter()
-            .filter(|spec| spec.custom_folder.is_some())
+        // JSON spells a line break with a letter, which would otherwise run into the next word.
+        let text = text.to_lowercase().replace("\\n", " ");
+        let count = |hints: &[&str]| hints.iter().filter(|hint| has_word(&text, hint)).count();
+        let has_inner_key =
+            |spec: &PlatformSpec| text.contains(&format!(".{}\":", spec.inner_suffix));
+        let readers = || all().iter().filter(|spec| spec.custom_folder.is_some());
+        let any_inner_key = readers().any(has_inner_key);
+        let usual_suffix = PlatformSpec::default().inner_suffix;
+        let mut candidates: Vec<&PlatformSpec> = readers()
+            .filter(|spec| {
+                if any_inner_key {
+                    has_inner_key(spec)
+                } else {
+                    spec.inner_suffix == usual_suffix || count(&spec.hints) > 0
+                }
+            })
             .collect();
-        readers.sort_by_cached_key(|spec| {
-            Reverse(
-                spec.hints
-                    .iter()
-                    .filter(|hint| text.contains(**hint))
-                    .count(),
-            )
-        });
-        readers.into_iter().map(|spec| Self::newest(spec)).collect()
+        candidates
+            .sort_by_cached_key(|spec| Reverse((count(&spec.hints), count(&spec.weak_hints))));
+        let candidate = |spec: &'static PlatformSpec| Self {
+            is_guess: count(&spec.hints) == 0,
+            ..Self::newest(spec)
+        };
+        candidates.into_iter().map(candidate).collect()
     }
 
     /// Reads `NAME` or `NAME@VERSION`.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        let (name, version) = text
-            .split_once('@')
-            .map_or((text, None), |(name, version)| (name, Some(version)));
-        let spec = ALL
+        let (name, version) = match text.split_once('@') {
+            Some((name, version)) => (name, Some(version)),
+            None => (text, None),
+        };
+        let Some(spec) = all()
             .iter()
             .find(|spec| spec.name.eq_ignore_ascii_case(name))
-            .ok_or_else(|| {
-                let help = format!("choose {}", one_of(ALL.iter().map(|spec| spec.name)));
-                Error::new(format!("`{name}` is not a known platform")).with_help(help)
-            })?;
-        let read = |version: &str| {
-            let mut numbers = version
-                .trim_start_matches('v')
-                .split(['+', '-'])
-                .next()?
-                .split('.')
-                .map(str::parse);
-            Some((
-                numbers.next()?.ok()?,
-                numbers.next()?.ok()?,
-                numbers.next().transpose().ok()?,
-            ))
+        else {
+            let help = format!("choose {}", one_of(all().iter().map(|spec| spec.name)));
+            return Err(Error::new(format!("`{name}` is not a known platform")).with_help(help));
         };
-        let unreadable = || {
-            Error::new(format!("`{text}` has no Kubernetes version"))
-                .with_help(format!("write {name}@1.33"))
-        };
-        Ok(Self {
-            spec,
-            version: version
-                .map(|version| read(version).ok_or_else(unreadable))
-                .transpose()?,
-        })
+        let mut platform = Self::newest(spec);
+        if let Some(version) = version {
+            platform.version = read_version(version);
+            if platform.version.is_none() {
+                let error = Error::new(format!("`{text}` has no Kubernetes version"));
+                return Err(error.with_help(format!("write {name}@1.33")));
+            }
+        }
+        Ok(platform)
     }
 
-    /// The row of `table` that holds at this version; the first, for a version older than all.
-    fn row<T: Copy>(&self, table: &[(KubernetesVersion, T)]) -> T {
-        let version = self.version.map_or([u16::MAX; 3], |(major, minor, patch)| {
-            [major, minor, patch.unwrap_or(u16::MAX)]
-        });
-        table
-            .iter()
-            .rfind(|(first, _)| *first <= version)
-            .unwrap_or(&table[0])
-            .1
+    /// The version by which the tables are read. A part that was left out counts as the highest.
+    fn highest_version(&self) -> Version {
+        match self.version {
+            Some((major, minor, patch)) => Version([major, minor, patch.unwrap_or(u16::MAX)]),
+            None => Version([u16::MAX; 3]),
+        }
     }
 
+    /// The release of CoreDNS that the platform runs.
     pub fn release(&self) -> Release {
-        Release::parse(self.row(self.spec.releases)).expect("the tables name known releases")
+        Release::of(self.spec.release_at(self.highest_version()))
+            .expect("a test checks that the platforms name known releases")
     }
 
     /// The stock Corefile, with the platform's variables at their defaults.
@@ -177,20 +149,42 @@ impl Platform {
         let domain = domain.unwrap_or(CLUSTER_DOMAIN);
         let in_regex = |name: &str| name.replace('.', "\\.");
         let text = self
-            .row(self.spec.corefiles)
-            .replace(CLUSTER_DOMAIN, domain);
-        let text = text.replace(&in_regex(CLUSTER_DOMAIN), &in_regex(domain));
+            .spec
+            .corefile_at(self.highest_version())
+            .replace(CLUSTER_DOMAIN, domain)
+            .replace(&in_regex(CLUSTER_DOMAIN), &in_regex(domain));
         Located::preset(&format!("{} base", self.spec.name), &text)
     }
+}
+
+/// Reads a version such as `1.33` or `v1.33.4+k3s1`.
+fn read_version(text: &str) -> Option<(u16, u16, Option<u16>)> {
+    let bare = text.trim_start_matches('v').split(['+', '-']).next()?;
+    let mut numbers = bare.split('.').map(str::parse);
+    let major = numbers.next()?.ok()?;
+    let minor = numbers.next()?.ok()?;
+    let patch = numbers.next().transpose().ok()?;
+    Some((major, minor, patch))
+}
+
+/// Whether `text` has `word` other than inside a longer word, as "breaks" has "aks".
+fn has_word(text: &str, word: &str) -> bool {
+    let is_letter = |character: char| character.is_ascii_alphabetic();
+    let is_inside = |at: usize| {
+        let runs_in =
+            word.starts_with(char::is_alphanumeric) && text[..at].ends_with(char::is_alphanumeric);
+        runs_in || word.ends_with(is_letter) && text[at + word.len()..].starts_with(is_letter)
+    };
+    text.match_indices(word).any(|(at, _)| !is_inside(at))
 }
 
 impl fmt::Display for Platform {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(self.spec.name)?;
-        let Some((major, minor, patch)) = self.version else {
-            return Ok(());
-        };
-        write!(out, "@{major}.{minor}")?;
-        patch.iter().try_for_each(|patch| write!(out, ".{patch}"))
+        match self.version {
+            Some((major, minor, Some(patch))) => write!(out, "@{major}.{minor}.{patch}"),
+            Some((major, minor, None)) => write!(out, "@{major}.{minor}"),
+            None => Ok(()),
+        }
     }
 }

@@ -119,7 +119,7 @@ impl Volumes {
         let mut keys = map.map_or_else(BTreeMap::new, keys_of);
         let generated = platform
             .filter(|_| reference.str_at("name") == Some("coredns"))
-            .map_or(&[][..], |platform| platform.spec.generated_files);
+            .map_or(&[][..], |platform| &platform.spec.generated_files);
         for name in generated {
             keys.entry(name.to_string()).or_insert(None);
         }
