@@ -1,39 +1,41 @@
 //! Runs every rule on one configuration.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashSet;
 
 use coreplan_analysis::{Loaded, Location, Secrets};
 use coreplan_sources::Remark;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::Finding;
+use crate::fixes;
 use crate::ignore::{self, Ignore};
 use crate::policy::Policy;
-use crate::{fixes, rules};
+use crate::problem::first_words;
+use crate::rules::RuleId;
 
 /// What the rules found in one configuration, less what is ignored.
 #[derive(Default)]
 pub struct Examined {
     pub findings: Vec<Finding>,
     /// Each comment, with the finding that it gets if no configuration needs it.
-    ignores: Vec<(Ignore, Option<Finding>)>,
+    pub(crate) ignores: Vec<(Ignore, Option<Finding>)>,
     pub secrets: Secrets,
 }
 
-/// A file may serve several configurations, and a comment in it be meant for just one.
+/// Adds a note for each `ignore` comment that no configuration needs.
+///
+/// A file may serve several configurations, and a comment in it may be meant for just one.
 pub fn note_unused(all: &mut [Examined]) {
-    let mut is_needed: BTreeMap<_, bool> = BTreeMap::new();
-    for (ignore, _) in all.iter().flat_map(|examined| &examined.ignores) {
-        *is_needed.entry(ignore.identity()).or_default() |= ignore.is_needed;
-    }
-    for Examined {
-        findings, ignores, ..
-    } in all
-    {
-        findings.extend(
-            ignores
-                .drain(..)
-                .filter_map(|(ignore, note)| note.filter(|_| !is_needed[&ignore.identity()])),
-        );
+    let ignores = all.iter().flat_map(|examined| &examined.ignores);
+    let needed: HashSet<_> = ignores
+        .filter(|(ignore, _)| ignore.is_needed)
+        .map(|(ignore, _)| ignore.identity())
+        .collect();
+    for examined in all {
+        for (ignore, note) in examined.ignores.drain(..) {
+            if !needed.contains(&ignore.identity()) {
+                examined.findings.extend(note);
+            }
+        }
     }
 }
 
@@ -48,13 +50,14 @@ pub fn findings(loaded: &Loaded) -> Vec<Finding> {
 
 pub fn examine(loaded: &Loaded, policy: &Policy) -> Examined {
     let mut findings = Vec::new();
-    for rule in rules::ALL {
+    for &id in RuleId::ALL {
+        let rule = id.rule();
         let mut problems = rule.problems(loaded);
         fixes::keep_working_fixes(rule, loaded, &mut problems);
         findings.extend(
             problems
                 .into_iter()
-                .filter_map(|problem| problem.into_finding(rule.name, rule.severity, loaded)),
+                .filter_map(|problem| problem.into_finding(id, loaded)),
         );
     }
     let with_note = |ignore: Ignore| {
@@ -80,10 +83,10 @@ pub fn examine(loaded: &Loaded, policy: &Policy) -> Examined {
 
 /// A finding about a file that gave no configuration.
 pub fn unread(remark: &Remark) -> Finding {
-    let rule = rules::reporter(remark.code);
+    let rule = RuleId::reporting(remark.code);
     Finding {
-        rule: rule.name,
-        severity: rule.severity,
+        rule,
+        severity: rule.rule().severity,
         message: remark.message.clone(),
         location: Location::new(remark.place.clone()),
         configurations: Vec::new(),
@@ -92,47 +95,6 @@ pub fn unread(remark: &Remark) -> Finding {
         help: remark.help.clone(),
         witness: None,
         fix: None,
-    }
-}
-
-/// What holds on only some of the platforms becomes a note that names them.
-pub fn across_platforms(each: Vec<Examined>, platforms: &[String]) -> Examined {
-    let count = each.len();
-    let mut whole = Examined::default();
-    let mut merged: Vec<(Finding, Vec<&str>)> = Vec::new();
-    let mut positions = HashMap::new();
-    for (examined, platform) in each.into_iter().zip(platforms) {
-        whole.ignores.extend(examined.ignores);
-        whole.secrets.extend(examined.secrets);
-        for finding in examined.findings {
-            let position = *positions
-                .entry((
-                    finding.rule,
-                    finding.location.to_string(),
-                    finding.location.column,
-                ))
-                .or_insert(merged.len());
-            match merged.get_mut(position) {
-                Some((first, on)) => {
-                    first.severity = first.severity.min(finding.severity);
-                    on.extend(Some(platform.as_str()).filter(|name| on.last() != Some(name)));
-                }
-                None => merged.push((finding, vec![platform])),
-            }
-        }
-    }
-    let qualify = |(mut finding, on): (Finding, Vec<&str>)| {
-        if on.len() < count {
-            finding.message = format!("on {}: {}", on.join(", "), finding.message);
-            finding
-                .notes
-                .push("pass --platform to say where this ConfigMap is used".into());
-            (finding.severity, finding.fix) = (Severity::Note, None);
-        }
-        finding
-    };
-    Examined {
-        findings: merged.into_iter().map(qualify).collect(),
-        ..whole
+        subject: first_words(&remark.place),
     }
 }

@@ -4,11 +4,14 @@ use coreplan_analysis::{Location, Question, Secrets};
 use coreplan_sources::text::Lowered;
 use serde::{Deserialize, Serialize};
 
-/// In bytes. Only a quoted word or list that is absurdly long takes a text past these.
+use crate::rules::RuleId;
+
+/// The limit in bytes, which a message passes only if it quotes an absurdly long word or list.
 const LONGEST_MESSAGE: usize = 600;
 
 const LONGEST_HELP: usize = 2000;
 
+/// How grave a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -32,74 +35,107 @@ impl Severity {
     }
 }
 
+/// One thing that is wrong, doubtful or unchecked.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Finding {
-    pub rule: &'static str,
+    /// The rule that found it. In JSON it is the rule's name.
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
+    pub rule: RuleId,
+    /// How grave it is, after the settings have had their say.
     pub severity: Severity,
+    /// What goes wrong, in one sentence.
     pub message: String,
+    /// Where it is in the user's files.
     #[serde(flatten)]
     pub location: Location,
     /// The names of the configurations that have it.
     pub configurations: Vec<String>,
     /// Other places that take part.
     pub labels: Vec<Label>,
+    /// Facts about CoreDNS that explain it.
     pub notes: Vec<String>,
+    /// What to do about it.
     pub help: Option<String>,
     /// A query that shows it.
     pub witness: Option<Question>,
+    /// An edit that removes it.
     pub fix: Option<Fix>,
+    /// The words that it points at, and whatever else the rule says that it is about.
+    #[serde(skip)]
+    pub(crate) subject: String,
+}
+
+/// Tells a finding from others, whatever the wording of its message and the number of its line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Identity {
+    rule: RuleId,
+    severity: Severity,
+    subject: String,
 }
 
 impl Finding {
-    /// Without secrets, and with the middle of any overlong text left out.
+    /// Masks the secrets in the finding's texts, and leaves out the middle of any that is overlong.
     #[doc(hidden)]
     pub fn fit_to_show(mut self, secrets: &Secrets) -> Self {
-        let labels = self.labels.iter_mut().map(|label| &mut label.message);
-        let short = labels
-            .chain([&mut self.message])
-            .chain(&mut self.notes)
-            .chain(self.fix.iter_mut().map(|fix| &mut fix.title));
-        for (text, most) in short
-            .map(|text| (text, LONGEST_MESSAGE))
-            .chain(self.help.iter_mut().map(|text| (text, LONGEST_HELP)))
-        {
+        let fit = |text: &mut String, limit: usize| {
             *text = secrets.mask(text);
-            if text.len() > most {
-                text.replace_range(
-                    text.floor_char_boundary(most / 3)
-                        ..text.floor_char_boundary(text.len() - most / 3),
-                    "…",
-                );
+            if text.len() > limit {
+                let start = text.floor_char_boundary(limit / 3);
+                let end = text.floor_char_boundary(text.len() - limit / 3);
+                text.replace_range(start..end, "…");
             }
+        };
+        fit(&mut self.message, LONGEST_MESSAGE);
+        for label in &mut self.labels {
+            fit(&mut label.message, LONGEST_MESSAGE);
         }
+        for note in &mut self.notes {
+            fit(note, LONGEST_MESSAGE);
+        }
+        if let Some(fix) = &mut self.fix {
+            fit(&mut fix.title, LONGEST_MESSAGE);
+        }
+        if let Some(help) = &mut self.help {
+            fit(help, LONGEST_HELP);
+        }
+        self.subject = secrets.mask(&self.subject);
         self.witness
             .take_if(|witness| secrets.mask(&witness.name) != witness.name);
         self
     }
 
+    /// What stays the same when the finding's line moves or its message is reworded.
     #[doc(hidden)]
-    pub fn identity(&self) -> impl std::hash::Hash + Eq + use<> {
-        let Location {
-            file, line, column, ..
-        } = &self.location;
+    pub fn identity(&self) -> Identity {
+        Identity {
+            rule: self.rule,
+            severity: self.severity,
+            subject: self.subject.clone(),
+        }
+    }
+
+    /// Equal for two findings that would be printed alike, so that a report gives only one.
+    #[doc(hidden)]
+    pub fn appearance(&self) -> impl std::hash::Hash + Eq + use<> {
         (
             self.rule,
             self.severity,
-            file.clone(),
-            *line,
-            *column,
+            self.location.to_string(),
             self.message.clone(),
         )
     }
 }
 
+/// Another place that takes part in a finding.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Label {
+    /// The part that it plays.
     pub message: String,
+    /// Where it is.
     #[serde(flatten)]
     pub location: Location,
 }
@@ -109,13 +145,16 @@ pub struct Label {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Fix {
+    /// What the edit does.
     pub title: String,
+    /// Whether `--fix` applies it without `--unsafe-fixes`.
     pub safety: Safety,
     #[serde(skip)]
     #[doc(hidden)]
     pub edits: Lowered,
 }
 
+/// Whether a fix can change answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]

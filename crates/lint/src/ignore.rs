@@ -9,15 +9,15 @@ use coreplan_sources::{Located, Node, Place};
 use crate::finding::Finding;
 use crate::policy::unknown_rule_help;
 use crate::problem::Problem;
-use crate::rules;
+use crate::rules::RuleId;
 
 const MARK: &str = "coreplan:";
 const VERB: &str = "ignore";
-/// Those of Corefiles, YAML, HCL and zone files.
+/// The marks that start a comment in Corefiles, YAML, HCL and zone files.
 const OPENERS: [&str; 4] = ["#", "//", "/*", ";"];
 
 /// One name in one comment.
-pub(super) struct Ignore {
+pub(crate) struct Ignore {
     rule: String,
     place: Place,
     /// The comment's own line or, if it stands alone, the next that holds more than a comment.
@@ -31,12 +31,14 @@ impl Ignore {
         (self.place.file().into(), self.place.range.start)
     }
 
-    /// What to say of it, unless this configuration needs it.
+    /// The note that the comment gets if no configuration needs it.
     pub fn note(&self, loaded: &Loaded) -> Option<Finding> {
-        let (message, help) = match rules::find(&self.rule) {
-            _ if self.is_needed => return None,
+        if self.is_needed {
+            return None;
+        }
+        let (message, help) = match RuleId::from_name(&self.rule) {
             Some(rule) => (
-                format!("`{}` finds nothing here to ignore", rule.name),
+                format!("`{rule}` finds nothing here to ignore"),
                 "remove it from the comment".into(),
             ),
             None if self.rule == VERB => (
@@ -48,49 +50,49 @@ impl Ignore {
                 unknown_rule_help(&self.rule),
             ),
         };
-        let rule = rules::find("unused-ignore")?;
         Problem::new(self.place.clone(), message)
             .help(help)
-            .into_finding(rule.name, rule.severity, loaded)
+            .into_finding(RuleId::UnusedIgnore, loaded)
     }
 }
 
 /// Takes out the findings that comments silence, and returns all the comments in the configuration's files.
 pub(super) fn apply(loaded: &Loaded, findings: &mut Vec<Finding>) -> Vec<Ignore> {
     let mut ignores = find(loaded, findings);
-    let mut lines: HashMap<(String, String), BTreeMap<usize, Vec<usize>>> = HashMap::new();
-    for (index, ignore) in ignores.iter().enumerate() {
+    // For each rule and file, the comments are listed by the start of the line that they cover.
+    let mut covering: HashMap<(RuleId, String), BTreeMap<usize, Vec<usize>>> = HashMap::new();
+    for (index, ignore) in ignores.iter_mut().enumerate() {
+        let Some(rule) = RuleId::from_name(&ignore.rule) else {
+            continue;
+        };
+        // Most rules do not run on a Corefile that fails to load, so the comment may yet be needed.
+        ignore.is_needed = !loaded.may_start();
         if let Some(line) = &ignore.line {
-            let starts = lines
-                .entry((ignore.rule.clone(), line.file().into()))
-                .or_default();
-            starts.entry(line.range.start).or_default().push(index);
+            let lines = covering.entry((rule, line.file().into())).or_default();
+            lines.entry(line.range.start).or_default().push(index);
         }
     }
     findings.retain(|finding| {
         let place = &finding.location.place;
-        let mut is_kept = true;
-        let starts = lines.get(&(finding.rule.into(), place.file().into()));
-        for &index in starts
-            .and_then(|starts| starts.range(..=place.range.start).next_back())
-            .into_iter()
-            .flat_map(|line| line.1)
-        {
-            if ignores[index]
+        let lines = covering.get(&(finding.rule, place.file().into()));
+        let nearest = lines.and_then(|lines| lines.range(..=place.range.start).next_back());
+        let Some((_, indices)) = nearest else {
+            return true;
+        };
+        let mut is_silenced = false;
+        for &index in indices {
+            let ignore = &mut ignores[index];
+            if ignore
                 .line
                 .as_ref()
                 .is_some_and(|line| place.range.start <= line.range.end)
             {
-                (ignores[index].is_needed, is_kept) = (true, false);
+                ignore.is_needed = true;
+                is_silenced = true;
             }
         }
-        is_kept
+        !is_silenced
     });
-    if !loaded.may_start() {
-        for ignore in ignores.iter_mut() {
-            ignore.is_needed |= rules::find(&ignore.rule).is_some();
-        }
-    }
     ignores
 }
 
@@ -175,13 +177,18 @@ fn names(line: &str) -> Vec<Range<usize>> {
         let length = rest
             .find([']', ':'])
             .filter(|end| rest[*end..].starts_with(']'))?;
-        // One that ends at a written `\n` belongs to a quoted text, and not to the line of the file.
-        (!rest.contains("\\n")).then(|| (line.len() - rest.len(), &rest[..length]))
+        // A comment that ends at a written `\n` belongs to a quoted text, and not to the line of the file.
+        if rest.contains("\\n") {
+            return None;
+        }
+        Some((line.len() - rest.len(), &rest[..length]))
     };
     let mut names = Vec::new();
     for (mut at, list) in line.match_indices(MARK).filter_map(list) {
         for name in list.split([',', ' ', '\t']) {
-            names.extend((!name.is_empty()).then_some(at..at + name.len()));
+            if !name.is_empty() {
+                names.push(at..at + name.len());
+            }
             at += name.len() + 1;
         }
     }

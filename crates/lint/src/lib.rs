@@ -1,5 +1,6 @@
 //! The rules that `coreplan check` runs, and the fixes that they offer.
 
+mod candidates;
 mod examine;
 mod finding;
 mod fixes;
@@ -9,7 +10,9 @@ mod problem;
 mod rule;
 pub mod rules;
 
-pub use examine::{Examined, across_platforms, examine, findings, note_unused, unread};
-pub use finding::{Finding, Fix, Label, Safety, Severity};
+pub use candidates::across_platforms;
+pub use examine::{Examined, examine, findings, note_unused, unread};
+pub use finding::{Finding, Fix, Identity, Label, Safety, Severity};
 pub use policy::{Policy, unknown_rule_help};
 pub use rule::Rule;
+pub use rules::RuleId;

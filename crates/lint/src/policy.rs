@@ -6,11 +6,11 @@ use coreplan_coredns::suggest::nearest;
 use coreplan_sources::{Error, Settings};
 
 use crate::finding::{Finding, Severity};
-use crate::rules;
+use crate::rules::RuleId;
 
 /// For a rule, its new severity, or `None` if it is ignored.
 #[derive(Default)]
-pub struct Policy(HashMap<&'static str, Option<Severity>>);
+pub struct Policy(HashMap<RuleId, Option<Severity>>);
 
 impl Policy {
     pub fn new(settings: &Settings) -> Result<Self, Error> {
@@ -18,7 +18,7 @@ impl Policy {
             let unknown = || {
                 Error::new(format!("there is no rule `{name}`")).with_help(unknown_rule_help(name))
             };
-            rules::find(name).map(|rule| rule.name).ok_or_else(unknown)
+            RuleId::from_name(name).ok_or_else(unknown)
         };
         let mut choices = HashMap::new();
         for (name, word) in &settings.severity {
@@ -39,7 +39,7 @@ impl Policy {
     pub fn apply(&self, finding: Finding) -> Option<Finding> {
         let severity = self
             .0
-            .get(finding.rule)
+            .get(&finding.rule)
             .copied()
             .unwrap_or(Some(finding.severity))?;
         Some(Finding {
@@ -51,7 +51,7 @@ impl Policy {
 
 /// The help for a name that is no rule's.
 pub fn unknown_rule_help(name: &str) -> String {
-    let meant = nearest(name, rules::ALL.iter().map(|rule| rule.name));
+    let meant = nearest(name, RuleId::ALL.iter().map(|rule| rule.name()));
     meant.map_or("`coreplan explain` lists the rules".into(), |meant| {
         format!("did you mean `{meant}`?")
     })

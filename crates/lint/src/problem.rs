@@ -6,6 +6,7 @@ use coreplan_sources::{Carrier, Node, Place, Remark};
 use coreplan_syntax::{Diagnostic, Edit, Grade, SourceId, Span};
 
 use crate::finding::{Finding, Fix, Label, Safety, Severity};
+use crate::rules::RuleId;
 
 /// Words that CoreDNS reads, or a place around them, such as a field of the Deployment.
 #[derive(Clone, Debug)]
@@ -41,11 +42,14 @@ impl At {
     }
 }
 
+/// What a rule found, before it is placed in the user's files and its fix is tried.
 #[derive(Clone, Debug)]
 pub struct Problem {
     pub at: At,
     message: String,
-    /// In place of the rule's own.
+    /// What it is about, where the words that it points at do not tell it from another problem.
+    about: String,
+    /// The severity, if it is not the rule's usual one.
     severity: Option<Severity>,
     labels: Vec<(At, String)>,
     notes: Vec<String>,
@@ -64,16 +68,24 @@ pub struct ProposedFix {
 
 impl Problem {
     pub fn new(at: impl Into<At>, message: impl Into<String>) -> Self {
-        let (labels, notes) = Default::default();
         Self {
             at: at.into(),
             message: message.into(),
+            about: String::new(),
             severity: None,
-            labels,
-            notes,
+            labels: Vec::new(),
+            notes: Vec::new(),
             help: None,
             witness: None,
             cure: None,
+        }
+    }
+
+    /// Names what the problem is about, so that `check --base` calls it new when that changes.
+    pub fn about(self, about: impl Into<String>) -> Self {
+        Self {
+            about: about.into(),
+            ..self
         }
     }
 
@@ -129,59 +141,59 @@ impl Problem {
         }
     }
 
-    /// `None` for advice about text that the platform supplies, which the user did not write.
-    pub(super) fn into_finding(
-        self,
-        rule: &'static str,
-        usual: Severity,
-        loaded: &Loaded,
-    ) -> Option<Finding> {
-        let severity = self.severity.unwrap_or(usual);
+    /// Places the problem in the user's files. A note about the platform's own lines alone gives no finding.
+    pub(super) fn into_finding(self, rule: RuleId, loaded: &Loaded) -> Option<Finding> {
+        let severity = self.severity.unwrap_or(rule.rule().severity);
         let label = |(at, message): (At, String)| Label {
             message,
             location: Location::new(at.place(loaded)),
         };
         let mut labels: Vec<Label> = self.labels.into_iter().map(label).collect();
         let mut location = Location::new(self.at.place(loaded));
+        let subject = format!("{}\n{}", first_words(&location.place), self.about);
         if location.place.is_preset() && loaded.configuration.carrier != Carrier::Stock {
-            let own = labels
+            let own = match labels
                 .iter()
-                .map(|label| &label.location)
-                .find(|location| !location.place.is_preset())
-                .cloned();
-            let own = own.or((severity > Severity::Note)
-                .then(|| Location::new(loaded.configuration.home.clone())))?;
+                .find(|label| !label.location.place.is_preset())
+            {
+                Some(label) => label.location.clone(),
+                None if severity == Severity::Note => return None,
+                None => Location::new(loaded.configuration.home.clone()),
+            };
             labels.push(Label {
                 message: "the platform's line".into(),
                 location: std::mem::replace(&mut location, own),
             });
         }
-        let fix = self.cure.map(|cure| Fix {
-            title: cure.title,
-            safety: cure.safety,
-            edits: loaded.aimed(&cure.edits),
+        let fix = self.cure.map(|proposed| Fix {
+            title: proposed.title,
+            safety: proposed.safety,
+            edits: loaded.aimed(&proposed.edits),
         });
-        let Self {
-            message,
-            notes,
-            help,
-            witness,
-            ..
-        } = self;
-        let configurations = Vec::new();
         Some(Finding {
             rule,
             severity,
-            message,
+            message: self.message,
             location,
-            configurations,
+            configurations: Vec::new(),
             labels,
-            notes,
-            help,
-            witness,
+            notes: self.notes,
+            help: self.help,
+            witness: self.witness,
             fix,
+            subject,
         })
     }
+}
+
+/// The words on the first line of a place, with one space between them.
+pub(crate) fn first_words(place: &Place) -> String {
+    /// A minified file is one long line, of which this many words are enough.
+    const MAX_WORDS: usize = 32;
+    let text = place.content().get(place.range.clone()).unwrap_or_default();
+    let line = text.lines().next().unwrap_or_default();
+    let words: Vec<&str> = line.split_whitespace().take(MAX_WORDS).collect();
+    words.join(" ")
 }
 
 impl From<&Diagnostic> for Problem {
@@ -201,18 +213,16 @@ impl From<&Diagnostic> for Problem {
             help: diagnostic.help.clone(),
             ..Self::new(diagnostic.span, &diagnostic.message)
         };
-        let suggest = |problem: Self, edit: &Edit| {
-            problem.fix(
+        let problem = problem.severity(severity);
+        match &diagnostic.suggestion {
+            Some(edit) => problem.fix(
                 format!("write `{}`", edit.text.trim()),
                 Safety::Unsafe,
                 diagnostic.span.source,
                 [edit.clone()],
-            )
-        };
-        diagnostic
-            .suggestion
-            .iter()
-            .fold(problem.severity(severity), suggest)
+            ),
+            None => problem,
+        }
     }
 }
 

@@ -1,23 +1,28 @@
 //! Knows a finding again after the lines around it have moved.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::LazyLock;
 
-use regex::Regex;
+use coreplan_lint::Identity;
 
 use super::{Finding, Report};
 
 /// How much of a finding's line, to each side of its start, tells it from its neighbours.
 const REACH: usize = 120;
 
-static LINE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("(lines? |[A-Za-z]:)[0-9]+(:[0-9]+| and [0-9]+)?").expect("the pattern is sound")
-});
+/// What two findings must agree in to count as the same.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    identity: Identity,
+    file: String,
+    block: String,
+    /// The words of the finding's whole line, in the round that compares them.
+    line: Option<String>,
+}
 
 impl Report {
     /// Keeps the findings that `base`, the report on an earlier state of the same files, does not have.
     ///
-    /// Two are the same if they agree in rule, severity, file, server block and message, wherever they stand. One that
+    /// Two are the same if they agree in rule, severity, file, server block and subject, wherever they stand. One that
     /// has spread to another of the earlier configurations is new.
     pub fn retain_new(&mut self, base: &Report) {
         let earlier: HashSet<&String> = base
@@ -29,17 +34,15 @@ impl Report {
         let mut unmatched: Vec<&Finding> = base.findings.iter().collect();
         // Untouched lines are paired first, so that of two alike it is the added one that is left.
         for by_line in [true, false] {
-            let key = |report: &Report, it: &Finding| {
-                let message = LINE_NUMBER.replace_all(&it.message, "$1").into_owned();
-                let line = by_line.then(|| report.words(it));
-                (
-                    it.rule,
-                    it.severity,
-                    it.location.file.clone(),
-                    report.block(it).to_string(),
-                    message,
-                    line,
-                )
+            let key = |report: &Report, finding: &Finding| Key {
+                identity: finding.identity(),
+                file: finding.location.file.clone(),
+                block: report.block(finding).to_string(),
+                line: if by_line {
+                    Some(report.words(finding))
+                } else {
+                    None
+                },
             };
             let mut candidates: HashMap<_, VecDeque<&Finding>> = HashMap::new();
             for old in unmatched.into_iter() {
@@ -74,7 +77,7 @@ impl Report {
         let mut counts: HashMap<String, usize> = HashMap::new();
         let fingerprint = |finding: &Finding| {
             let key = [
-                finding.rule,
+                finding.rule.name(),
                 &finding.location.file,
                 self.block(finding),
                 &self.words(finding),

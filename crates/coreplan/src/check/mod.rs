@@ -15,7 +15,7 @@ use coreplan_sources::{Error, Located};
 
 use crate::project::Project;
 
-pub use coreplan_lint::{Finding, Fix, Label, Safety, Severity};
+pub use coreplan_lint::{Finding, Fix, Label, RuleId, Safety, Severity};
 pub use report::{Report, Starts, Summary};
 
 impl Project {
@@ -49,7 +49,7 @@ impl Project {
             }
             for mut finding in findings {
                 let position = *positions
-                    .entry(finding.identity())
+                    .entry(finding.appearance())
                     .or_insert(report.findings.len());
                 match report.findings.get_mut(position) {
                     Some(shared) if shared.configurations.last() == Some(&summary.name) => {}
@@ -67,7 +67,7 @@ impl Project {
             let Some(finding) = Policy::new(&file.settings)?.apply(unread(&file.remark)) else {
                 continue;
             };
-            if positions.insert(finding.identity(), 0).is_none() {
+            if positions.insert(finding.appearance(), 0).is_none() {
                 let place = &finding.location.place;
                 report
                     .secrets
@@ -120,7 +120,10 @@ fn check(loaded: &Loaded) -> Result<(Summary, Examined), Error> {
     let examined = if others.is_empty() {
         each.remove(0)
     } else {
-        across_platforms(each, &summary.platforms)
+        let platforms = all
+            .iter()
+            .filter_map(|loaded| loaded.configuration.platform);
+        across_platforms(each, &Vec::from_iter(platforms))
     };
     Ok((summary, examined))
 }

@@ -76,7 +76,7 @@ impl Report {
         };
         let title = level
             .primary_title(printable(&finding.message))
-            .id(finding.rule);
+            .id(finding.rule.name());
         let mut group = title.elements(excerpts(finding, &self.secrets));
         group = group.elements(
             self.whereabouts(finding)

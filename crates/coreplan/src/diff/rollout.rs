@@ -1,24 +1,24 @@
 //! Changes after which the Corefile loads, and the pods still never serve.
 
 use coreplan_analysis::Loaded;
-use coreplan_lint::rules;
+use coreplan_lint::RuleId;
 
 use super::{Cause, Difference};
 use crate::check::{Finding, Severity};
 
 /// The rules whose errors are about the pod, which no simulated query shows.
-const RULES: [&str; 4] = [
-    "probe-without-plugin",
-    "rbac",
-    "bind-capability",
-    "file-not-mounted",
+const RULES: [RuleId; 4] = [
+    RuleId::ProbeWithoutPlugin,
+    RuleId::Rbac,
+    RuleId::BindCapability,
+    RuleId::FileNotMounted,
 ];
 
 fn failure(loaded: &Loaded) -> Option<Finding> {
     // The whole check, which knows what is ignored, is too slow to run on every configuration.
     let mut problems = RULES
         .into_iter()
-        .filter_map(rules::find)
+        .map(RuleId::rule)
         .flat_map(|rule| rule.problems(loaded));
     problems.next().filter(|_| loaded.may_start())?;
     coreplan_lint::findings(loaded)

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use coreplan_analysis::{Loaded, Location};
+use coreplan_lint::RuleId;
 use coreplan_sources::{Error, Located};
 use coreplan_syntax::Grade;
 use coreplan_syntax::edit::line_end;
@@ -91,7 +92,7 @@ pub(super) fn require_start(
 fn grave(loaded: &Loaded) -> impl Iterator<Item = Finding> {
     coreplan_lint::findings(loaded)
         .into_iter()
-        .filter(|finding| finding.severity > Severity::Note || finding.rule == "unchecked")
+        .filter(|finding| finding.severity > Severity::Note || finding.rule == RuleId::Unchecked)
 }
 
 pub(super) fn new_findings(base: &Loaded, result: &Loaded, overlays: &[Overlay]) -> Vec<String> {

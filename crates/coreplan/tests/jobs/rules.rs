@@ -1,18 +1,23 @@
 //! Runs each rule's example and its cases in `tests/rules/<name>.txt`. `RULE=name` keeps one rule.
 //!
 //! A case starts at a line `=== TITLE {SETTINGS AS JSON}`; both parts are optional. Its text is the file `Corefile`
-//! until a line `--- NAME` starts another, and `--- fixed NAME` gives a file as every fix leaves it. The rule must fire
+//! until a line `--- NAME` starts another, and `--- fixed NAME` gives a file as every fix leaves finding. The rule must fire
 //! on exactly the lines that end in `fires`, which may be followed by a severity other than the rule's own.
+//!
+//! What each rule says on its cases is kept in `tests/rules/snapshots`. After a change of wording, run the test with
+//! `INSTA_UPDATE=always`, and read the difference.
 #![allow(clippy::disallowed_methods)]
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use coreplan::check::{Safety, Severity, Starts};
+use coreplan::check::{Finding, Safety, Severity, Starts};
 use coreplan::text::Color;
 use coreplan::{MemoryFiles, Project, Settings};
 use coreplan_lint::Rule;
-use coreplan_lint::rules::ALL;
+use coreplan_lint::rules;
+
+const RULES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rules");
 
 #[derive(Default)]
 struct Case {
@@ -65,7 +70,40 @@ fn marks(rule: &Rule, files: &BTreeMap<String, String>) -> BTreeSet<(String, usi
         .collect()
 }
 
-fn run(rule: &Rule, mut case: Case) -> Result<(), String> {
+/// Writes down all that a user would read of one finding.
+fn describe(finding: &Finding, out: &mut String) {
+    let severity = finding.severity.name();
+    let mut lines = vec![format!(
+        "{}: {severity}: {}",
+        finding.location, finding.message
+    )];
+    lines.extend(
+        finding
+            .labels
+            .iter()
+            .map(|label| format!("{}: {}", label.location, label.message)),
+    );
+    lines.extend(finding.notes.iter().map(|note| format!("note: {note}")));
+    lines.extend(finding.help.iter().map(|help| format!("help: {help}")));
+    lines.extend(
+        finding
+            .fix
+            .iter()
+            .map(|fix| format!("fix ({:?}): {}", fix.safety, fix.title)),
+    );
+    if let Some(witness) = &finding.witness {
+        let mut fields = serde_json::to_value(witness).unwrap();
+        fields
+            .as_object_mut()
+            .unwrap()
+            .retain(|_, value| !value.is_null() && *value != false);
+        lines.push(format!("witness: {fields}"));
+    }
+    *out += &(lines.join("\n  ") + "\n");
+}
+
+/// Runs one case, and adds the rule's findings to `said`.
+fn run(rule: &Rule, mut case: Case, said: &mut String) -> Result<(), String> {
     let expected: Vec<_> = case
         .files
         .extract_if(.., |name, _| name.starts_with("fixed "))
@@ -76,7 +114,7 @@ fn run(rule: &Rule, mut case: Case) -> Result<(), String> {
             &[".".into()],
             &case.settings,
         )
-        .map_err(|it| it.to_string())
+        .map_err(|error| error.to_string())
     };
     let project = open(&case.files)?;
     let report = project.check().map_err(|error| error.to_string())?;
@@ -85,9 +123,18 @@ fn run(rule: &Rule, mut case: Case) -> Result<(), String> {
         .iter()
         .filter(|finding| finding.rule == rule.name)
         .collect();
+    for finding in &own {
+        describe(finding, said);
+    }
     let found: BTreeSet<_> = own
         .iter()
-        .map(|it| (it.location.file.clone(), it.location.line, it.severity))
+        .map(|finding| {
+            (
+                finding.location.file.clone(),
+                finding.location.line,
+                finding.severity,
+            )
+        })
         .collect();
     if found != marks(rule, &case.files) {
         return Err(format!(
@@ -113,13 +160,13 @@ fn run(rule: &Rule, mut case: Case) -> Result<(), String> {
     let stays = after
         .findings
         .iter()
-        .filter(|it| it.rule == rule.name)
+        .filter(|finding| finding.rule == rule.name)
         .count()
-        > own.iter().filter(|it| it.fix.is_none()).count();
+        > own.iter().filter(|finding| finding.fix.is_none()).count();
     let is_stopped = after
         .configurations
         .iter()
-        .any(|it| it.starts == Starts::No);
+        .any(|summary| summary.starts == Starts::No);
     let differs = expected
         .iter()
         .any(|(name, text)| files[&name["fixed ".len()..]].trim_end() != text.trim_end());
@@ -134,38 +181,61 @@ fn run(rule: &Rule, mut case: Case) -> Result<(), String> {
     Ok(())
 }
 
-#[test]
-fn rules_fire_where_marked_and_their_fixes_settle() {
-    let mut failures = Vec::new();
-    for rule in ALL.iter().filter(|rule| {
-        std::env::var("RULE")
-            .ok()
-            .is_none_or(|only| only == rule.name)
-    }) {
-        assert!(
-            rule.example.contains(" fires"),
-            "the example of {} shows nothing",
-            rule.name
-        );
-        let path = format!(
-            "{}/tests/rules/{}.txt",
-            env!("CARGO_MANIFEST_DIR"),
-            rule.name
-        );
-        for case in [
-            rule.example,
-            &std::fs::read_to_string(path).unwrap_or_default(),
-        ]
-        .into_iter()
-        .flat_map(cases)
-        {
-            let title = format!("{}{}", rule.name, case.title);
-            failures.extend(
-                run(rule, case)
-                    .err()
-                    .map(|why| format!("=== {title}: {why}")),
-            );
+/// Runs a rule's example and its file of cases. Returns what the rule said, and adds the cases that fail to `failures`.
+fn run_all(rule: &Rule, failures: &mut Vec<String>) -> String {
+    let name = rule.name;
+    assert!(
+        rule.example.contains(" fires"),
+        "the example of {name} shows nothing"
+    );
+    let path = format!("{RULES}/{name}.txt");
+    let text = std::fs::read_to_string(&path).unwrap_or_default();
+    assert!(!cases(&text).is_empty(), "{name} needs cases in {path}");
+    let mut said = String::new();
+    for case in [rule.example, &text].into_iter().flat_map(cases) {
+        let title = case.title.clone();
+        let mut own = String::new();
+        if let Err(why) = run(rule, case, &mut own) {
+            failures.push(format!("=== {name}{title}: {why}"));
+        }
+        if !own.is_empty() {
+            said += &format!("==={title}\n{own}");
         }
     }
+    said
+}
+
+#[test]
+fn rules_fire_where_marked_and_their_fixes_settle() {
+    let chosen = match std::env::var("RULE") {
+        Ok(name) => vec![rules::find(&name).unwrap_or_else(|| panic!("there is no rule `{name}`"))],
+        Err(_) => rules::ALL.to_vec(),
+    };
+    let mut failures = Vec::new();
+    let said: Vec<String> = chosen
+        .iter()
+        .map(|rule| run_all(rule, &mut failures))
+        .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+    insta::with_settings!({
+        snapshot_path => "../rules/snapshots",
+        prepend_module_to_snapshot => false,
+        omit_expression => true,
+    }, {
+        for (rule, said) in chosen.iter().zip(said) {
+            insta::assert_snapshot!(rule.name, said);
+        }
+    });
+}
+
+#[test]
+fn every_file_of_cases_belongs_to_a_rule() {
+    for entry in std::fs::read_dir(RULES).unwrap() {
+        let file = entry.unwrap().file_name().into_string().unwrap();
+        let rule = file.strip_suffix(".txt").and_then(rules::find);
+        assert!(
+            rule.is_some() || file == "snapshots",
+            "{file} is named after no rule"
+        );
+    }
 }

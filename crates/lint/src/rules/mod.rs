@@ -1,9 +1,11 @@
-//! The rules, one file each. A rule's cases are in `crates/coreplan/tests/rules/<name>.txt`.
+//! The rules, one file each.
+//!
+//! A new rule is a file here, its `mod` line and its row in `rules!` below, and a file of cases in
+//! `crates/coreplan/tests/rules/<name>.txt`.
 
 mod evidence;
 mod reading;
 
-// The modules are declared outside the macro below, since rustfmt does not look into macros.
 mod aaaa_nxdomain;
 mod bad_import;
 mod bind_capability;
@@ -72,133 +74,188 @@ mod written_order;
 mod zone_file;
 mod zone_outside_block;
 
+use std::fmt;
+
 use coreplan_analysis::Loaded;
 use coreplan_syntax::Code;
+use serde::{Serialize, Serializer};
 
 use crate::problem::Problem;
 use crate::rule::{Check, Rule};
 
-impl Rule {
-    pub fn problems(&self, loaded: &Loaded) -> Vec<Problem> {
-        let diagnostics = loaded
-            .servers
-            .diagnostics
-            .iter()
-            .filter(|diagnostic| reporter(diagnostic.code).name == self.name);
-        let diagnostics = diagnostics.map(|diagnostic| reading::refusal(loaded, diagnostic));
-        let remarks = loaded
-            .configuration
-            .remarks
-            .iter()
-            .filter(|remark| reporter(remark.code).name == self.name)
-            .map(Problem::from);
-        let found = match self.check {
-            Check::Always(check) => check(loaded),
-            Check::IfItStarts(check) if loaded.may_start() => check(loaded),
-            Check::IfItStarts(_) | Check::Nothing => Vec::new(),
-        };
-        diagnostics.chain(remarks).chain(found).collect()
-    }
-}
-
-/// The rule under which diagnostics of this kind are reported.
-pub fn reporter(code: Code) -> &'static Rule {
-    match code {
-        Code::ZoneFile => &zone_file::RULE,
-        Code::BadImport => &bad_import::RULE,
-        Code::BlockStructure => &block_structure::RULE,
-        Code::DuplicateZone => &duplicate_zone::RULE,
-        Code::FileNotMounted => &file_not_mounted::RULE,
-        Code::ForwardHostname => &forward_hostname::RULE,
-        Code::ForwardLoop => &forward_loop::RULE,
-        Code::InvalidFile => &invalid_file::RULE,
-        Code::NotInRelease => &not_in_release::RULE,
-        Code::OnceOnly => &once_only::RULE,
-        Code::PluginArguments => &plugin_arguments::RULE,
-        Code::ServerKey => &server_key::RULE,
-        Code::TooLarge => &unchecked::RULE,
-        Code::Unchecked => &unchecked::RULE,
-        Code::VariableLoop => &variable_loop::RULE,
-        Code::ViewOrder => &view_order::RULE,
-    }
-}
-
-pub fn find(name: &str) -> Option<&'static Rule> {
-    ALL.iter().copied().find(|rule| rule.name == name)
-}
-
 macro_rules! rules {
-    ($($module:ident,)*) => {
+    ($($id:ident => $module:ident,)*) => {
+        /// Identifies a rule. It is printed and serialised as the rule's name, such as `forward-loop`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum RuleId {
+            $(
+                #[doc = concat!("The rule of `", stringify!($module), ".rs`, which `coreplan explain` describes.")]
+                $id,
+            )*
+        }
+
+        impl RuleId {
+            /// Every rule, in the order of their names.
+            pub const ALL: &[Self] = &[$(Self::$id),*];
+        }
+
+        /// Every rule, in the order of [`RuleId`].
         pub const ALL: &[&Rule] = &[$(&$module::RULE),*];
     };
 }
 
 rules! {
-    aaaa_nxdomain,
-    bad_import,
-    bind_capability,
-    bind_split,
-    block_structure,
-    budget_blocks_drain,
-    cache_outlives_ttl,
-    cluster_domain_unserved,
-    duplicate_zone,
-    file_not_mounted,
-    folded_yaml,
-    forward_hostname,
-    forward_loop,
-    forward_shadowed,
-    hashed_custom,
-    hosts_entry_skipped,
-    hosts_other_types,
-    hosts_wildcard,
-    invalid_file,
-    lameduck,
-    misspelt_reverse_zone,
-    mixed_upstreams,
-    needs_pods_verified,
-    no_disruption_budget,
-    no_last_resort,
-    no_reload,
-    no_server_block,
-    no_spreading,
-    node_local_bypass,
-    noendpoints_panic,
-    not_a_zone,
-    not_in_release,
-    obsolete_option,
-    odd_zone_name,
-    once_only,
-    order_hazard,
-    overlay_not_imported,
-    overwritten_by_platform,
-    pinned_replicas,
-    placeholder_not_expanded,
-    plugin_arguments,
-    probe_without_plugin,
-    rbac,
-    repeat_ignored,
-    reverse_zone_claimed,
-    reverse_zone_diverted,
-    rewrite_literal,
-    rewrite_no_answer,
-    rewrite_target_unserved,
-    rewrite_unanchored,
-    rewrite_unreachable,
-    search_path_capture,
-    server_key,
-    service_port,
-    shadowed_backend,
-    single_point,
-    stranded_by_block,
-    tls_option_unused,
-    unchecked,
-    unused_ignore,
-    upper_case_zone,
-    variable_loop,
-    view_order,
-    wildcard_query,
-    written_order,
-    zone_file,
-    zone_outside_block,
+    AaaaNxdomain => aaaa_nxdomain,
+    BadImport => bad_import,
+    BindCapability => bind_capability,
+    BindSplit => bind_split,
+    BlockStructure => block_structure,
+    BudgetBlocksDrain => budget_blocks_drain,
+    CacheOutlivesTtl => cache_outlives_ttl,
+    ClusterDomainUnserved => cluster_domain_unserved,
+    DuplicateZone => duplicate_zone,
+    FileNotMounted => file_not_mounted,
+    FoldedYaml => folded_yaml,
+    ForwardHostname => forward_hostname,
+    ForwardLoop => forward_loop,
+    ForwardShadowed => forward_shadowed,
+    HashedCustom => hashed_custom,
+    HostsEntrySkipped => hosts_entry_skipped,
+    HostsOtherTypes => hosts_other_types,
+    HostsWildcard => hosts_wildcard,
+    InvalidFile => invalid_file,
+    Lameduck => lameduck,
+    MisspeltReverseZone => misspelt_reverse_zone,
+    MixedUpstreams => mixed_upstreams,
+    NeedsPodsVerified => needs_pods_verified,
+    NoDisruptionBudget => no_disruption_budget,
+    NoLastResort => no_last_resort,
+    NoReload => no_reload,
+    NoServerBlock => no_server_block,
+    NoSpreading => no_spreading,
+    NodeLocalBypass => node_local_bypass,
+    NoendpointsPanic => noendpoints_panic,
+    NotAZone => not_a_zone,
+    NotInRelease => not_in_release,
+    ObsoleteOption => obsolete_option,
+    OddZoneName => odd_zone_name,
+    OnceOnly => once_only,
+    OrderHazard => order_hazard,
+    OverlayNotImported => overlay_not_imported,
+    OverwrittenByPlatform => overwritten_by_platform,
+    PinnedReplicas => pinned_replicas,
+    PlaceholderNotExpanded => placeholder_not_expanded,
+    PluginArguments => plugin_arguments,
+    ProbeWithoutPlugin => probe_without_plugin,
+    Rbac => rbac,
+    RepeatIgnored => repeat_ignored,
+    ReverseZoneClaimed => reverse_zone_claimed,
+    ReverseZoneDiverted => reverse_zone_diverted,
+    RewriteLiteral => rewrite_literal,
+    RewriteNoAnswer => rewrite_no_answer,
+    RewriteTargetUnserved => rewrite_target_unserved,
+    RewriteUnanchored => rewrite_unanchored,
+    RewriteUnreachable => rewrite_unreachable,
+    SearchPathCapture => search_path_capture,
+    ServerKey => server_key,
+    ServicePort => service_port,
+    ShadowedBackend => shadowed_backend,
+    SinglePoint => single_point,
+    StrandedByBlock => stranded_by_block,
+    TlsOptionUnused => tls_option_unused,
+    Unchecked => unchecked,
+    UnusedIgnore => unused_ignore,
+    UpperCaseZone => upper_case_zone,
+    VariableLoop => variable_loop,
+    ViewOrder => view_order,
+    WildcardQuery => wildcard_query,
+    WrittenOrder => written_order,
+    ZoneFile => zone_file,
+    ZoneOutsideBlock => zone_outside_block,
+}
+
+impl RuleId {
+    /// The rule with this name, as users write it in settings and comments.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|id| id.name() == name)
+    }
+
+    /// The name that reports show, such as `forward-loop`.
+    pub fn name(self) -> &'static str {
+        self.rule().name
+    }
+
+    #[doc(hidden)]
+    pub fn rule(self) -> &'static Rule {
+        ALL[self as usize]
+    }
+
+    /// The rule under which the loader's diagnostics of this kind are reported.
+    pub(crate) fn reporting(code: Code) -> Self {
+        match code {
+            Code::BadImport => Self::BadImport,
+            Code::BlockStructure => Self::BlockStructure,
+            Code::DuplicateZone => Self::DuplicateZone,
+            Code::FileNotMounted => Self::FileNotMounted,
+            Code::ForwardHostname => Self::ForwardHostname,
+            Code::ForwardLoop => Self::ForwardLoop,
+            Code::InvalidFile => Self::InvalidFile,
+            Code::NotInRelease => Self::NotInRelease,
+            Code::OnceOnly => Self::OnceOnly,
+            Code::PluginArguments => Self::PluginArguments,
+            Code::ServerKey => Self::ServerKey,
+            Code::VariableLoop => Self::VariableLoop,
+            Code::ViewOrder => Self::ViewOrder,
+            Code::ZoneFile => Self::ZoneFile,
+            Code::TooLarge | Code::Unchecked => Self::Unchecked,
+        }
+    }
+}
+
+impl fmt::Display for RuleId {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(self.name())
+    }
+}
+
+impl PartialEq<&str> for RuleId {
+    fn eq(&self, name: &&str) -> bool {
+        self.name() == *name
+    }
+}
+
+impl Serialize for RuleId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl Rule {
+    /// What the loader and the carriers found under this rule, and then what its own check finds.
+    pub fn problems(&self, loaded: &Loaded) -> Vec<Problem> {
+        let is_own = |code: Code| RuleId::reporting(code) == self.name;
+        let mut problems = Vec::new();
+        for diagnostic in &loaded.servers.diagnostics {
+            if is_own(diagnostic.code) {
+                problems.push(reading::refusal(loaded, diagnostic));
+            }
+        }
+        for remark in &loaded.configuration.remarks {
+            if is_own(remark.code) {
+                problems.push(Problem::from(remark));
+            }
+        }
+        match self.check {
+            Check::Always(check) => problems.extend(check(loaded)),
+            Check::IfItStarts(check) if loaded.may_start() => problems.extend(check(loaded)),
+            Check::IfItStarts(_) | Check::Nothing => {}
+        }
+        problems
+    }
+}
+
+/// The rule with this name.
+pub fn find(name: &str) -> Option<&'static Rule> {
+    RuleId::from_name(name).map(RuleId::rule)
 }

@@ -111,8 +111,9 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             "bind a ClusterRole with a ClusterRoleBinding".into(),
         ),
     };
-    let problem =
-        Problem::new(at.unwrap_or(bound.role), message).label(kubernetes.span, "this watches them");
+    let problem = Problem::new(at.unwrap_or(bound.role), message)
+        .about(names.join(" "))
+        .label(kubernetes.span, "this watches them");
     vec![problem.help(help).severity(severity)]
 }
 
