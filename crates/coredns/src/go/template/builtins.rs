@@ -12,6 +12,7 @@ pub const FUNCTIONS: &[&str] = &[
     "parseInt", "print", "printf", "println", "slice", "urlquery",
 ];
 
+/// Calls one of the functions that every template has.
 pub fn call(name: &str, args: &[Value], release: Release) -> Result<Value> {
     let escaped = |escape: fn(char) -> String| {
         let shown = args.iter().map(|arg| {

@@ -1,6 +1,8 @@
 //! Cuts a template into text and the words of its actions.
 
-use super::{ACTIONS_SPAN_LINES, Result, Value, fail, unmodelled};
+use std::ops::Range;
+
+use super::{ACTIONS_SPAN_LINES, Result, SyntaxError, Value, fail, unmodelled};
 use crate::Release;
 use crate::go::literal;
 
@@ -36,49 +38,91 @@ fn after_close(text: &str) -> Option<&str> {
         .or_else(|| text.strip_prefix("}}"))
 }
 
-pub fn lex(mut rest: &str, release: Release) -> Result<Vec<Lexeme<'_>>> {
-    let mut lexemes = Vec::new();
-    while let Some((text, action)) = rest.split_once("{{") {
-        let trimming = action
-            .strip_prefix('-')
-            .and_then(|action| action.strip_prefix(SPACES));
-        lexemes.push(Lexeme::Text(if trimming.is_some() {
-            text.trim_end_matches(SPACES)
-        } else {
-            text
-        }));
-        rest = trimming.unwrap_or(action);
-        if let Some(comment) = rest.strip_prefix("/*") {
-            let Some(after) = comment
-                .split_once("*/")
-                .and_then(|(_, after)| after_close(after))
-            else {
-                return fail("a comment must end with `*/}}`");
+/// Each lexeme, with its bytes in `source`.
+pub fn lex(
+    source: &str,
+    release: Release,
+) -> std::result::Result<Vec<(Lexeme<'_>, Range<usize>)>, SyntaxError> {
+    let mut lexer = Lexer {
+        source,
+        rest: source,
+        lexemes: Vec::new(),
+    };
+    match lexer.run(release) {
+        Ok(()) => Ok(lexer.lexemes),
+        Err(fault) => Err(SyntaxError {
+            fault,
+            offset: lexer.offset(),
+        }),
+    }
+}
+
+struct Lexer<'a> {
+    source: &'a str,
+    rest: &'a str,
+    lexemes: Vec<(Lexeme<'a>, Range<usize>)>,
+}
+
+impl<'a> Lexer<'a> {
+    fn offset(&self) -> usize {
+        self.source.len() - self.rest.len()
+    }
+
+    fn push(&mut self, lexeme: Lexeme<'a>, length: usize) {
+        let start = self.offset();
+        self.lexemes.push((lexeme, start..start + length));
+    }
+
+    fn run(&mut self, release: Release) -> Result<()> {
+        while let Some((text, action)) = self.rest.split_once("{{") {
+            let trimming = action
+                .strip_prefix('-')
+                .and_then(|action| action.strip_prefix(SPACES));
+            let kept = match trimming {
+                Some(_) => text.trim_end_matches(SPACES),
+                None => text,
             };
-            rest = after;
-            continue;
-        }
-        lexemes.push(Lexeme::Open);
-        rest = loop {
-            if let Some(after) = after_close(rest) {
-                break after;
+            self.push(Lexeme::Text(kept), kept.len());
+            self.rest = &self.rest[text.len()..];
+            let inside = trimming.unwrap_or(action);
+            if let Some(comment) = inside.strip_prefix("/*") {
+                let end = comment.split_once("*/");
+                match end.and_then(|(_, after)| after_close(after)) {
+                    Some(after) => self.rest = after,
+                    None => return fail("a comment must end with `*/}}`"),
+                }
+                continue;
             }
-            if rest.starts_with(['\r', '\n']) && !release.has(&ACTIONS_SPAN_LINES) {
+            self.push(Lexeme::Open, "{{".len());
+            self.rest = inside;
+            self.action(release)?;
+        }
+        self.push(Lexeme::Text(self.rest), self.rest.len());
+        Ok(())
+    }
+
+    fn action(&mut self, release: Release) -> Result<()> {
+        loop {
+            if let Some(after) = after_close(self.rest) {
+                let close = self.rest[..self.rest.len() - after.len()].trim_end_matches(SPACES);
+                self.push(Lexeme::Close, close.len());
+                self.rest = after;
+                return Ok(());
+            }
+            if self.rest.starts_with(['\r', '\n']) && !release.has(&ACTIONS_SPAN_LINES) {
                 return fail(format!(
                     "an action of several lines {}",
                     ACTIONS_SPAN_LINES.releases.absence(release)
                 ));
             }
-            let (lexeme, after) = next(rest)?;
-            if lexeme != Lexeme::Space || lexemes.last() != Some(&Lexeme::Space) {
-                lexemes.push(lexeme);
+            let (lexeme, after) = next(self.rest)?;
+            let follows_space = matches!(self.lexemes.last(), Some((Lexeme::Space, _)));
+            if lexeme != Lexeme::Space || !follows_space {
+                self.push(lexeme, self.rest.len() - after.len());
             }
-            rest = after;
-        };
-        lexemes.push(Lexeme::Close);
+            self.rest = after;
+        }
     }
-    lexemes.push(Lexeme::Text(rest));
-    Ok(lexemes)
 }
 
 fn next(text: &str) -> Result<(Lexeme<'_>, &str)> {

@@ -1,14 +1,26 @@
-//! Go's `text/template`, over the few kinds of value that CoreDNS hands to it.
+//! Go's `text/template`.
+//!
+//! The language is the same wherever it is used. A [`Dialect`] supplies the values and the functions: that of CoreDNS's
+//! `template` plugin is here, and that of Helm is with the charts.
 
 mod builtins;
 mod lex;
+mod meter;
 mod parse;
+mod plugin;
 mod printf;
 mod run;
 mod value;
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
 
+pub use builtins::call as builtin;
+pub use meter::Meter;
+pub use parse::SyntaxError;
+pub use plugin::Objects;
+pub use run::{Dialect, Entries};
 pub use value::Value;
 
 use crate::release::since;
@@ -30,7 +42,6 @@ changes! {
 
 /// Of controls and parentheses in the text, and of those and `template` calls together at run time.
 const MAX_NESTING: usize = 100;
-const MAX_STEPS: usize = 200_000;
 /// Of the output, and of any one string. A whole DNS message is a quarter of this.
 const LONGEST_TEXT: usize = 256 * 1024;
 
@@ -52,38 +63,59 @@ fn unmodelled<T>(what: impl Into<String>) -> Result<T> {
     Err(Fault::Unmodelled(what.into()))
 }
 
-/// Supplies the fields and methods of each [`Value::Object`].
-pub trait Objects {
-    fn member(&mut self, object: &'static str, name: &str, args: &[Value]) -> Result<Value>;
-}
-
 #[derive(Debug, Default)]
 pub struct Template {
     name: String,
-    bodies: HashMap<String, Vec<Node>>,
+    bodies: HashMap<String, Body>,
     /// Every field that it names, on any value.
     pub fields: HashSet<String>,
     /// Whether it has an `if`, `with` or `range`, or calls a function that can choose or fail by a value.
     pub decides: bool,
 }
 
+impl Template {
+    /// The text outside any `define`, under the template's own name, and each definition.
+    pub fn bodies(&self) -> impl Iterator<Item = (&str, &Body)> {
+        self.bodies.iter().map(|(name, body)| (name.as_str(), body))
+    }
+}
+
+/// What one name stands for.
+#[derive(Clone, Debug)]
+pub struct Body(Arc<[Node]>);
+
+impl Body {
+    /// Whether it is only space and comments. Such a body never replaces another of its name.
+    pub fn is_blank(&self) -> bool {
+        let is_space = |node: &Node| matches!(node, Node::Text(text, _) if text.trim().is_empty());
+        self.0.iter().all(is_space)
+    }
+}
+
 #[derive(Debug)]
 enum Node {
-    Text(String),
+    Text(String, Range<usize>),
     Print(Pipeline),
-    Control {
-        kind: Control,
-        test: Pipeline,
-        body: Vec<Node>,
-        otherwise: Vec<Node>,
+    Control(Control),
+    Call {
+        name: String,
+        dot: Option<Pipeline>,
+        at: Range<usize>,
     },
-    Call(String, Option<Pipeline>),
     Break,
     Continue,
 }
 
+#[derive(Debug)]
+struct Control {
+    kind: Keyword,
+    test: Pipeline,
+    body: Vec<Node>,
+    otherwise: Vec<Node>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Control {
+enum Keyword {
     If,
     With,
     Range,
@@ -95,12 +127,16 @@ struct Pipeline {
     /// `=` rather than `:=`.
     assigns: bool,
     commands: Vec<Vec<Operand>>,
+    /// The bytes of the action that it stands in, from `{{` on.
+    at: Range<usize>,
 }
 
 #[derive(Debug)]
 struct Operand {
     term: Term,
     fields: Vec<String>,
+    /// The bytes of its first word.
+    at: Range<usize>,
 }
 
 #[derive(Debug)]
@@ -109,6 +145,6 @@ enum Term {
     Nil,
     Constant(Result<Value>),
     Variable(String),
-    Function(&'static str),
+    Function(String),
     Group(Pipeline),
 }

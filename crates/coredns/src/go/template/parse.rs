@@ -1,39 +1,95 @@
 //! Builds a template's tree, refusing what Go refuses.
 
+use std::ops::Range;
+
 use super::builtins::FUNCTIONS;
 use super::lex::{Lexeme, lex};
-use super::{Control, Node, Operand, Pipeline, Result, Template, Term, Value, fail, unmodelled};
+use super::{
+    Body, Control, Fault, Keyword, Node, Operand, Pipeline, Result, Template, Term, Value, fail,
+    unmodelled,
+};
 use super::{ELSE_WITH, LOOP_EXITS, MAX_NESTING, PARSE_INT, SLICE};
 use crate::release::{Change, Release};
 use crate::suggest::nearest;
 
+/// Why a text is no template, and the byte at which that showed.
+#[derive(Clone, Debug)]
+pub struct SyntaxError {
+    pub fault: Fault,
+    pub offset: usize,
+}
+
+/// Which names of functions a template may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Functions {
+    OfCoreDns,
+    Any,
+}
+
 impl Template {
+    /// Reads it as CoreDNS does.
     pub fn parse(name: &str, text: &str, release: Release) -> Result<Self> {
-        let mut lexemes = lex(text, release)?;
-        lexemes.reverse();
-        let template = Self {
-            name: name.into(),
-            ..Self::default()
-        };
+        Self::read(name, text, release, Functions::OfCoreDns).map_err(|error| error.fault)
+    }
+
+    /// Reads it for a [`super::Dialect`] with functions of its own, in the newest version of the language.
+    pub fn parse_for_dialect(name: &str, text: &str) -> std::result::Result<Self, SyntaxError> {
+        Self::read(name, text, Release::newest(), Functions::Any)
+    }
+
+    fn read(
+        name: &str,
+        text: &str,
+        release: Release,
+        functions: Functions,
+    ) -> std::result::Result<Self, SyntaxError> {
+        let (lexemes, ranges) = lex(text, release)?.into_iter().rev().unzip();
         let mut parser = Parser {
             lexemes,
+            ranges,
+            action_start: 0,
+            functions,
             release,
-            template,
+            template: Self {
+                name: name.into(),
+                ..Self::default()
+            },
             variables: Vec::new(),
             depth: 0,
             in_range: false,
         };
-        match parser.list()? {
-            (body, "") => parser.define(name.into(), body)?,
-            (_, stray) => return fail(format!("this `{stray}` has no `if`, `with` or `range`")),
+        let read = parser.list().and_then(|(body, ending)| match ending {
+            Ending::Text => parser.define(name.into(), body),
+            Ending::End => fail("this `end` has no `if`, `with` or `range`"),
+            Ending::Else => fail("this `else` has no `if`, `with` or `range`"),
+        });
+        match read {
+            Ok(()) => Ok(parser.template),
+            Err(fault) => Err(SyntaxError {
+                fault,
+                offset: parser.action_start,
+            }),
         }
-        Ok(parser.template)
     }
+}
+
+/// What ends a list of nodes.
+#[derive(Clone, Copy)]
+enum Ending {
+    End,
+    Else,
+    /// There is no more text.
+    Text,
 }
 
 struct Parser<'a> {
     /// Last first.
     lexemes: Vec<Lexeme<'a>>,
+    /// The bytes of each lexeme, in the same order. They stay when it is taken.
+    ranges: Vec<Range<usize>>,
+    /// Where the `{{` stands that was taken last.
+    action_start: usize,
+    functions: Functions,
     release: Release,
     template: Template,
     variables: Vec<&'a str>,
@@ -63,6 +119,11 @@ impl<'a> Parser<'a> {
         self.lexemes.pop().unwrap_or(Lexeme::End)
     }
 
+    /// The bytes of the lexeme that was taken last.
+    fn taken(&self) -> Range<usize> {
+        self.ranges[self.lexemes.len()].clone()
+    }
+
     fn eat(&mut self, wanted: &Lexeme) -> bool {
         self.peek() == wanted && self.lexemes.pop().is_some()
     }
@@ -76,14 +137,14 @@ impl<'a> Parser<'a> {
     }
 
     fn require(&self, change: &Change, what: &str) -> Result<()> {
-        match self.release.has(change) {
-            true => Ok(()),
-            false => fail(format!(
-                "`{what}` {}; this is CoreDNS {}",
-                change.releases.absence(self.release),
-                self.release
-            )),
+        if self.release.has(change) {
+            return Ok(());
         }
+        fail(format!(
+            "`{what}` {}; this is CoreDNS {}",
+            change.releases.absence(self.release),
+            self.release
+        ))
     }
 
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -97,15 +158,15 @@ impl<'a> Parser<'a> {
     }
 
     /// The nodes up to an `end`, an `else` or the end of the text, and which of them it was.
-    fn list(&mut self) -> Result<(Vec<Node>, &'a str)> {
+    fn list(&mut self) -> Result<(Vec<Node>, Ending)> {
         let mut nodes = Vec::new();
         loop {
             match self.next() {
-                Lexeme::Text(text) => nodes.push(Node::Text(text.into())),
-                Lexeme::End => return Ok((nodes, "")),
-                _ => match self.next() {
-                    Lexeme::Word("end") => return self.close().map(|()| (nodes, "end")),
-                    Lexeme::Word("else") => return Ok((nodes, "else")),
+                Lexeme::Text(text) => nodes.push(Node::Text(text.into(), self.taken())),
+                Lexeme::End => return Ok((nodes, Ending::Text)),
+                _ => match self.first_of_action() {
+                    Lexeme::Word("end") => return self.close().map(|()| (nodes, Ending::End)),
+                    Lexeme::Word("else") => return Ok((nodes, Ending::Else)),
                     Lexeme::Word("define") if self.depth == 0 => {
                         let name = self.name()?;
                         self.close()?;
@@ -117,19 +178,25 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// What follows the `{{` that was just taken.
+    fn first_of_action(&mut self) -> Lexeme<'a> {
+        self.action_start = self.taken().start;
+        self.next()
+    }
+
     fn list_to_end(&mut self) -> Result<Vec<Node>> {
         match self.list()? {
-            (nodes, "end") => Ok(nodes),
-            (_, "else") => fail("an `else` stands where `end` is needed"),
+            (nodes, Ending::End) => Ok(nodes),
+            (_, Ending::Else) => fail("an `else` stands where `end` is needed"),
             _ => fail("an `{{ end }}` is missing"),
         }
     }
 
     fn action(&mut self, first: Lexeme<'a>) -> Result<Node> {
         match first {
-            Lexeme::Word("if") => self.nested(|parser| parser.control(Control::If)),
-            Lexeme::Word("with") => self.nested(|parser| parser.control(Control::With)),
-            Lexeme::Word("range") => self.nested(|parser| parser.control(Control::Range)),
+            Lexeme::Word("if") => self.nested(|parser| parser.control(Keyword::If)),
+            Lexeme::Word("with") => self.nested(|parser| parser.control(Keyword::With)),
+            Lexeme::Word("range") => self.nested(|parser| parser.control(Keyword::Range)),
             Lexeme::Word(word @ ("break" | "continue")) => {
                 self.require(&LOOP_EXITS, word)?;
                 self.close()?;
@@ -147,10 +214,11 @@ impl<'a> Parser<'a> {
                 } else {
                     Some(self.pipeline(&Lexeme::Close, 1)?)
                 };
+                let at = self.action_start..self.taken().end;
                 if word == "block" {
                     self.nested(|parser| parser.definition(name.clone()))?;
                 }
-                Ok(Node::Call(name, dot))
+                Ok(Node::Call { name, dot, at })
             }
             first => {
                 self.lexemes.push(first);
@@ -177,50 +245,42 @@ impl<'a> Parser<'a> {
     }
 
     fn define(&mut self, name: String, body: Vec<Node>) -> Result<()> {
-        let is_blank = |body: &[Node]| {
-            body.iter()
-                .all(|node| matches!(node, Node::Text(it) if it.trim().is_empty()))
-        };
-        if self
-            .template
-            .bodies
-            .get(&name)
-            .is_none_or(|earlier| is_blank(earlier))
-        {
+        let body = Body(body.into());
+        if self.template.bodies.get(&name).is_none_or(Body::is_blank) {
             self.template.bodies.insert(name, body);
-        } else if !is_blank(&body) {
+        } else if !body.is_blank() {
             return fail(format!("the template `{name}` is defined twice"));
         }
         Ok(())
     }
 
-    fn control(&mut self, kind: Control) -> Result<Node> {
+    fn control(&mut self, kind: Keyword) -> Result<Node> {
         let scope = self.variables.len();
         let in_range = self.in_range;
         self.template.decides = true;
-        let test = self.pipeline(&Lexeme::Close, if kind == Control::Range { 2 } else { 1 })?;
-        self.in_range |= kind == Control::Range;
+        let test = self.pipeline(&Lexeme::Close, if kind == Keyword::Range { 2 } else { 1 })?;
+        self.in_range |= kind == Keyword::Range;
         let (body, ending) = self.list()?;
         self.in_range = in_range;
         let otherwise = match (ending, kind) {
-            ("end", _) => Vec::new(),
-            ("", _) => return fail("an `{{ end }}` is missing"),
-            (_, Control::If) if self.eat(&Lexeme::Word("if")) => {
+            (Ending::End, _) => Vec::new(),
+            (Ending::Text, _) => return fail("an `{{ end }}` is missing"),
+            (_, Keyword::If) if self.eat(&Lexeme::Word("if")) => {
                 vec![self.action(Lexeme::Word("if"))?]
             }
-            (_, Control::With) if self.eat(&Lexeme::Word("with")) => {
+            (_, Keyword::With) if self.eat(&Lexeme::Word("with")) => {
                 self.require(&ELSE_WITH, "else with")?;
                 vec![self.action(Lexeme::Word("with"))?]
             }
             _ => self.close().and_then(|()| self.list_to_end())?,
         };
         self.variables.truncate(scope);
-        Ok(Node::Control {
+        Ok(Node::Control(Control {
             kind,
             test,
             body,
             otherwise,
-        })
+        }))
     }
 
     fn pipeline(&mut self, end: &Lexeme, most_variables: usize) -> Result<Pipeline> {
@@ -235,7 +295,9 @@ impl<'a> Parser<'a> {
             let Some(&Lexeme::Sign(sign @ ("=" | ":=" | ","))) = following else {
                 break;
             };
-            (_, _, pipeline.assigns) = (self.next(), self.next(), sign == "=");
+            self.next();
+            self.next();
+            pipeline.assigns = sign == "=";
             pipeline.variables.push(name.into());
             self.variables.push(name);
             if sign != "," {
@@ -254,6 +316,7 @@ impl<'a> Parser<'a> {
             }
             pipeline.commands.push(command);
         }
+        pipeline.at = self.action_start..self.taken().end;
         if pipeline.commands.is_empty() {
             fail("an action has no value")
         } else {
@@ -278,6 +341,7 @@ impl<'a> Parser<'a> {
 
     fn operand(&mut self) -> Result<Operand> {
         let first = self.next();
+        let at = self.taken();
         let takes_fields = !matches!(
             first,
             Lexeme::Sign(".") | Lexeme::Word("nil") | Lexeme::Constant(_)
@@ -314,24 +378,24 @@ impl<'a> Parser<'a> {
             self.template.fields.insert(name.into());
             fields.push(name.into());
         }
-        Ok(Operand { term, fields })
+        Ok(Operand { term, fields, at })
     }
 
-    fn function(&mut self, name: &str) -> Result<&'static str> {
-        let Some(known) = FUNCTIONS.iter().find(|known| **known == name) else {
+    fn function(&mut self, name: &str) -> Result<String> {
+        if self.functions == Functions::OfCoreDns && !FUNCTIONS.contains(&name) {
             let hint = nearest(name, FUNCTIONS.iter().copied())
                 .map(|meant| format!(" (did you mean `{meant}`?)"));
             return fail(format!(
                 "there is no function `{name}`{}",
                 hint.unwrap_or_default()
             ));
-        };
+        }
         self.template.decides |= !matches!(name, "index" | "print" | "printf" | "println");
         match name {
             "slice" => self.require(&SLICE, name)?,
             "parseInt" => self.require(&PARSE_INT, name)?,
             _ => {}
         }
-        Ok(known)
+        Ok(name.into())
     }
 }

@@ -1,37 +1,84 @@
-//! Runs a template.
+//! Runs a template's actions, whatever the values and functions are.
+//!
+//! A [`Dialect`] may have values that are not known. Where such a value decides an `if`, a `with` or a `range`, both
+//! branches are run once, and the dialect is told that they are in doubt. What they assign to outer variables is then
+//! in doubt too.
 
-use super::{
-    Control, Node, Objects, Operand, Pipeline, Result, Template, Term, Value, builtins, fail,
-    unmodelled,
-};
-use super::{LONGEST_TEXT, MAX_NESTING, MAX_STEPS, RANGE_OVER_NUMBERS, SHORT_CIRCUITS};
+use std::ops::Range;
+
+use super::{Body, Control, Keyword, Meter, Node, Operand, Pipeline, Result, Term, Value};
+use super::{Fault, RANGE_OVER_NUMBERS, SHORT_CIRCUITS, fail, unmodelled};
 use crate::Release;
 
-impl Template {
-    pub fn run(&self, dot: Value, objects: &mut dyn Objects, release: Release) -> Result<String> {
-        let (variables, out) = Default::default();
-        let mut run = Run {
-            template: self,
-            objects,
-            release,
-            variables,
-            out,
-            steps: 0,
-            depth: 0,
-        };
-        run.call(&self.name, dot)?;
-        Ok(run.out)
+/// What a `range` goes over.
+pub enum Entries<V> {
+    /// Each key or position, with its value.
+    Pairs(Vec<(V, V)>),
+    /// The whole numbers from zero to just below this one.
+    Count(Value),
+    Unknown,
+}
+
+/// The values, the functions and the output of one program that runs templates.
+pub trait Dialect {
+    type Value: Clone;
+
+    /// The CoreDNS release whose version of Go defines the language.
+    fn release(&self) -> Release;
+    fn meter(&mut self) -> &mut Meter;
+    /// A constant, which is written at the bytes `at` of the template.
+    fn constant(&mut self, value: &Value, at: &Range<usize>) -> Self::Value;
+    /// `None` if it is not known.
+    fn truth(&self, value: &Self::Value) -> Option<bool>;
+    fn entries(&mut self, value: &Self::Value) -> Result<Entries<Self::Value>>;
+    /// Follows a chain of fields. The last is a method if there are `args`.
+    fn member(
+        &mut self,
+        receiver: Self::Value,
+        names: &[String],
+        args: &[Self::Value],
+    ) -> Result<Self::Value>;
+    fn function(&mut self, name: &str, args: &[Self::Value]) -> Result<Self::Value>;
+    /// Runs a named template.
+    fn call(&mut self, name: &str, dot: Self::Value) -> Result<()>;
+    /// Writes the text that stands at the bytes `at` of the template.
+    fn write(&mut self, text: &str, at: &Range<usize>) -> Result<()>;
+    fn print(&mut self, value: &Self::Value) -> Result<()>;
+
+    /// The action at these bytes of the template is about to run.
+    fn reach(&mut self, _action: &Range<usize>) {}
+    /// A value to go on with after an expression has failed.
+    fn recover(&mut self, fault: Fault) -> Result<Self::Value> {
+        Err(fault)
+    }
+    /// A branch begins that the unknown value `test` may or may not choose.
+    fn begin_doubt(&mut self, _test: &Self::Value) {}
+    /// The two branches that were begun last have both run.
+    fn end_doubts(&mut self) -> Result<()> {
+        Ok(())
+    }
+    /// What a variable holds after a branch in doubt has assigned `new` to it.
+    fn doubted(&mut self, _old: &Self::Value, new: Self::Value) -> Self::Value {
+        new
     }
 }
 
-struct Run<'a> {
-    template: &'a Template,
-    objects: &'a mut dyn Objects,
-    release: Release,
-    variables: Vec<(&'a str, Value)>,
-    out: String,
-    steps: usize,
-    depth: usize,
+impl Body {
+    pub fn run<D: Dialect>(&self, dot: D::Value, dialect: &mut D) -> Result<()> {
+        let mut run = Run {
+            dialect,
+            variables: vec![("$", dot.clone())],
+            outside_doubt: 0,
+        };
+        run.list(&self.0, &dot).map(|_| ())
+    }
+}
+
+struct Run<'a, D: Dialect> {
+    dialect: &'a mut D,
+    variables: Vec<(&'a str, D::Value)>,
+    /// How many of the variables were declared before the branch in doubt that is running.
+    outside_doubt: usize,
 }
 
 #[derive(PartialEq)]
@@ -41,137 +88,185 @@ enum Flow {
     Continue,
 }
 
-impl<'a> Run<'a> {
-    /// Counts a step, and more for one that handles much text.
-    fn spend(&mut self, bytes: usize) -> Result<()> {
-        self.steps += 1 + bytes / 64;
-        match self.steps > MAX_STEPS
-            || self.depth > MAX_NESTING
-            || bytes.max(self.out.len()) > LONGEST_TEXT
-        {
-            true => unmodelled("a template that runs so long, so deep or to so much text"),
-            false => Ok(()),
-        }
-    }
-
-    fn call(&mut self, name: &str, dot: Value) -> Result<()> {
-        let Some(body) = self.template.bodies.get(name) else {
-            return fail(format!("there is no template `{name}`"));
-        };
-        let outer = std::mem::replace(&mut self.variables, vec![("$", dot.clone())]);
-        self.list(body, &dot)?;
-        self.variables = outer;
-        Ok(())
-    }
-
-    fn list(&mut self, nodes: &'a [Node], dot: &Value) -> Result<Flow> {
-        self.depth += 1;
+impl<'a, D: Dialect> Run<'a, D> {
+    fn list(&mut self, nodes: &'a [Node], dot: &D::Value) -> Result<Flow> {
+        self.dialect.meter().descend()?;
         let flow = nodes
             .iter()
             .map(|node| self.node(node, dot))
             .find(|flow| *flow != Ok(Flow::Onward));
-        self.depth -= 1;
+        self.dialect.meter().ascend();
         flow.unwrap_or(Ok(Flow::Onward))
     }
 
-    fn node(&mut self, node: &'a Node, dot: &Value) -> Result<Flow> {
-        self.spend(0)?;
+    fn node(&mut self, node: &'a Node, dot: &D::Value) -> Result<Flow> {
+        self.dialect.meter().spend(0)?;
         match node {
-            Node::Text(text) => self.out += text,
-            Node::Print(pipeline) => match self.pipeline(pipeline, dot)? {
-                _ if !pipeline.variables.is_empty() => {}
-                Value::Nothing => self.out += "<no value>",
-                value => self.out += &value.text()?,
-            },
-            Node::Call(name, pipeline) => {
-                let dot = pipeline
-                    .as_ref()
-                    .map_or(Ok(Value::Nothing), |pipeline| self.pipeline(pipeline, dot))?;
-                self.call(name, dot)?;
+            Node::Text(text, at) => self.dialect.write(text, at)?,
+            Node::Print(pipeline) => {
+                let value = self.action(pipeline, dot)?;
+                if pipeline.variables.is_empty() {
+                    self.dialect.print(&value)?;
+                }
+            }
+            Node::Call {
+                name,
+                dot: given,
+                at,
+            } => {
+                self.dialect.reach(at);
+                let dot = match given {
+                    Some(pipeline) => self.action(pipeline, dot)?,
+                    None => self.dialect.constant(&Value::Nothing, at),
+                };
+                self.dialect.call(name, dot)?;
             }
             Node::Break => return Ok(Flow::Break),
             Node::Continue => return Ok(Flow::Continue),
-            Node::Control {
-                kind,
-                test,
-                body,
-                otherwise,
-            } => {
+            Node::Control(control) => {
                 let scope = self.variables.len();
-                let value = self.pipeline(test, dot)?;
-                let flow = match kind {
-                    Control::Range if self.range(test, body, &value)? => Flow::Onward,
-                    Control::If if value.is_true() => self.list(body, dot)?,
-                    Control::With if value.is_true() => self.list(body, &value)?,
-                    _ => self.list(otherwise, dot)?,
-                };
+                let flow = self.control(control, dot)?;
                 self.variables.truncate(scope);
-                return Ok(if *kind == Control::Range && flow == Flow::Break {
-                    Flow::Onward
-                } else {
-                    flow
-                });
+                return Ok(flow);
             }
         }
         Ok(Flow::Onward)
     }
 
-    /// Says whether there was anything to range over.
-    fn range(&mut self, test: &'a Pipeline, body: &'a [Node], value: &Value) -> Result<bool> {
-        let counts = self.release.has(&RANGE_OVER_NUMBERS) && test.variables.len() < 2;
-        let entries: Box<dyn Iterator<Item = (Value, Value)>> = match value {
-            Value::Nothing => return Ok(false),
-            Value::List(items) => Box::new((0..).map(Value::Int).zip(items.iter().cloned())),
-            Value::Map(entries) => Box::new(
-                entries
-                    .iter()
-                    .map(|(key, item)| (key.as_str().into(), item.clone())),
-            ),
-            Value::Int(end) if counts => {
-                Box::new((0..*end).map(|at| (Value::Nothing, Value::Int(at))))
-            }
-            Value::Uint(end, kind) if counts => {
-                Box::new((0..*end).map(|at| (Value::Nothing, Value::Uint(at, kind))))
-            }
-            _ => return fail(format!("`range` cannot go over a {}", value.type_name())),
+    fn control(&mut self, control: &'a Control, dot: &D::Value) -> Result<Flow> {
+        let value = self.action(&control.test, dot)?;
+        if control.kind == Keyword::Range {
+            return self.range(control, &value, dot);
+        }
+        let inner_dot = match control.kind {
+            Keyword::With => &value,
+            _ => dot,
         };
+        match self.dialect.truth(&value) {
+            Some(true) => self.list(&control.body, inner_dot),
+            Some(false) => self.list(&control.otherwise, dot),
+            None => self.both_branches(control, &value, [inner_dot, dot]),
+        }
+    }
+
+    fn both_branches(
+        &mut self,
+        control: &'a Control,
+        test: &D::Value,
+        dots: [&D::Value; 2],
+    ) -> Result<Flow> {
         let scope = self.variables.len();
-        let mut ran = false;
-        for (key, item) in entries {
-            ran = true;
-            for (name, value) in test.variables.iter().rev().zip([item.clone(), key]) {
-                *self.variable(name)? = value;
+        let outer = std::mem::replace(&mut self.outside_doubt, scope);
+        for (branch, dot) in [&control.body, &control.otherwise].into_iter().zip(dots) {
+            self.dialect.reach(&control.test.at);
+            self.dialect.begin_doubt(test);
+            let flow = self.list(branch, dot)?;
+            if flow != Flow::Onward && control.kind != Keyword::Range {
+                return unmodelled("a loop that an unknown value may cut short");
             }
-            let flow = self.list(body, &item)?;
             self.variables.truncate(scope);
-            if flow == Flow::Break {
+        }
+        self.outside_doubt = outer;
+        self.dialect.end_doubts()?;
+        Ok(Flow::Onward)
+    }
+
+    fn range(&mut self, control: &'a Control, value: &D::Value, dot: &D::Value) -> Result<Flow> {
+        let test = &control.test;
+        let counts = self.dialect.release().has(&RANGE_OVER_NUMBERS) && test.variables.len() < 2;
+        let pairs = match self.dialect.entries(value)? {
+            Entries::Pairs(pairs) => pairs,
+            Entries::Unknown => return self.both_branches(control, value, [value, dot]),
+            Entries::Count(end) if counts => return self.count(control, &end, dot),
+            Entries::Count(end) => {
+                return fail(format!("`range` cannot go over a {}", end.type_name()));
+            }
+        };
+        if pairs.is_empty() {
+            return self.empty_range(control, dot);
+        }
+        for (key, item) in pairs {
+            if self.round(control, key, item)? == Flow::Break {
                 break;
             }
         }
-        Ok(ran)
+        Ok(Flow::Onward)
     }
 
-    fn variable(&mut self, name: &str) -> Result<&mut Value> {
-        self.spend(self.variables.len())?;
-        match self.variables.iter_mut().rfind(|(known, _)| *known == name) {
-            Some((_, value)) => Ok(value),
+    fn count(&mut self, control: &'a Control, end: &Value, dot: &D::Value) -> Result<Flow> {
+        let rounds = end.integer().unwrap_or_default();
+        if rounds <= 0 {
+            return self.empty_range(control, dot);
+        }
+        for round in 0..rounds {
+            let number = match end {
+                Value::Uint(_, kind) => Value::Uint(round as u64, kind),
+                _ => Value::Int(round as i64),
+            };
+            let number = self.dialect.constant(&number, &control.test.at);
+            if self.round(control, number.clone(), number)? == Flow::Break {
+                break;
+            }
+        }
+        Ok(Flow::Onward)
+    }
+
+    /// Go ends a `break` in the `else` of a `range` at that `range`.
+    fn empty_range(&mut self, control: &'a Control, dot: &D::Value) -> Result<Flow> {
+        Ok(match self.list(&control.otherwise, dot)? {
+            Flow::Break => Flow::Onward,
+            flow => flow,
+        })
+    }
+
+    fn round(&mut self, control: &'a Control, key: D::Value, item: D::Value) -> Result<Flow> {
+        self.dialect.meter().spend(0)?;
+        let scope = self.variables.len();
+        for (name, value) in control.test.variables.iter().rev().zip([item.clone(), key]) {
+            self.assign(name, value)?;
+        }
+        let flow = self.list(&control.body, &item)?;
+        self.variables.truncate(scope);
+        Ok(flow)
+    }
+
+    fn position(&mut self, name: &str) -> Result<usize> {
+        self.dialect.meter().spend(self.variables.len())?;
+        match self.variables.iter().rposition(|(known, _)| *known == name) {
+            Some(position) => Ok(position),
             None => fail(format!("the variable `{name}` is not set")),
         }
     }
 
-    fn pipeline(&mut self, pipeline: &'a Pipeline, dot: &Value) -> Result<Value> {
+    fn assign(&mut self, name: &str, mut value: D::Value) -> Result<()> {
+        let position = self.position(name)?;
+        if position < self.outside_doubt {
+            value = self.dialect.doubted(&self.variables[position].1, value);
+        }
+        self.variables[position].1 = value;
+        Ok(())
+    }
+
+    fn action(&mut self, pipeline: &'a Pipeline, dot: &D::Value) -> Result<D::Value> {
+        self.dialect.reach(&pipeline.at);
+        self.pipeline(pipeline, dot)
+    }
+
+    fn pipeline(&mut self, pipeline: &'a Pipeline, dot: &D::Value) -> Result<D::Value> {
         let mut piped = None;
         for command in &pipeline.commands {
-            if matches!(command[0].term, Term::Nil) {
-                return fail("`nil` is not a command");
-            }
-            piped = Some(self.operand(&command[0], &command[1..], piped, dot)?);
+            let result = match command[0].term {
+                Term::Nil => fail("`nil` is not a command"),
+                _ => self.operand(&command[0], &command[1..], piped, dot),
+            };
+            piped = Some(result.or_else(|fault| self.dialect.recover(fault))?);
         }
-        let value = piped.unwrap_or(Value::Nothing);
+        let value = piped.expect("a pipeline has a command");
         for name in &pipeline.variables {
-            match pipeline.assigns {
-                true => *self.variable(name)? = value.clone(),
-                false => self.variables.push((name, value.clone())),
+            if pipeline.assigns {
+                self.assign(name, value.clone())?;
+            } else {
+                self.variables.push((name, value.clone()));
             }
         }
         Ok(value)
@@ -182,11 +277,11 @@ impl<'a> Run<'a> {
         &mut self,
         operand: &'a Operand,
         args: &'a [Operand],
-        piped: Option<Value>,
-        dot: &Value,
-    ) -> Result<Value> {
+        piped: Option<D::Value>,
+        dot: &D::Value,
+    ) -> Result<D::Value> {
         let has_args = !args.is_empty() || piped.is_some();
-        let mut value = match &operand.term {
+        let value = match &operand.term {
             Term::Function(name) if operand.fields.is_empty() => {
                 return self.function(name, args, piped, dot);
             }
@@ -195,68 +290,58 @@ impl<'a> Run<'a> {
                 return fail("only a function takes arguments");
             }
             Term::Dot => dot.clone(),
-            Term::Nil => Value::Nothing,
-            Term::Constant(value) => value.clone()?,
-            Term::Variable(name) => self.variable(name)?.clone(),
-            Term::Group(pipeline) => self.pipeline(pipeline, dot)?,
+            Term::Nil => self.dialect.constant(&Value::Nothing, &operand.at),
+            Term::Constant(value) => self.dialect.constant(&value.clone()?, &operand.at),
+            Term::Variable(name) => {
+                let position = self.position(name)?;
+                self.variables[position].1.clone()
+            }
+            Term::Group(pipeline) => {
+                self.dialect.meter().descend()?;
+                let value = self.pipeline(pipeline, dot);
+                self.dialect.meter().ascend();
+                value?
+            }
         };
-        for (at, name) in operand.fields.iter().enumerate() {
-            let is_called = has_args && at + 1 == operand.fields.len();
-            value = match value {
-                Value::Nothing => Value::Nothing,
-                Value::Map(entries) if !is_called => {
-                    entries.get(name).cloned().unwrap_or(Value::Nothing)
-                }
-                Value::Object(object) => {
-                    let args = if is_called {
-                        self.arguments(args, piped.clone(), dot, None)?
-                    } else {
-                        Vec::new()
-                    };
-                    self.objects.member(object, name, &args)?
-                }
-                other => {
-                    return fail(format!(
-                        "a {} has no field or method `{name}`",
-                        other.type_name()
-                    ));
-                }
-            };
+        if operand.fields.is_empty() {
+            return Ok(value);
         }
-        self.spend(value.length().unwrap_or(0))?;
-        Ok(value)
+        let args = self.arguments(args, piped, dot, None)?;
+        self.dialect.member(value, &operand.fields, &args)
     }
 
     fn function(
         &mut self,
         name: &str,
         args: &'a [Operand],
-        piped: Option<Value>,
-        dot: &Value,
-    ) -> Result<Value> {
-        let decisive = (matches!(name, "and" | "or") && self.release.has(&SHORT_CIRCUITS))
-            .then_some(name == "or");
-        let value = builtins::call(
-            name,
-            &self.arguments(args, piped, dot, decisive)?,
-            self.release,
-        )?;
-        self.spend(value.length().unwrap_or(0))?;
-        Ok(value)
+        piped: Option<D::Value>,
+        dot: &D::Value,
+    ) -> Result<D::Value> {
+        let decisive = match name {
+            _ if !self.dialect.release().has(&SHORT_CIRCUITS) => None,
+            "and" => Some(false),
+            "or" => Some(true),
+            _ => None,
+        };
+        let args = self.arguments(args, piped, dot, decisive)?;
+        self.dialect.function(name, &args)
     }
 
     /// Stops after an argument whose truth is `decisive`.
     fn arguments(
         &mut self,
         args: &'a [Operand],
-        piped: Option<Value>,
-        dot: &Value,
+        piped: Option<D::Value>,
+        dot: &D::Value,
         decisive: Option<bool>,
-    ) -> Result<Vec<Value>> {
+    ) -> Result<Vec<D::Value>> {
         let mut values = Vec::new();
         for arg in args {
-            values.push(self.operand(arg, &[], None, dot)?);
-            if values.last().map(Value::is_true) == decisive {
+            self.dialect.meter().spend(0)?;
+            let value = self.operand(arg, &[], None, dot)?;
+            let decides = decisive.is_some() && self.dialect.truth(&value) == decisive;
+            values.push(value);
+            if decides {
                 return Ok(values);
             }
         }

@@ -75,7 +75,7 @@ impl Value {
     }
 
     /// As `%v` prints it.
-    pub(super) fn text(&self) -> Result<String> {
+    pub fn text(&self) -> Result<String> {
         self.text_by(&|scalar| match scalar {
             Self::Bool(truth) => Ok(truth.to_string()),
             Self::Int(number) => Ok(number.to_string()),
