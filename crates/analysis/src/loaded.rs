@@ -89,11 +89,13 @@ impl Loaded {
     }
 
     pub fn assumptions(&self) -> Vec<String> {
-        [
-            &self.configuration.assumptions[..],
-            &self.servers.assumptions,
-        ]
-        .concat()
+        let loading = self.servers.assumptions.iter().map(ToString::to_string);
+        self.configuration
+            .assumptions
+            .iter()
+            .cloned()
+            .chain(loading)
+            .collect()
     }
 
     pub fn located(&self, source: SourceId) -> &Located {

@@ -69,8 +69,8 @@ fn expect(servers: &Servers, rows: &[(&str, &str, &str)]) {
         let reply = ask(servers, question);
         assert_eq!(reply.outcome, Outcome::Answered, "{question}");
         let message = reply.message.unwrap();
-        let data = |it| {
-            if Reply::is_stand_in(it) {
+        let data = |it: &coreplan_coredns::dns::Record| {
+            if it.is_stand_in() {
                 "stand-in".into()
             } else {
                 record::data_text(&it.data)

@@ -146,3 +146,19 @@ fn loop_sees_a_proxy_to_itself() {
         [coreplan_syntax::Code::ForwardLoop]
     );
 }
+
+#[test]
+fn no_real_address_or_ttl_stands_for_an_unknown_answer() {
+    let lines = "hosts {\n192.0.0.8 real.test\nttl 3599\nfallthrough\n}\nforward . 10.0.0.1";
+    let servers = block(lines, "1.14.7");
+    let only_record = |asked| {
+        let reply = servers.ask(&Query::new(name::parse(asked).unwrap(), RecordType::A));
+        reply.message.unwrap().answers.remove(0)
+    };
+    let real = only_record("real.test.");
+    assert!(!real.is_stand_in());
+    assert_eq!(record::text(&real), "real.test. 3599 IN A 192.0.0.8");
+    let unknown = only_record("other.test.");
+    assert!(unknown.is_stand_in());
+    assert_eq!(record::text(&unknown), "other.test. ? IN A ?");
+}

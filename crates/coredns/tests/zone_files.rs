@@ -307,6 +307,12 @@ fn keeps_as_many_records_as_fit() {
             (usize::from(kept), kept < count),
             "{size} {count}"
         );
-        assert!(reply.to_vec().unwrap().len() <= size.max(512));
+        let mut sent = hickory_proto::op::Message::response(0, hickory_proto::op::OpCode::Query);
+        sent.queries = reply.queries;
+        for record in reply.answers {
+            let data = record.data.ip_addr().unwrap().into();
+            sent.add_answer(hickory_proto::rr::Record::from_rdata(record.name, 1, data));
+        }
+        assert!(sent.to_vec().unwrap().len() <= size.max(512));
     }
 }

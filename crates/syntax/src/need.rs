@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 /// Something that was not supplied, and how to supply it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Need(Arc<(String, Option<String>)>);
 
 impl Need {
@@ -32,6 +32,32 @@ impl fmt::Display for Need {
         match self.flag() {
             Some(flag) => write!(out, "{} was not supplied ({flag})", self.what()),
             None => write!(out, "{} cannot be known offline", self.what()),
+        }
+    }
+}
+
+/// Something that loading took for granted, since it could not be verified.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Assumption {
+    /// An `import` pattern is taken to match nothing, since its folder was not supplied.
+    EmptyImport {
+        written: String,
+        /// The pattern as an absolute path.
+        pattern: String,
+        need: Need,
+    },
+    /// Anything that is only ever shown, as a clause.
+    Stated(String),
+}
+
+impl fmt::Display for Assumption {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::EmptyImport { written, need, .. } => {
+                write!(out, "`import {written}` matches no file")?;
+                need.flag().map_or(Ok(()), |flag| write!(out, " ({flag})"))
+            }
+            Self::Stated(clause) => out.write_str(clause),
         }
     }
 }

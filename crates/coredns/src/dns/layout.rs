@@ -1,11 +1,12 @@
 //! The fields of each record type. Reading, printing and measuring records all follow this one table.
 
-use hickory_proto::rr::{Name, RData, RecordType, rdata::NULL};
+use hickory_proto::rr::{self, Name, RecordType};
 use hickory_proto::serialize::binary::{
     BinDecodable, BinDecoder, BinEncodable, BinEncoder, NameEncoding, Restrict,
 };
 
 use super::codes;
+use crate::dns::RData;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
@@ -139,40 +140,43 @@ pub fn strings(mut bytes: &[u8]) -> Option<Vec<&[u8]>> {
     Some(strings)
 }
 
-/// Types whose data plugins look into get hickory's own form. The rest stay as bytes.
+/// Types whose data plugins look into get a form of their own. The rest stay as bytes.
 pub fn decode(code: RecordType, bytes: Vec<u8>) -> RData {
-    use RecordType::*;
-    let typed = matches!(
-        code,
-        A | AAAA | NS | CNAME | PTR | MX | SRV | SOA | TXT | HINFO | NAPTR
-    )
-    .then(|| {
-        RData::read(
-            &mut BinDecoder::new(&bytes),
-            code,
-            Restrict::new(bytes.len().try_into().ok()?),
-        )
-        .ok()
-    });
-    typed.flatten().unwrap_or_else(|| opaque(code, bytes))
+    typed(code, &bytes).unwrap_or(RData::Opaque(code, bytes))
 }
 
-pub fn opaque(code: RecordType, bytes: Vec<u8>) -> RData {
-    RData::Unknown {
+fn typed(code: RecordType, bytes: &[u8]) -> Option<RData> {
+    use RecordType::{A, AAAA, CNAME, HINFO, MX, NAPTR, NS, PTR, SOA, SRV, TXT};
+    if !matches!(
         code,
-        rdata: if bytes.is_empty() {
-            NULL::new()
-        } else {
-            NULL::with(bytes)
-        },
+        A | AAAA | NS | CNAME | PTR | MX | SRV | SOA | TXT | HINFO | NAPTR
+    ) {
+        return None;
     }
+    let length = Restrict::new(bytes.len().try_into().ok()?);
+    Some(
+        match rr::RData::read(&mut BinDecoder::new(bytes), code, length).ok()? {
+            rr::RData::A(data) => RData::A(data),
+            rr::RData::AAAA(data) => RData::AAAA(data),
+            rr::RData::NS(data) => RData::NS(data),
+            rr::RData::CNAME(data) => RData::CNAME(data),
+            rr::RData::PTR(data) => RData::PTR(data),
+            rr::RData::MX(data) => RData::MX(data),
+            rr::RData::SRV(data) => RData::SRV(data),
+            rr::RData::SOA(data) => RData::SOA(data),
+            rr::RData::TXT(data) => RData::TXT(data),
+            rr::RData::HINFO(data) => RData::HINFO(data),
+            rr::RData::NAPTR(data) => RData::NAPTR(data),
+            _ => return None,
+        },
+    )
 }
 
 /// The data as sent, without compression.
 pub fn encode(data: &RData) -> Vec<u8> {
     let mut bytes = Vec::new();
     match data {
-        RData::Unknown { rdata, .. } => bytes.extend(&rdata.anything),
+        RData::Opaque(_, sent) => bytes.extend(sent),
         RData::NS(target) => push_name(&mut bytes, target),
         RData::CNAME(target) => push_name(&mut bytes, target),
         RData::PTR(target) => push_name(&mut bytes, target),
@@ -193,14 +197,22 @@ pub fn encode(data: &RData) -> Vec<u8> {
             ];
             bytes.extend(numbers.into_iter().flat_map(u32::to_be_bytes));
         }
-        other => {
-            let mut encoder = BinEncoder::new(&mut bytes);
-            encoder.set_name_encoding(NameEncoding::Uncompressed);
-            // What is too long for any message is measured and printed as far as it goes.
-            drop(other.emit(&mut encoder));
-        }
+        RData::A(data) => emit(&mut bytes, data),
+        RData::AAAA(data) => emit(&mut bytes, data),
+        RData::SRV(data) => emit(&mut bytes, data),
+        RData::TXT(data) => emit(&mut bytes, data),
+        RData::HINFO(data) => emit(&mut bytes, data),
+        RData::NAPTR(data) => emit(&mut bytes, data),
+        RData::Unsupplied(_) | RData::Unsendable(_) | RData::Unread(_) => {}
     }
     bytes
+}
+
+fn emit(bytes: &mut Vec<u8>, data: &impl BinEncodable) {
+    let mut encoder = BinEncoder::new(bytes);
+    encoder.set_name_encoding(NameEncoding::Uncompressed);
+    // What is too long for any message is measured and printed as far as it goes.
+    drop(data.emit(&mut encoder));
 }
 
 pub fn push_name(bytes: &mut Vec<u8>, name: &Name) {

@@ -4,42 +4,29 @@ use std::fmt::Write;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use data_encoding::{BASE32HEX_NOPAD, BASE64, HEXLOWER};
-use hickory_proto::rr::{Name, RData, Record, RecordType};
+use hickory_proto::rr::{Name, RecordType};
 use hickory_proto::serialize::binary::BinDecodable;
 
 use super::codes;
 use super::layout::{self, Field, days_before, strings};
-use crate::server::Reply;
-
-const UNSENDABLE: &str = "data that CoreDNS cannot pack";
-const UNREAD: &str = "data that coreplan does not read";
+use crate::dns::{RData, Record};
 
 /// An A or AAAA record, as the address requires.
 pub fn address(owner: Name, ttl: u32, address: IpAddr) -> Record {
     Record::from_rdata(owner, ttl, address.into())
 }
 
-/// Stands for data that CoreDNS loads but cannot put in a message, so that a reply with it is never sent.
-pub fn unsendable(record_type: RecordType) -> RData {
-    layout::opaque(record_type, UNSENDABLE.into())
-}
-
 pub fn is_unsendable(record: &Record) -> bool {
-    opaque_bytes(&record.data) == Some(UNSENDABLE.as_bytes())
-}
-
-/// Stands for the data of a type too rare to be modelled.
-pub fn unread(record_type: RecordType) -> RData {
-    layout::opaque(record_type, UNREAD.into())
+    matches!(record.data, RData::Unsendable(_))
 }
 
 pub fn is_unread(record: &Record) -> bool {
-    opaque_bytes(&record.data) == Some(UNREAD.as_bytes())
+    matches!(record.data, RData::Unread(_))
 }
 
 fn opaque_bytes(data: &RData) -> Option<&[u8]> {
-    if let RData::Unknown { rdata, .. } = data {
-        Some(&rdata.anything)
+    if let RData::Opaque(_, bytes) = data {
+        Some(bytes)
     } else {
         None
     }
@@ -48,7 +35,7 @@ fn opaque_bytes(data: &RData) -> Option<&[u8]> {
 pub fn dname(target: &Name) -> RData {
     let mut bytes = Vec::new();
     layout::push_name(&mut bytes, target);
-    layout::opaque(RecordType::DNAME, bytes)
+    RData::Opaque(RecordType::DNAME, bytes)
 }
 
 /// The target of a DNAME record, for which hickory has no form.
@@ -94,21 +81,15 @@ pub fn text(record: &Record) -> String {
 }
 
 pub fn data_text(data: &RData) -> String {
-    if let RData::A(address) = data {
-        return address.0.to_string();
+    match data {
+        RData::A(address) => return address.0.to_string(),
+        RData::Unsupplied(_) => return "?".into(),
+        RData::Unsendable(_) => return "(data that CoreDNS cannot pack)".into(),
+        RData::Unread(_) => return "(data that coreplan does not read)".into(),
+        _ => {}
     }
     let record_type = data.record_type();
     let bytes = layout::encode(data);
-    let stand_in = Reply::stand_in(Name::root(), record_type).data;
-    if [
-        opaque_bytes(&stand_in),
-        Some(UNSENDABLE.as_bytes()),
-        Some(UNREAD.as_bytes()),
-    ]
-    .contains(&Some(&bytes))
-    {
-        return format!("({})", String::from_utf8_lossy(&bytes));
-    }
     fields_text(record_type, &bytes)
         .unwrap_or_else(|| format!("\\# {} {}", bytes.len(), runs(&HEXLOWER.encode(&bytes), 32)))
 }

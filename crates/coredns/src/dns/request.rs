@@ -93,9 +93,17 @@ impl Request {
         }
     }
 
+    /// The query's length in bytes.
+    pub fn length(&self) -> usize {
+        let mut message = op::Message::new(0, MessageType::Query, OpCode::Query);
+        message.queries.push(self.question.clone());
+        message.edns = self.edns.clone();
+        message.to_vec().map_or(0, |bytes| bytes.len())
+    }
+
     /// An empty NOERROR reply to the question as it now stands.
     pub fn reply(&self) -> Message {
-        let mut reply = Message::response(self.metadata.id, OpCode::Query);
+        let mut reply = Message::response(self.metadata.id);
         reply.metadata.recursion_desired = self.metadata.recursion_desired;
         reply.metadata.checking_disabled = self.metadata.checking_disabled;
         reply.queries = vec![self.question.clone()];

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use hickory_proto::op::Message;
-use hickory_proto::rr::{Name, RData, Record};
+use hickory_proto::rr::Name;
 use hickory_proto::serialize::binary::BinDecodable;
 
 use super::layout::{self, Field};
+use crate::dns::{Message, RData, Record, RecordType};
 
 const MIN_SIZE: usize = 512;
 const HEADER: usize = 12;
@@ -114,8 +114,8 @@ impl Ruler {
         self.name(&record.name, true);
         self.length += RECORD_HEADER;
         match &record.data {
-            RData::A(_) => self.length += 4,
-            RData::AAAA(_) => self.length += 16,
+            RData::A(_) | RData::Unsupplied(RecordType::A) => self.length += 4,
+            RData::AAAA(_) | RData::Unsupplied(RecordType::AAAA) => self.length += 16,
             RData::NS(target) => self.name(target, true),
             RData::CNAME(target) => self.name(target, true),
             RData::PTR(target) => self.name(target, true),

@@ -6,6 +6,8 @@ pub struct Url<'a> {
     pub scheme: &'a str,
     /// With any port.
     pub host: &'a str,
+    /// As written, without any query or fragment.
+    pub path: &'a str,
 }
 
 /// `url.Parse`. Fails with a reason that can follow "… is not a URL: ".
@@ -23,7 +25,10 @@ pub fn url(text: &str) -> Result<Url<'_>, &'static str> {
         .filter(|(scheme, _)| is_scheme(scheme))
         .unwrap_or(("", text));
     if !scheme.is_empty() && !rest.starts_with('/') {
-        return Ok(Url { scheme, host: "" });
+        return Ok(Url {
+            scheme,
+            ..Url::default()
+        });
     }
     if rest
         .split('/')
@@ -41,7 +46,11 @@ pub fn url(text: &str) -> Result<Url<'_>, &'static str> {
     if !holds_only(user, "-._:~!$&'()*+,;=%@") {
         return Err("its user or password holds a character that must be escaped");
     }
-    check_host(host).map(|()| Url { scheme, host })
+    check_host(host)?;
+    let path = rest
+        .strip_prefix("//")
+        .map_or(rest, |rest| &rest[authority.len()..]);
+    Ok(Url { scheme, host, path })
 }
 
 fn check_host(host: &str) -> Result<(), &'static str> {

@@ -305,10 +305,7 @@ impl Plugin for Autopath {
                     self.span,
                     format_args!("walks the search path from {}", path[0]),
                 );
-                let from_search = exchange.from_search;
-                let served = self.walk(&path, exchange, request, next);
-                exchange.from_search = from_search;
-                return served;
+                return self.walk(&path, exchange, request, next);
             }
             Ok(path) if path.is_empty() => {
                 exchange.step(Act::Skipped, self.span, "has no search path")

@@ -9,7 +9,7 @@ use crate::dns::{DNSClass, Message, RData, Record, RecordType, ResponseCode, nam
 use crate::go;
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::since;
-use crate::server::{Act, Exchange, Halt, Next, Reply, Request, Response, Served, Servers};
+use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Result, Setup};
 use crate::spec::{Input, PluginSpec, Repeat, option};
 
@@ -104,7 +104,7 @@ fn soa_ttl(message: &Message) -> Option<u32> {
         .authorities
         .iter()
         .rfind(|record| record.record_type() == RecordType::SOA)
-        .map(|record| record.ttl)
+        .and_then(|record| record.ttl.seconds())
 }
 
 impl Dns64 {
@@ -135,21 +135,19 @@ impl Dns64 {
         addresses
             .next()
             .filter(|_| !self.translates_all)
-            .map(|record| match Reply::is_stand_in(record) {
+            .map(|record| match record.is_stand_in() {
                 true => "if the upstream has no AAAA record, one is made from its A record",
                 false => "the name has an AAAA record, so nothing is translated",
             })
     }
 
     fn translate(&self, record: Record, longest_ttl: u32) -> Record {
-        let RData::A(address) = &record.data else {
-            return record;
+        let data = match &record.data {
+            RData::A(address) => RData::AAAA(self.embed(address.0).into()),
+            RData::Unsupplied(RecordType::A) => RData::Unsupplied(RecordType::AAAA),
+            _ => return record,
         };
-        let data = match Reply::is_stand_in(&record) {
-            true => Reply::stand_in(record.name.clone(), RecordType::AAAA).data,
-            false => RData::AAAA(self.embed(address.0).into()),
-        };
-        let mut made = Record::from_rdata(record.name, record.ttl.min(longest_ttl), data);
+        let mut made = Record::from_rdata(record.name, record.ttl.at_most(longest_ttl), data);
         made.dns_class = record.dns_class;
         made
     }

@@ -106,10 +106,13 @@ impl Plugin for Erratic {
         }
         let (data, count): (RData, _) = match request.record_type() {
             RecordType::A => (
-                Ipv4Addr::new(192, 0, 2, 53).into(),
+                RData::A(Ipv4Addr::new(192, 0, 2, 53).into()),
                 if self.is_large { LARGE_ANSWER } else { 1 },
             ),
-            RecordType::AAAA => (Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 0x53).into(), 1),
+            RecordType::AAAA => (
+                RData::AAAA(Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 0x53).into()),
+                1,
+            ),
             RecordType::AXFR => {
                 return Err(exchange.unknown(self.span, &Need::remote("a zone transfer")));
             }

@@ -82,9 +82,10 @@ impl Plugin for GeoIp {
         _: &Request,
     ) -> std::result::Result<Option<String>, Halt> {
         match label.starts_with("geoip/") {
-            true => Err(Halt::Unknown(
-                Need::remote(format!("`{label}` in {}", self.database)).to_string(),
-            )),
+            true => Err(Halt::Unknown(Need::remote(format!(
+                "`{label}` in {}",
+                self.database
+            )))),
             false => Ok(None),
         }
     }

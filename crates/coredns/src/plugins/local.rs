@@ -91,8 +91,8 @@ fn soa() -> RData {
 
 fn loopback(kind: RecordType) -> Option<RData> {
     match kind {
-        RecordType::A => Some(Ipv4Addr::LOCALHOST.into()),
-        RecordType::AAAA => Some(Ipv6Addr::LOCALHOST.into()),
+        RecordType::A => Some(RData::A(Ipv4Addr::LOCALHOST.into())),
+        RecordType::AAAA => Some(RData::AAAA(Ipv6Addr::LOCALHOST.into())),
         _ => None,
     }
 }

@@ -1,7 +1,5 @@
 //! `metadata`: lets plugins publish values about a query, for other plugins to read.
 
-use std::rc::Rc;
-
 use coreplan_syntax::Span;
 
 use crate::dns::name;
@@ -22,10 +20,6 @@ pub struct Metadata {
     pub zones: Zones,
 }
 
-/// The block that last collected metadata, and the query as it stood then. Chased names inherit it.
-#[derive(Default)]
-struct Collected(Option<(usize, Rc<Request>)>);
-
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     Box::new(setup.stanzas(read).pop().unwrap_or_default())
 }
@@ -44,9 +38,9 @@ pub fn value(
     exchange: &mut Exchange,
     request: &Request,
 ) -> Result<Option<String>, Halt> {
-    match exchange.state::<Collected>().0.clone() {
-        Some((collector, asked)) if collector == block.index => {
-            published(label, block, exchange, &asked)
+    match exchange.context.metadata {
+        Some((collector, asked)) if collector.index == block.index => {
+            published(label, block, exchange, asked)
         }
         _ => value_on_arrival(label, block, exchange, request),
     }
@@ -73,10 +67,10 @@ pub(super) fn value_on_arrival(
         candidates
             .filter(|candidate| candidate.instance(SPEC.name).is_some())
             .last(),
-        exchange.state::<Collected>().0.clone(),
+        exchange.context.metadata,
     ) {
         (Some(collector), _) => published(label, collector, exchange, request),
-        (None, Some((outer, asked))) => published(label, &servers.blocks[outer], exchange, &asked),
+        (None, Some((outer, asked))) => published(label, outer, exchange, asked),
         (None, None) => Ok(None),
     }
 }
@@ -123,13 +117,10 @@ impl Plugin for Metadata {
         request: &mut Request,
         next: Next<'a>,
     ) -> Served {
-        let outer = exchange
-            .state::<Collected>()
-            .0
-            .replace((next.block.index, Rc::new(request.clone())));
-        let served = next.serve(exchange, request);
-        exchange.state::<Collected>().0 = outer;
-        served
+        let asked = request.clone();
+        let mut inner = *exchange;
+        inner.context.metadata = Some((next.block, &asked));
+        next.serve(&mut inner, request)
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {

@@ -59,9 +59,7 @@ impl Plugin for Trace {
         _: &Request,
     ) -> std::result::Result<Option<String>, Halt> {
         match label == "trace/traceid" && exchange.has(&TRACE_ID) {
-            true => Err(Halt::Unknown(
-                Need::remote("the random `trace/traceid`").to_string(),
-            )),
+            true => Err(Halt::Unknown(Need::remote("the random `trace/traceid`"))),
             false => Ok(None),
         }
     }

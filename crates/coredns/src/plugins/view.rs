@@ -140,7 +140,7 @@ fn reading(function: &str, exchange: &Exchange, request: &Request) -> expr::Resu
         "do" => Value::Bool(request.dnssec_ok()),
         "bufsize" => Value::Int(request.size(exchange.protocol).into()),
         "opcode" => Value::Int(0),
-        "size" => Value::Int(length(request) as i64),
+        "size" => Value::Int(request.length() as i64),
         "metadata" => return Err(Fault::Error(0, "`metadata` needs a string".into())),
         _ => {
             return Err(Fault::Unmodelled(format!(
@@ -161,13 +161,6 @@ fn server_address(exchange: &Exchange) -> Option<IpAddr> {
         Protocol::Udp if is_wildcard => Some(Ipv6Addr::UNSPECIFIED.into()),
         _ => Some(exchange.local.ip()).filter(|address| !address.is_unspecified()),
     }
-}
-
-/// The query's length in bytes.
-fn length(request: &Request) -> usize {
-    let mut message = request.reply();
-    message.edns = request.edns.clone();
-    message.to_vec().map_or(0, |bytes| bytes.len())
 }
 
 impl Condition {
@@ -240,7 +233,7 @@ impl Plugin for View {
 
     fn metadata(&self, label: &str, _: &Exchange, _: &Request) -> Result<Option<String>, Halt> {
         match (label, &self.name.unknown) {
-            ("view/name", Some(need)) => Err(Halt::Unknown(need.to_string())),
+            ("view/name", Some(need)) => Err(Halt::Unknown(need.clone())),
             ("view/name", None) => Ok(Some(self.name.text.clone())),
             _ => Ok(None),
         }

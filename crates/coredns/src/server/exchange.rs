@@ -1,15 +1,18 @@
 //! One query's way through a chain of plugins.
 
-use std::any::Any;
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::net::{IpAddr, SocketAddr};
 
 use coreplan_syntax::{Need, Span};
 
-use super::{Act, Block, Hop, Listener, Protocol, Request, Servers, Step};
+use super::{Act, Block, Hop, Listener, Protocol, Request, Servers, Step, StepReason};
 use crate::dns::{Message, ResponseCode};
 use crate::plugin::Role;
 use crate::release::{Change, Release};
+
+/// The name under which the server's own steps are recorded.
+pub(super) const SERVER: &str = "server";
 
 pub type Served = Result<Response, Halt>;
 
@@ -59,8 +62,8 @@ impl Response {
 /// Ends a query without a return through the plugins.
 #[derive(Clone, Debug)]
 pub enum Halt {
-    /// The rest cannot be known, for this reason.
-    Unknown(String),
+    /// The rest cannot be known without this.
+    Unknown(Need),
     /// CoreDNS panics here.
     Panic,
     /// The query goes round for ever, so no reply comes.
@@ -93,36 +96,35 @@ impl<'a> Next<'a> {
             Role::Observer => exchange.is_observed && instance.gap.is_none(),
             Role::Filter | Role::Backend => true,
         });
-        let caller = std::mem::replace(
-            &mut exchange.plugin,
-            found.map_or("server", |(_, instance)| instance.spec.name),
-        );
-        let served = match found {
-            Some((at, instance)) => match &instance.gap {
-                Some(gap) => Err(exchange.unknown(gap.span, &gap.need)),
-                None => instance.plugin.serve(
-                    exchange,
-                    request,
-                    Self {
-                        position: at + 1,
-                        ..self
-                    },
-                ),
-            },
-            None => {
-                exchange.step(
-                    Act::Failed,
-                    self.block.head(),
-                    "no plugin is left to answer, so SERVFAIL",
-                );
-                Ok(Response::error(ResponseCode::ServFail))
-            }
+        let Some((at, instance)) = found else {
+            let server = Exchange {
+                plugin: SERVER,
+                ..*exchange
+            };
+            server.step(
+                Act::Failed,
+                self.block.head(),
+                "no plugin is left to answer, so SERVFAIL",
+            );
+            return Ok(Response::error(ResponseCode::ServFail));
         };
-        exchange.plugin = caller;
-        served
+        let mut own = Exchange {
+            plugin: instance.spec.name,
+            ..*exchange
+        };
+        if let Some(gap) = &instance.gap {
+            return Err(own.unknown(gap.span, &gap.need));
+        }
+        let rest = Self {
+            position: at + 1,
+            ..self
+        };
+        instance.plugin.serve(&mut own, request, rest)
     }
 }
 
+/// Where a query stands. Each plugin gets a copy of its own, so what it changes holds only for those behind it.
+#[derive(Clone, Copy)]
 pub struct Exchange<'a> {
     pub servers: &'a Servers,
     pub release: Release,
@@ -134,21 +136,36 @@ pub struct Exchange<'a> {
     pub protocol: Protocol,
     /// See [`super::Query::from_search`]. A rewrite that writes a name in full clears it.
     pub from_search: bool,
-    /// Whether a reply holds stand-in records.
-    pub has_stand_in: bool,
-    pub hops: Vec<Hop>,
-    /// See [`super::Reply::kept_for`].
-    pub kept_for: Option<u32>,
+    pub context: Context<'a>,
     pub(super) explain: bool,
     /// Whether plugins that change no reply see the query.
     pub(super) is_observed: bool,
     /// The name under which steps are recorded.
     pub(super) plugin: &'static str,
     pub(super) depth: usize,
+    pub(crate) journal: &'a RefCell<Journal>,
+}
+
+/// What plugins leave in Go's `context`. It follows a lookup within the process, but not a hop over the network.
+#[derive(Clone, Copy, Default)]
+pub struct Context<'a> {
+    /// How many aliases have led out of a zone file on the way to this query.
+    pub aliases: usize,
+    /// The block that last collected metadata, and the query as it stood then.
+    pub metadata: Option<(&'a Block, &'a Request)>,
+}
+
+/// What is gathered about one query over its whole way, re-entries included.
+#[derive(Default)]
+pub(crate) struct Journal {
+    /// Whether an upstream that was not supplied gave a reply.
+    pub has_stand_in: bool,
+    pub hops: Vec<Hop>,
+    /// See [`super::Reply::kept_for`].
+    pub kept_for: Option<u32>,
     pub(super) entries: usize,
     pub(super) trace: Vec<Step>,
     pub(super) assumptions: Vec<String>,
-    pub(super) state: Vec<Box<dyn Any>>,
 }
 
 impl Exchange<'_> {
@@ -162,46 +179,48 @@ impl Exchange<'_> {
     }
 
     /// Records what the current plugin did. Pass `format_args!`, so that unread text costs nothing.
-    pub fn step(&mut self, act: Act, span: impl Into<Option<Span>>, text: impl Display) {
-        if self.explain || act != Act::Skipped {
-            let text = if self.explain {
-                text.to_string()
-            } else {
-                String::new()
-            };
-            let block = self.block.map(|block| block.index);
-            self.trace.push(Step {
-                plugin: self.plugin,
-                act,
-                span: span.into(),
-                text,
-                depth: self.depth,
-                block,
-            });
-        }
+    pub fn step(&self, act: Act, span: impl Into<Option<Span>>, text: impl Display) {
+        self.step_for(None, act, span, text);
     }
 
-    pub fn unknown(&mut self, span: Span, need: &Need) -> Halt {
+    /// Like [`Self::step`], with a reason that callers can act on.
+    pub fn step_for(
+        &self,
+        reason: Option<StepReason>,
+        act: Act,
+        span: impl Into<Option<Span>>,
+        text: impl Display,
+    ) {
+        if act == Act::Skipped && !self.explain {
+            return;
+        }
+        let text = if self.explain {
+            text.to_string()
+        } else {
+            String::new()
+        };
+        self.journal.borrow_mut().trace.push(Step {
+            plugin: self.plugin,
+            act,
+            span: span.into(),
+            text,
+            reason,
+            depth: self.depth,
+            block: self.block.map(|block| block.index),
+        });
+    }
+
+    pub fn unknown(&self, span: Span, need: &Need) -> Halt {
         self.step(Act::Unknown, span, need);
-        Halt::Unknown(need.to_string())
+        Halt::Unknown(need.clone())
     }
 
     /// Records that the reply rests on something which was not verified.
-    pub fn assume(&mut self, assumption: impl Display) {
+    pub fn assume(&self, assumption: impl Display) {
         let assumption = assumption.to_string();
-        if !self.assumptions.contains(&assumption) {
-            self.assumptions.push(assumption);
+        let assumptions = &mut self.journal.borrow_mut().assumptions;
+        if !assumptions.contains(&assumption) {
+            assumptions.push(assumption);
         }
-    }
-
-    /// A plugin's own state for the length of this query, re-entries included.
-    pub fn state<T: Any + Default>(&mut self) -> &mut T {
-        if !self.state.iter().any(|state| state.is::<T>()) {
-            self.state.push(Box::<T>::default());
-        }
-        self.state
-            .iter_mut()
-            .find_map(|state| state.downcast_mut())
-            .expect("it was just added")
     }
 }

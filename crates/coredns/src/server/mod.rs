@@ -14,21 +14,21 @@ pub mod spec;
 
 use std::any::Any;
 
-use coreplan_syntax::{Diagnostic, Gap, Grade, Import, Sources, Span};
-
-pub use endpoint::Endpoint;
-pub use exchange::{Exchange, Halt, Next, Response, Served};
-pub use keys::Key;
-pub use listeners::{Bind, Listener};
-pub use query::Query;
-pub use reply::{Act, Hop, Outcome, Reply, Step};
-
-pub use crate::dns::{Protocol, Request};
+use coreplan_syntax::{Assumption, Diagnostic, Gap, Grade, Import, Sources, Span};
 
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::setup::Stanza;
 use crate::spec::PluginSpec;
 use crate::{Release, World};
+
+pub use endpoint::Endpoint;
+pub use exchange::{Context, Exchange, Halt, Next, Response, Served};
+pub use keys::Key;
+pub use listeners::{Bind, Listener};
+pub use query::Query;
+pub use reply::{Act, Hop, Outcome, Reason, Reply, Step, StepReason};
+
+pub use crate::dns::{Protocol, Request};
 
 /// What one CoreDNS process would run. After an error it holds all that was sound.
 pub struct Servers {
@@ -41,7 +41,7 @@ pub struct Servers {
     /// Unknown text between blocks, which may hold further blocks.
     pub gaps: Vec<Gap>,
     pub diagnostics: Vec<Diagnostic>,
-    pub assumptions: Vec<String>,
+    pub assumptions: Vec<Assumption>,
     /// What CoreDNS serves in place of a Corefile that has no server block.
     pub(crate) default: Option<Box<Servers>>,
 }

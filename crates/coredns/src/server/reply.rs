@@ -1,8 +1,10 @@
 //! What became of a query.
 
-use coreplan_syntax::Span;
+use std::fmt;
 
-use crate::dns::{Message, RData, Record, RecordType, rdata};
+use coreplan_syntax::{Need, Span};
+
+use crate::dns::{Message, RecordType};
 
 #[derive(Clone, Debug)]
 pub struct Reply {
@@ -15,9 +17,91 @@ pub struct Reply {
     /// The longest that a `cache` on its way keeps it, in seconds. Only set for a query that asks for an explanation.
     pub kept_for: Option<u32>,
     /// Why it is unknown or dropped.
-    pub reason: Option<String>,
+    pub reason: Option<Reason>,
     /// The block that took it first.
     pub block: Option<usize>,
+}
+
+impl Reply {
+    /// A reply that no plugin had a part in.
+    pub fn new(outcome: Outcome) -> Self {
+        Self {
+            outcome,
+            message: None,
+            hops: Vec::new(),
+            trace: Vec::new(),
+            assumptions: Vec::new(),
+            kept_for: None,
+            reason: None,
+            block: None,
+        }
+    }
+
+    /// The absence of a reply, or of knowledge about it.
+    pub fn missing(reason: Reason) -> Self {
+        let outcome = match reason {
+            Reason::Needs(_) => Outcome::Unknown,
+            _ => Outcome::Dropped,
+        };
+        Self {
+            reason: Some(reason),
+            ..Self::new(outcome)
+        }
+    }
+
+    /// The step that ended the query in the server block that took it. If the query never came back from a lookup
+    /// that a plugin made, it is the step that ended that lookup.
+    pub fn ending(&self) -> Option<&Step> {
+        self.ending_at(0)
+            .or_else(|| self.trace.iter().rfind(|step| step.act.ends_query()))
+    }
+
+    /// Like [`Self::ending`], but it follows a query that was forwarded to another simulated listener.
+    pub fn final_ending(&self) -> Option<&Step> {
+        let mut step = self.ending()?;
+        while step.act == Act::Forwarded
+            && let Some(further) = self.ending_at(step.depth + 1)
+        {
+            step = further;
+        }
+        Some(step)
+    }
+
+    fn ending_at(&self, depth: usize) -> Option<&Step> {
+        self.trace
+            .iter()
+            .rfind(|step| step.depth == depth && step.act.ends_query())
+    }
+}
+
+/// Why a reply is unknown, or why none comes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Needs(Need),
+    NotRunning,
+    NoListener { port: u16 },
+    NothingSent,
+    Loop,
+    Panic,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Needs(need) => need.fmt(out),
+            Self::NotRunning => out.write_str("CoreDNS does not run"),
+            Self::NoListener { port } => write!(out, "nothing listens on port {port} there"),
+            Self::NothingSent => out.write_str("CoreDNS sends no reply"),
+            Self::Loop => out.write_str("the query goes round in a loop"),
+            Self::Panic => out.write_str("CoreDNS panics and, with `debug`, exits"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StepReason {
+    /// The Service exists but has no record for this name. The text says why.
+    UnusableService(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +131,8 @@ pub struct Step {
     pub span: Option<Span>,
     /// Empty unless the query asked for an explanation.
     pub text: String,
+    /// Why it happened, where a caller needs more than the text.
+    pub reason: Option<StepReason>,
     /// How many times the query has re-entered the server to get here.
     pub depth: usize,
     pub block: Option<usize>,
@@ -72,29 +158,11 @@ pub enum Act {
     Unknown,
 }
 
-/// Long enough to show a cache's cap, and unlike any TTL that people write.
-const STAND_IN_TTL: u32 = 3599;
-const STAND_IN_TEXT: &str = "an unknown answer";
-
-impl Reply {
-    /// A record that takes the place of an unknown answer, so that changes to its owner and TTL still show.
-    pub fn stand_in(owner: crate::dns::Name, record_type: RecordType) -> Record {
-        Record::from_rdata(owner, STAND_IN_TTL, stand_in_data(record_type))
-    }
-
-    pub fn is_stand_in(record: &Record) -> bool {
-        record.data == stand_in_data(record.record_type())
-    }
-}
-
-fn stand_in_data(record_type: RecordType) -> RData {
-    match record_type {
-        // The dummy addresses of RFC 7600 and RFC 9780.
-        RecordType::A => RData::A(rdata::A::new(192, 0, 0, 8)),
-        RecordType::AAAA => RData::AAAA(rdata::AAAA::new(0x100, 0, 0, 1, 0, 0, 0, 8)),
-        code => RData::Unknown {
-            code,
-            rdata: rdata::NULL::with(STAND_IN_TEXT.into()),
-        },
+impl Act {
+    fn ends_query(self) -> bool {
+        matches!(
+            self,
+            Self::Answered | Self::Forwarded | Self::Failed | Self::Unknown
+        )
     }
 }

@@ -1,12 +1,15 @@
 //! Finds the listener and the block for a query, on its first entry and on each re-entry.
 
+use std::cell::RefCell;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use coreplan_syntax::Need;
 
 use super::changes::{EMPTY_BLOCKS_REFUSE, LOOKUPS_COPY_QUERY, LOOKUPS_KEEP_EDNS};
+use super::exchange::{Journal, SERVER};
 use super::{
-    Act, Bind, Block, Exchange, Halt, Key, Listener, Next, Outcome, Query, Reply, Request, Servers,
+    Act, Bind, Block, Context, Exchange, Halt, Key, Listener, Next, Outcome, Protocol, Query,
+    Reason, Reply, Request, Servers,
 };
 use crate::dns::{DNSClass, Message, Name, RecordType, ResponseCode, name, record, wire};
 
@@ -48,25 +51,14 @@ impl Servers {
             return default.ask_default(query);
         }
         let Some(listener) = self.listener_for(query) else {
-            let (outcome, reason) = match self.gaps.first() {
-                Some(gap) => (Outcome::Unknown, gap.need.to_string()),
-                None => (
-                    Outcome::Dropped,
-                    format!("nothing listens on port {} there", query.port.unwrap_or(53)),
-                ),
-            };
-            let (hops, trace, assumptions) = Default::default();
-            return Reply {
-                outcome,
-                message: None,
-                hops,
-                trace,
-                assumptions,
-                kept_for: None,
-                reason: Some(reason),
-                block: None,
-            };
+            return Reply::missing(match self.gaps.first() {
+                Some(gap) => Reason::Needs(gap.need.clone()),
+                None => Reason::NoListener {
+                    port: query.port.unwrap_or(53),
+                },
+            });
         };
+        let journal = RefCell::new(Journal::default());
         let address = query
             .address
             .or(self.world.address)
@@ -83,17 +75,12 @@ impl Servers {
             ),
             protocol: query.protocol,
             from_search: query.from_search,
-            has_stand_in: false,
-            hops: Vec::new(),
-            kept_for: None,
+            context: Context::default(),
             explain: query.explain,
             is_observed,
-            plugin: "server",
+            plugin: SERVER,
             depth: 0,
-            entries: 0,
-            trace: Vec::new(),
-            assumptions: Vec::new(),
-            state: Vec::new(),
+            journal: &journal,
         };
         for gap in &self.gaps {
             exchange.assume(format_args!(
@@ -101,49 +88,32 @@ impl Servers {
                 gap.need.what()
             ));
         }
-        let (outcome, message, reason) = match exchange
-            .serve(&mut query.request.clone())
-            .map(|reply| exchange.pack(reply))
-        {
-            Ok(Some(message)) if exchange.has_stand_in => (Outcome::Forwarded, Some(message), None),
-            Ok(Some(message)) => (Outcome::Answered, Some(message), None),
-            Ok(None) => (
-                Outcome::Dropped,
-                None,
-                Some("CoreDNS sends no reply".into()),
-            ),
-            Err(Halt::Unknown(reason)) => (Outcome::Unknown, None, Some(reason)),
-            Err(Halt::Endless) => (
-                Outcome::Dropped,
-                None,
-                Some("the query goes round in a loop".into()),
-            ),
-            Err(Halt::Panic) => (
-                Outcome::Dropped,
-                None,
-                Some("CoreDNS panics and, with `debug`, exits".into()),
-            ),
+        let served = exchange.serve(&mut query.request.clone());
+        let served = served.map(|reply| exchange.pack(reply));
+        let journal = journal.take();
+        let outcome = if journal.has_stand_in {
+            Outcome::Forwarded
+        } else {
+            Outcome::Answered
         };
-        let Exchange {
-            hops,
-            trace,
-            assumptions,
-            kept_for,
-            ..
-        } = exchange;
-        let block = trace
-            .iter()
-            .find(|step| step.act == Act::Entered)
-            .and_then(|step| step.block);
+        let reply = match served {
+            Ok(None) => Reply::missing(Reason::NothingSent),
+            Ok(message) => Reply {
+                message,
+                ..Reply::new(outcome)
+            },
+            Err(Halt::Unknown(need)) => Reply::missing(Reason::Needs(need)),
+            Err(Halt::Endless) => Reply::missing(Reason::Loop),
+            Err(Halt::Panic) => Reply::missing(Reason::Panic),
+        };
+        let entry = journal.trace.iter().find(|step| step.act == Act::Entered);
         Reply {
-            outcome,
-            message,
-            hops,
-            trace,
-            assumptions,
-            kept_for,
-            reason,
-            block,
+            block: entry.and_then(|step| step.block),
+            hops: journal.hops,
+            trace: journal.trace,
+            assumptions: journal.assumptions,
+            kept_for: journal.kept_for,
+            ..reply
         }
     }
 }
@@ -165,10 +135,11 @@ impl<'a> Exchange<'a> {
             edns.set_max_payload(request.size(self.protocol))
                 .set_dnssec_ok(request.dnssec_ok());
         }
-        let from_search = std::mem::replace(&mut self.from_search, false);
-        let reply = self.reenter(&mut inner);
-        self.from_search = from_search;
-        reply
+        let asker = Self {
+            from_search: false,
+            ..*self
+        };
+        asker.reenter(&mut inner)
     }
 
     /// Sends `request` over the network to one of this process's own listeners, at `address`.
@@ -176,20 +147,23 @@ impl<'a> Exchange<'a> {
         &mut self,
         listener: &'a Listener,
         address: IpAddr,
+        protocol: Protocol,
         request: &Request,
     ) -> Result<Option<Message>, Halt> {
-        let outer = (self.listener, self.client, self.local);
-        (self.listener, self.client, self.local) =
-            (listener, address, SocketAddr::new(address, listener.port));
-        let reply = self
-            .reenter(&mut request.clone())
-            .map(|reply| self.pack(reply));
-        (self.listener, self.client, self.local) = outer;
-        reply
+        let arrival = Self {
+            listener,
+            client: address,
+            local: SocketAddr::new(address, listener.port),
+            protocol,
+            context: Context::default(),
+            ..*self
+        };
+        let reply = arrival.reenter(&mut request.clone())?;
+        Ok(self.pack(reply))
     }
 
     /// A reply that cannot be put on the wire is lost.
-    fn pack(&mut self, reply: Option<Message>) -> Option<Message> {
+    fn pack(&self, reply: Option<Message>) -> Option<Message> {
         let Some(record) = reply
             .as_ref()?
             .all_sections()
@@ -208,8 +182,8 @@ impl<'a> Exchange<'a> {
         None
     }
 
-    fn reenter(&mut self, request: &mut Request) -> Result<Option<Message>, Halt> {
-        if self.depth >= DEEPEST_REENTRY || self.entries >= MAX_ENTRIES {
+    fn reenter(&self, request: &mut Request) -> Result<Option<Message>, Halt> {
+        if self.depth >= DEEPEST_REENTRY || self.journal.borrow().entries >= MAX_ENTRIES {
             self.step(
                 Act::Failed,
                 None,
@@ -217,15 +191,14 @@ impl<'a> Exchange<'a> {
             );
             return Err(Halt::Endless);
         }
-        let outer = (
-            std::mem::replace(&mut self.plugin, "server"),
-            self.block.take(),
-        );
-        (self.depth, self.entries) = (self.depth + 1, self.entries + 1);
-        let reply = self.serve(request);
-        self.depth -= 1;
-        (self.plugin, self.block) = outer;
-        reply
+        self.journal.borrow_mut().entries += 1;
+        let mut inner = Self {
+            plugin: SERVER,
+            block: None,
+            depth: self.depth + 1,
+            ..*self
+        };
+        inner.serve(request)
     }
 
     fn serve(&mut self, request: &mut Request) -> Result<Option<Message>, Halt> {
@@ -258,7 +231,6 @@ impl<'a> Exchange<'a> {
         } else {
             "only class IN is served here"
         };
-        self.block = None;
         self.step(Act::Failed, None, format_args!("{refusal}, so REFUSED"));
         Ok(Some(request.reply_with(ResponseCode::Refused)))
     }
@@ -380,12 +352,14 @@ impl<'a> Exchange<'a> {
         let Some(view) = block.view.as_ref().and_then(|_| block.instance("view")) else {
             return Ok(true);
         };
-        (self.plugin, self.block) = (view.spec.name, Some(block));
-        let admitted = match &view.gap {
-            Some(gap) => Err(self.unknown(gap.span, &gap.need)),
-            None => view.plugin.admits(block, self, request),
+        let mut own = Self {
+            plugin: view.spec.name,
+            block: Some(block),
+            ..*self
         };
-        self.plugin = "server";
-        admitted
+        match &view.gap {
+            Some(gap) => Err(own.unknown(gap.span, &gap.need)),
+            None => view.plugin.admits(block, &mut own, request),
+        }
     }
 }

@@ -7,7 +7,7 @@ use coreplan_coredns::plugins;
 use coreplan_coredns::server::{Act, Query, Reply, Step};
 use coreplan_syntax::{SourceId, Span};
 
-use super::classify::{are_same, decider};
+use super::classify::are_same;
 use super::edits::Edits;
 use super::{Cause, NEW, OLD, Sides};
 
@@ -139,7 +139,7 @@ impl<'a> CauseFinder<'a> {
         let first = [NEW, OLD]
             .into_iter()
             .find_map(|side| Some((side, *parted[side].iter().find(acts)?)));
-        let (side, step) = first.map_or((NEW, decider(&replies[NEW])), |(side, step)| {
+        let (side, step) = first.map_or((NEW, replies[NEW].ending()), |(side, step)| {
             (side, Some(step))
         });
         Culprit::Elsewhere(side, step.and_then(|step| step.span))
@@ -311,7 +311,7 @@ impl<'a> CauseFinder<'a> {
             .iter()
             .rev()
             .find_map(|steps| steps.first().copied())
-            .or(decider(&replies[NEW]));
+            .or(replies[NEW].ending());
         let changes = step
             .and_then(|step| plugins::find(step.plugin))
             .map_or(&[][..], |spec| spec.changes);

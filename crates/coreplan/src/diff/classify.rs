@@ -1,7 +1,7 @@
 //! Whether two replies differ, and in what way.
 
 use coreplan_coredns::dns::{Message, RData, Record, RecordType, ResponseCode};
-use coreplan_coredns::server::{Act, Hop, Outcome, Reply, Step};
+use coreplan_coredns::server::{Act, Hop, Outcome, Reply};
 
 use super::ChangeClass;
 
@@ -21,7 +21,9 @@ pub fn worth_of(reply: &Reply) -> ReplyWorth {
     };
     let is_forwarded = reply.outcome == Outcome::Forwarded;
     match message.metadata.response_code {
-        ResponseCode::NoError if is_forwarded && message.answers.iter().all(Reply::is_stand_in) => {
+        ResponseCode::NoError
+            if is_forwarded && message.answers.iter().all(Record::is_stand_in) =>
+        {
             ReplyWorth::Upstream
         }
         ResponseCode::NoError if !message.answers.is_empty() => ReplyWorth::Records,
@@ -30,24 +32,9 @@ pub fn worth_of(reply: &Reply) -> ReplyWorth {
     }
 }
 
-/// The step at which the client's own query came to its end.
-pub fn decider(reply: &Reply) -> Option<&Step> {
-    let ends = |step: &&Step| {
-        matches!(
-            step.act,
-            Act::Answered | Act::Forwarded | Act::Failed | Act::Unknown
-        )
-    };
-    let mut ending = reply.trace.iter().rev().filter(ends);
-    ending
-        .clone()
-        .find(|step| step.depth == 0)
-        .or_else(|| ending.next())
-}
-
 /// The plugin that answered and, if it only relayed the answer, the upstreams that it could ask.
 pub fn source(reply: &Reply) -> (&'static str, Vec<String>) {
-    let step = decider(reply);
+    let step = reply.ending();
     let hop = reply
         .hops
         .last()

@@ -7,7 +7,7 @@ use coreplan_analysis::Loaded;
 use coreplan_analysis::search::{Depth, Probe, Search};
 use coreplan_coredns::dns::{RecordType, codes, name};
 use coreplan_coredns::plugin::Role;
-use coreplan_coredns::server::{Outcome, Query, Reply};
+use coreplan_coredns::server::{Query, Reason, Reply};
 use coreplan_syntax::{Diagnostic, Grade};
 
 use super::cause::{CauseFinder, Culprit, overtaking};
@@ -157,18 +157,7 @@ fn mended(sides: Sides, fault: &Diagnostic) -> Diff {
         explain: true,
         ..probe.query()
     };
-    let (message, hops, trace, assumptions, block) = Default::default();
-    let reason = Some("CoreDNS does not run".into());
-    let silence = Reply {
-        outcome: Outcome::Dropped,
-        message,
-        hops,
-        trace,
-        assumptions,
-        kept_for: None,
-        reason,
-        block,
-    };
+    let silence = Reply::missing(Reason::NotRunning);
     let text = format!("mended: {}", fault.message);
     let change = Difference {
         configurations: Vec::new(),

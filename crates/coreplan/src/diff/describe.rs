@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use coreplan_analysis::search::{Origin, Subject};
-use coreplan_coredns::dns::{Message, Record, ResponseCode, codes, name, record};
+use coreplan_coredns::dns::{Message, ResponseCode, codes, name, record};
 use coreplan_coredns::server::{Outcome, Reply};
 
 use super::ChangeClass;
@@ -57,13 +57,9 @@ pub fn summary(class: ChangeClass, replies: &[Reply; 2], asked: &str) -> String 
             .message
             .as_ref()
             .and_then(|message| message.all_sections().nth(at));
-        let is_own = |record: &&Record| {
-            !Reply::is_stand_in(record)
-                || record.ttl != Reply::stand_in(record.name.clone(), record.record_type()).ttl
-        };
         record
-            .filter(is_own)
-            .map_or("the upstream's".into(), |record| record.ttl.to_string())
+            .and_then(|record| record.ttl.seconds())
+            .map_or("the upstream's".into(), |ttl| ttl.to_string())
     };
     if class == ChangeClass::Ttl {
         let at = ttls(&replies[0])
@@ -121,7 +117,7 @@ fn gist(reply: &Reply, asked: &str) -> String {
             let known = message
                 .answers
                 .iter()
-                .filter(|record| !Reply::is_stand_in(record));
+                .filter(|record| !record.is_stand_in());
             let mut data: Vec<String> = known
                 .map(|record| record::data_text(&record.data))
                 .collect();

@@ -8,7 +8,6 @@ use coreplan_coredns::server::{Block, Outcome, Reply};
 use coreplan_syntax::Span;
 
 use super::cause::data_files;
-use super::classify::decider;
 use super::edits::{Edit, Edits};
 use super::{NEW, Note, OLD, Sides};
 
@@ -118,9 +117,15 @@ impl<'a> Gaps<'a> {
                 .any(|block| self.differs(side, block))
         };
         if replies[OLD].reason != replies[NEW].reason || meets_edit(OLD) || meets_edit(NEW) {
-            let span = decider(&replies[side]).and_then(|step| step.span);
+            let span = replies[side].ending().and_then(|step| step.span);
             self.unknown
-                .entry(replies[side].reason.clone().unwrap_or_default())
+                .entry(
+                    replies[side]
+                        .reason
+                        .as_ref()
+                        .map(ToString::to_string)
+                        .unwrap_or_default(),
+                )
                 .or_insert((side, span));
         }
     }

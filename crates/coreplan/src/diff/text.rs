@@ -250,29 +250,22 @@ fn reply(answer: &Answer, class: ChangeClass) -> Vec<String> {
     if let Some(hop) = answer.forwarded.last().filter(|_| answer.rcode.is_some()) {
         headline += &format!(", from {}", hop.to.join(" or "));
     }
-    // An upstream's answer that nothing here touches says nothing.
-    let untouched = format!("{} ? IN {} ?", answer.name, answer.record_type);
     let shows_all = matches!(class, ChangeClass::Changed | ChangeClass::Ttl);
-    let unverified = answer
-        .unverified
-        .iter()
-        .filter(|record| **record != untouched && (shows_all || answer.rcode.is_some()));
+    let shows_unverified = shows_all || answer.rcode.is_some();
+    let own = answer
+        .telling_records()
+        .filter(|record| shows_unverified || answer.answer.contains(record));
     let others = answer
         .authority
         .iter()
         .chain(&answer.additional)
         .filter(|_| shows_all);
-    let records: Vec<&String> = answer
-        .answer
-        .iter()
-        .chain(unverified)
-        .chain(others)
-        .collect();
+    let records: Vec<String> = own.chain(others).map(ToString::to_string).collect();
     let more =
         (records.len() > MAX_RECORDS).then(|| format!("and {} more", records.len() - MAX_RECORDS));
     [headline]
         .into_iter()
-        .chain(records.into_iter().take(MAX_RECORDS).cloned())
+        .chain(records.into_iter().take(MAX_RECORDS))
         .chain(more)
         .collect()
 }

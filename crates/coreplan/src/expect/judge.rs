@@ -1,7 +1,7 @@
 //! Compares a reply with what a test expects. What is not known never passes.
 
 use super::suite::{Test, Words};
-use crate::query::{Action, Answer, Ending, Outcome, Step};
+use crate::query::{Answer, Ending, Outcome, Record};
 
 pub(super) fn failures(test: &Test, answer: &Answer) -> Vec<String> {
     let got = answer.headline().1;
@@ -19,9 +19,9 @@ pub(super) fn failures(test: &Test, answer: &Answer) -> Vec<String> {
             || answer
                 .rcode
                 .as_ref()
-                .is_none_or(|got| !got.eq_ignore_ascii_case(expected))
+                .is_none_or(|got| !got.to_string().eq_ignore_ascii_case(expected))
     });
-    let by = answered_by(answer);
+    let by = answer.answered_by;
     let reached: Vec<&String> = answer.forwarded.iter().flat_map(|hop| &hop.to).collect();
     // A search sends other names on its way, and those may leak too.
     let attempts = answer.lookup.iter().flat_map(|lookup| &lookup.attempts);
@@ -88,28 +88,6 @@ fn join(words: &[impl AsRef<str>]) -> String {
     }
 }
 
-/// The plugin that gave the reply, not one that it asked on the way. A `forward` to a server in the input is only a hop.
-fn answered_by(answer: &Answer) -> Option<&'static str> {
-    let mut found = None;
-    for depth in 0.. {
-        let is_end = |step: &&Step| {
-            step.depth == depth
-                && matches!(
-                    step.action,
-                    Action::Answered | Action::Forwarded | Action::Failed
-                )
-        };
-        let Some(step) = answer.trace.iter().rfind(is_end) else {
-            break;
-        };
-        found = Some(step.plugin);
-        if step.action != Action::Forwarded {
-            break;
-        }
-    }
-    found
-}
-
 fn is_upstream(expected: &str, actual: &str) -> bool {
     let actual_ip = actual
         .parse::<std::net::SocketAddr>()
@@ -133,12 +111,12 @@ fn records_differ(expected: &[String], answer: &Answer, hint: &str) -> Option<St
             .map(|word| word.trim_matches(['"', '.']).to_lowercase())
             .collect::<Vec<_>>()
     };
-    let matches = |item: &String, record: &String| {
+    let matches = |item: &String, record: &Record| {
         let item = words(item);
-        let record = words(record);
+        let record = words(&record.to_string());
         record.ends_with(&item) && item.len() + 4 >= record.len()
     };
-    let is_asked_for = |record: &&String| record.split(' ').nth(3) == Some(&answer.record_type);
+    let is_asked_for = |record: &&Record| record.record_type() == answer.record_type;
     let agrees = expected
         .iter()
         .all(|item| answer.answer.iter().any(|record| matches(item, record)))
@@ -150,10 +128,10 @@ fn records_differ(expected: &[String], answer: &Answer, hint: &str) -> Option<St
     let musl = answer.lookup.as_ref().filter(|lookup| {
         lookup.glibc.ending == Ending::Resolved && lookup.musl.text != lookup.glibc.text
     });
-    let data: Vec<&str> = answer
+    let data: Vec<String> = answer
         .answer
         .iter()
-        .filter_map(|record| record.splitn(4, ' ').nth(3))
+        .map(|record| format!("{} {}", record.record_type(), record.data()))
         .collect();
     let got = match &answer.rejected {
         _ if answer.outcome != Outcome::Answered => format!("{}{hint}", answer.headline().1),

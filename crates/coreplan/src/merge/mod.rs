@@ -19,7 +19,7 @@ use std::collections::HashSet;
 use coreplan_analysis::Loaded;
 use coreplan_sources::text::Lowered;
 use coreplan_sources::{Carrier, Error};
-use coreplan_syntax::SourceId;
+use coreplan_syntax::{Assumption, SourceId, path};
 use serde::{Deserialize, Serialize};
 
 use crate::change::{FileChange, line_edits};
@@ -134,10 +134,19 @@ impl Project {
             .platform
             .and_then(|platform| platform.spec.custom_folder)
             .filter(|_| is_custom);
-        let mut assumptions = reached.assumptions();
-        assumptions.retain(|assumption| {
-            folder.is_none_or(|folder| !assumption.contains(&format!("--mount {folder}=")))
-        });
+        let is_of_keys = |assumption: &&Assumption| match (assumption, folder) {
+            (Assumption::EmptyImport { pattern, .. }, Some(folder)) => {
+                path::below(folder, pattern).is_some()
+            }
+            _ => false,
+        };
+        let loading = reached
+            .servers
+            .assumptions
+            .iter()
+            .filter(|assumption| !is_of_keys(assumption));
+        let mut assumptions = reached.configuration.assumptions.clone();
+        assumptions.extend(loading.map(ToString::to_string));
         Ok(Merged {
             warnings,
             assumptions,

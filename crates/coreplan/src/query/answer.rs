@@ -1,11 +1,11 @@
 //! What became of a question.
 
 use coreplan_analysis::{Loaded, Location};
-use coreplan_coredns::dns::{Message, Record, codes, name, record};
-use coreplan_coredns::server::{self, Act, Query, Reply};
+use coreplan_coredns::dns::{self, Message, codes, name, record};
+use coreplan_coredns::server::{self, Act, Query, Reply, StepReason};
 use serde::Serialize;
 
-use super::Lookup;
+use super::{Lookup, Rcode, Record};
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -17,18 +17,18 @@ pub struct Answer {
     pub record_type: String,
     pub outcome: Outcome,
     /// Only where the outcome is [`Outcome::Answered`].
-    pub rcode: Option<String>,
+    pub rcode: Option<Rcode>,
     pub authoritative: bool,
     pub recursion_available: bool,
     pub truncated: bool,
     /// The reply's question, as `NAME TYPE`.
     pub question: Option<String>,
     /// Records, as zone-file text.
-    pub answer: Vec<String>,
-    pub authority: Vec<String>,
-    pub additional: Vec<String>,
+    pub answer: Vec<Record>,
+    pub authority: Vec<Record>,
+    pub additional: Vec<Record>,
     /// Records of the answer whose data is not known offline, as `OWNER TTL IN TYPE ?`. A TTL may be `?` too.
-    pub unverified: Vec<String>,
+    pub unverified: Vec<Record>,
     pub forwarded: Vec<Forwarded>,
     /// The keys of the server block that took it.
     pub block: Option<String>,
@@ -45,6 +45,9 @@ pub struct Answer {
     /// Why it is unknown or dropped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The plugin that gave the reply. A `forward` to another simulated listener is only a hop.
+    #[serde(skip)]
+    pub(crate) answered_by: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -84,6 +87,8 @@ pub struct Step {
     pub depth: usize,
     #[serde(flatten)]
     pub location: Option<Location>,
+    #[serde(skip)]
+    pub(crate) reason: Option<StepReason>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -108,15 +113,25 @@ pub enum Action {
 }
 
 impl Answer {
+    /// The records of the answer that tell something. One that stands for an unknown answer to the question does not.
+    pub(crate) fn telling_records(&self) -> impl Iterator<Item = &Record> {
+        let tells = |record: &&Record| {
+            record.ttl().is_some()
+                || record.name() != self.name
+                || record.record_type() != self.record_type
+        };
+        self.answer
+            .iter()
+            .chain(self.unverified.iter().filter(tells))
+    }
+
     pub(crate) fn lowest_ttl(&self) -> Option<u32> {
         let records = self
             .answer
             .iter()
             .chain(&self.unverified)
             .chain(&self.authority);
-        records
-            .filter_map(|record| record.split(' ').nth(1)?.parse().ok())
-            .min()
+        records.filter_map(Record::ttl).min()
     }
 
     pub(crate) fn new(loaded: &Loaded, query: &Query, reply: Reply) -> Self {
@@ -130,21 +145,23 @@ impl Answer {
         let flags = message
             .filter(|_| outcome == Outcome::Answered)
             .map(|message| message.metadata);
-        let section = |of: fn(&Message) -> &[Record]| {
+        let section = |of: fn(&Message) -> &[dns::Record]| {
             message
                 .map_or(&[][..], of)
                 .iter()
-                .filter(|record| !Reply::is_stand_in(record))
-                .map(record::text)
+                .filter(|record| !record.is_stand_in())
+                .cloned()
+                .map(Record)
                 .collect()
         };
         let question = message.and_then(|message| message.queries.first());
+        let answered_by = reply.final_ending().map(|step| step.plugin);
         let hops = reply.hops.into_iter();
         Self {
             name: name::text(query.request.qname()),
             record_type: codes::type_text(query.request.record_type()),
             outcome,
-            rcode: flags.map(|flags| codes::rcode_text(flags.response_code)),
+            rcode: flags.map(|flags| Rcode(flags.response_code)),
             authoritative: flags.is_some_and(|flags| flags.authoritative),
             recursion_available: flags.is_some_and(|flags| flags.recursion_available),
             truncated: flags.is_some_and(|flags| flags.truncation),
@@ -161,7 +178,9 @@ impl Answer {
             unverified: message
                 .iter()
                 .flat_map(|message| &message.answers)
-                .filter_map(unverified)
+                .filter(|record| record.is_stand_in())
+                .cloned()
+                .map(Record)
                 .collect(),
             forwarded: hops
                 .map(|hop| Forwarded {
@@ -186,7 +205,8 @@ impl Answer {
             cached_for: reply.kept_for,
             rejected: message.and_then(|message| rejection(query, message)),
             lookup: None,
-            reason: reply.reason,
+            reason: reply.reason.as_ref().map(ToString::to_string),
+            answered_by,
         }
     }
 }
@@ -216,21 +236,6 @@ fn rejection(query: &Query, message: &Message) -> Option<String> {
     ))
 }
 
-fn unverified(record: &Record) -> Option<String> {
-    let untouched = Reply::is_stand_in(record)
-        .then(|| Reply::stand_in(record.name.clone(), record.record_type()))?;
-    let ttl = if record.ttl == untouched.ttl {
-        "?".into()
-    } else {
-        record.ttl.to_string()
-    };
-    Some(format!(
-        "{} {ttl} IN {} ?",
-        name::text(&record.name),
-        codes::type_text(record.record_type())
-    ))
-}
-
 impl Step {
     fn new(loaded: &Loaded, step: server::Step) -> Self {
         let action = match step.act {
@@ -251,6 +256,7 @@ impl Step {
             text: step.text,
             depth: step.depth,
             location,
+            reason: step.reason,
         }
     }
 }

@@ -7,7 +7,7 @@ use coreplan_coredns::server::{self, Hop, Query, Reply};
 use serde::Serialize;
 
 use super::pod::Client;
-use super::{Answer, Outcome, Question, Route};
+use super::{Answer, Outcome, Question, Rcode, Record, Route};
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -349,12 +349,12 @@ impl Search<'_> {
             .collect();
         let name = name::text(query.request.qname());
         let record_type = query.request.record_type();
+        let outcome = if known.is_some() {
+            server::Outcome::Answered
+        } else {
+            server::Outcome::Forwarded
+        };
         let reply = Reply {
-            outcome: if known.is_some() {
-                server::Outcome::Answered
-            } else {
-                server::Outcome::Forwarded
-            },
             message: known.map(|resolver| resolver.answer(&query.request)),
             hops: vec![Hop {
                 to,
@@ -362,11 +362,7 @@ impl Search<'_> {
                 record_type,
                 span: Default::default(),
             }],
-            trace: Vec::new(),
-            assumptions: Vec::new(),
-            kept_for: None,
-            reason: None,
-            block: None,
+            ..Reply::new(outcome)
         };
         Answer {
             assumptions: Vec::new(),
@@ -376,24 +372,23 @@ impl Search<'_> {
 }
 
 fn classify(answer: &Answer) -> Seen {
-    match (answer.outcome, answer.rcode.as_deref()) {
+    match (answer.outcome, answer.rcode) {
         (Outcome::Unknown, _) => Seen::Unknown,
         (Outcome::Forwarded, _) => Seen::Forwarded,
-        (_, Some("NOERROR")) if answer.answer.is_empty() && answer.unverified.is_empty() => {
+        (_, Some(Rcode::NOERROR)) if answer.answer.is_empty() && answer.unverified.is_empty() => {
             Seen::NoData
         }
-        (_, Some("NOERROR")) => Seen::Records,
-        (_, Some("NXDOMAIN")) => Seen::NoName,
-        (_, Some("SERVFAIL")) => Seen::ServerFailure,
+        (_, Some(Rcode::NOERROR)) => Seen::Records,
+        (_, Some(Rcode::NXDOMAIN)) => Seen::NoName,
+        (_, Some(Rcode::SERVFAIL)) => Seen::ServerFailure,
         _ => Seen::Silence,
     }
 }
 
 /// A search stops at a reply with records, even if none of them is of the type asked.
 fn ends(tried: Vec<String>, answer: &Answer, seen: Seen) -> Walk {
-    let is_wanted = |record: &String| {
-        answer.record_type == "ANY" || record.split(' ').nth(3) == Some(&answer.record_type)
-    };
+    let is_wanted =
+        |record: &Record| answer.record_type == "ANY" || record.record_type() == answer.record_type;
     let (ending, text) = match seen {
         Seen::Forwarded => (
             Ending::Forwarded,

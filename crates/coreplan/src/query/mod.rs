@@ -3,6 +3,7 @@
 mod answer;
 mod lookup;
 mod pod;
+mod record;
 mod route;
 mod text;
 
@@ -13,6 +14,7 @@ use crate::project::Project;
 pub use answer::{Action, Answer, Forwarded, Outcome, Step};
 pub use coreplan_analysis::Question;
 pub use lookup::{Ending, Lookup, Walk};
+pub use record::{Rcode, Record};
 
 pub(crate) use route::Route;
 

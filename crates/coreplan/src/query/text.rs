@@ -1,8 +1,9 @@
 //! An answer: its trace, then the reply.
 
 use anstyle::Style;
+use coreplan_coredns::server::StepReason;
 
-use super::{Action, Answer, Ending, Lookup, Outcome, Step, Walk};
+use super::{Action, Answer, Ending, Lookup, Outcome, Rcode, Record, Step, Walk};
 use crate::text::{BAD, BOLD, Color, DIM, GOOD, WARN, align, printable};
 
 /// A query that goes round in a loop repeats its steps at every depth.
@@ -20,8 +21,7 @@ impl Answer {
     pub fn to_short_text(&self) -> String {
         self.answer
             .iter()
-            .filter_map(|record| record.splitn(5, ' ').nth(4))
-            .map(|data| format!("{}\n", printable(data)))
+            .map(|record| format!("{}\n", printable(&record.data())))
             .collect()
     }
 
@@ -75,14 +75,7 @@ impl Answer {
         }
         let (style, headline) = self.headline();
         lines.push(color.paint(style, headline));
-        let says_nothing = format!("{} ? IN {} ?", self.name, self.record_type);
-        let answer = self
-            .answer
-            .iter()
-            .chain(&self.unverified)
-            .filter(|record| **record != says_nothing)
-            .cloned()
-            .collect();
+        let answer = self.telling_records().cloned().collect();
         for (title, records) in [
             ("", &answer),
             ("authority:", &self.authority),
@@ -91,11 +84,7 @@ impl Answer {
             lines.extend(
                 (!title.is_empty() && !records.is_empty()).then(|| color.paint(DIM, title)),
             );
-            let fields = |record: &String| {
-                let mut fields = record.splitn(5, ' ');
-                std::array::from_fn::<_, 5, _>(|_| fields.next().unwrap_or_default().to_string())
-            };
-            let rows = align(&records.iter().map(fields).collect::<Vec<_>>());
+            let rows = align(&records.iter().map(Record::columns).collect::<Vec<_>>());
             lines.extend(
                 rows.iter()
                     .map(|row| color.paint(Style::new(), format_args!("  {row}"))),
@@ -138,11 +127,14 @@ impl Answer {
                 format!("forwarded to {} as {}", hop.to.join(" or "), hop.name),
             ),
             (Outcome::Answered, _) => {
-                let rcode = self.rcode.as_deref().unwrap_or_default();
+                let rcode = self.rcode.unwrap_or(Rcode::NOERROR);
+                let code = rcode.to_string();
                 let remarks = [
-                    (true, rcode),
+                    (true, code.as_str()),
                     (
-                        rcode == "NOERROR" && self.answer.is_empty() && self.unverified.is_empty(),
+                        rcode == Rcode::NOERROR
+                            && self.answer.is_empty()
+                            && self.unverified.is_empty(),
                         "no records",
                     ),
                     (self.authoritative, "authoritative"),
@@ -158,7 +150,7 @@ impl Answer {
                     .map(|(_, text)| *text)
                     .collect();
                 (
-                    if rcode == "NOERROR" { GOOD } else { BAD },
+                    if rcode == Rcode::NOERROR { GOOD } else { BAD },
                     remarks.join(", "),
                 )
             }
@@ -171,11 +163,13 @@ fn lookup_hint(attempt: &Answer) -> Option<&str> {
     let step = attempt
         .trace
         .iter()
-        .rfind(|step| step.plugin == "kubernetes" && step.text.contains("Service "))?;
-    let is_plain_miss =
-        step.text.starts_with("no Service") || step.text.starts_with("not the name");
-    (attempt.rcode.as_deref() == Some("NXDOMAIN") && !is_plain_miss)
-        .then(|| step.text.trim_end_matches(", so NXDOMAIN"))
+        .rfind(|step| step.plugin == "kubernetes")?;
+    match &step.reason {
+        Some(StepReason::UnusableService(why)) if attempt.rcode == Some(Rcode::NXDOMAIN) => {
+            Some(why)
+        }
+        _ => None,
+    }
 }
 
 fn lookup_text(lookup: &Lookup, last: &Answer, color: Color) -> String {

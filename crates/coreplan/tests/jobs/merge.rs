@@ -188,7 +188,9 @@ fn blocks_that_stand_in_for_root_lines_follow_the_overlay() {
                 .query(&coreplan::Question::new(name, "A"))
                 .unwrap()
                 .answer
-                .concat()
+                .iter()
+                .map(ToString::to_string)
+                .collect::<String>()
         };
         let once = merge(base, first);
         assert_eq!(merge(&once, first), once, "{platform}");

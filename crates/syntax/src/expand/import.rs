@@ -7,8 +7,8 @@ use super::variables::substitute;
 use super::{Braces, Dialect, Expanded, repair};
 use crate::token::tokenize;
 use crate::{
-    Code, Diagnostic, Entry, Host, ImportId, Lookup, Need, SourceId, Span, Text, Token, excess,
-    obstacle, path,
+    Assumption, Code, Diagnostic, Entry, Host, ImportId, Lookup, Need, SourceId, Span, Text, Token,
+    excess, obstacle, path,
 };
 
 /// CoreDNS's own totals for one load, where it guards against cycles.
@@ -259,13 +259,11 @@ impl<'a> Importer<'a> {
                 .collect(),
             Lookup::Absent => Ok(Vec::new()),
             Lookup::Unknown(need) => {
-                let flag = need
-                    .flag()
-                    .map(|flag| format!(" ({flag})"))
-                    .unwrap_or_default();
-                self.out
-                    .assumptions
-                    .push(format!("`import {target}` matches no file{flag}"));
+                self.out.assumptions.push(Assumption::EmptyImport {
+                    written: target.to_string(),
+                    pattern: pattern.into(),
+                    need,
+                });
                 Ok(Vec::new())
             }
         }

@@ -6,11 +6,10 @@ mod variables;
 
 pub use import::Import;
 
+use crate::token::Quoting;
+use crate::{Assumption, Code, Diagnostic, Host, Need, Sources, Span, Text, Token};
 use import::Importer;
 use variables::substitute;
-
-use crate::token::Quoting;
-use crate::{Code, Diagnostic, Host, Need, Sources, Span, Text, Token};
 
 /// The parts of the language that differ between releases.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +38,7 @@ pub struct Expanded {
     /// Places between blocks where unknown text stands.
     pub gaps: Vec<Gap>,
     pub diagnostics: Vec<Diagnostic>,
-    pub assumptions: Vec<String>,
+    pub assumptions: Vec<Assumption>,
     /// How many braces [`Braces::AsMeant`] read otherwise than CoreDNS.
     pub repairs: usize,
 }

@@ -3,12 +3,12 @@
 use std::net::{IpAddr, Ipv6Addr};
 
 use data_encoding::{BASE32HEX_NOPAD, BASE64, HEXLOWER_PERMISSIVE};
-use hickory_proto::rr::{RData, RecordType};
+use hickory_proto::rr::RecordType;
 
 use super::lex::{Kind, Lexer, Token};
 use super::{GENERIC_KNOWN_TYPES, TTL_BOUNDED, ZoneError, lacking, rare};
 use crate::dns::layout::{self, Field, push_name, push_string};
-use crate::dns::{codes, name, record};
+use crate::dns::{RData, codes, name};
 use crate::{Release, go};
 
 const MAX_STRING: usize = 255;
@@ -89,7 +89,7 @@ impl<'a, 'text> Fields<'a, 'text> {
                 .is_some()
         });
         if self.lexer.peek().kind == Kind::End {
-            return Ok(layout::opaque(record_type, Vec::new()));
+            return Ok(RData::Opaque(record_type, Vec::new()));
         } else if gap.kind == Kind::Newline {
             return Err(ZoneError::expected(
                 format_args!("the {} record's data", codes::type_text(record_type)),
@@ -102,9 +102,9 @@ impl<'a, 'text> Fields<'a, 'text> {
             None => self.generic(layout.unwrap_or_default())?,
         }
         Ok(match layout {
-            Some([(Field::Unread, _)]) if !is_generic => record::unread(record_type),
+            Some([(Field::Unread, _)]) if !is_generic => RData::Unread(record_type),
             _ if self.is_sendable => layout::decode(record_type, self.bytes),
-            _ => record::unsendable(record_type),
+            _ => RData::Unsendable(record_type),
         })
     }
 

@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use hickory_proto::rr::{DNSClass, Name, Record, RecordType};
+use hickory_proto::rr::{DNSClass, Name, RecordType};
 
 use super::data::{Fields, seconds};
 use super::lex::{Kind, LONGEST_RECORD, Lexer, Token};
-use super::{DEFAULT_TTL, GENERATE_NESTS, MAX_EXPANSION, MAX_INCLUDES, MAX_RECORDS, SHORT_WORDS};
-use super::{Entry, Include, ZoneError, generate, lacking, look_alike};
-use crate::dns::{codes, name, record};
+use super::{
+    DEFAULT_TTL, Entry, GENERATE_NESTS, Include, MAX_EXPANSION, MAX_INCLUDES, MAX_RECORDS,
+    SHORT_WORDS, ZoneError, generate, lacking, look_alike,
+};
+use crate::dns::{RData, Record, codes, name};
 use crate::{Release, go};
 
 /// CoreDNS's own limit.
@@ -124,7 +126,7 @@ impl<'a> Reader<'a> {
         }
         let mut record = match scope.owner.clone() {
             Some(owner) => Record::from_rdata(owner, ttl, data),
-            None => Record::from_rdata(Name::root(), ttl, record::unsendable(record_type)),
+            None => Record::from_rdata(Name::root(), ttl, RData::Unsendable(record_type)),
         };
         record.dns_class = class;
         self.entries.push(Entry {

@@ -9,8 +9,7 @@ mod rare;
 use std::ops::Range;
 use std::rc::Rc;
 
-use hickory_proto::rr::Record;
-
+use crate::dns::Record;
 use crate::release::{Change, Release, since, until};
 
 changes! {

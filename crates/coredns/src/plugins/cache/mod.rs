@@ -177,7 +177,7 @@ impl Cache {
         let lowest = match kind {
             ReplyKind::ServerError => return self.servfail,
             ReplyKind::Answer | ReplyKind::NoName | ReplyKind::NoData => {
-                records.map(|record| record.ttl).min()
+                records.map(|record| record.ttl.at_most(u32::MAX)).min()
             }
             ReplyKind::Referral | ReplyKind::Transfer | ReplyKind::Other => None,
         };
@@ -202,7 +202,8 @@ impl Cache {
             .explains()
             .then(|| self.lifetime(reply, exchange.release))
             .flatten();
-        exchange.kept_for = exchange.kept_for.max(lifetime);
+        let kept_for = exchange.journal.borrow().kept_for.max(lifetime);
+        exchange.journal.borrow_mut().kept_for = kept_for;
         if hides_dnssec && hide_dnssec(reply, exchange.release) {
             exchange.step(
                 Act::Altered,
@@ -217,7 +218,7 @@ impl Cache {
             .chain(&mut reply.authorities)
             .chain(&mut reply.additionals)
         {
-            is_changed |= std::mem::replace(&mut record.ttl, ttl) != ttl;
+            is_changed |= std::mem::replace(&mut record.ttl, ttl.into()) != ttl.into();
         }
         match (is_changed, lifetime) {
             (true, Some(_)) => exchange.step(

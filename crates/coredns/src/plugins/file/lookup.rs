@@ -42,10 +42,6 @@ pub struct Found {
     pub reason: Option<&'static str>,
 }
 
-/// How many aliases have led out of a zone on the way to this query.
-#[derive(Default)]
-struct Reentries(usize);
-
 pub struct Search<'s, 'a> {
     pub zone: &'s Zone,
     pub records: &'s Records,
@@ -95,9 +91,7 @@ impl<'s> Search<'s, '_> {
                 ..Found::default()
             });
         }
-        if self.exchange.state::<Reentries>().0 > LONGEST_CHAIN
-            && self.exchange.has(&ALIAS_LOOPS_END)
-        {
+        if self.exchange.context.aliases > LONGEST_CHAIN && self.exchange.has(&ALIAS_LOOPS_END) {
             return Ok(failure(self.zone.span, "too many aliases in a row"));
         }
         let mut wildcard = None;
@@ -241,7 +235,7 @@ impl<'s> Search<'s, '_> {
             dname.span,
             format_args!("a DNAME makes it an alias for {target}"),
         );
-        let data = name::parse(target).map_or(record::unsendable(RecordType::CNAME), |target| {
+        let data = name::parse(target).map_or(RData::Unsendable(RecordType::CNAME), |target| {
             RData::CNAME(rdata::CNAME(target))
         });
         let alias = vec![Record::from_rdata(
@@ -326,11 +320,9 @@ impl<'s> Search<'s, '_> {
                 Some(_) => {}
             }
         }
-        self.exchange.state::<Reentries>().0 += 1;
-        let reply = self
-            .exchange
-            .lookup(self.request, target, self.request.record_type());
-        self.exchange.state::<Reentries>().0 -= 1;
+        let mut chaser = *self.exchange;
+        chaser.context.aliases += 1;
+        let reply = chaser.lookup(self.request, target, self.request.record_type());
         let Some(reply) = reply? else { return Ok(()) };
         (found.verdict, found.reason) = match reply.metadata.response_code {
             _ if !self.exchange.has(&TARGET_SETS_RCODE) => (Verdict::Success, None),

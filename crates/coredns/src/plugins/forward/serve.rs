@@ -2,9 +2,9 @@
 
 use super::upstream::Target;
 use super::{FAILOVER_SPINS, Route, Upstream};
-use crate::dns::{Message, ResponseCode, codes, name};
+use crate::dns::{Message, Record, ResponseCode, codes, name};
 use crate::server::{
-    Act, Exchange, Halt, Hop, Listener, Next, Protocol, Reply, Request, Response, Served,
+    Act, Exchange, Halt, Hop, Listener, Next, Protocol, Request, Response, Served,
 };
 use crate::world::Resolver;
 use crate::zones::Transport;
@@ -136,7 +136,7 @@ impl Route {
         let mut last = None;
         for (upstream, peer) in &peers {
             if !matches!(peer, Peer::Own(..)) {
-                exchange.hops.extend(hop.take());
+                exchange.journal.borrow_mut().hops.extend(hop.take());
             }
             let Some(reply) = self.send(upstream, peer, exchange, request)? else {
                 continue;
@@ -169,10 +169,12 @@ impl Route {
             Peer::Resolver(resolver) => Ok(Some(resolver.answer(request))),
             Peer::Own(listener, address) => {
                 let over_tcp = self.forces_tcp || upstream.transport != Transport::Dns;
-                let protocol = exchange.protocol;
-                exchange.protocol = if over_tcp { Protocol::Tcp } else { protocol };
-                let reply = exchange.send_to(listener, *address, request);
-                exchange.protocol = protocol;
+                let protocol = if over_tcp {
+                    Protocol::Tcp
+                } else {
+                    exchange.protocol
+                };
+                let reply = exchange.send_to(listener, *address, protocol, request);
                 // A reply to another question is turned into FORMERR.
                 let matches = |reply: &Message| {
                     reply.queries.first().is_some_and(|question| {
@@ -189,10 +191,10 @@ impl Route {
                 }))
             }
             Peer::NotSupplied => {
-                exchange.has_stand_in = true;
+                exchange.journal.borrow_mut().has_stand_in = true;
                 let mut reply = request.reply();
                 reply.metadata.recursion_available = true;
-                reply.answers.push(Reply::stand_in(
+                reply.answers.push(Record::stand_in(
                     request.qname().clone(),
                     request.record_type(),
                 ));

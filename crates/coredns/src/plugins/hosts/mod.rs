@@ -216,7 +216,7 @@ impl Hosts {
         let owner = request.qname().to_lowercase();
         let pointer = |entry: &Entry| match name::parse(&entry.name) {
             Some(target) => RData::PTR(rdata::PTR(target)),
-            None => record::unsendable(RecordType::PTR),
+            None => RData::Unsendable(RecordType::PTR),
         };
         reply.answers.extend(
             entries().map(|entry| Record::from_rdata(owner.clone(), self.ttl, pointer(entry))),

@@ -98,11 +98,11 @@ impl External {
                 "Service {namespace}/{name} has an external address"
             ));
             search.say(format_args!("Service {namespace}/{name}"));
-            return Some(Vec::from_iter(Target::stand_in(
+            return Some(vec![Target::stand_in(
                 search.kind,
                 PortNumber::NotSupplied,
                 owner,
-            )));
+            )]);
         }
         let Some((catalogue, service)) = catalogue.zip(service) else {
             return search.absent(format_args!("Service {namespace}/{name}"));
@@ -230,9 +230,9 @@ impl External {
                 reply.answers.extend(found.answers);
             }
         } else if kind == RecordType::SRV {
-            let served = targets.iter().filter(|target| {
-                view.has(&HOST_NAMES_IN_SRV) || matches!(target.host, Host::Address(_))
-            });
+            let served = targets
+                .iter()
+                .filter(|target| view.has(&HOST_NAMES_IN_SRV) || target.host.is_address());
             reply.answers = records::services(
                 (owner, view.settings.ttl, zone),
                 served,

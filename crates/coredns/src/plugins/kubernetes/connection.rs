@@ -3,6 +3,7 @@
 use coreplan_syntax::{Lookup, Token};
 
 use super::{HTTP_ENDPOINTS_ONLY, Kubernetes, NEEDS_API_AT_START, WAITS_FOR_API};
+use crate::go;
 use crate::plugins::tls;
 use crate::setup::{File, Opt, Result, Setup, Value};
 
@@ -170,20 +171,8 @@ fn is_rate(text: &str) -> bool {
 
 /// A URL with a host, or a host and port with no path.
 fn is_server(text: &str) -> bool {
-    let (has_scheme, rest) = text
-        .split_once("://")
-        .map_or((false, text), |(_, rest)| (true, rest));
-    let rest = rest.split(['?', '#']).next().unwrap_or_default();
-    let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
-    let host = authority.rsplit('@').next().unwrap_or_default();
-    let port = host
-        .rsplit_once(':')
-        .map_or("", |(_, port)| if port.ends_with(']') { "" } else { port });
-    !host.contains([' ', '{', '}', '|', '\\', '^', '`'])
-        && port.bytes().all(|byte| byte.is_ascii_digit())
-        && if has_scheme {
-            !host.is_empty()
-        } else {
-            path.is_empty()
-        }
+    if go::url(text).is_ok_and(|url| !url.scheme.is_empty() && !url.host.is_empty()) {
+        return true;
+    }
+    go::url(&format!("http://{text}")).is_ok_and(|url| matches!(url.path, "" | "/"))
 }

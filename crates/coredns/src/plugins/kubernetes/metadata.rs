@@ -62,9 +62,10 @@ pub fn value(
 
 fn about_client(view: View, label: &str, exchange: &Exchange) -> Result<Option<String>, Halt> {
     if view.is_guessing() && view.settings.pods == Pods::Verified {
-        return Err(Halt::Unknown(
-            Need::new("the client's Pod", "--cluster FILE").to_string(),
-        ));
+        return Err(Halt::Unknown(Need::new(
+            "the client's Pod",
+            "--cluster FILE",
+        )));
     }
     Ok(view
         .pods_at(exchange.client)

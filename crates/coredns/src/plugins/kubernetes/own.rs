@@ -72,11 +72,11 @@ impl<'a> Search<'_, 'a> {
         );
         match self.view.cluster.service("kube-system", "kube-dns") {
             Some(service) => self.addresses_of(service, side),
-            None => Vec::from_iter(Target::stand_in(
+            None => vec![Target::stand_in(
                 self.kind,
                 PortNumber::Absent,
                 "kube-dns.kube-system.svc".into(),
-            )),
+            )],
         }
     }
 

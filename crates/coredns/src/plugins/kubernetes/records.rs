@@ -5,13 +5,12 @@ use std::collections::HashSet;
 use super::WEIGHT_AT_LEAST_ONE;
 use super::search::{PortNumber, Target};
 use crate::Release;
-use crate::dns::{Name, RData, Record, RecordType, name, rdata, record};
-use crate::server::Reply;
+use crate::dns::{Name, RData, Record, RecordType, Ttl, name, rdata};
 use crate::world::cluster::Host;
 
 /// A CNAME, NS or PTR record.
-pub fn pointing(owner: &Name, ttl: u32, kind: RecordType, target: &str) -> Record {
-    let data = name::parse(target).map_or(record::unsendable(kind), |target| match kind {
+pub fn pointing(owner: &Name, ttl: impl Into<Ttl>, kind: RecordType, target: &str) -> Record {
+    let data = name::parse(target).map_or(RData::Unsendable(kind), |target| match kind {
         RecordType::NS => RData::NS(rdata::NS(target)),
         RecordType::PTR => RData::PTR(rdata::PTR(target)),
         _ => RData::CNAME(rdata::CNAME(target)),
@@ -31,7 +30,7 @@ pub fn soa(
     let data =
         server
             .zip(mailbox)
-            .map_or(record::unsendable(RecordType::SOA), |(server, mailbox)| {
+            .map_or(RData::Unsendable(RecordType::SOA), |(server, mailbox)| {
                 RData::SOA(rdata::SOA::new(
                     server,
                     mailbox,
@@ -47,11 +46,12 @@ pub fn soa(
 
 /// The target's address under `owner`, if it has one.
 pub fn address(owner: &Name, ttl: u32, target: &Target) -> Option<Record> {
-    if let Host::Address(address) = target.host {
-        Some(record::address(owner.clone(), ttl, address))
-    } else {
-        None
-    }
+    let data = match target.host {
+        Host::Address(address) => address.into(),
+        Host::Unsupplied(kind) => RData::Unsupplied(kind),
+        Host::Name(_) => return None,
+    };
+    Some(Record::from_rdata(owner.clone(), ttl, data))
 }
 
 /// The target's address under its own name.
@@ -83,12 +83,12 @@ pub fn services<'t>(
     let record = |target: &Target| {
         let host = match &target.host {
             Host::Name(host) => host.clone(),
-            Host::Address(_) => name::join(&target.owner, zone),
+            Host::Address(_) | Host::Unsupplied(_) => name::join(&target.owner, zone),
         };
         let data = match (target.port, name::parse(&host)) {
             (PortNumber::Absent, _) => return None,
-            (PortNumber::NotSupplied, _) => Reply::stand_in(Name::root(), RecordType::SRV).data,
-            (PortNumber::Known(_), None) => record::unsendable(RecordType::SRV),
+            (PortNumber::NotSupplied, _) => RData::Unsupplied(RecordType::SRV),
+            (PortNumber::Known(_), None) => RData::Unsendable(RecordType::SRV),
             (PortNumber::Known(port), Some(host)) => {
                 RData::SRV(rdata::SRV::new(0, weight, port, host))
             }

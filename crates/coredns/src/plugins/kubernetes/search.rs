@@ -9,9 +9,9 @@ use super::question::{Question, is_wildcard, matches};
 use super::selector::is_dns_label;
 use super::view::View;
 use super::{Kubernetes, NO_ENDPOINTS_PANICS, Pods};
-use crate::dns::{Name, RecordType, name};
+use crate::dns::{RecordType, name};
 use crate::go;
-use crate::server::{Act, Exchange, Halt, Reply};
+use crate::server::{Act, Exchange, Halt, StepReason};
 use crate::world::cluster::Host;
 
 /// One place that a name leads to.
@@ -47,17 +47,17 @@ impl Target {
     }
 
     /// Takes the place of an address that was not supplied.
-    pub fn stand_in(kind: RecordType, port: PortNumber, owner: String) -> Option<Self> {
+    pub fn stand_in(kind: RecordType, port: PortNumber, owner: String) -> Self {
         let kind = if kind == RecordType::AAAA {
             kind
         } else {
             RecordType::A
         };
-        Some(Self::address(
-            Reply::stand_in(Name::root(), kind).data.ip_addr()?,
+        Self {
+            host: Host::Unsupplied(kind),
             port,
             owner,
-        ))
+        }
     }
 }
 
@@ -72,6 +72,8 @@ pub struct Search<'s, 'a> {
     /// The line that the next step will point at.
     pub span: Span,
     note: String,
+    /// Whether the note says why a Service that exists has no record.
+    is_service_unusable: bool,
     has_panicked: bool,
 }
 
@@ -84,12 +86,14 @@ impl<'s, 'a> Search<'s, 'a> {
             kind,
             span: settings.span,
             note: String::new(),
+            is_service_unusable: false,
             has_panicked: false,
         }
     }
 
     /// Sets the words of the next step.
     pub fn say(&mut self, note: impl Display) {
+        self.is_service_unusable = false;
         if self.exchange.explains() {
             self.note = note.to_string();
         }
@@ -100,6 +104,13 @@ impl<'s, 'a> Search<'s, 'a> {
         None
     }
 
+    /// A miss although the Service exists.
+    pub fn unusable<T>(&mut self, note: impl Display) -> Option<T> {
+        self.say(note);
+        self.is_service_unusable = true;
+        None
+    }
+
     /// The name exists, with nothing under it.
     pub fn empty(&mut self, note: impl Display) -> Found {
         self.say(note);
@@ -107,8 +118,17 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     pub fn step(&mut self, act: Act, ending: impl Display) {
-        self.exchange
-            .step(act, self.span, format_args!("{}{ending}", self.note));
+        let reason = if self.is_service_unusable {
+            Some(StepReason::UnusableService(self.note.clone()))
+        } else {
+            None
+        };
+        self.exchange.step_for(
+            reason,
+            act,
+            self.span,
+            format_args!("{}{ending}", self.note),
+        );
     }
 
     /// Marks where CoreDNS turns to its cache of endpoints, which `noendpoints` may have left unset.

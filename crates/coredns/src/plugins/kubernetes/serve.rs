@@ -151,7 +151,7 @@ impl Responder<'_, '_> {
             RecordType::TXT => self.text(),
             RecordType::PTR => self.pointers(),
             RecordType::SRV => self.find(name).map(|mut targets| {
-                targets.retain(|target| matches!(target.host, Host::Address(_)));
+                targets.retain(|target| target.host.is_address());
                 self.reply.additionals = records::service_glue(self.zone, ttl, &targets);
                 records::services(
                     (owner, ttl, self.zone),

@@ -46,7 +46,7 @@ impl<'a> Search<'_, 'a> {
         };
         if let Some(selector) = selector.as_ref().filter(|_| !is_seen) {
             self.span = selector.span;
-            return self.miss(format_args!(
+            return self.unusable(format_args!(
                 "{noun} {namespace}/{name} does not match `{option}`"
             ));
         }
@@ -59,7 +59,7 @@ impl<'a> Search<'_, 'a> {
                 "{noun} {namespace}/{name}, endpoint {}",
                 question.endpoint
             )),
-            Err(why) => self.say(format_args!("{noun} {namespace}/{name} {why}")),
+            Err(why) => return self.unusable(format_args!("{noun} {namespace}/{name} {why}")),
         }
         found.ok()
     }
@@ -74,7 +74,7 @@ impl<'a> Search<'_, 'a> {
         let needs_endpoints = !endpoint.is_empty() || self.view.settings.ignores_empty_services;
         if self.view.is_guessing() && needs_endpoints && self.view.settings.no_endpoints {
             self.read_endpoints();
-            return self.miss(format_args!(
+            return self.unusable(format_args!(
                 "{noun} {namespace}/{service} has no endpoints, because of `noendpoints`"
             ));
         }
@@ -96,7 +96,7 @@ impl<'a> Search<'_, 'a> {
             PortNumber::NotSupplied,
             format!("{service}.{namespace}.svc"),
         );
-        Some(target.into_iter().collect())
+        Some(vec![target])
     }
 
     fn find_by_wildcard(&mut self, question: &Question) -> Found {
@@ -219,7 +219,7 @@ impl<'a> Search<'_, 'a> {
             .into_iter()
             .filter(|(has, _)| *has);
         kinds
-            .filter_map(|(_, kind)| Target::stand_in(kind, PortNumber::Absent, owner.into()))
+            .map(|(_, kind)| Target::stand_in(kind, PortNumber::Absent, owner.into()))
             .collect()
     }
 
@@ -271,7 +271,7 @@ impl<'a> Search<'_, 'a> {
             ));
             let ports = question.ports.select(&service.ports, release).into_iter();
             return ports
-                .filter_map(|_| Target::stand_in(self.kind, PortNumber::NotSupplied, owner.into()))
+                .map(|_| Target::stand_in(self.kind, PortNumber::NotSupplied, owner.into()))
                 .collect();
         }
         let mut targets = Vec::new();

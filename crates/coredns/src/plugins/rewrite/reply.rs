@@ -273,10 +273,7 @@ impl Editor<'_, '_> {
                 self.set_value(span, at, |name| mapping.apply(name));
             }
             (Edit::Ttl(seconds), Some(at)) => {
-                let ttl = self.drafts[at]
-                    .record
-                    .ttl
-                    .clamp(*seconds.start(), *seconds.end());
+                let ttl = self.drafts[at].record.ttl.clamped(seconds);
                 if std::mem::replace(&mut self.drafts[at].record.ttl, ttl) != ttl {
                     self.tell(span, format_args!("TTL becomes {ttl}"));
                 }

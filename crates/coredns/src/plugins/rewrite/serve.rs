@@ -28,7 +28,6 @@ pub fn serve<'a>(
 ) -> Served {
     let mut candidates = rewrite.candidates(request.name());
     let asked = request.question().clone();
-    let from_search = exchange.from_search;
     let mut undos = Vec::new();
     let mut stopped = false;
     let mut position = 0;
@@ -63,7 +62,6 @@ pub fn serve<'a>(
         report_skips(&rewrite.rules, unreported..rewrite.rules.len(), exchange);
     }
     let mut response = next.serve(exchange, request)?;
-    exchange.from_search = from_search;
     if undos.is_empty() && (!stopped || exchange.has(&QUESTION_NOT_RESTORED)) {
         return Ok(response);
     }

@@ -13,7 +13,9 @@ mod stanza;
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
-use coreplan_syntax::{Code, Diagnostic, Directive, Gap, Grade, Need, Sources, Span, Token};
+use coreplan_syntax::{
+    Assumption, Code, Diagnostic, Directive, Gap, Grade, Need, Sources, Span, Token,
+};
 
 use crate::release::{Change, Release};
 use crate::server::{Block, Instance};
@@ -34,7 +36,7 @@ pub type Result<T> = std::result::Result<T, Diagnostic>;
 pub struct LoadState {
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
-    pub assumptions: Vec<String>,
+    pub assumptions: Vec<Assumption>,
     /// How many records the zone files have had so far.
     pub records: usize,
 }
@@ -417,6 +419,6 @@ impl<'a> Setup<'a> {
     }
 
     pub fn assume(&mut self, assumption: String) {
-        self.load.assumptions.push(assumption);
+        self.load.assumptions.push(Assumption::Stated(assumption));
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
+use crate::dns::RecordType;
+
 pub type Labels = BTreeMap<String, String>;
 
 /// A Service or a ServiceImport.
@@ -53,6 +55,14 @@ pub enum Host {
     Address(IpAddr),
     /// With a final dot.
     Name(String),
+    /// An address that was not supplied, for an A or an AAAA record.
+    Unsupplied(RecordType),
+}
+
+impl Host {
+    pub fn is_address(&self) -> bool {
+        !matches!(self, Self::Name(_))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -227,9 +227,12 @@ fn shortfall(
     let [ours, meant] = [reached, intended]
         .map(|loaded| Answer::new(loaded, &probe.query(), probe.ask(&loaded.servers)));
     let [got, wanted] = [&ours, &meant].map(|answer| {
-        [vec![answer.headline().1], answer.answer.clone()]
-            .concat()
-            .join("; ")
+        [
+            vec![answer.headline().1],
+            answer.answer.iter().map(ToString::to_string).collect(),
+        ]
+        .concat()
+        .join("; ")
     });
     Some(format!(
         "{} {} would give \"{got}\", where the overlay means \"{wanted}\"",

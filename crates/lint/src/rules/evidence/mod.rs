@@ -81,14 +81,9 @@ impl Trial {
         self.reply.trace.iter().filter(|step| step.depth == 0)
     }
 
-    /// Where the query stopped on its way down.
+    /// The step that ended the query in the block that took it.
     pub fn end(&self) -> Option<&Step> {
-        self.steps().find(|step| {
-            matches!(
-                step.act,
-                Act::Answered | Act::Forwarded | Act::Failed | Act::Unknown
-            )
-        })
+        self.reply.ending()
     }
 
     pub fn ends_in(&self, plugin: &str) -> bool {
