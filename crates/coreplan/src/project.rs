@@ -139,11 +139,8 @@ impl Project {
         if !self.loaded.is_empty() {
             return Ok(());
         }
-        if let Some(Unread { remark, .. }) = self.found.unread.first() {
-            return Err(remark
-                .help
-                .iter()
-                .fold(Error::at(&remark.place, &remark.message), Error::with_help));
+        if let Some(Unread { cause, .. }) = self.found.unread.first() {
+            return Err(cause.diagnostic().into());
         }
         let help = match &self.found.skipped[..] {
             [only] => format!("{}: {}", only.file, only.why),

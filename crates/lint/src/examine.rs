@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use coreplan_analysis::{Loaded, Location, Secrets};
-use coreplan_sources::Remark;
+use coreplan_sources::Place;
+use coreplan_syntax::Diagnostic;
 
 use crate::finding::Finding;
 use crate::fixes;
@@ -82,19 +83,19 @@ pub fn examine(loaded: &Loaded, policy: &Policy) -> Examined {
 }
 
 /// A finding about a file that gave no configuration.
-pub fn unread(remark: &Remark) -> Finding {
-    let rule = RuleId::reporting(remark.code);
+pub fn unread(diagnostic: &Diagnostic<Place>) -> Finding {
+    let rule = RuleId::reporting(diagnostic.code);
     Finding {
         rule,
         severity: rule.rule().severity,
-        message: remark.message.clone(),
-        location: Location::new(remark.place.clone()),
+        message: diagnostic.message.clone(),
+        location: Location::new(diagnostic.span.clone()),
         configurations: Vec::new(),
         labels: Vec::new(),
         notes: Vec::new(),
-        help: remark.help.clone(),
+        help: diagnostic.help.clone(),
         witness: None,
         fix: None,
-        subject: first_words(&remark.place),
+        subject: first_words(&diagnostic.span),
     }
 }

@@ -2,7 +2,7 @@
 
 use coreplan_analysis::search::Probe;
 use coreplan_analysis::{Loaded, Location, Question, SourceEdit};
-use coreplan_sources::{Carrier, Node, Place, Remark};
+use coreplan_sources::{Carrier, Node, Place};
 use coreplan_syntax::{Diagnostic, Edit, Grade, SourceId, Span};
 
 use crate::finding::{Finding, Fix, Label, Safety, Severity};
@@ -226,11 +226,15 @@ impl From<&Diagnostic> for Problem {
     }
 }
 
-impl From<&Remark> for Problem {
-    fn from(remark: &Remark) -> Self {
-        Self {
-            help: remark.help.clone(),
-            ..Self::new(remark.place.clone(), &remark.message)
+impl From<Diagnostic<Place>> for Problem {
+    fn from(diagnostic: Diagnostic<Place>) -> Self {
+        let problem = Self {
+            help: diagnostic.help.clone(),
+            ..Self::new(diagnostic.span.clone(), &diagnostic.message)
+        };
+        match diagnostic.grade {
+            Grade::Unchecked => problem.severity(Severity::Note),
+            _ => problem,
         }
     }
 }

@@ -17,6 +17,8 @@ pub enum Content {
     Local(String),
     /// Something is there, but was not supplied.
     Opaque(Need),
+    /// Nothing is there.
+    Missing,
 }
 
 #[derive(Clone, Debug)]
@@ -107,6 +109,24 @@ impl Container {
             opened: Arc::new(Mutex::new(opened)),
             ..self.clone()
         }
+    }
+
+    /// Whether nothing says what is at `path`, although no mount with unknown content covers it.
+    pub fn is_silent_on(&self, path: &str) -> bool {
+        let is_opaque = |(mount, _): &(&Mount, &str)| matches!(mount.content, Content::Opaque(_));
+        matches!(self.open(path), Lookup::Unknown(_))
+            && !self.mounts_over(path).iter().any(is_opaque)
+    }
+
+    /// A copy in which these files are known to be missing.
+    pub fn without_files<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut copy = self.afresh();
+        copy.mounts.extend(
+            paths
+                .into_iter()
+                .map(|path| Mount::exact(path, Content::Missing)),
+        );
+        copy
     }
 
     /// A copy that has read nothing yet, for use after its mounts or `prepare` have changed.
@@ -200,7 +220,7 @@ impl Container {
             Content::Keys(_) if inside.is_empty() || !self.list_in(content, inside).is_empty() => {
                 Lookup::Known(Found::Folder)
             }
-            Content::File(_) | Content::Keys(_) => Lookup::Absent,
+            Content::File(_) | Content::Keys(_) | Content::Missing => Lookup::Absent,
             Content::Opaque(need) => Lookup::Unknown(need.clone()),
             Content::Local(local) => {
                 let local = path::join(local, inside);
@@ -231,7 +251,7 @@ impl Container {
                 .map(String::from)
                 .collect(),
             Content::Local(local) => self.files.list(&path::join(local, inside)),
-            Content::File(_) | Content::Opaque(_) => Vec::new(),
+            Content::File(_) | Content::Opaque(_) | Content::Missing => Vec::new(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use coreplan_syntax::Diagnostic;
 use serde::Serialize;
 
 use crate::text::{Location, Place};
@@ -141,3 +142,10 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<Diagnostic<Place>> for Error {
+    fn from(diagnostic: Diagnostic<Place>) -> Self {
+        let error = Self::at(&diagnostic.span, &diagnostic.message);
+        diagnostic.help.iter().fold(error, Self::with_help)
+    }
+}

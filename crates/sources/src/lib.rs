@@ -17,6 +17,7 @@ mod kustomize;
 mod library;
 mod placeholders;
 pub mod platforms;
+mod record;
 pub mod release;
 mod settings;
 pub mod settings_file;
@@ -25,15 +26,19 @@ mod surroundings;
 mod tags;
 mod terraform;
 pub mod text;
+mod unevaluated;
 mod write_back;
 
-pub use configuration::{Carrier, Changes, Configuration, Generated, Origin, Remark, Workload};
+pub use configuration::{
+    Carrier, Changes, Cluster, Configuration, Generated, Origin, PortMapping, Workload,
+};
 pub use container::{Container, Content, Mount};
-pub use discover::{Discovery, Skipped, Unread, discover, selected};
+pub use discover::{Discovery, Skipped, Stray, Unread, Unreadable, discover, selected};
 pub use document::{Node, Value, yaml};
 pub use error::{Error, ErrorKind};
 pub use files::{Changed, FileEntry, Files, MemoryFiles, STDIN};
 pub use platforms::Platform;
+pub use record::{Feed, Gap, GapKind, Record};
 pub use settings::Settings;
 pub use text::{Located, Location, Place};
 pub use write_back::lower;

@@ -1,18 +1,17 @@
 //! The files of one discovery. Each is searched for, read and parsed once, however many configurations use it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use coreplan_syntax::Code;
+use coreplan_syntax::{Code, Diagnostic};
 
-use crate::configuration::Remark;
 use crate::document::{Node, yaml};
 use crate::error::Error;
 use crate::files::{self, FileEntry, Files};
 use crate::settings::Settings;
 use crate::sniff::{self, Interest};
-use crate::text::Located;
+use crate::text::{Located, Place};
 use crate::{hcl, terraform};
 
 pub(crate) type Objects = Arc<[Node]>;
@@ -134,7 +133,7 @@ impl Library {
     }
 
     /// The files whose objects were asked for in vain, with why.
-    pub fn unparsed(&self) -> BTreeMap<String, Remark> {
+    pub fn unparsed(&self) -> BTreeMap<String, Diagnostic<Place>> {
         let slots = self
             .slots
             .lock()
@@ -148,6 +147,16 @@ impl Library {
             Some((file.clone(), invalid(error, text)))
         };
         slots.iter().filter_map(fault).collect()
+    }
+
+    /// Every file that a search has found so far.
+    pub fn searched(&self) -> BTreeSet<String> {
+        let slots = self
+            .slots
+            .lock()
+            .expect("nothing panics while it holds the lock");
+        let searches = slots.values().filter_map(|slot| slot.search.get());
+        searches.flat_map(|files| files.iter().cloned()).collect()
     }
 
     pub fn search(&self, folder: &str) -> Arc<[String]> {
@@ -169,11 +178,9 @@ pub(crate) struct Wanted {
 }
 
 /// An error about a file, as something for `check` to report.
-pub(crate) fn invalid(error: &Error, text: &Located) -> Remark {
-    Remark {
-        code: Code::InvalidFile,
-        place: error.place().cloned().unwrap_or_else(|| text.first_line()),
-        message: error.cause().into(),
-        help: error.help().map(String::from),
-    }
+pub(crate) fn invalid(error: &Error, text: &Located) -> Diagnostic<Place> {
+    let place = error.place().cloned().unwrap_or_else(|| text.first_line());
+    let mut diagnostic = Diagnostic::fatal(Code::InvalidFile, place, error.cause());
+    diagnostic.help = error.help().map(String::from);
+    diagnostic
 }

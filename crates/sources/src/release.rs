@@ -4,15 +4,33 @@ use coreplan_coredns::Release;
 use coreplan_coredns::release::Version;
 
 use crate::error::Error;
-use crate::text::Located;
+use crate::platforms::Platform;
+use crate::text::{Located, Place};
 
+/// The release that a configuration is loaded on.
 #[derive(Clone, Debug)]
 pub struct Choice {
     pub release: Release,
-    /// A phrase such as "from --coredns".
-    pub why: String,
+    pub source: ReleaseSource,
+    /// The version that was named, if it is newer than any that is known. The newest stands in for it.
+    pub newer: Option<Version>,
     /// The version or image reference in the user's files, if they state one. A flag does not remove it.
     pub stated: Option<Located>,
+}
+
+/// Where a configuration's release comes from.
+#[derive(Clone, Debug)]
+pub enum ReleaseSource {
+    /// `--coredns`, or the same key of `coreplan.toml`.
+    Given,
+    /// An image's tag or a version field.
+    Stated(Place),
+    /// Something that ships CoreDNS, such as "chart 1.46.2".
+    Shipped(String),
+    /// The platform's own release.
+    Platform(Platform),
+    /// Nothing tells, so the newest is taken.
+    Guess,
 }
 
 /// The bytes of the version in `1.11.4`, `v1.11.4-eksbuild.2` or an image reference.
@@ -63,37 +81,58 @@ pub fn parse(text: &str) -> Result<(Release, Option<String>), Error> {
 }
 
 impl Choice {
-    /// The flag wins, then what the input states, then the platform's release, then the newest.
+    /// The flag wins, then what the input states, then what a chart or the platform ships.
     pub(crate) fn new(
         flag: Option<&str>,
         stated: Option<Located>,
-        platform: Option<(Release, String)>,
+        implied: Option<(Release, ReleaseSource)>,
     ) -> Result<Self, Error> {
-        let explain = |(release, caveat): (Release, Option<String>), source: String| {
-            (
-                release,
-                caveat
-                    .into_iter()
-                    .fold(source, |source, caveat| format!("{source}; {caveat}")),
-            )
+        let named = match (flag, &stated) {
+            (Some(flag), _) => Some((parse(flag)?.0, flag, ReleaseSource::Given)),
+            (None, Some(text)) => parse(text.content()).ok().map(|(release, _)| {
+                (
+                    release,
+                    text.content(),
+                    ReleaseSource::Stated(text.first_line()),
+                )
+            }),
+            (None, None) => None,
         };
-        let from_input = stated.as_ref().and_then(|stated| {
-            let place = stated.first_line();
-            Some(explain(
-                parse(stated.content()).ok()?,
-                format!("from {}:{}", place.file(), place.start().0),
-            ))
-        });
-        let (release, why) = match flag {
-            Some(flag) => explain(parse(flag)?, "as given".into()),
-            None => from_input
-                .or(platform)
-                .unwrap_or((Release::newest(), "the newest; set --coredns".into())),
-        };
+        let version = named.as_ref().and_then(|(_, text, _)| version_in(text));
+        let newer = version
+            .map(|(version, _)| version)
+            .filter(|version| *version > Release::newest().version());
+        let (release, source) = named
+            .map(|(release, _, source)| (release, source))
+            .or(implied)
+            .unwrap_or((Release::newest(), ReleaseSource::Guess));
         Ok(Self {
             release,
-            why,
+            source,
+            newer,
             stated,
         })
+    }
+
+    /// Whether the configuration may really run on another release.
+    pub fn is_guess(&self) -> bool {
+        matches!(self.source, ReleaseSource::Guess) || self.newer.is_some()
+    }
+
+    /// Why it is this release, as a phrase for reports.
+    pub fn reason(&self) -> String {
+        let source = match &self.source {
+            ReleaseSource::Given => "as given".into(),
+            ReleaseSource::Stated(place) => format!("from {}:{}", place.file(), place.start().0),
+            ReleaseSource::Shipped(shipper) => format!("that of {shipper}"),
+            ReleaseSource::Platform(platform) => format!("that of {platform}"),
+            ReleaseSource::Guess => "a guess; set --coredns".into(),
+        };
+        match self.newer {
+            Some(version) => {
+                format!("{source}; a guess, since {version} is newer than any that coreplan knows")
+            }
+            None => source,
+        }
     }
 }

@@ -57,8 +57,11 @@ fn values_without_a_corefile_mean_the_stock() {
 fn computed_values_are_reported() {
     let file = "Properties:\n  AddonName: coredns\n  ConfigurationValues: !Ref Values\n";
     assert_eq!(
-        one(&[("stack.yaml", file)], json!({})).remarks[0]
-            .place
+        one(&[("stack.yaml", file)], json!({}))
+            .reported()
+            .next()
+            .unwrap()
+            .span
             .start()
             .0,
         3

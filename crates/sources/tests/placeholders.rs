@@ -142,7 +142,7 @@ fn a_templated_workload_may_mount_more() {
     assert_only_the_slip("all.yaml", file);
     let found = one(&[("all.yaml", file)], json!({"var": {"tag": "1.9.3"}}));
     assert_eq!(
-        (found.release.release.to_string(), found.remarks.len()),
+        (found.release.release.to_string(), found.reported().count()),
         ("1.9.3".into(), 0)
     );
 }

@@ -37,12 +37,12 @@ fn run(corefile: &str, container: &[&str], volumes: &str, others: &str) -> Confi
 }
 
 fn remarks(configuration: &Configuration) -> Vec<String> {
-    let each = configuration.remarks.iter();
+    let each = configuration.reported();
     each.map(|it| {
         format!(
             "{:?} {}",
             it.code,
-            &it.place.content()[it.place.range.clone()]
+            &it.span.content()[it.span.range.clone()]
         )
     })
     .collect()

@@ -53,25 +53,27 @@ pub enum Code {
     ViewOrder,
 }
 
-/// Boxed, since each `?` on the way out of a plugin's setup would copy all of it.
+/// Something wrong or unknown, at a [`Span`] of what CoreDNS reads or at another kind of place.
+///
+/// It is boxed, since each `?` on the way out of a plugin's setup would copy all of it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Diagnostic(Box<Details>);
+pub struct Diagnostic<At = Span>(Box<Details<At>>);
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Details {
+pub struct Details<At = Span> {
     pub grade: Grade,
     pub code: Code,
-    pub span: Span,
+    pub span: At,
     pub message: String,
     /// Other places that take part, such as the first of two duplicates.
-    pub labels: Vec<(Span, String)>,
+    pub labels: Vec<(At, String)>,
     pub help: Option<String>,
     /// A likely cure, such as the nearest valid name.
     pub suggestion: Option<Edit>,
 }
 
-impl Diagnostic {
-    fn new(grade: Grade, code: Code, span: Span, message: String) -> Self {
+impl<At> Diagnostic<At> {
+    pub fn new(grade: Grade, code: Code, span: At, message: String) -> Self {
         Self(Box::new(Details {
             grade,
             code,
@@ -83,15 +85,15 @@ impl Diagnostic {
         }))
     }
 
-    pub fn fatal(code: Code, span: Span, message: impl Into<String>) -> Self {
+    pub fn fatal(code: Code, span: At, message: impl Into<String>) -> Self {
         Self::new(Grade::Fatal, code, span, message.into())
     }
 
-    pub fn crash(code: Code, span: Span, message: impl Into<String>) -> Self {
+    pub fn crash(code: Code, span: At, message: impl Into<String>) -> Self {
         Self::new(Grade::Crash, code, span, message.into())
     }
 
-    pub fn unchecked(span: Span, need: &Need) -> Self {
+    pub fn unchecked(span: At, need: &Need) -> Self {
         let unchecked = |why| Self::new(Grade::Unchecked, Code::Unchecked, span, why);
         match need.flag() {
             Some(flag) => unchecked(format!("not checked: {} was not supplied", need.what()))
@@ -100,7 +102,7 @@ impl Diagnostic {
         }
     }
 
-    pub fn too_large(span: Span, message: impl Into<String>) -> Self {
+    pub fn too_large(span: At, message: impl Into<String>) -> Self {
         Self::new(Grade::TooLarge, Code::TooLarge, span, message.into())
     }
 
@@ -109,7 +111,7 @@ impl Diagnostic {
         self
     }
 
-    pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
+    pub fn label(mut self, span: At, text: impl Into<String>) -> Self {
         self.labels.push((span, text.into()));
         self
     }
@@ -118,7 +120,9 @@ impl Diagnostic {
         self.help = Some(text.into());
         self
     }
+}
 
+impl Diagnostic {
     /// Offers to put `text` in place of the offending span.
     pub fn suggest(mut self, text: impl Into<String>) -> Self {
         self.suggestion = Some(Edit::new(self.span.range(), text));
@@ -126,16 +130,16 @@ impl Diagnostic {
     }
 }
 
-impl Deref for Diagnostic {
-    type Target = Details;
+impl<At> Deref for Diagnostic<At> {
+    type Target = Details<At>;
 
-    fn deref(&self) -> &Details {
+    fn deref(&self) -> &Details<At> {
         &self.0
     }
 }
 
-impl DerefMut for Diagnostic {
-    fn deref_mut(&mut self) -> &mut Details {
+impl<At> DerefMut for Diagnostic<At> {
+    fn deref_mut(&mut self) -> &mut Details<At> {
         &mut self.0
     }
 }

@@ -5,25 +5,51 @@ use std::sync::Arc;
 
 /// Something that was not supplied, and how to supply it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Need(Arc<(String, Option<String>)>);
+pub struct Need(Arc<NeedDetails>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct NeedDetails {
+    what: String,
+    flag: Option<String>,
+    basis: String,
+}
 
 impl Need {
     /// `what` is a noun phrase, such as "the file /etc/zone.db"; `flag` is the option that would supply it.
     pub fn new(what: impl Into<String>, flag: impl Into<String>) -> Self {
-        Self(Arc::new((what.into(), Some(flag.into()))))
+        Self(Arc::new(NeedDetails {
+            what: what.into(),
+            flag: Some(flag.into()),
+            basis: String::new(),
+        }))
     }
 
     /// Something that no flag can supply, such as the contents of a remote backend.
     pub fn remote(what: impl Into<String>) -> Self {
-        Self(Arc::new((what.into(), None)))
+        Self(Arc::new(NeedDetails {
+            what: what.into(),
+            flag: None,
+            basis: String::new(),
+        }))
+    }
+
+    /// Adds the source text that decides the missing value. Two needs with different text are different needs.
+    pub fn based_on(mut self, source: &str) -> Self {
+        Arc::make_mut(&mut self.0).basis.push_str(source);
+        self
     }
 
     pub fn what(&self) -> &str {
-        &self.0.0
+        &self.0.what
     }
 
     pub fn flag(&self) -> Option<&str> {
-        self.0.1.as_deref()
+        self.0.flag.as_deref()
+    }
+
+    /// The source text that decides the missing value. It may hold secrets, so it is compared and never shown.
+    pub fn basis(&self) -> &str {
+        &self.0.basis
     }
 }
 

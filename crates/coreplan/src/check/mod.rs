@@ -64,7 +64,9 @@ impl Project {
             report.secrets.extend(secrets);
         }
         for file in &self.found.unread {
-            let Some(finding) = Policy::new(&file.settings)?.apply(unread(&file.remark)) else {
+            let Some(finding) =
+                Policy::new(&file.settings)?.apply(unread(&file.cause.diagnostic()))
+            else {
                 continue;
             };
             if positions.insert(finding.appearance(), 0).is_none() {
@@ -107,7 +109,7 @@ fn check(loaded: &Loaded) -> Result<(Summary, Examined), Error> {
         location: Location::new(configuration.home.clone()),
         carrier: configuration.carrier.name(),
         coredns: configuration.release.release.to_string(),
-        coredns_reason: configuration.release.why.clone(),
+        coredns_reason: configuration.release.reason(),
         platforms: all
             .iter()
             .filter_map(|loaded| loaded.configuration.platform)

@@ -95,7 +95,7 @@ impl Project {
             .into_iter()
             .filter(|_| options.select.is_empty())
         {
-            all.absorb(file, part);
+            all.absorb(&file, part);
         }
         Ok(all.grouped())
     }

@@ -3,17 +3,19 @@
 use std::collections::HashSet;
 
 use coreplan_analysis::Location;
-use coreplan_sources::{Configuration, Remark};
-use coreplan_syntax::{Code, Grade, path};
+use coreplan_sources::{Configuration, Place};
+use coreplan_syntax::{Code, Diagnostic, Grade, path};
 
 use super::pairs::{Pair, Projects, shared};
 use super::{Cause, Diff, Difference, NEW, Note, OLD, Sides};
 use crate::project::Project;
 
+type Remark = Diagnostic<Place>;
+
 fn gap(text: &str, remark: &Remark) -> Note {
     Note::new(
         format!("{text}: {}", remark.message),
-        Some(Location::new(remark.place.clone())),
+        Some(Location::new(remark.span.clone())),
     )
 }
 
@@ -24,7 +26,7 @@ fn broken(summary: &str, remark: &Remark) -> Difference {
         summary,
         Cause {
             text,
-            location: Some(Location::new(remark.place.clone())),
+            location: Some(Location::new(remark.span.clone())),
             notes,
         },
     )
@@ -110,17 +112,22 @@ impl<'a> Unread<'a> {
     }
 
     /// For each new or edited file that seems to hold a configuration and gives none.
-    pub fn strays(&self) -> Vec<(&'a str, Diff)> {
-        let [old, new] = self
-            .projects
-            .map(|project| project.found.unread.iter().map(|unread| &unread.remark));
-        let known: HashSet<&str> = old.map(|remark| remark.place.content()).collect();
+    pub fn strays(&self) -> Vec<(String, Diff)> {
+        let [old, new] = self.projects.map(|project| {
+            project
+                .found
+                .unread
+                .iter()
+                .map(|unread| unread.cause.diagnostic())
+                .collect::<Vec<_>>()
+        });
+        let known: HashSet<&str> = old.iter().map(|remark| remark.span.content()).collect();
         let is_told = |remark: &Remark| {
-            let file = remark.place.file();
+            let file = remark.span.file();
             self.projects[NEW].found.unparsed.contains_key(file)
                 && self.orphans.contains(shared(self.projects, NEW, file))
         };
-        let stray = |remark: &'a Remark| {
+        let stray = |remark: &Remark| {
             let diff = match remark.code {
                 Code::Unchecked => Diff {
                     gaps: vec![gap("this file has changed", remark)],
@@ -131,9 +138,10 @@ impl<'a> Unread<'a> {
                     ..Diff::default()
                 },
             };
-            (remark.place.file(), diff)
+            (remark.span.file().to_owned(), diff)
         };
-        new.filter(|remark| !known.contains(remark.place.content()) && !is_told(remark))
+        new.iter()
+            .filter(|remark| !known.contains(remark.span.content()) && !is_told(remark))
             .map(stray)
             .collect()
     }
@@ -145,16 +153,15 @@ pub fn unfollowed(sides: Sides) -> Vec<Note> {
         (
             &remark.message,
             remark
-                .place
+                .span
                 .content()
-                .get(remark.place.range.clone())
+                .get(remark.span.range.clone())
                 .unwrap_or_default(),
         )
     }
+    let reported = sides.map(|side| Vec::from_iter(side.configuration.reported()));
     let all = |side: usize| {
-        sides[side]
-            .configuration
-            .remarks
+        reported[side]
             .iter()
             .filter(|remark| remark.code == Code::Unchecked)
     };
@@ -163,7 +170,7 @@ pub fn unfollowed(sides: Sides) -> Vec<Note> {
         all(side).filter(move |remark| !others.contains(&identity(remark)))
     };
     let note =
-        |remark: &Remark| Note::new(&remark.message, Some(Location::new(remark.place.clone())));
+        |remark: &Remark| Note::new(&remark.message, Some(Location::new(remark.span.clone())));
     own(NEW).chain(own(OLD)).map(note).collect()
 }
 

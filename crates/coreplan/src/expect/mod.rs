@@ -8,8 +8,8 @@ mod text;
 use std::sync::Arc;
 
 use coreplan_analysis::Location;
-use coreplan_sources::{Error, FileEntry, Files, Settings};
-use coreplan_syntax::{Code, path};
+use coreplan_sources::{Error, FileEntry, Files, Settings, Unreadable};
+use coreplan_syntax::path;
 use serde::Serialize;
 
 use crate::query::{Answer, Route};
@@ -97,17 +97,10 @@ pub fn test(
         let suite = Suite::read(&*files, file)?;
         let project = suite.open(&files, &subjects, settings)?;
         // Its tests would pass by not running.
-        if let Some(remark) = project
-            .found
-            .unread
-            .iter()
-            .map(|unread| &unread.remark)
-            .find(|remark| remark.code != Code::Unchecked)
-        {
-            return Err(remark
-                .help
-                .iter()
-                .fold(Error::at(&remark.place, &remark.message), Error::with_help));
+        for unread in &project.found.unread {
+            if let Unreadable::Invalid(diagnostic) = &unread.cause {
+                return Err(diagnostic.clone().into());
+            }
         }
         for route in Route::all(&project)? {
             let own = run(&suite, route)?;

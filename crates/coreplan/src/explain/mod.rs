@@ -83,10 +83,10 @@ impl RuleHelp {
 
 /// Describes the rule or plugin called `name`. With no name, it lists them all.
 pub fn explain(name: Option<&str>, options: &ExplainOptions) -> Result<Explanation, Error> {
-    let release = options
-        .coredns
-        .as_deref()
-        .map_or(Ok(Release::newest()), |text| Ok(release::parse(text)?.0))?;
+    let release = match &options.coredns {
+        Some(text) => release::parse(text)?.0,
+        None => Release::newest(),
+    };
     let Some(name) = name else {
         let mut rules: Vec<RuleHelp> = rules::ALL.iter().map(|rule| RuleHelp::new(rule)).collect();
         rules.sort_by_key(|rule| rule.name);

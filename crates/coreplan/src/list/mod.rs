@@ -121,7 +121,7 @@ fn listed(configuration: &Configuration) -> Listed {
         location: Location::new(configuration.home.clone()),
         carrier: configuration.carrier.name(),
         coredns: configuration.release.release.to_string(),
-        coredns_reason: configuration.release.why.clone(),
+        coredns_reason: configuration.release.reason(),
         platforms: all
             .filter_map(|configuration| configuration.platform)
             .map(|platform| platform.to_string())

@@ -135,8 +135,8 @@ fn migrate(
         assumptions.push(format!(
             "it was written for {origin}, the nearest release to {said} on which it starts (--from)"
         ));
-    } else if from.is_none() && configuration.release.why.starts_with("the newest") {
-        assumptions.push(format!("it runs on {origin}, the newest release (--from)"));
+    } else if from.is_none() && configuration.release.is_guess() {
+        assumptions.push(format!("it runs on {origin}, which is a guess (--from)"));
     }
     let mut work = Work::new(&before, to);
     if !work.is_upwards() {

@@ -241,9 +241,9 @@ impl Rule {
                 problems.push(reading::refusal(loaded, diagnostic));
             }
         }
-        for remark in &loaded.configuration.remarks {
-            if is_own(remark.code) {
-                problems.push(Problem::from(remark));
+        for diagnostic in loaded.configuration.reported() {
+            if is_own(diagnostic.code) {
+                problems.push(Problem::from(diagnostic));
             }
         }
         match self.check {

@@ -56,9 +56,8 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         .any(|key| key.unknown.is_some())
         || loaded
             .configuration
-            .remarks
-            .iter()
-            .any(|remark| remark.code == Code::Unchecked);
+            .reported()
+            .any(|diagnostic| diagnostic.code == Code::Unchecked);
     if let Some(workload) =
         deployed::whole(loaded).filter(|_| !has_gaps(loaded) && !has_unknown_port)
     {

@@ -6,11 +6,12 @@ use coreplan_coredns::plugins;
 use coreplan_syntax::path;
 
 use super::{COREFILE, Draft, FOLDER, Scope, node_cache, workload};
-use crate::configuration::{Carrier, Remark};
+use crate::configuration::Carrier;
 use crate::container::{Content, Mount};
 use crate::document::Node;
 use crate::error::Error;
 use crate::platforms::{CUSTOM_FOLDER, Platform};
+use crate::record::{Gap, GapKind};
 
 pub(crate) const CUSTOM: &str = "coredns-custom";
 
@@ -37,7 +38,7 @@ pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
             .filter_map(|entry| base(scope, map, entry))
     }));
     for draft in drafts.iter_mut().filter(|draft| draft.workload.is_none()) {
-        draft.remarks.extend(
+        draft.record.gaps.extend(
             strays
                 .iter()
                 .filter(|stray| stray.place.file() == draft.home.file())
@@ -170,7 +171,7 @@ fn base(scope: &Scope, map: &Node, (key, value): &(Node, Node)) -> Option<Draft>
             .assumptions
             .push("NodeLocal DNSCache reads this ConfigMap (add its workload to the input)".into());
     }
-    draft.remarks.extend(
+    draft.record.gaps.extend(
         draft
             .platform
             .into_iter()
@@ -191,7 +192,7 @@ fn base(scope: &Scope, map: &Node, (key, value): &(Node, Node)) -> Option<Draft>
 }
 
 /// Keys that the Corefile names, though the platform's own Deployment would not mount them.
-fn unmounted_keys(platform: Platform, map: &Node, corefile: &str) -> Vec<Remark> {
+fn unmounted_keys(platform: Platform, map: &Node, corefile: &str) -> Vec<Gap> {
     let Some(mounted) = platform
         .spec
         .mounted_keys
@@ -201,21 +202,22 @@ fn unmounted_keys(platform: Platform, map: &Node, corefile: &str) -> Vec<Remark>
         return Vec::new();
     };
     let named: HashSet<&str> = corefile.split_whitespace().map(path::file_name).collect();
-    let remark = |(key, _): &(Node, Node)| {
+    let gap = |(key, _): &(Node, Node)| {
         let name = key
             .as_str()
             .filter(|name| named.contains(name) && !mounted.contains(name))?;
         let message = format!(
-            "not checked: whether `{name}` is mounted, which {} does not do by itself",
+            "whether `{name}` is mounted, which {} does not do by itself",
             platform.spec.name
         );
-        Some(Remark::unchecked(
+        Some(Gap::at(
+            GapKind::Missing,
             key.place(),
             message,
             "add the key to the volume's `items`, and the Deployment to the input",
         ))
     };
-    data(map).iter().filter_map(remark).collect()
+    data(map).iter().filter_map(gap).collect()
 }
 
 /// Fragments go with the cluster's own CoreDNS, and with any other that imports such files.

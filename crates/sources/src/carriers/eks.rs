@@ -1,11 +1,14 @@
 //! The configuration values of the EKS add-on: alone, or in eksctl, CloudFormation, Pulumi or Terraform.
 
+use coreplan_syntax::Need;
+
 use super::{COREFILE, Draft, Scope};
-use crate::configuration::{Carrier, Remark};
+use crate::configuration::Carrier;
 use crate::container::{Content, Mount};
 use crate::document::Node;
 use crate::error::Error;
 use crate::platforms::Platform;
+use crate::record::{Feed, tables};
 
 const NAMES: &[&str] = &["addon_name", "addonName", "AddonName", "name"];
 const VERSIONS: &[&str] = &["addon_version", "addonVersion", "AddonVersion", "version"];
@@ -162,14 +165,29 @@ fn draft(
             let hidden = entry
                 .map(|(_, value)| value)
                 .filter(|value| value.located().is_none());
-            draft.remarks.extend(hidden.or(values.filter(|values| is_computed(values))).map(|node| {
-                let message = "not checked: what these values come to, so the stock Corefile is assumed";
-                Remark::unchecked(node.place(), message, "check the rendered values, or a Terraform plan in JSON")
-            }));
+            if let Some(node) = hidden.or(values.filter(|values| is_computed(values))) {
+                // Such values may hold any Corefile, so the stock one cannot stand in for it.
+                let need = Need::new(
+                    "the value of the add-on's configuration",
+                    "the rendered values, or a Terraform plan in JSON",
+                );
+                let unknown = node.made_unknown("${…}", need.based_on(&Feed::node(node).content));
+                draft.container.mounts.extend(
+                    unknown
+                        .located()
+                        .map(|text| Mount::exact(COREFILE, Content::File(text))),
+                );
+            }
             draft
         }
     };
     draft.stated_release = version.and_then(Node::located);
     draft.values = values.cloned();
+    if let Some(values) = values.filter(|values| !is_computed(values)) {
+        draft.record.read(values, &tables::EKS_VALUES);
+    }
+    if !is_values(addon) {
+        draft.record.read(addon, &tables::EKS_ADDON);
+    }
     Ok(draft)
 }

@@ -9,7 +9,7 @@ mod helm;
 mod node_cache;
 mod operator;
 pub(crate) mod plain;
-mod workload;
+pub(crate) mod workload;
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -17,15 +17,16 @@ use std::sync::Arc;
 
 use coreplan_coredns::world::Image;
 use coreplan_coredns::{Release, World};
-use coreplan_syntax::Lookup;
+use coreplan_syntax::{Diagnostic, Lookup};
 
-use crate::configuration::{Carrier, Configuration, Remark, Workload};
+use crate::configuration::{Carrier, Cluster, Configuration, PortMapping, Workload};
 use crate::container::{Container, Content, Mount};
 use crate::document::Node;
 use crate::error::Error;
 use crate::placeholders::{Placeholders, Preset};
 use crate::platforms::Platform;
-use crate::release::Choice;
+use crate::record::Record;
+use crate::release::{Choice, ReleaseSource};
 use crate::surroundings::Surroundings;
 use crate::text::{Located, Place};
 
@@ -64,7 +65,7 @@ pub(crate) struct Draft {
     pub corefile: String,
     /// A version or an image reference.
     pub stated_release: Option<Located>,
-    /// The release of a chart or another program that holds CoreDNS, with a phrase such as "that of chart 1.46.2".
+    /// The release of a chart or another program that holds CoreDNS, with its name, such as "chart 1.46.2".
     pub implied_release: Option<(Release, String)>,
     pub platform: Option<Platform>,
     /// Placeholders that the carrier fills, besides those of the platform.
@@ -83,7 +84,10 @@ pub(crate) struct Draft {
     pub made: Vec<Node>,
     /// The ConfigMaps that a chart mounts.
     pub mounted: Vec<Node>,
-    pub remarks: Vec<Remark>,
+    pub ports: Vec<PortMapping>,
+    pub compose_service: Option<Node>,
+    pub diagnostics: Vec<Diagnostic<Place>>,
+    pub record: Record,
     pub assumptions: Vec<String>,
     pub alternatives: Vec<Draft>,
 }
@@ -111,7 +115,10 @@ impl Scope<'_> {
             values: None,
             made: Vec::new(),
             mounted: Vec::new(),
-            remarks: Vec::new(),
+            ports: Vec::new(),
+            compose_service: None,
+            diagnostics: Vec::new(),
+            record: Record::default(),
             assumptions: Vec::new(),
             alternatives: Vec::new(),
         }
@@ -154,11 +161,13 @@ impl Scope<'_> {
     }
 
     pub fn release(&self, draft: &Draft) -> Result<Choice, Error> {
-        let of_platform = || {
-            draft
-                .platform
-                .map(|platform| (platform.release(), format!("that of {platform}")))
-        };
+        let shipped = draft
+            .implied_release
+            .clone()
+            .map(|(release, shipper)| (release, ReleaseSource::Shipped(shipper)));
+        let of_platform = draft
+            .platform
+            .map(|platform| (platform.release(), ReleaseSource::Platform(platform)));
         let stated = draft
             .stated_release
             .clone()
@@ -166,7 +175,7 @@ impl Scope<'_> {
         Choice::new(
             self.surroundings.settings.coredns.as_deref(),
             stated,
-            draft.implied_release.clone().or_else(of_platform),
+            shipped.or(of_platform),
         )
     }
 
@@ -265,7 +274,11 @@ impl Scope<'_> {
                 true => self.objects.clone(),
                 false => self.objects.iter().cloned().chain(draft.made).collect(),
             },
-            remarks: draft.remarks,
+            cluster: Cluster(self.objects.clone()),
+            ports: draft.ports,
+            compose_service: draft.compose_service,
+            diagnostics: draft.diagnostics,
+            record: draft.record,
             assumptions: draft.assumptions,
             alternatives: draft
                 .alternatives

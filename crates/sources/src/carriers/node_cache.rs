@@ -72,8 +72,8 @@ pub(super) fn apply(draft: &mut Draft, facts: Facts) {
         .partition_point(|row| tag.is_none_or(|tag| row.0 <= tag.0))
         .max(1)];
     let release = Release::parse(rows[rows.len() - 1].1).expect("the table names known releases");
-    let why = tag.map_or("that of the newest NodeLocal DNSCache".into(), |tag| {
-        format!("that of NodeLocal DNSCache {tag}")
+    let why = tag.map_or("the newest NodeLocal DNSCache".into(), |tag| {
+        format!("NodeLocal DNSCache {tag}")
     });
     draft.implied_release = Some((release, why));
     draft.image.linked = Some(

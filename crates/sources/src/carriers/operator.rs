@@ -5,6 +5,7 @@ use crate::configuration::Carrier;
 use crate::container::{Content, Mount};
 use crate::document::Node;
 use crate::error::Error;
+use crate::record::tables;
 
 pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
     let is_addon = |object: &Node| {
@@ -17,12 +18,13 @@ pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
         .iter()
         .filter(|object| object.kind() == "CoreDNS" && is_addon(object));
     Ok(resources
-        .filter_map(|resource| draft(scope, resource.get("spec")?))
+        .filter_map(|resource| draft(scope, resource))
         .collect())
 }
 
 /// Without a `corefile` the operator keeps the cluster's, which is not in the input.
-fn draft(scope: &Scope, spec: &Node) -> Option<Draft> {
+fn draft(scope: &Scope, resource: &Node) -> Option<Draft> {
+    let spec = resource.get("spec")?;
     let (key, value) = spec.entry("corefile")?;
     let text = value
         .located()
@@ -44,5 +46,6 @@ fn draft(scope: &Scope, spec: &Node) -> Option<Draft> {
         .container
         .mounts
         .push(Mount::exact(COREFILE, Content::File(text)));
+    draft.record.read(resource, &tables::OPERATOR);
     Some(draft)
 }

@@ -4,12 +4,14 @@ mod origin;
 
 use std::sync::Arc;
 
-use coreplan_coredns::{Servers, World, load};
-use coreplan_syntax::{Code, Diagnostic, SourceId, Span};
+use coreplan_coredns::server::Protocol;
+use coreplan_coredns::{Release, Servers, World, load};
+use coreplan_syntax::{Code, Diagnostic, Grade, Need, SourceId, Span};
 
-use crate::container::Container;
+use crate::container::{Container, Content, Mount};
 use crate::document::Node;
 use crate::platforms::Platform;
+use crate::record::Record;
 use crate::release::Choice;
 use crate::settings::Settings;
 use crate::text::{Builder, Located, Place, Verbatim};
@@ -65,45 +67,31 @@ pub struct Workload {
     pub container: Node,
 }
 
-/// Something found while reading the user's files, which `check` reports under `code`.
+/// The objects that are applied together. Configurations run in the same cluster if theirs are equal.
 #[derive(Clone, Debug)]
-pub struct Remark {
-    pub code: Code,
-    pub place: Place,
-    pub message: String,
-    pub help: Option<String>,
+pub struct Cluster(pub(crate) Arc<[Node]>);
+
+impl PartialEq for Cluster {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
-impl Remark {
-    /// Something in the user's files that could not be followed.
-    pub(crate) fn unchecked(
-        place: Place,
-        message: impl Into<String>,
-        help: impl Into<String>,
-    ) -> Self {
-        Self {
-            code: Code::Unchecked,
-            place,
-            message: message.into(),
-            help: Some(help.into()),
-        }
-    }
+/// A port that clients send to, and the container's port behind it.
+#[derive(Clone, Debug)]
+pub struct PortMapping {
+    pub published: u16,
+    /// `None` if it names a port that the container does not have.
+    pub target: Option<u16>,
+    pub protocol: Protocol,
+    pub place: Place,
+}
 
-    pub(crate) fn not_mounted(place: Place, message: String, help: String) -> Self {
-        Self {
-            code: Code::FileNotMounted,
-            place,
-            message,
-            help: Some(help),
-        }
-    }
-
-    /// A blank at the remark's place, to mount in place of a Corefile that is missing.
-    pub(crate) fn stand_in(&self) -> Located {
-        let mut blank = Builder::default();
-        blank.stand_for(" ", &self.place.text, self.place.range.clone());
-        blank.finish(Arc::new(Verbatim))
-    }
+/// A blank at `place`, to mount in place of a Corefile that is missing.
+pub(crate) fn missing_corefile(place: &Place) -> Located {
+    let mut blank = Builder::default();
+    blank.stand_for(" ", &place.text, place.range.clone());
+    blank.finish(Arc::new(Verbatim))
 }
 
 #[derive(Clone)]
@@ -123,6 +111,8 @@ pub struct Configuration {
     pub port: Option<u16>,
     /// The port that pods' queries reach, where the Service or the platform tells.
     pub pod_port: Option<u16>,
+    /// The ports of Services, or of Compose, by which clients reach it.
+    pub ports: Vec<PortMapping>,
     pub workload: Option<Workload>,
     /// The ConfigMap that holds the Corefile.
     pub config_map: Option<Node>,
@@ -130,9 +120,15 @@ pub struct Configuration {
     pub custom: Option<Node>,
     /// The values that the user gives the Helm chart or the EKS add-on, without their defaults.
     pub values: Option<Node>,
-    /// Every Kubernetes object that is applied with it.
+    /// The Compose service that runs it.
+    pub compose_service: Option<Node>,
+    pub cluster: Cluster,
+    /// Every Kubernetes object that is applied with it: its cluster's, and those that its chart makes.
     pub objects: Arc<[Node]>,
-    pub remarks: Vec<Remark>,
+    /// What is wrong in the files around the Corefile.
+    pub diagnostics: Vec<Diagnostic<Place>>,
+    /// What feeds it and was not evaluated.
+    pub record: Record,
     pub assumptions: Vec<String>,
     /// The same files on the other platforms that they could be meant for, where the user named none.
     pub alternatives: Vec<Configuration>,
@@ -149,11 +145,74 @@ impl Configuration {
             .unwrap_or_else(|| Located::preset("missing Corefile", ""))
     }
 
-    /// The remark that says that there is no Corefile, if the text is its stand-in.
-    fn why_missing(&self) -> Option<&Remark> {
-        self.remarks
-            .iter()
-            .find(|remark| remark.code == Code::FileNotMounted && remark.stand_in() == self.text())
+    /// The diagnostic that says that there is no Corefile, if the text is the blank in its place.
+    fn why_missing(&self) -> Option<&Diagnostic<Place>> {
+        self.diagnostics.iter().find(|diagnostic| {
+            diagnostic.code == Code::FileNotMounted
+                && missing_corefile(&diagnostic.span) == self.text()
+        })
+    }
+
+    /// How many pods or containers run it, if the files say so.
+    pub fn replicas(&self) -> Option<&Node> {
+        let of_workload = self
+            .workload
+            .as_ref()
+            .and_then(|workload| workload.object.at("spec.replicas"));
+        let of_values = self
+            .values
+            .as_ref()
+            .and_then(|values| values.get("replicaCount"));
+        let of_service = self
+            .compose_service
+            .as_ref()
+            .and_then(|service| service.at("deploy.replicas").or(service.get("scale")));
+        if self.workload.is_some() {
+            of_workload
+        } else {
+            of_values.or(of_service)
+        }
+    }
+
+    /// The same configuration on a release that is taken for given.
+    pub fn on_release(&self, release: Release) -> Self {
+        let mut copy = self.clone();
+        copy.release.release = release;
+        copy
+    }
+
+    /// What its cluster ran before it had these fragments or values: the platform's stock.
+    pub fn stock(&self) -> Option<Self> {
+        let platform = self.platform?;
+        let mut container = self.container.afresh();
+        match self.carrier {
+            Carrier::Custom if self.workload.is_none() => {
+                for mount in &mut container.mounts {
+                    if let Content::Keys(keys) = &mut mount.content {
+                        keys.clear();
+                    }
+                }
+            }
+            Carrier::Eks | Carrier::Helm if platform.spec.lasting_way.is_some() => {
+                container.mounts.push(Mount::exact(
+                    &self.corefile,
+                    Content::File(platform.corefile()),
+                ));
+            }
+            _ => return None,
+        }
+        Some(Self {
+            carrier: Carrier::Stock,
+            container,
+            custom: None,
+            values: None,
+            workload: None,
+            ports: Vec::new(),
+            diagnostics: Vec::new(),
+            record: Record::default(),
+            alternatives: Vec::new(),
+            ..self.clone()
+        })
     }
 
     pub fn load(&self) -> Servers {
@@ -167,16 +226,62 @@ impl Configuration {
             self.release.release,
             &world,
         );
-        servers.diagnostics.extend(self.why_missing().map(|remark| {
+        if let Some(missing) = self.why_missing() {
             let mut error = Diagnostic::fatal(
-                remark.code,
+                missing.code,
                 Span::new(SourceId::ROOT, 0..1),
-                &remark.message,
+                &missing.message,
             );
-            error.help.clone_from(&remark.help);
-            error
-        }));
+            error.help.clone_from(&missing.help);
+            servers.diagnostics.push(error);
+        }
+        self.soften_errors(&mut servers);
         servers
+    }
+
+    /// Turns into unknowns the errors that what was not followed, or a release that is not known, may cure.
+    fn soften_errors(&self, servers: &mut Servers) {
+        let (need, cures): (Need, fn(Code) -> bool) = if let Some(gap) = self.record.rewriter() {
+            (Need::remote(&gap.what), |_| true)
+        } else if let Some(version) = self.release.newer {
+            let cures = |code| {
+                matches!(
+                    code,
+                    Code::NotInRelease | Code::PluginArguments | Code::OnceOnly
+                )
+            };
+            (
+                Need::remote(format!("what CoreDNS {version} accepts")),
+                cures,
+            )
+        } else {
+            return;
+        };
+        for error in &mut servers.diagnostics {
+            if !matches!(error.grade, Grade::Fatal | Grade::Crash) || !cures(error.code) {
+                continue;
+            }
+            error.message = format!(
+                "not checked: {need}; as far as coreplan knows, {}",
+                error.message
+            );
+            error.grade = Grade::Unchecked;
+            error.code = Code::Unchecked;
+            error.suggestion = None;
+            // What was loaded around the error is not what would run, so its replies are unknown.
+            let gap = coreplan_syntax::Gap {
+                span: error.span,
+                need: need.clone(),
+            };
+            match servers
+                .blocks
+                .iter_mut()
+                .find(|block| block.written.span.contains(error.span))
+            {
+                Some(block) => block.gaps.push(gap),
+                None => servers.gaps.push(gap),
+            }
+        }
     }
 
     /// A copy in which the files at these container paths have other text.
@@ -186,5 +291,16 @@ impl Configuration {
             alternatives: Vec::new(),
             ..self.clone()
         }
+    }
+}
+
+impl Configuration {
+    /// What the readers have to report: the faults around the Corefile, and the gaps that hide a part of it.
+    pub fn reported(&self) -> impl Iterator<Item = Diagnostic<Place>> + '_ {
+        let noted = self.record.gaps.iter().filter(|gap| gap.kind.is_noted());
+        self.diagnostics
+            .iter()
+            .cloned()
+            .chain(noted.map(|gap| gap.diagnostic()))
     }
 }

@@ -109,7 +109,7 @@ impl Configuration {
             match &mount.content {
                 Content::File(text) => pending.push(text.clone()),
                 Content::Keys(keys) => pending.extend(keys.values().cloned()),
-                Content::Local(_) | Content::Opaque(_) => {}
+                Content::Local(_) | Content::Opaque(_) | Content::Missing => {}
             }
         }
         for values in self.values.iter() {

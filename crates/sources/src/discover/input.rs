@@ -2,10 +2,11 @@
 
 use coreplan_syntax::path;
 
-use crate::configuration::Remark;
+use super::Unreadable;
 use crate::error::Error;
 use crate::hcl;
 use crate::library::{Library, Objects, Wanted, invalid};
+use crate::record::{Feed, Gap, GapKind};
 use crate::settings::Settings;
 use crate::sniff::{self, Interest};
 use crate::text::Located;
@@ -18,7 +19,7 @@ pub(super) enum Input {
     /// It is parsed only if it stands beside a carrier.
     Companion,
     Skipped(String),
-    Unread(Remark),
+    Unread(Unreadable),
 }
 
 /// Whether a search opens a file of this name.
@@ -43,33 +44,39 @@ pub(super) fn read(
         return if wanted.is_named {
             Err(error)
         } else {
-            Ok(Input::Unread(invalid(&error, text)))
+            Ok(Input::Unread(Unreadable::Invalid(invalid(&error, text))))
         };
     }
     input.or_else(|error| {
         let text = library.text(&wanted.file).ok();
-        let remark = text
+        let cause = text
             .filter(|text| sniff::seems_to_hold_corefile(text.content()))
             .map(|text| unread(&error, &text));
-        match remark {
+        match cause {
             _ if wanted.is_named => Err(error),
-            Some(remark) => Ok(Input::Unread(remark)),
+            Some(cause) => Ok(Input::Unread(cause)),
             None => Ok(Input::Skipped(error.message().into())),
         }
     })
 }
 
-/// A template may be sound once it is rendered, so that is only a note.
-pub(crate) fn unread(error: &Error, text: &Located) -> Remark {
-    let remark = invalid(error, text);
-    if !sniff::is_template(remark.place.content()) {
-        return remark;
+/// A template may be sound once it is rendered, so it is only a gap.
+pub(crate) fn unread(error: &Error, text: &Located) -> Unreadable {
+    let diagnostic = invalid(error, text);
+    let place = diagnostic.span.clone();
+    if !sniff::is_template(place.content()) {
+        return Unreadable::Invalid(diagnostic);
     }
-    let help = "render the template, and pipe the result to `coreplan check -`";
-    Remark::unchecked(
-        remark.place,
-        format!("not checked: this file, since it has {}", remark.message),
-        help,
+    let feeds = Feed::lines(&place.text);
+    let what = format!("this template, since it has {}", diagnostic.message);
+    Unreadable::Gap(
+        Gap::at(
+            GapKind::Template,
+            place,
+            what,
+            "render it with --via COMMAND",
+        )
+        .fed_by(feeds),
     )
 }
 

@@ -10,12 +10,14 @@ mod trees;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use coreplan_syntax::path;
+use coreplan_syntax::{Diagnostic, path};
 
-use crate::configuration::{Carrier, Configuration, Remark};
+use crate::configuration::{Carrier, Configuration, Workload};
+use crate::document::Node;
 use crate::error::Error;
 use crate::files::Files;
 use crate::library::Library;
+use crate::record::Gap;
 use crate::settings::Settings;
 use crate::text::Place;
 
@@ -23,14 +25,18 @@ pub use selection::selected;
 
 #[derive(Clone, Default)]
 pub struct Discovery {
+    /// The containers that run CoreDNS on a Corefile which is not in the input.
+    pub strays: Vec<Stray>,
     pub configurations: Vec<Configuration>,
     /// In the order of their paths.
     pub skipped: Vec<Skipped>,
     pub unread: Vec<Unread>,
     /// Every file that could not be parsed, whatever it seems to hold.
-    pub unparsed: BTreeMap<String, Remark>,
+    pub unparsed: BTreeMap<String, Diagnostic<Place>>,
     /// The names of rules in each `coreplan.toml`, for the crate that knows the rules to confirm.
     pub rule_names: Vec<(String, Place)>,
+    /// The files as they were read, in which the sources of gaps are looked for.
+    pub(crate) library: Option<Arc<Library>>,
 }
 
 /// A file that was read and gave no configuration.
@@ -45,10 +51,38 @@ pub struct Skipped {
 /// Something that a search found, which seems to hold a Corefile and cannot be read.
 #[derive(Clone, Debug)]
 pub struct Unread {
-    pub remark: Remark,
+    pub cause: Unreadable,
     /// Those that take part.
     pub files: Vec<String>,
     pub settings: Arc<Settings>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Unreadable {
+    /// The tool that reads it would refuse it too.
+    Invalid(Diagnostic<Place>),
+    Gap(Gap),
+}
+
+impl Unreadable {
+    pub fn diagnostic(&self) -> Diagnostic<Place> {
+        match self {
+            Self::Invalid(diagnostic) => diagnostic.clone(),
+            Self::Gap(gap) => gap.diagnostic(),
+        }
+    }
+}
+
+/// A container that runs CoreDNS on a Corefile which is not in the input.
+#[derive(Clone, Debug)]
+pub struct Stray {
+    pub workload: Workload,
+    /// The objects that are applied with it.
+    pub objects: Arc<[Node]>,
+    /// Whether further objects come from something that was not followed.
+    pub may_lack_objects: bool,
+    /// Whether a build lists its objects, so that no other file can supply one.
+    pub is_built: bool,
 }
 
 impl Discovery {
@@ -64,6 +98,7 @@ impl Discovery {
         self.configurations.extend(other.configurations);
         self.skipped.extend(other.skipped);
         self.unread.extend(other.unread);
+        self.strays.extend(other.strays);
     }
 }
 
@@ -73,7 +108,7 @@ pub fn discover(
     paths: &[String],
     settings: &Settings,
 ) -> Result<Discovery, Error> {
-    let library = Library::new(files.clone());
+    let library = Arc::new(Library::new(files.clone()));
     let mut found = Discovery::default();
     let groups = groups::plan(&library, paths, settings, &mut found.rule_names)?;
     for part in files.map(&groups, |group| search::run(&library, group)) {
@@ -93,6 +128,21 @@ pub fn discover(
         return Err(error.with_help("leave it out, or name its folder"));
     }
     found.unparsed = library.unparsed();
+    let runs_one = |stray: &Stray| {
+        let mut workloads = found
+            .configurations
+            .iter()
+            .filter_map(|configuration| configuration.workload.as_ref());
+        workloads.any(|workload| {
+            workload.container.place() == stray.workload.container.place()
+                && workload.is_same_as(&stray.workload)
+        })
+    };
+    // A workload that several pools share has its Corefile in only some of them.
+    found
+        .strays
+        .retain(|stray| stray.is_built || !runs_one(stray));
+    found.library = Some(library);
     selection::name_apart(&mut found.configurations);
     if !settings.select.is_empty() {
         let known: Vec<&str> = found
@@ -105,6 +155,7 @@ pub fn discover(
             .configurations
             .retain(|configuration| chosen.contains(&configuration.name));
         found.unread.clear();
+        found.strays.clear();
     }
     Ok(found)
 }

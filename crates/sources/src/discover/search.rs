@@ -8,9 +8,9 @@ use coreplan_syntax::path;
 use super::groups::Group;
 use super::input::{self, Input, NO_MENTION};
 use super::pools::{self, Member};
-use super::{Discovery, Skipped, Unread};
-use crate::carriers::{Draft, FINDERS, Scope, config_map, plain};
-use crate::configuration::{Carrier, Configuration, Origin, Remark};
+use super::{Discovery, Skipped, Stray, Unread, Unreadable};
+use crate::carriers::{Draft, FINDERS, Scope, config_map, plain, workload};
+use crate::configuration::{Carrier, Configuration, Origin};
 use crate::document::Node;
 use crate::error::Error;
 use crate::library::{Library, Wanted};
@@ -69,9 +69,9 @@ impl Search<'_> {
         }
     }
 
-    pub fn unread(&self, remark: Remark, files: Vec<String>) -> Unread {
+    pub fn unread(&self, cause: Unreadable, files: Vec<String>) -> Unread {
         Unread {
-            remark,
+            cause,
             files,
             settings: self.surroundings.settings.clone(),
         }
@@ -112,9 +112,9 @@ impl Search<'_> {
                     why,
                     is_mistaken: it.is_named,
                 }),
-                Input::Unread(remark) => {
-                    found.skip(file, &remark.message);
-                    found.unread.push(self.unread(remark, vec![file.into()]));
+                Input::Unread(cause) => {
+                    found.skip(file, &cause.diagnostic().message);
+                    found.unread.push(self.unread(cause, vec![file.into()]));
                 }
             }
         }
@@ -199,11 +199,14 @@ impl Search<'_> {
                 finish(&scope, drafts, self.origin(files.clone()))
             });
             match result {
-                Ok(configurations) => found.configurations.extend(configurations),
+                Ok(configurations) => {
+                    found.strays.extend(strays(&scope.objects, &configurations));
+                    found.configurations.extend(configurations);
+                }
                 Err(error) if are_named => return Err(error),
                 Err(error) => {
-                    let remark = input::unread(&error, &self.library.text(pool[0].file)?);
-                    found.unread.push(self.unread(remark, files));
+                    let cause = input::unread(&error, &self.library.text(pool[0].file)?);
+                    found.unread.push(self.unread(cause, files));
                 }
             }
         }
@@ -300,4 +303,21 @@ fn drop_repeats(configurations: &mut Vec<Configuration>) {
                 workload,
             ))
     });
+}
+
+/// The containers among `objects` that run CoreDNS, and none of `configurations`.
+pub(super) fn strays(objects: &Arc<[Node]>, configurations: &[Configuration]) -> Vec<Stray> {
+    let known: Vec<_> = configurations
+        .iter()
+        .filter_map(|configuration| configuration.workload.as_ref())
+        .collect();
+    let all = objects.iter().flat_map(workload::containers);
+    all.filter(|workload| !known.iter().any(|other| other.is_same_as(workload)))
+        .map(|workload| Stray {
+            workload,
+            objects: objects.clone(),
+            may_lack_objects: false,
+            is_built: false,
+        })
+        .collect()
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use coreplan_syntax::path;
 
-use super::search::{Search, drafts, finish};
-use super::{Discovery, input};
+use super::search::{Search, drafts, finish, strays};
+use super::{Discovery, Stray, Unreadable, input};
 use crate::configuration::{Configuration, Origin};
 use crate::document::Node;
 use crate::error::Error;
@@ -38,35 +38,45 @@ impl Search<'_> {
                 .map(|at| &wanted[at]);
             let is_claimed = start.is_some_and(|wanted| wanted.is_claimed);
             let speaks = |file: &str| library.interest(file) == Ok(Interest::Carrier);
-            let remarks = match result {
+            if let (Ok(configurations), Ok(output), false) = (&result, &leaf.output, is_claimed) {
+                let strays = strays(&output.objects.clone().into(), configurations).into_iter();
+                let may_lack_objects = !output.record.gaps.is_empty();
+                found.strays.extend(strays.map(|stray| Stray {
+                    may_lack_objects,
+                    is_built: true,
+                    ..stray
+                }));
+            }
+            let causes = match result {
                 Ok(configurations) if !configurations.is_empty() => {
                     taken.extend(leaf.files.iter().cloned());
-                    found
-                        .configurations
-                        .extend(configurations.into_iter().filter(|_| !is_claimed));
+                    if !is_claimed {
+                        found.configurations.extend(configurations);
+                    }
                     continue;
                 }
                 _ if is_claimed => continue,
                 Err(error) if start.is_some_and(|wanted| wanted.is_named) => return Err(error),
                 Err(error) => {
                     found.skip(&leaf.start, error.message());
-                    let remark = input::unread(&error, &library.text(&leaf.start)?);
-                    Vec::from_iter(leaf.files.iter().any(|file| speaks(file)).then_some(remark))
+                    if !leaf.files.iter().any(|file| speaks(file)) {
+                        continue;
+                    }
+                    vec![input::unread(&error, &library.text(&leaf.start)?)]
                 }
                 // The Corefile may be in what was not followed.
                 Ok(_) => {
-                    let remarks = leaf.output.iter().flat_map(|output| &output.remarks);
-                    remarks
-                        .filter(|remark| speaks(remark.place.file()))
-                        .cloned()
-                        .collect()
+                    let gaps = leaf.output.iter().flat_map(|output| &output.record.gaps);
+                    let relevant =
+                        gaps.filter(|gap| gap.kind.is_noted() && speaks(gap.place.file()));
+                    relevant.cloned().map(Unreadable::Gap).collect()
                 }
             };
-            found.unread.extend(
-                remarks
-                    .into_iter()
-                    .map(|remark| self.unread(remark, Vec::from_iter(leaf.files.clone()))),
-            );
+            for cause in causes {
+                found
+                    .unread
+                    .push(self.unread(cause, Vec::from_iter(leaf.files.clone())));
+            }
         }
         // A tree may lead to a file by another path than the search did.
         let real: HashSet<String> = taken.iter().map(|file| files.real_path(file)).collect();
@@ -102,9 +112,9 @@ impl Search<'_> {
             } else {
                 format!("{}:{own}", leaf.name)
             };
-            draft.remarks.extend(output.remarks.iter().cloned());
+            draft.record.extend(&output.record);
             for other in draft.alternatives.iter_mut() {
-                other.remarks.extend(output.remarks.iter().cloned());
+                other.record.extend(&output.record);
             }
         }
         let origin = Origin {

@@ -5,32 +5,24 @@ use std::sync::Arc;
 
 use super::graph::{self, Graph, Kustomization};
 use super::resource::{self, Resource};
-use super::transform;
+use super::{gaps, transform};
 use crate::document::Node;
 use crate::error::Error;
+use crate::record::{Gap, GapKind, Record, tables};
 use crate::sniff::{self, Interest};
-use crate::text::Place;
 
 /// Bases and components that are named twice at each level multiply a small tree.
 const MAX_NESTING: usize = 50;
 const MAX_OBJECTS: usize = 50_000;
 const MAX_KUSTOMIZATIONS: usize = 10_000;
 
-/// Fields that can add or change objects in ways that are not followed.
-const UNFOLLOWED: &[&str] = &[
-    "helmCharts",
-    "helmChartInflationGenerator",
-    "generators",
-    "transformers",
-    "replacements",
-    "vars",
-];
-
 #[derive(Clone, Default)]
 pub(super) struct Build {
     pub resources: Vec<Resource>,
-    /// What was not followed, each with a sentence.
-    pub gaps: Vec<(Place, String)>,
+    /// What was not followed.
+    pub record: Record,
+    /// Whether something that concerns CoreDNS refers to an object which is missing.
+    pub needs_missing: bool,
     /// Whether objects may be missing.
     pub is_open: bool,
     /// The values of CoreDNS charts that Kustomize renders.
@@ -38,26 +30,38 @@ pub(super) struct Build {
 }
 
 impl Build {
-    pub fn gap(&mut self, at: &Node, why: &str) {
-        self.gaps
-            .push((at.place(), format!("partly checked: {why}")));
+    /// Records what was not followed. Its help is filled in once the leaf of the build is known.
+    pub fn gap(&mut self, kind: GapKind, at: &Node, what: &str) {
+        self.record.add(Gap::new(kind, at, what, ""));
     }
 
     /// Something that stops Kustomize, unless what it lacks comes from a part that was not followed.
     pub fn refusal(&mut self, at: &Node, why: &str) {
-        if !self.is_open {
-            self.gap(at, &format!("{why}, which Kustomize refuses"));
+        if self.is_open {
+            self.needs_missing |= gaps::mentions_dns(at);
+        } else {
+            self.gap(
+                GapKind::Refused,
+                at,
+                &format!("all of this build: {why}, which Kustomize refuses"),
+            );
         }
     }
 
+    /// Objects that cannot be read, though Kustomize may have them where it runs.
     fn lack(&mut self, at: &Node, why: &str) {
         self.is_open = true;
-        self.gap(at, why);
+        self.gap(
+            GapKind::Missing,
+            at,
+            &format!("the objects of this entry: {why}"),
+        );
     }
 
     fn add(&mut self, other: &Self) {
         self.resources.extend(other.resources.iter().cloned());
-        self.gaps.extend(other.gaps.iter().cloned());
+        self.record.extend(&other.record);
+        self.needs_missing |= other.needs_missing;
         self.values.extend(other.values.iter().cloned());
         self.is_open |= other.is_open;
     }
@@ -119,7 +123,7 @@ impl<'a> Builder<'a> {
                 Err(error) => build.lack(entry, error.message()),
             },
         }
-        if build.resources.len() + build.gaps.len() + build.values.len() > MAX_OBJECTS {
+        if build.resources.len() + build.record.gaps.len() + build.values.len() > MAX_OBJECTS {
             return Err(too_much(entry, format!("{MAX_OBJECTS} objects")));
         }
         Ok(())
@@ -132,7 +136,20 @@ impl<'a> Builder<'a> {
         folder: &str,
         build: &mut Build,
     ) -> Result<(), Error> {
-        for (entry, path) in self.local(node.items_at("components"), folder, build) {
+        for entry in node.items_at("components") {
+            let Some(written) = entry.as_str() else {
+                continue;
+            };
+            if graph::is_remote(written) {
+                build.is_open = true;
+                build.gap(
+                    GapKind::Transformer,
+                    entry,
+                    "what this remote component does",
+                );
+                continue;
+            }
+            let path = self.graph.join(folder, written);
             match self.graph.at(&path) {
                 Some(component) => self.enter(entry, &component, build)?,
                 None => build.lack(entry, &format!("no kustomization can be read in {path}")),
@@ -153,7 +170,10 @@ impl<'a> Builder<'a> {
         let (remote, local): (Vec<_>, Vec<_>) =
             written.partition(|(_, written)| graph::is_remote(written));
         for (entry, _) in remote.iter() {
-            build.lack(entry, "this is remote, and coreplan never uses the network");
+            build.lack(
+                entry,
+                "they are remote, and coreplan never uses the network",
+            );
         }
         local
             .into_iter()
@@ -196,7 +216,8 @@ impl<'a> Builder<'a> {
         for (entry, path) in self.local(graph::resources(node), folder, build) {
             self.add(entry, &path, build)?;
         }
-        note_unfollowed(node, build);
+        build.record.read(node, &tables::KUSTOMIZATION);
+        self.note_unfollowed(node, folder, build);
         for generator in node.items_at("configMapGenerator").iter() {
             self.generate(node, generator, folder, build);
         }
@@ -254,33 +275,15 @@ impl<'a> Builder<'a> {
             .cloned();
         if let Some(twin) = twin {
             let why = format!(
-                "the build has the {} `{}` twice, which Kustomize refuses",
+                "all of this build: it has the {} `{}` twice, which Kustomize refuses",
                 twin.kind(),
                 twin.name()
             );
-            build.gap(twin.at("metadata.name").unwrap_or(&twin), &why);
+            build.gap(
+                GapKind::Refused,
+                twin.at("metadata.name").unwrap_or(&twin),
+                &why,
+            );
         }
     }
-}
-
-fn note_unfollowed(kustomization: &Node, build: &mut Build) {
-    for (key, value) in UNFOLLOWED
-        .iter()
-        .filter_map(|field| kustomization.entry(field))
-    {
-        let field = key.as_str().unwrap_or_default();
-        if !value.items().is_empty() {
-            build.is_open |= field.starts_with("helm") || field == "generators";
-            build.gap(key, &format!("coreplan does not follow `{field}`"));
-        }
-    }
-    let charts = kustomization
-        .items_at("helmCharts")
-        .iter()
-        .filter(|chart| chart.str_at("name") == Some("coredns"));
-    build.values.extend(
-        charts
-            .filter_map(|chart| chart.get("valuesInline"))
-            .cloned(),
-    );
 }

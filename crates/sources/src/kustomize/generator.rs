@@ -9,6 +9,7 @@ use super::build::{Build, Builder};
 use super::resource::Resource;
 use super::tree;
 use crate::document::{Node, Value};
+use crate::record::GapKind;
 use crate::text::{self, Located, Verbatim};
 
 /// The files that a generator reads.
@@ -146,7 +147,14 @@ impl Builder<'_> {
                 .graph
                 .library
                 .utf8_text(&self.graph.join(folder, written));
-            file.map_err(|error| build.gap(entry, error.message())).ok()
+            file.map_err(|error| {
+                build.gap(
+                    GapKind::Missing,
+                    entry,
+                    &format!("this file: {}", error.message()),
+                )
+            })
+            .ok()
         };
         let mut entries = Vec::new();
         for (entry, written) in
@@ -190,7 +198,7 @@ fn absorb(build: &mut Build, mut new: Resource, generator: &Node) {
         if let Some(behavior) = behavior {
             new.is_partial = behavior.as_str() == Some("merge");
             build.refusal(
-                behavior,
+                generator,
                 &format!("no ConfigMap `{name}` is in this namespace to merge with or replace"),
             );
         }

@@ -2,6 +2,7 @@
 
 mod build;
 mod flux;
+mod gaps;
 mod generator;
 mod graph;
 mod json_patch;
@@ -17,10 +18,11 @@ use std::sync::Arc;
 
 use coreplan_syntax::path;
 
-use crate::configuration::{Generated, Remark};
+use crate::configuration::Generated;
 use crate::document::Node;
 use crate::error::Error;
 use crate::library::{Library, Wanted};
+use crate::record::{Record, tables};
 use crate::settings::Settings;
 use crate::sniff::{self, Interest};
 use build::{Build, Builder};
@@ -39,7 +41,7 @@ pub(crate) struct Leaf {
 pub(crate) struct Output {
     pub objects: Vec<Node>,
     pub generated: Vec<Generated>,
-    pub remarks: Vec<Remark>,
+    pub record: Record,
 }
 
 /// The leaves among the `wanted` files that may have to do with CoreDNS, in the order of their names.
@@ -214,6 +216,7 @@ impl Forest<'_> {
             .try_for_each(|part| builder.add(spec.get("path").unwrap_or(spec), part, &mut build)))
         .and_then(|()| builder.add_components(spec, folder, &mut build))
         .and_then(|()| builder.transform(spec, spec.get("targetNamespace"), folder, &mut build));
+        build.record.read(spec, &tables::FLUX_KUSTOMIZATION);
         let mut output = result.map(|()| self.output(build, folder));
         let graph = &mut self.builder.graph;
         if let Some((post_build, output)) = spec.get("postBuild").zip(output.as_mut().ok()) {
@@ -278,33 +281,12 @@ impl Forest<'_> {
                 is_hashed,
             })
         });
-        let is_plain = folder
-            .chars()
-            .all(|c| c.is_alphanumeric() || "-_./".contains(c));
-        let folder = if is_plain {
-            folder.into()
-        } else {
-            format!("'{}'", folder.replace('\'', r"'\''"))
-        };
-        let has = |field: &str| build.gaps.iter().any(|(_, why)| why.contains(field));
-        let flag = if has("`helm") { "--enable-helm " } else { "" };
-        let may_run = has("`generators`") || has("`transformers`");
-        let caveat = if may_run {
-            ", adding --enable-alpha-plugins --enable-exec if you trust its functions"
-        } else {
-            ""
-        };
-        let help = format!(
-            "to check all of it{caveat}: kustomize build {flag}{folder} | coreplan check -"
-        );
+        let generated = generated.collect();
+        let objects = objects.chain(build.values.clone()).collect();
         Output {
-            objects: objects.chain(build.values).collect(),
-            generated: generated.collect(),
-            remarks: build
-                .gaps
-                .into_iter()
-                .map(|(place, why)| Remark::unchecked(place, why, &help))
-                .collect(),
+            objects,
+            generated,
+            record: gaps::record(build, folder),
         }
     }
 }

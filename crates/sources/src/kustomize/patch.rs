@@ -2,9 +2,10 @@
 
 use super::build::{Build, Builder};
 use super::resource::{self, Resource};
-use super::{graph, json_patch, merge, tree};
+use super::{gaps, graph, json_patch, merge, tree};
 use crate::document::{Node, Value, yaml};
 use crate::error::Error;
+use crate::record::{Feed, Gap, GapKind};
 use crate::sniff;
 
 impl Builder<'_> {
@@ -13,6 +14,18 @@ impl Builder<'_> {
         let is_aimless = target
             .as_ref()
             .is_some_and(|target| !build.resources.iter().any(target));
+        if is_aimless && build.is_open && entry.get("target").is_some_and(gaps::mentions_dns) {
+            // The patch is for an object of CoreDNS that was not read, so its effect is not known.
+            build.needs_missing = true;
+            let feeds = self.documents(entry, folder, build)?;
+            let gap = Gap::new(
+                GapKind::Candidate,
+                entry,
+                "this patch, whose target is not in the input",
+                "",
+            );
+            build.record.add(gap.fed_by(feeds.iter().map(Feed::node)));
+        }
         let documents = if is_aimless && !build.is_open {
             Vec::new()
         } else {
@@ -35,6 +48,7 @@ impl Builder<'_> {
                     patch.name()
                 );
                 build.refusal(patch.at("metadata.name").unwrap_or(patch), &what);
+                build.needs_missing |= build.is_open;
                 if build.is_open && patch.get("$patch").is_none() {
                     build.resources.push(Resource {
                         is_partial: true,
@@ -73,7 +87,11 @@ impl Builder<'_> {
             if text.is_some_and(|text| sniff::seems_to_hold_corefile(text.content())) {
                 return Err(error);
             }
-            build.gap(entry, error.message());
+            build.gap(
+                GapKind::Refused,
+                entry,
+                &format!("this patch: {}", error.message()),
+            );
             Ok(Vec::new())
         })
     }
@@ -94,8 +112,9 @@ impl Builder<'_> {
                         let kind = resource.node.kind();
                         let name = resource.node.name();
                         build.gap(
+                            GapKind::Refused,
                             operation,
-                            &format!("this operation does not apply to the {kind} `{name}`"),
+                            &format!("this operation, which does not apply to the {kind} `{name}`"),
                         );
                     }
                     None => {}

@@ -8,10 +8,11 @@ mod releases;
 mod render;
 
 use super::{Draft, Scope, workload};
-use crate::configuration::{Carrier, Remark};
+use crate::configuration::Carrier;
 use crate::document::Node;
 use crate::error::Error;
 use crate::platforms::Platform;
+use crate::record::{Gap, GapKind, tables};
 use releases::Release;
 
 pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
@@ -75,8 +76,8 @@ fn draft(scope: &Scope, release: &Release) -> Result<Option<Draft>, Error> {
         .filter(|tag| render::is_set(tag))
         .and_then(Node::located);
     draft.stated_release = tag.filter(|_| draft.stated_release.is_some());
-    draft.implied_release = chart::coredns_of(release)
-        .map(|(coredns, chart)| (coredns, format!("that of chart {chart}")));
+    draft.implied_release =
+        chart::coredns_of(release).map(|(coredns, chart)| (coredns, format!("chart {chart}")));
     let placeholders = scope.placeholders(&draft);
     let addresses = values
         .at("service.clusterIP")
@@ -95,13 +96,13 @@ fn draft(scope: &Scope, release: &Release) -> Result<Option<Draft>, Error> {
         .iter()
         .find(|server| server.str_at("servicePort") == Some("53"));
     draft.pod_port = behind_53.and_then(|server| server.str_at("port")?.parse().ok());
-    draft.remarks.extend(release.unread.iter().map(|node| {
-        let message = "not checked: these values, which may change the configuration";
-        Remark::unchecked(
-            node.place(),
-            message,
-            "check the output of `helm template` with `coreplan check -`",
-        )
-    }));
+    draft.record.read(values, &tables::HELM_VALUES);
+    for node in &release.unread {
+        let what = "these values, which may change the configuration";
+        let help = "check the rendered chart with --via 'helm template …'";
+        draft
+            .record
+            .add(Gap::new(GapKind::Values, node, what, help));
+    }
     Ok(Some(draft))
 }

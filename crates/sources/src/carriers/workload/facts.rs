@@ -1,5 +1,6 @@
 //! What the rules, too, need to know of a workload.
 
+use crate::carriers::config_map;
 use crate::configuration::Workload;
 use crate::document::Node;
 use crate::image::Build;
@@ -34,4 +35,42 @@ impl Workload {
             && selector.iter().all(has)
             && service.may_share_namespace(&self.object)
     }
+
+    /// The volumes that the container mounts.
+    pub(crate) fn volumes(&self) -> impl Iterator<Item = &Node> {
+        self.pod
+            .items_at("spec.volumes")
+            .iter()
+            .filter(|volume| mounts(&self.container, volume))
+    }
+
+    /// Each reference to a ConfigMap in the container's volumes, with that map if `objects` has it.
+    pub fn config_maps<'a>(&'a self, objects: &'a [Node]) -> Vec<(&'a Node, Option<&'a Node>)> {
+        let sources = self
+            .volumes()
+            .flat_map(|volume| volume.items_at("projected.sources").iter().chain([volume]));
+        let with_map = |reference: &'a Node| {
+            let is_it = |object: &&Node| {
+                config_map::is_map(object)
+                    && Some(object.name()) == reference.str_at("name")
+                    && object.may_share_namespace(&self.object)
+            };
+            (reference, objects.iter().find(is_it))
+        };
+        sources
+            .filter_map(|source| source.get("configMap"))
+            .map(with_map)
+            .collect()
+    }
+
+    /// Whether the two are the same container of the same object, perhaps in different versions.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (self.object.kind(), self.object.name()) == (other.object.kind(), other.object.name())
+            && self.object.may_share_namespace(&other.object)
+    }
+}
+
+pub(crate) fn mounts(container: &Node, volume: &Node) -> bool {
+    let mut mounts = container.items_at("volumeMounts").iter();
+    mounts.any(|mount| mount.str_at("name") == volume.str_at("name"))
 }

@@ -2,7 +2,7 @@
 
 mod arguments;
 mod env;
-mod facts;
+pub(crate) mod facts;
 mod pod;
 mod search;
 mod services;
@@ -12,11 +12,12 @@ use std::collections::HashMap;
 
 use super::config_map::{CUSTOM, corefile_keys};
 use super::{Draft, Scope, node_cache};
-use crate::configuration::{Carrier, Remark, Workload};
+use crate::configuration::{Carrier, Workload};
 use crate::document::Node;
 use crate::error::Error;
 use crate::image::Build;
 use crate::platforms::Platform;
+use crate::record::{Gap, GapKind};
 use arguments::Arguments;
 use pod::{Maps, Pod};
 use volumes::Volumes;
@@ -35,7 +36,7 @@ pub(super) struct Found {
     /// The ConfigMaps that those mount.
     pub mounted: Vec<Node>,
     /// One for each container whose Corefile is not in the input.
-    pub strays: Vec<Remark>,
+    pub strays: Vec<Gap>,
 }
 
 pub(super) fn find(scope: &Scope, maps: &[&Node]) -> Result<Found, Error> {
@@ -61,10 +62,11 @@ pub(super) fn find(scope: &Scope, maps: &[&Node]) -> Result<Found, Error> {
                 .mounted
                 .extend(volumes.maps.into_iter().map(|(map, _)| map));
         } else {
-            let message =
-                "not checked: this container, since the Corefile that it reads is not in the input";
+            let message = "this container, since the Corefile that it reads is not in the input";
             let help = "compare the volume's ConfigMap with that ConfigMap's name and namespace, or pass --mount";
-            found.strays.push(Remark::unchecked(place, message, help));
+            found
+                .strays
+                .push(Gap::at(GapKind::Missing, place, message, help));
         }
     }
     tell_apart(&mut found.drafts);
@@ -92,7 +94,8 @@ fn tell_apart(drafts: &mut [Draft]) {
     }
 }
 
-fn containers(object: &Node) -> Vec<Workload> {
+/// The containers of `object` that may run CoreDNS.
+pub(crate) fn containers(object: &Node) -> Vec<Workload> {
     let pod = match object.kind() {
         "Deployment" | "DaemonSet" | "StatefulSet" => object.at("spec.template"),
         // A dump of a cluster has each workload's pods as well.
@@ -195,7 +198,8 @@ fn read(
         .map_or(build.working_directory(release).into(), |folder| {
             coreplan_syntax::path::join("/", &folder)
         });
-    draft.remarks.append(&mut volumes.remarks);
+    draft.diagnostics.append(&mut volumes.diagnostics);
+    draft.record.gaps.append(&mut volumes.gaps);
     draft.custom = volumes
         .maps
         .iter()
@@ -248,17 +252,13 @@ fn node_cache_facts<'a>(
 fn listen(draft: &mut Draft, pod: &Pod, arguments: &Arguments, services: &[&Node]) {
     if let Some(flag) = arguments.flag(&["dns.port", "p"]) {
         draft.default_port = flag.value.and_then(|port| port.parse().ok());
-        let message = "not checked: which port this is, so blocks without one are taken to use 53";
-        let remark = || {
-            Remark::unchecked(
-                flag.node.place(),
-                message,
-                "give its value with --var or --env",
-            )
-        };
-        draft
-            .remarks
-            .extend(draft.default_port.is_none().then(remark));
+        if draft.default_port.is_none() {
+            let what = "which port this is, so blocks without one are taken to use 53";
+            let help = "give its value with --var or --env";
+            draft
+                .record
+                .add(Gap::new(GapKind::Values, &flag.node, what, help));
+        }
     }
     for service in services
         .iter()
@@ -267,6 +267,7 @@ fn listen(draft: &mut Draft, pod: &Pod, arguments: &Arguments, services: &[&Node
         draft
             .service_addresses
             .extend(services::addresses(service, pod));
+        draft.ports.extend(services::ports(service, pod));
         draft.pod_port = draft.pod_port.or(services::dns_port(service, pod));
     }
 }

@@ -1,14 +1,14 @@
 //! Which file a container's CoreDNS reads, and what happens if it is not there.
 
 use coreplan_coredns::Release;
-use coreplan_syntax::{Entry, Host, Lookup, path};
+use coreplan_syntax::{Code, Diagnostic, Entry, Host, Lookup, path};
 
 use super::arguments::Arguments;
 use super::pod::Pod;
 use super::volumes::Volumes;
 use crate::carriers::config_map::corefile_keys;
 use crate::carriers::{COREFILE, Draft, Scope};
-use crate::configuration::{Carrier, Remark};
+use crate::configuration::{Carrier, missing_corefile};
 use crate::container::{Container, Content, Mount};
 use crate::image::Build;
 use crate::text::Located;
@@ -156,12 +156,13 @@ impl Search<'_> {
         };
         if let Some(conf) = self.arguments.flag(&["conf"]) {
             let message = format!("no file is mounted at {path}, so CoreDNS exits");
-            let remark = Remark::not_mounted(conf.node.place(), message, help);
-            draft
-                .container
-                .mounts
-                .push(Mount::exact(&path, Content::File(remark.stand_in())));
-            return draft.remarks.push(remark);
+            let error =
+                Diagnostic::fatal(Code::FileNotMounted, conf.node.place(), message).help(help);
+            draft.container.mounts.push(Mount::exact(
+                &path,
+                Content::File(missing_corefile(&error.span)),
+            ));
+            return draft.diagnostics.push(error);
         }
         let container = &self.pod.workload.container;
         let place = self
@@ -176,8 +177,8 @@ impl Search<'_> {
             self.release
         );
         draft
-            .remarks
-            .push(Remark::not_mounted(place.place(), message, help));
+            .diagnostics
+            .push(Diagnostic::fatal(Code::FileNotMounted, place.place(), message).help(help));
         let built_in = Located::preset("built-in Corefile", ". {\n    whoami\n    log\n}\n");
         draft
             .container

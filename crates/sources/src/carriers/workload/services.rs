@@ -2,7 +2,10 @@
 
 use std::net::IpAddr;
 
+use coreplan_coredns::server::Protocol;
+
 use super::pod::Pod;
+use crate::configuration::PortMapping;
 use crate::document::Node;
 
 pub(super) fn addresses(service: &Node, pod: &Pod) -> Vec<IpAddr> {
@@ -20,24 +23,44 @@ pub(super) fn addresses(service: &Node, pod: &Pod) -> Vec<IpAddr> {
 /// The container's port behind the Service's UDP port 53.
 pub(super) fn dns_port(service: &Node, pod: &Pod) -> Option<u16> {
     let is_dns =
-        |port: &&Node| port.str_at("port") == Some("53") && port.str_at("protocol") == Some("UDP");
-    let Some(target) = service
-        .items_at("spec.ports")
-        .iter()
-        .find(is_dns)?
-        .get("targetPort")
-    else {
-        return Some(53);
+        |mapping: &PortMapping| mapping.published == 53 && mapping.protocol == Protocol::Udp;
+    ports(service, pod).into_iter().find(is_dns)?.target
+}
+
+/// The Service's ports, except for those that hold a placeholder.
+pub(super) fn ports(service: &Node, pod: &Pod) -> Vec<PortMapping> {
+    let entries = service.items_at("spec.ports").iter();
+    entries.filter_map(|entry| mapping(entry, pod)).collect()
+}
+
+fn mapping(entry: &Node, pod: &Pod) -> Option<PortMapping> {
+    let protocol = match entry.str_at("protocol").unwrap_or("TCP") {
+        "UDP" => Protocol::Udp,
+        "TCP" => Protocol::Tcp,
+        _ => return None,
     };
-    let target = pod.placeholders.resolve(target)?;
-    let named = pod
+    let target = pod
+        .placeholders
+        .resolve(entry.get("targetPort").or(entry.get("port"))?)?;
+    // Kubernetes looks a name up among the container's ports of the same protocol.
+    let is_named = |port: &&Node| {
+        port.str_at("name") == Some(&target)
+            && port.str_at("protocol").unwrap_or("TCP") == entry.str_at("protocol").unwrap_or("TCP")
+    };
+    let number = match pod
         .workload
         .container
         .items_at("ports")
         .iter()
-        .find(|port| port.str_at("name") == Some(&target));
-    named
-        .map_or(Some(target), |port| pod.string(port, "containerPort"))?
-        .parse()
-        .ok()
+        .find(is_named)
+    {
+        Some(port) => pod.string(port, "containerPort")?,
+        None => target,
+    };
+    Some(PortMapping {
+        published: pod.string(entry, "port")?.parse().ok()?,
+        target: number.parse().ok(),
+        protocol,
+        place: entry.place(),
+    })
 }

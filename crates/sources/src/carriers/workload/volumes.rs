@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use coreplan_coredns::suggest::nearest;
-use coreplan_syntax::{Need, path};
+use coreplan_syntax::{Code, Diagnostic, Need, path};
 
 use super::pod::Pod;
 use crate::carriers::config_map::data;
-use crate::configuration::Remark;
 use crate::container::{Content, Mount};
 use crate::document::Node;
 use crate::platforms::Platform;
-use crate::text::Located;
+use crate::record::{Gap, GapKind};
+use crate::text::{Located, Place};
 
 /// The link to the present files, which the kubelet keeps in each such volume and which `import *` trips over.
 const KUBELETS_LINK: &str = "..data";
@@ -23,7 +23,8 @@ pub(super) struct Volumes {
     pub maps: Vec<(Node, Node)>,
     /// For a path in the container, the ConfigMap and the key that it comes from.
     pub keys: BTreeMap<String, (Node, Node)>,
-    pub remarks: Vec<Remark>,
+    pub diagnostics: Vec<Diagnostic<Place>>,
+    pub gaps: Vec<Gap>,
     /// Whether a mount could not be followed.
     pub has_gaps: bool,
 }
@@ -62,9 +63,10 @@ impl Volumes {
             });
             let (Some(place), Some(at)) = (mount.get("mountPath"), pod.string(mount, "mountPath"))
             else {
-                let message = "not checked: where this volume is mounted";
-                volumes.remarks.push(Remark::unchecked(
-                    mount.place(),
+                let message = "where this volume is mounted";
+                volumes.gaps.push(Gap::new(
+                    GapKind::Values,
+                    mount,
                     message,
                     "give its placeholder a value with --var",
                 ));
@@ -162,7 +164,7 @@ impl Volumes {
                 (None, Some(_), _) if reference.str_at("optional") == Some("true") => {}
                 (None, name, node) => {
                     let names = keys.keys().map(String::as_str);
-                    self.remarks.extend(
+                    self.diagnostics.extend(
                         name.zip(node)
                             .map(|(name, node)| missing_key(reference, node, &name, names)),
                     );
@@ -233,7 +235,7 @@ fn missing_key<'a>(
     node: &Node,
     name: &str,
     keys: impl Iterator<Item = &'a str>,
-) -> Remark {
+) -> Diagnostic<Place> {
     let map = reference.str_at("name").unwrap_or_default();
     let help = match nearest(name, keys) {
         Some(meant) => format!("did you mean `{meant}`?"),
@@ -242,5 +244,5 @@ fn missing_key<'a>(
     let message = format!(
         "the ConfigMap `{map}` has no key `{name}`, so the volume cannot be mounted and the pod never starts"
     );
-    Remark::not_mounted(node.place(), message, help)
+    Diagnostic::fatal(Code::FileNotMounted, node.place(), message).help(help)
 }

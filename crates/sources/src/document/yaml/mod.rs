@@ -16,8 +16,8 @@ use crate::document::{Node, Value};
 use crate::error::Error;
 use crate::text::Located;
 
-pub(crate) use template::may_lack_entries;
 pub use template::parse_template;
+pub(crate) use template::{dropped_lines, may_lack_entries};
 
 const MAX_NESTING: usize = 100;
 /// A value costs about 100 bytes, and `kubectl` prints some 70 for a Service.

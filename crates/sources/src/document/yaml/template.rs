@@ -53,6 +53,22 @@ pub(crate) fn may_lack_entries(node: &Node) -> bool {
     node.source.content().contains(DROPPED)
 }
 
+/// The parts of the template around `node` that were left out in order to parse it.
+pub(crate) fn dropped_lines(node: &Node) -> Vec<Located> {
+    if !may_lack_entries(node) {
+        return Vec::new();
+    }
+    let mut dropped = Vec::new();
+    for piece in node.source.pieces() {
+        if node.source.content()[piece.at.clone()] == *DROPPED {
+            let mut lines = Builder::default();
+            lines.copy(&piece.parent, piece.from.clone());
+            dropped.push(lines.finish(Arc::new(Verbatim)));
+        }
+    }
+    dropped
+}
+
 struct Plan<'a> {
     content: &'a str,
     template: &'a Template,
