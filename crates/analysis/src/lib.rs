@@ -4,6 +4,7 @@
 
 mod loaded;
 mod question;
+mod releases;
 pub mod search;
 mod secrets;
 

@@ -46,9 +46,12 @@ pub struct Args {
 enum Class {
     Never,
     Broken,
+    Unverified,
+    Unapplied,
     Lost,
     Rerouted,
     Changed,
+    Resilience,
     Gained,
     Ttl,
 }
@@ -58,9 +61,12 @@ impl Class {
         Some(match self {
             Self::Never => return None,
             Self::Broken => ChangeClass::Broken,
+            Self::Unverified => ChangeClass::Unverified,
+            Self::Unapplied => ChangeClass::Unapplied,
             Self::Lost => ChangeClass::Lost,
             Self::Rerouted => ChangeClass::Rerouted,
             Self::Changed => ChangeClass::Changed,
+            Self::Resilience => ChangeClass::Resilience,
             Self::Gained => ChangeClass::Gained,
             Self::Ttl => ChangeClass::Ttl,
         })

@@ -46,8 +46,8 @@ fn plain(line: &str) -> String {
     line.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The text of the files that plugins read, such as hosts and zone files.
-pub fn data_files(loaded: &Loaded) -> impl Iterator<Item = &str> {
+/// The files that plugins read, such as hosts and zone files.
+pub fn data_sources(loaded: &Loaded) -> impl Iterator<Item = SourceId> {
     let blocks = loaded.servers.blocks.iter().map(|block| &block.written);
     let words = blocks.flat_map(|block| {
         block
@@ -60,12 +60,13 @@ pub fn data_files(loaded: &Loaded) -> impl Iterator<Item = &str> {
         .map(|word| word.span.source)
         .chain([SourceId::ROOT])
         .collect();
-    let others = loaded
-        .servers
-        .sources
-        .iter()
-        .filter(move |(id, _)| !corefiles.contains(id));
-    others.map(|(_, source)| &*source.text.content)
+    let all = loaded.servers.sources.iter().map(|(id, _)| id);
+    all.filter(move |id| !corefiles.contains(id))
+}
+
+/// The text of each of [`data_sources`].
+pub fn data_files(loaded: &Loaded) -> impl Iterator<Item = &str> {
+    data_sources(loaded).map(|id| &*loaded.servers.sources[id].text.content)
 }
 
 /// Each side's steps from where they part, without the rules that did not match.

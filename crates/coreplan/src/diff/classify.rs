@@ -1,9 +1,14 @@
 //! Whether two replies differ, and in what way.
 
-use coreplan_coredns::dns::{Message, RData, Record, RecordType, ResponseCode};
-use coreplan_coredns::server::{Act, Hop, Outcome, Reply};
+use std::collections::HashSet;
 
-use super::ChangeClass;
+use coreplan_analysis::search::Probe;
+use coreplan_coredns::dns::{Message, RData, Record, RecordType, ResponseCode, name};
+use coreplan_coredns::plugin::Matcher;
+use coreplan_coredns::server::{Act, Hop, Outcome, Reply};
+use coreplan_syntax::Span;
+
+use super::{ChangeClass, NEW, OLD, Sides};
 
 /// How much a reply gives the client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,20 +60,23 @@ fn hops(reply: &Reply) -> Vec<(String, RecordType, &String)> {
     hops
 }
 
-/// An SOA's minimum is the TTL of denials.
-fn differ_in_minimum(before: &RData, after: &RData) -> bool {
-    let (RData::SOA(before), RData::SOA(after)) = (before, after) else {
-        return false;
+/// Whether the data is the same, but for an SOA's serial and, if `ignores_minimum`, the TTL of denials.
+fn is_same_data(before: &Record, after: &Record, ignores_minimum: bool) -> bool {
+    let (RData::SOA(old), RData::SOA(new)) = (&before.data, &after.data) else {
+        return before.data == after.data;
     };
-    let mut before = before.clone();
-    before.minimum = after.minimum;
-    before == *after
+    let mut old = old.clone();
+    old.serial = new.serial;
+    if ignores_minimum {
+        old.minimum = new.minimum;
+    }
+    old == *new
 }
 
 /// The order of records is left out, as `loadbalance` shuffles them and clients must not rely on it.
 fn have_same_records(sections: [&[Record]; 2], minds_ttl: bool) -> bool {
     let same = |a: &Record, b: &Record| {
-        let same_data = a.data == b.data || a.ttl != b.ttl && differ_in_minimum(&a.data, &b.data);
+        let same_data = is_same_data(a, b, a.ttl != b.ttl);
         (&a.name, a.dns_class) == (&b.name, b.dns_class)
             && same_data
             && (a.ttl == b.ttl || !minds_ttl)
@@ -149,12 +157,23 @@ pub fn class(before: &Reply, after: &Reply) -> Option<ChangeClass> {
     }
     let had = worth_of(before);
     let has = worth_of(after);
-    Some(match () {
-        () if has < had => ChangeClass::Lost,
-        () if has > had && has > ReplyWorth::Denial => ChangeClass::Gained,
-        () if hops(before) == hops(after) && are_alike(before, after, false) => ChangeClass::Ttl,
-        () if is_rerouted => ChangeClass::Rerouted,
-        () => ChangeClass::Changed,
+    // A Service that is only assumed to exist may as well not, so it is no gain.
+    let is_certain = has != ReplyWorth::Records
+        || after
+            .message
+            .iter()
+            .flat_map(|message| &message.answers)
+            .any(|record| !record.is_stand_in());
+    Some(if has < had {
+        ChangeClass::Lost
+    } else if has > had && has > ReplyWorth::Denial && is_certain {
+        ChangeClass::Gained
+    } else if hops(before) == hops(after) && are_alike(before, after, false) {
+        ChangeClass::Ttl
+    } else if is_rerouted {
+        ChangeClass::Rerouted
+    } else {
+        ChangeClass::Changed
     })
 }
 
@@ -172,4 +191,74 @@ pub fn differs_only_in_existence(replies: &[Reply; 2]) -> bool {
         .iter()
         .all(|reply| worth_of(reply) != ReplyWorth::Records)
         && replies.iter().any(is_empty)
+}
+
+/// The names of RFC 4892 and their like, which clients ask only in class CH.
+const CHAOS_ZONES: [&str; 3] = ["bind.", "id.server.", "version.server."];
+
+/// Whether clients do not normally send this question.
+pub fn is_odd_question(probe: &Probe) -> bool {
+    let asked = name::key(&probe.name);
+    let is_reverse = name::is_reverse(&asked);
+    match probe.record_type {
+        RecordType::DS => true,
+        RecordType::PTR if !is_reverse => true,
+        RecordType::A | RecordType::AAAA if is_reverse => true,
+        _ => CHAOS_ZONES.iter().any(|zone| name::is_in(&asked, zone)),
+    }
+}
+
+/// An odd question counts only where a side holds records of its type, since someone put those there to be asked for.
+pub fn is_never_asked(probe: &Probe, replies: &[Reply; 2]) -> bool {
+    let mut answers = replies
+        .iter()
+        .flat_map(|reply| &reply.message)
+        .flat_map(|message| &message.answers);
+    is_odd_question(probe)
+        && !answers.any(|record| record.record_type() == probe.record_type && !record.is_stand_in())
+}
+
+/// Knows which lines of each side take every name that nothing else does.
+pub struct CatchAlls<'a> {
+    sides: Sides<'a>,
+    /// The lines whose zone is the root.
+    lines: [HashSet<Span>; 2],
+}
+
+impl<'a> CatchAlls<'a> {
+    pub fn new(sides: Sides<'a>) -> Self {
+        let lines = sides.map(|side| {
+            let mut lines = HashSet::new();
+            side.servers.matchers(&mut |_, matcher, span| {
+                if matches!(&matcher, Matcher::Zone(zone) if zone == ".") {
+                    lines.insert(span);
+                }
+            });
+            lines
+        });
+        Self { sides, lines }
+    }
+
+    /// A zone that had its own upstream and now falls to the catch-all is lost, since that one is unlikely to know it.
+    pub fn aggravate(&self, class: ChangeClass, asked: &str, replies: &[Reply; 2]) -> ChangeClass {
+        let falls = class == ChangeClass::Rerouted
+            && worth_of(&replies[NEW]) == ReplyWorth::Upstream
+            && source(&replies[OLD]).1 != source(&replies[NEW]).1
+            && self.takes(OLD, asked, &replies[OLD]) == Some(false)
+            && self.takes(NEW, asked, &replies[NEW]) == Some(true);
+        if falls { ChangeClass::Lost } else { class }
+    }
+
+    /// Whether the catch-all forwarded the query. It is `None` if the query was not forwarded.
+    fn takes(&self, side: usize, asked: &str, reply: &Reply) -> Option<bool> {
+        let step = reply
+            .final_ending()
+            .filter(|step| step.act == Act::Forwarded)?;
+        let block = &self.sides[side].servers.blocks[step.block?];
+        let has_own_block = block
+            .keys
+            .iter()
+            .any(|key| key.zone != "." && name::is_in(asked, &key.zone));
+        Some(!has_own_block && self.lines[side].contains(&step.span?))
+    }
 }

@@ -1,6 +1,6 @@
 //! Puts a change in a few words.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use coreplan_analysis::search::{Origin, Subject};
 use coreplan_coredns::dns::{Message, ResponseCode, codes, name, record};
@@ -8,6 +8,8 @@ use coreplan_coredns::server::{Outcome, Reply};
 
 use super::ChangeClass;
 use super::classify::{ReplyWorth, sections, source, worth_of};
+
+const MAX_ZONES: usize = 10;
 
 /// A name as people write it.
 pub fn bare(name: &str) -> &str {
@@ -43,6 +45,55 @@ pub fn names(subjects: &[&Subject]) -> Vec<String> {
         .collect()
 }
 
+/// The fewest zones that hold all of `subjects`, for an author to declare. Many are replaced by one above them all.
+pub fn zones(subjects: &[&Subject]) -> Vec<String> {
+    let all: BTreeSet<&str> = subjects
+        .iter()
+        .map(|subject| subject.stands_for.as_deref().unwrap_or(&subject.name))
+        .collect();
+    let is_outermost = |zone: &&str| {
+        name::ancestors(zone)
+            .skip(1)
+            .all(|above| !all.contains(above))
+    };
+    let mut zones: Vec<&str> = all.iter().copied().filter(is_outermost).collect();
+    if zones.len() > MAX_ZONES {
+        let common = name::ancestors(zones[0])
+            .find(|above| zones.iter().all(|zone| name::is_in(zone, above)));
+        zones = vec![common.unwrap_or(".")];
+    }
+    zones.into_iter().map(|zone| bare(zone).into()).collect()
+}
+
+/// How much a summary says of one reply.
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    /// Its records, and the name that the upstream is asked.
+    Full,
+    /// Only what it has in common with the replies for other names.
+    Outline,
+}
+
+/// What kind of reply each side gives, and from where.
+pub fn outline(replies: &[Reply; 2], asked: &str) -> String {
+    let [before, after] = replies
+        .each_ref()
+        .map(|reply| gist(reply, asked, Detail::Outline));
+    if before == after {
+        format!("{before}, with other content")
+    } else {
+        format!("{before} → {after}")
+    }
+}
+
+/// A summary that is true of several names whose own summaries differ.
+pub fn general_summary(class: ChangeClass, replies: &[Reply; 2], asked: &str) -> String {
+    match class {
+        ChangeClass::Ttl => "the TTLs change".into(),
+        _ => outline(replies, asked),
+    }
+}
+
 pub fn summary(class: ChangeClass, replies: &[Reply; 2], asked: &str) -> String {
     let ttls = |reply: &Reply| {
         reply
@@ -69,7 +120,9 @@ pub fn summary(class: ChangeClass, replies: &[Reply; 2], asked: &str) -> String 
             .unwrap_or(0);
         return format!("TTL {} → {}", ttl(&replies[0], at), ttl(&replies[1], at));
     }
-    let [before, after] = replies.each_ref().map(|reply| gist(reply, asked));
+    let [before, after] = replies
+        .each_ref()
+        .map(|reply| gist(reply, asked, Detail::Full));
     if before != after {
         return format!("{before} → {after}");
     }
@@ -86,7 +139,7 @@ pub fn summary(class: ChangeClass, replies: &[Reply; 2], asked: &str) -> String 
 }
 
 /// What a reply says, and where that comes from.
-fn gist(reply: &Reply, asked: &str) -> String {
+fn gist(reply: &Reply, asked: &str, detail: Detail) -> String {
     let (plugin, upstreams) = source(reply);
     let upstreams: Vec<&str> = upstreams
         .iter()
@@ -102,7 +155,12 @@ fn gist(reply: &Reply, asked: &str) -> String {
         .last()
         .filter(|hop| !upstreams.is_empty() && !hop.name.eq_ignore_ascii_case(asked))
     {
-        from += &format!(" as {}", bare(&hop.name));
+        from += " as ";
+        from += if detail == Detail::Full {
+            bare(&hop.name)
+        } else {
+            "another name"
+        };
     }
     let Some(message) = &reply.message else {
         return if reply.outcome == Outcome::Unknown {
@@ -113,6 +171,7 @@ fn gist(reply: &Reply, asked: &str) -> String {
     };
     let what = match worth_of(reply) {
         ReplyWorth::Upstream => return from,
+        ReplyWorth::Records if detail == Detail::Outline => "records".into(),
         ReplyWorth::Records => {
             let known = message
                 .answers

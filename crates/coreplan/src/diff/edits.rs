@@ -19,6 +19,8 @@ pub struct Edit<'a> {
     pub text: String,
     /// The new side, unless it was removed.
     pub side: usize,
+    /// The position of its block on that side.
+    pub block: usize,
     pub span: Span,
     /// What makes that side like the other in this one respect.
     pub undo: Option<SourceEdit>,
@@ -225,6 +227,7 @@ impl<'a> Edits<'a> {
     ) {
         let at = self.all.len();
         let mut last = (OLD, Span::default());
+        let mut block = 0;
         for (side, site) in sites
             .into_iter()
             .enumerate()
@@ -234,12 +237,14 @@ impl<'a> Edits<'a> {
             self.by_directive[side].add(site.directive, at);
             self.by_block[side].entry(site.block).or_default().push(at);
             last = (side, site.line);
+            block = site.block;
         }
         self.all.push(Edit {
             plugin,
             options,
             text,
             side: last.0,
+            block,
             span: last.1,
             undo,
         });

@@ -1,50 +1,54 @@
-//! What could hide a change from the search.
+//! What the search for changed replies could not see, and which edits that leaves unverified.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use coreplan_analysis::Loaded;
+use coreplan_analysis::search::Search;
 use coreplan_coredns::plugin::{Matcher, Role};
+use coreplan_coredns::plugins;
 use coreplan_coredns::server::{Block, Outcome, Reply};
+use coreplan_coredns::spec::Input;
 use coreplan_syntax::Span;
 
 use super::cause::data_files;
 use super::edits::{Edit, Edits};
-use super::{NEW, Note, OLD, Sides};
+use super::{Cause, Diff, Difference, NEW, Note, OLD, Sides};
 
-/// Outside the chain or only watching it, yet with a say in what is answered.
-const STEERING: [&str; 5] = ["bind", "root", "view", "metadata", "geoip"];
-/// Plugins, and words of theirs, that act on what an upstream says. An empty word stands for all.
-const READING_REPLIES: [(&str, &str); 9] = [
-    ("forward", "next"),
-    ("forward", "next_on_nodata"),
-    ("forward", "failover"),
-    ("forward", "policy"),
-    ("cache", "denial"),
-    ("rewrite", "rcode"),
-    ("autopath", ""),
-    ("dns64", ""),
-    ("minimal", ""),
-];
-/// Options that pick among the cluster's objects, so that one change which they make says nothing of the others.
-/// The plugin's own line does so by its reverse zones.
-const SELECTING: [&str; 5] = [
-    "kubernetes",
-    "labels",
-    "namespace_labels",
-    "ignore",
-    "endpoint_pod_names",
-];
-const READING_CLUSTER: [&str; 3] = ["kubernetes", "k8s_external", "autopath"];
+/// So many patterns of one block are named as having been sampled.
+const MAX_SAMPLED: usize = 8;
+
+/// Why some replies are unknown, and where.
+#[derive(Clone)]
+struct Unknown {
+    reason: String,
+    side: usize,
+    span: Option<Span>,
+}
+
+/// What an edit with no visible effect turns out to be.
+enum Idle {
+    /// It was tried in full, and changes no answer.
+    Harmless,
+    /// It matters only for some replies of an upstream, which is no part of the change.
+    DependsOnUpstream,
+    /// Its effect could not be worked out, for this reason.
+    Unverified(String),
+}
 
 pub struct Gaps<'a> {
     sides: Sides<'a>,
+    edits: &'a Edits<'a>,
     /// Whether the release or a data file differs, which can touch any block.
     differs_throughout: bool,
     /// The blocks of each side with an edit that can matter to a query.
     edited: [HashSet<usize>; 2],
     has_stand_in: bool,
-    /// By their reason.
-    unknown: BTreeMap<String, (usize, Option<Span>)>,
+    /// The unknown replies that the change can bear on, by their reason.
+    unknown: BTreeMap<String, Unknown>,
+    /// For each side, the blocks that a query with an unknown reply passes, with the reason.
+    hidden: [BTreeMap<usize, String>; 2],
+    /// A reply that is unknown on one side only, or for another reason on each.
+    turned: Option<Unknown>,
 }
 
 fn data(loaded: &Loaded) -> BTreeSet<Vec<&str>> {
@@ -53,42 +57,58 @@ fn data(loaded: &Loaded) -> BTreeSet<Vec<&str>> {
         .collect()
 }
 
-fn unknown_text(loaded: &Loaded) -> BTreeMap<String, Span> {
-    let all = loaded
-        .servers
-        .gaps
+/// What the effect of `edit` depends on, by the tables of its plugin.
+fn inputs(edit: &Edit) -> Vec<Input> {
+    let Some(spec) = plugins::find(edit.plugin) else {
+        return Vec::new();
+    };
+    let mut inputs = Vec::new();
+    if edit.options.contains(&spec.name) || edit.options.is_empty() {
+        inputs.extend(spec.depends_on);
+    }
+    for option in spec
+        .options
         .iter()
-        .chain(loaded.servers.blocks.iter().flat_map(|block| &block.gaps));
-    all.map(|gap| (gap.need.to_string(), gap.span)).collect()
+        .filter(|option| edit.options.contains(&option.name))
+    {
+        inputs.extend(option.depends_on);
+    }
+    inputs
 }
 
+/// A plugin that is outside the chain, or only watches it, has a say only if it reads something.
 fn can_matter(edit: &Edit, block: &Block) -> bool {
-    let role = block
-        .instance(edit.plugin)
-        .map(|instance| instance.plugin.role());
-    !matches!(role, Some(Role::Setting | Role::Observer)) || STEERING.contains(&edit.plugin)
+    block.instance(edit.plugin).is_none_or(|instance| {
+        matches!(instance.plugin.role(), Role::Filter | Role::Backend)
+            || !instance.spec.depends_on.is_empty()
+    })
 }
 
 impl<'a> Gaps<'a> {
-    pub fn new(sides: Sides<'a>, edits: &Edits) -> Self {
-        let edited = [OLD, NEW].map(|side| {
-            let blocks = edits.by_block[side]
-                .iter()
-                .map(|(at, edits)| (&sides[side].servers.blocks[*at], edits));
-            let edited = blocks
-                .filter(|(block, own)| own.iter().any(|at| can_matter(&edits.all[*at], block)));
-            edited.map(|(block, _)| block.index).collect()
-        });
-        let [old, new] = sides;
-        let differs_throughout =
-            old.servers.release != new.servers.release || data(old) != data(new);
-        Self {
+    pub fn new(sides: Sides<'a>, edits: &'a Edits<'a>) -> Self {
+        let mut gaps = Self {
             sides,
-            differs_throughout,
-            edited,
+            edits,
+            differs_throughout: sides[OLD].servers.release != sides[NEW].servers.release
+                || data(sides[OLD]) != data(sides[NEW]),
+            edited: Default::default(),
             has_stand_in: false,
             unknown: BTreeMap::new(),
+            hidden: Default::default(),
+            turned: None,
+        };
+        for side in [OLD, NEW] {
+            for (block, own) in &edits.by_block[side] {
+                if own.iter().any(|at| gaps.matters(&edits.all[*at])) {
+                    gaps.edited[side].insert(*block);
+                }
+            }
         }
+        gaps
+    }
+
+    fn matters(&self, edit: &Edit) -> bool {
+        can_matter(edit, &self.sides[edit.side].servers.blocks[edit.block])
     }
 
     fn differs(&self, side: usize, block: usize) -> bool {
@@ -99,7 +119,8 @@ impl<'a> Gaps<'a> {
         self.differs_throughout || self.edited.iter().any(|blocks| !blocks.is_empty())
     }
 
-    pub fn observe(&mut self, replies: &[Reply; 2]) {
+    /// Takes note of one probe's replies. `is_reported` says whether they were found to differ.
+    pub fn observe(&mut self, replies: &[Reply; 2], is_reported: bool) {
         self.has_stand_in |= replies
             .iter()
             .any(|reply| reply.outcome == Outcome::Forwarded);
@@ -109,89 +130,148 @@ impl<'a> Gaps<'a> {
         else {
             return;
         };
-        let meets_edit = |side: usize| {
-            replies[side]
-                .trace
-                .iter()
-                .filter_map(|step| step.block)
-                .any(|block| self.differs(side, block))
+        let reasons = replies
+            .each_ref()
+            .map(|reply| reply.reason.as_ref().map(ToString::to_string));
+        let unknown = Unknown {
+            reason: reasons[side].clone().unwrap_or_default(),
+            side,
+            span: replies[side].ending().and_then(|step| step.span),
         };
-        if replies[OLD].reason != replies[NEW].reason || meets_edit(OLD) || meets_edit(NEW) {
-            let span = replies[side].ending().and_then(|step| step.span);
+        let mut meets_edit = false;
+        for side in [OLD, NEW] {
+            for block in replies[side].trace.iter().filter_map(|step| step.block) {
+                meets_edit |= self.differs(side, block);
+                self.hidden[side]
+                    .entry(block)
+                    .or_insert_with(|| unknown.reason.clone());
+            }
+        }
+        let has_turned = reasons[OLD] != reasons[NEW];
+        if !is_reported
+            && (has_turned || self.sides[OLD].servers.release != self.sides[NEW].servers.release)
+        {
+            self.turned.get_or_insert_with(|| unknown.clone());
+        }
+        if has_turned || meets_edit {
             self.unknown
-                .entry(
-                    replies[side]
-                        .reason
-                        .as_ref()
-                        .map(ToString::to_string)
-                        .unwrap_or_default(),
-                )
-                .or_insert((side, span));
+                .entry(unknown.reason.clone())
+                .or_insert(unknown);
         }
     }
 
-    /// `involved` are the edits to which a change was traced.
-    pub fn finish(self, is_cut: bool, edits: &[Edit], involved: &HashSet<usize>) -> Vec<Note> {
-        let gap = |text: String, side: usize, span: Option<Span>| {
-            Note::new(text, span.map(|span| self.sides[side].location(span)))
-        };
-        let mut unknown = self.unknown.clone();
-        let texts = self.sides.map(unknown_text);
-        for side in [NEW, OLD] {
-            for (need, span) in texts[side]
-                .iter()
-                .filter(|(need, _)| !texts[1 - side].contains_key(*need))
-            {
-                unknown.entry(need.clone()).or_insert((side, Some(*span)));
-            }
-        }
-        // No query reaches a block whose zone is unknown.
-        for side in [NEW, OLD] {
-            let edited = self.sides[side]
-                .servers
-                .blocks
-                .iter()
-                .filter(|block| self.differs(side, block.index));
-            for (need, span) in edited
-                .flat_map(|block| &block.keys)
-                .filter_map(|key| Some((key.unknown.as_ref()?, key.span)))
-            {
-                unknown
-                    .entry(need.to_string())
-                    .or_insert((side, Some(span)));
-            }
-        }
-        let unknown = unknown.into_iter();
-        let mut gaps: Vec<_> = unknown
-            .map(|(why, (side, span))| gap(format!("some replies are unknown: {why}"), side, span))
-            .collect();
-        for side in [NEW, OLD] {
-            for block in self.sides[side].servers.blocks.iter() {
-                gaps.extend(
-                    self.sampled(side, block)
-                        .into_iter()
-                        .map(|(text, span)| gap(text, side, Some(span))),
-                );
-            }
-        }
-        let selects = |edit: &Edit| edit.options.iter().any(|word| SELECTING.contains(word));
-        for (_, edit) in edits
-            .iter()
-            .enumerate()
-            .filter(|(at, edit)| !involved.contains(at) || selects(edit))
-        {
-            let need = self
-                .need(edit)
-                .map(|need| format!("{}: its effect depends on {need}", edit.text));
-            gaps.extend(need.map(|text| gap(text, edit.side, Some(edit.span))));
-        }
-        if is_cut && self.differs_anywhere() {
-            gaps.push(Note::new(
-                "there are too many combinations of names, clients and listeners to try them all",
-                None,
+    /// Adds to `diff` what could hide a change, and sorts the edits that are not among those `involved` in one.
+    pub fn finish(mut self, search: &Search, involved: &HashSet<usize>, diff: &mut Diff) {
+        self.hide_blocks_with_unknown_zones();
+        for unknown in self.unknown.values() {
+            diff.gaps.push(self.note(
+                format!("some replies are unknown: {}", unknown.reason),
+                unknown.side,
+                unknown.span,
             ));
         }
-        gaps
+        let sampled = [OLD, NEW].map(|side| {
+            let blocks = self.sides[side].servers.blocks.iter();
+            blocks
+                .flat_map(|block| self.sampled(side, block))
+                .collect::<Vec<_>>()
+        });
+        for side in [NEW, OLD] {
+            diff.gaps.extend(
+                sampled[side]
+                    .iter()
+                    .map(|(text, span)| self.note(text.clone(), side, Some(*span))),
+            );
+        }
+        let mut unverified = Vec::new();
+        for (at, edit) in self.edits.all.iter().enumerate() {
+            let location = self.sides[edit.side].location(edit.span);
+            let missing = self.missing_input(edit);
+            if let Some((input, what)) = missing
+                && (!involved.contains(&at) || input == Input::Cluster)
+            {
+                let text = format!("{}: its effect depends on {what}", edit.text);
+                diff.gaps.push(Note::new(text, Some(location.clone())));
+            }
+            if involved.contains(&at) {
+                continue;
+            }
+            match self.judge(edit, &sampled[edit.side]) {
+                Idle::Harmless => diff.settings.push(Note::new(&edit.text, Some(location))),
+                Idle::DependsOnUpstream => {}
+                Idle::Unverified(why) => {
+                    unverified.push(Cause::new(&edit.text, location).note(why))
+                }
+            }
+        }
+        if let Some(Unknown { reason, side, span }) =
+            self.turned.clone().filter(|_| unverified.is_empty())
+        {
+            let loaded = self.sides[side];
+            let location = loaded.location(span.unwrap_or_default());
+            unverified.push(Cause::new(
+                format!("some replies cannot be compared: {reason}"),
+                location,
+            ));
+        }
+        diff.changes
+            .extend(unverified.into_iter().map(Difference::unverified));
+        if search.is_cut && self.differs_anywhere() {
+            let text =
+                "there are too many combinations of names, clients and listeners to try them all";
+            diff.gaps.push(Note::new(text, None));
+        }
+    }
+
+    fn note(&self, text: String, side: usize, span: Option<Span>) -> Note {
+        Note::new(text, span.map(|span| self.sides[side].location(span)))
+    }
+
+    /// No query reaches a block whose zone is unknown, so none can show what an edit to it does.
+    fn hide_blocks_with_unknown_zones(&mut self) {
+        for side in [NEW, OLD] {
+            for block in &self.sides[side].servers.blocks {
+                let mut keys = block.written.keys.iter();
+                let Some((need, span)) =
+                    keys.find_map(|key| Some((key.unknown.as_ref()?, key.span)))
+                else {
+                    continue;
+                };
+                // Where only the port is unknown, the block is asked on the usual one.
+                if !block.keys.is_empty() && block.keys.iter().all(|key| key.unknown.is_none()) {
+                    continue;
+                }
+                let reason = need.to_string();
+                self.hidden[side].insert(block.index, reason.clone());
+                if self.differs(side, block.index) {
+                    self.unknown.entry(reason.clone()).or_insert(Unknown {
+                        reason,
+                        side,
+                        span: Some(span),
+                    });
+                }
+            }
+        }
+    }
+
+    fn judge(&self, edit: &Edit, sampled: &[(String, Span)]) -> Idle {
+        if !self.matters(edit) {
+            return Idle::Harmless;
+        }
+        if let Some(reason) = self.hidden[edit.side].get(&edit.block) {
+            return Idle::Unverified(format!("some replies of its block are unknown: {reason}"));
+        }
+        if let Some((text, _)) = sampled
+            .iter()
+            .find(|(_, span)| edit.span.contains(*span) || span.contains(edit.span))
+        {
+            return Idle::Unverified(text.clone());
+        }
+        match self.missing_input(edit) {
+            None => Idle::Harmless,
+            Some((Input::UpstreamReply, _)) => Idle::DependsOnUpstream,
+            Some((_, what)) => Idle::Unverified(format!("its effect depends on {what}")),
+        }
     }
 
     /// The tests in `block` that the search cannot cover, and that an edit can bear on.
@@ -199,68 +279,69 @@ impl<'a> Gaps<'a> {
         let mut found = Vec::new();
         let mut partial = None;
         let mut patterns = 0;
-        // A view also decides which queries are left for other blocks.
-        let is_near =
-            |name| self.differs(side, block.index) || name == "view" && self.differs_anywhere();
-        for instance in block
-            .plugins
-            .iter()
-            .filter(|instance| is_near(instance.spec.name))
-        {
+        for instance in &block.plugins {
             let name = instance.spec.name;
+            // A block's view also decides which queries are left for other blocks.
+            let is_gate = block.view.is_some() && instance.plugin.role() == Role::Setting;
+            if !(self.differs(side, block.index) || is_gate && self.differs_anywhere()) {
+                continue;
+            }
             instance.plugin.matchers(
                 &self.sides[side].servers,
                 &mut |matcher, span| match matcher {
-                    Matcher::Regex(_) if found.len() < 8 => found.push((
+                    Matcher::Regex(_) if found.len() < MAX_SAMPLED => found.push((
                         format!("a regular expression in `{name}` was only sampled"),
                         span,
                     )),
-                    Matcher::Opaque(what) if found.len() < 8 => {
+                    Matcher::Opaque(what) if found.len() < MAX_SAMPLED => {
                         found.push((format!("the search cannot cover {what}"), span))
                     }
-                    Matcher::Prefix(_) | Matcher::Substring(_) if name != "local" => {
-                        (partial, patterns) = (Some(span), patterns + 1)
+                    // A directive with no words has only built-in prefixes, which overlap no other.
+                    Matcher::Prefix(_) | Matcher::Substring(_)
+                        if instance
+                            .stanzas
+                            .iter()
+                            .any(|stanza| stanza.span != stanza.name.span) =>
+                    {
+                        partial = Some(span);
+                        patterns += 1;
                     }
                     Matcher::Suffix(_) => patterns += 1,
                     _ => {}
                 },
             );
         }
-        let text = "names that match several rules on parts of the name at once were only sampled";
-        found.extend(
-            partial
-                .filter(|_| patterns > 1)
-                .map(|span| (text.to_string(), span)),
-        );
+        if let Some(span) = partial.filter(|_| patterns > 1) {
+            found.push((
+                "names that match several rules on parts of the name at once were only sampled"
+                    .into(),
+                span,
+            ));
+        }
         found
     }
 
     /// What was not supplied, and might have shown what `edit` does.
-    fn need(&self, edit: &Edit) -> Option<&'static str> {
-        let is_it = |(plugin, word): &(&str, &str)| {
-            *plugin == edit.plugin && (word.is_empty() || edit.options.contains(word))
-        };
+    fn missing_input(&self, edit: &Edit) -> Option<(Input, &'static str)> {
         let servers = &self.sides[edit.side].servers;
-        let lacks_file = |block: &Block| {
-            let stanzas = block
-                .instance(edit.plugin)
-                .into_iter()
-                .flat_map(|instance| &instance.stanzas);
-            stanzas
-                .flat_map(|stanza| &stanza.files)
-                .any(|file| file.exists.is_none())
-        };
-        if READING_CLUSTER.contains(&edit.plugin) && servers.world.cluster.is_none() {
-            Some("the cluster's objects (--cluster)")
-        } else if self.has_stand_in && READING_REPLIES.iter().any(is_it) {
-            Some("what the upstream answers (--upstream)")
-        } else if edit.plugin == "hosts"
-            && edit.options.contains(&"hosts")
-            && servers.blocks.iter().any(lacks_file)
-        {
-            Some("a file that was not supplied (--mount)")
-        } else {
-            None
-        }
+        let stanzas = servers.blocks[edit.block]
+            .instance(edit.plugin)
+            .into_iter()
+            .flat_map(|instance| &instance.stanzas);
+        // The container's own hosts file lists nothing that a client asks for.
+        let lacks_file = stanzas
+            .flat_map(|stanza| &stanza.files)
+            .any(|file| file.exists.is_none() && file.path != "/etc/hosts");
+        inputs(edit).into_iter().find_map(|input| match input {
+            Input::Cluster if servers.world.cluster.is_none() => {
+                Some((input, "the cluster's objects (--cluster)"))
+            }
+            Input::File if lacks_file => Some((input, "a file that was not supplied (--mount)")),
+            Input::UpstreamReply if self.has_stand_in => {
+                Some((input, "what the upstream answers (--upstream)"))
+            }
+            // The search tries a client of every network that is mentioned.
+            Input::Client | Input::Cluster | Input::File | Input::UpstreamReply => None,
+        })
     }
 }

@@ -88,6 +88,7 @@ fn notes(title: &str, all: &[Note]) -> Option<String> {
 }
 
 impl Diff {
+    /// The report as a comment on a pull request.
     pub fn to_markdown(&self) -> String {
         let scope = self.scope();
         let mut out = format!("### DNS: {}\n\ncoreplan {scope}.\n", self.verdict());
@@ -104,7 +105,11 @@ impl Diff {
             out.extend(shown.iter().map(|change| row(change, has_several)));
             out.extend(left_out(self.changes.len(), MAX_ROWS).map(|line| format!("\n…{line}.\n")));
         }
-        for (title, names) in [("Added", &self.added), ("Removed", &self.removed)] {
+        for (title, names) in [
+            ("Added", &self.added),
+            ("Removed", &self.removed),
+            ("Declared", &self.declared),
+        ] {
             out.extend(
                 (!names.is_empty()).then(|| format!("\n{title}: {}\n", code(&some_of(names, 4)))),
             );

@@ -13,8 +13,10 @@ use crate::text::{BAD, BOLD, Color, DIM, GOOD, WARN, count, listed, some_of};
 /// Of changes, of other edits and of gaps. JSON has them all.
 const MAX_SHOWN: usize = 100;
 const MAX_RECORDS: usize = 4;
+const MAX_TYPES: usize = 4;
 
 impl Diff {
+    /// The report for a terminal.
     pub fn to_text(&self, color: Color) -> String {
         let mut lines = Vec::new();
         for (names, changes) in self.by_configurations(MAX_SHOWN) {
@@ -46,6 +48,9 @@ impl Diff {
                         .chain([String::new()]),
                 );
             }
+        }
+        if !self.declared.is_empty() {
+            lines.push(color.paint(DIM, format_args!("declared: {}", self.declared.join(", "))));
         }
         lines.push(color.paint(BOLD, format_args!("{}: {}", self.scope(), self.verdict())));
         lines.join("\n") + "\n"
@@ -97,8 +102,14 @@ impl Diff {
                     .collect()
             }
         };
+        let are_guesses = !self.configurations.is_empty()
+            && self
+                .configurations
+                .iter()
+                .all(|compared| compared.coredns_is_guess);
+        let guess = if are_guesses { " (a guess)" } else { "" };
         format!(
-            "compared {}{releases}",
+            "compared {}{releases}{guess}",
             count(self.configurations.len(), "configuration")
         )
     }
@@ -168,16 +179,16 @@ impl Note {
 }
 
 impl Difference {
-    /// "*.corp.internal", or "nas.lan (AAAA)" where the change is to few types.
+    /// The names, with the types and the clients if the change is not for all: "nas.lan (AAAA) from 10.0.0.0/8".
     pub(super) fn subject(&self) -> String {
-        let is_narrow = (1..=2).contains(&self.types.len())
-            && !self.types.iter().all(|kind| kind == "A" || kind == "PTR");
-        let types = if is_narrow {
-            format!(" ({})", self.types.join(", "))
-        } else {
-            String::new()
-        };
-        listed(&self.names, 2, self.name_count) + &types
+        let mut subject = listed(&self.names, 2, self.name_count);
+        if !self.every_type {
+            subject += &format!(" ({})", some_of(&self.types, MAX_TYPES));
+        }
+        if !self.clients.is_empty() {
+            subject += &format!(" from {}", some_of(&self.clients, 2));
+        }
+        subject
     }
 
     /// The cause, the witness and its replies, each with a label.
@@ -198,7 +209,7 @@ impl Difference {
     fn lines(&self, color: Color) -> Vec<String> {
         let style = match self.class {
             _ if self.expected => DIM,
-            ChangeClass::Broken | ChangeClass::Lost => BAD,
+            class if class <= ChangeClass::Lost => BAD,
             ChangeClass::Gained => GOOD,
             _ => WARN,
         };

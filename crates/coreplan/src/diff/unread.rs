@@ -1,41 +1,24 @@
-//! What a comparison could not read or follow, which must pass neither for a removal nor for no change.
+//! Files that a comparison cannot parse, which must pass neither for a removal nor for no change.
 
 use std::collections::HashSet;
 
 use coreplan_analysis::Location;
-use coreplan_sources::{Configuration, Place};
-use coreplan_syntax::{Code, Diagnostic, Grade, path};
+use coreplan_sources::{Configuration, Place, Unreadable};
+use coreplan_syntax::Diagnostic;
 
 use super::pairs::{Pair, Projects, shared};
-use super::{Cause, Diff, Difference, NEW, Note, OLD, Sides};
-use crate::project::Project;
+use super::{Cause, Diff, Difference, NEW, Note, OLD, serving};
 
-type Remark = Diagnostic<Place>;
-
-fn gap(text: &str, remark: &Remark) -> Note {
-    Note::new(
-        format!("{text}: {}", remark.message),
-        Some(Location::new(remark.span.clone())),
-    )
-}
-
-fn broken(summary: &str, remark: &Remark) -> Difference {
-    let text = remark.message.clone();
-    let notes = Vec::from_iter(remark.help.clone());
-    Difference::broken(
-        summary,
-        Cause {
-            text,
-            location: Some(Location::new(remark.span.clone())),
-            notes,
-        },
-    )
+fn cause(error: &Diagnostic<Place>) -> Cause {
+    let mut cause = Cause::new(&error.message, Location::new(error.span.clone()));
+    cause.notes.extend(error.help.clone());
+    cause
 }
 
 pub struct Unread<'a> {
     projects: Projects<'a>,
     /// For each side, why it cannot parse those files that the other side has no trouble with.
-    faults: [Vec<(&'a str, &'a Remark)>; 2],
+    faults: [Vec<(&'a str, &'a Diagnostic<Place>)>; 2],
     /// The files of configurations that can no longer be read. On their own, they may look like new ones.
     orphans: HashSet<&'a str>,
 }
@@ -47,7 +30,7 @@ impl<'a> Unread<'a> {
                 .found
                 .unparsed
                 .iter()
-                .map(move |(file, remark)| (shared(projects, side, file), remark))
+                .map(move |(file, error)| (shared(projects, side, file), error))
         };
         let faults = [OLD, NEW].map(|side| {
             let others: HashSet<&str> = all(1 - side).map(|(file, _)| file).collect();
@@ -73,7 +56,7 @@ impl<'a> Unread<'a> {
     }
 
     /// Why the other side cannot parse a file that `configuration`, of this `side`, is made from.
-    fn fault(&self, side: usize, configuration: &Configuration) -> Option<&'a Remark> {
+    fn fault(&self, side: usize, configuration: &Configuration) -> Option<&'a Diagnostic<Place>> {
         let files = configuration
             .origin
             .files
@@ -85,127 +68,60 @@ impl<'a> Unread<'a> {
         self.faults[1 - side]
             .iter()
             .find(|(file, _)| files.contains(file))
-            .map(|(_, remark)| *remark)
+            .map(|(_, error)| *error)
     }
 
     /// What stands for the comparison of `pair`, if a file on one side cannot be read.
     pub fn instead(&self, pair: &Pair) -> Option<Diff> {
-        let [old, new] = [(OLD, pair.old), (NEW, pair.new)]
-            .map(|(side, at)| at.map(|at| &self.projects[side].found.configurations[at]));
-        if let Some(remark) = old.and_then(|configuration| self.fault(OLD, configuration)) {
+        let old = pair
+            .old
+            .map(|at| &self.projects[OLD].found.configurations[at]);
+        if let Some(error) = old.and_then(|configuration| self.fault(OLD, configuration)) {
+            let change = if self.is_template(error) {
+                Difference::unverified(cause(error))
+            } else {
+                Difference::broken("its files can no longer be read", cause(error))
+            };
+            return Some(Diff::of([change]));
+        }
+        let new = self.projects[NEW].loaded(pair.new.filter(|_| old.is_none())?);
+        if let Some(error) = self.fault(NEW, &new.configuration) {
+            let text = format!("the old version cannot be read: {}", error.message);
+            let gaps = vec![Note::new(text, Some(Location::new(error.span.clone())))];
             return Some(Diff {
-                changes: vec![broken("its files can no longer be read", remark)],
-                ..Diff::default()
+                gaps,
+                ..Diff::of(serving::newcomer(new))
             });
         }
-        let new = new.filter(|_| old.is_none())?;
-        if let Some(remark) = self.fault(NEW, new) {
-            let newcomer = super::compare::newcomer(self.projects[NEW].loaded(pair.new?));
-            return Some(Diff {
-                gaps: vec![gap("the old version cannot be read", remark)],
-                ..newcomer
-            });
-        }
-        self.orphans
-            .contains(shared(self.projects, NEW, new.home.file()))
-            .then(Diff::default)
+        let home = shared(self.projects, NEW, new.configuration.home.file());
+        self.orphans.contains(home).then(Diff::default)
     }
 
-    /// For each new or edited file that seems to hold a configuration and gives none.
-    pub fn strays(&self) -> Vec<(String, Diff)> {
+    /// Whether the file of `error` may be sound once it is rendered.
+    fn is_template(&self, error: &Diagnostic<Place>) -> bool {
+        let mut all = self.projects[NEW].found.unread.iter();
+        all.any(|unread| matches!(&unread.cause, Unreadable::Gap(gap) if gap.place.file() == error.span.file()))
+    }
+
+    /// A change for each new or edited file that seems to hold a configuration and is invalid.
+    pub fn newly_invalid(&self) -> Vec<Difference> {
         let [old, new] = self.projects.map(|project| {
             project
                 .found
                 .unread
                 .iter()
-                .map(|unread| unread.cause.diagnostic())
-                .collect::<Vec<_>>()
+                .filter_map(|unread| match &unread.cause {
+                    Unreadable::Invalid(error) => Some(error),
+                    Unreadable::Gap(_) => None,
+                })
         });
-        let known: HashSet<&str> = old.iter().map(|remark| remark.span.content()).collect();
-        let is_told = |remark: &Remark| {
-            let file = remark.span.file();
+        let known: HashSet<&str> = old.map(|error| error.span.content()).collect();
+        let is_told = |file: &str| {
             self.projects[NEW].found.unparsed.contains_key(file)
                 && self.orphans.contains(shared(self.projects, NEW, file))
         };
-        let stray = |remark: &Remark| {
-            let diff = match remark.code {
-                Code::Unchecked => Diff {
-                    gaps: vec![gap("this file has changed", remark)],
-                    ..Diff::default()
-                },
-                _ => Diff {
-                    changes: vec![broken("this file cannot be read", remark)],
-                    ..Diff::default()
-                },
-            };
-            (remark.span.file().to_owned(), diff)
-        };
-        new.iter()
-            .filter(|remark| !known.contains(remark.span.content()) && !is_told(remark))
-            .map(stray)
+        new.filter(|error| !known.contains(error.span.content()) && !is_told(error.span.file()))
+            .map(|error| Difference::broken("this file cannot be read", cause(error)))
             .collect()
     }
-}
-
-/// What was not followed, such as a remote base, and is not the same on both sides.
-pub fn unfollowed(sides: Sides) -> Vec<Note> {
-    fn identity(remark: &Remark) -> (&str, &str) {
-        (
-            &remark.message,
-            remark
-                .span
-                .content()
-                .get(remark.span.range.clone())
-                .unwrap_or_default(),
-        )
-    }
-    let reported = sides.map(|side| Vec::from_iter(side.configuration.reported()));
-    let all = |side: usize| {
-        reported[side]
-            .iter()
-            .filter(|remark| remark.code == Code::Unchecked)
-    };
-    let own = |side: usize| {
-        let others: HashSet<_> = all(1 - side).map(identity).collect();
-        all(side).filter(move |remark| !others.contains(&identity(remark)))
-    };
-    let note =
-        |remark: &Remark| Note::new(&remark.message, Some(Location::new(remark.span.clone())));
-    own(NEW).chain(own(OLD)).map(note).collect()
-}
-
-/// Where a Terraform value is unknown, any edit to its module may have changed it.
-pub fn terraform(projects: Projects, sides: Sides) -> Option<Note> {
-    let is_terraform = |file: &str| file.ends_with(".tf") || file.ends_with(".tfvars");
-    let new = sides[NEW];
-    let unknown = new
-        .servers
-        .diagnostics
-        .iter()
-        .find(|diagnostic| diagnostic.grade == Grade::Unchecked)?;
-    let words = |project: &Project, file: &str| {
-        let folder = path::parent(file);
-        let mut names = project.files.list(folder);
-        names.retain(|name| is_terraform(name));
-        names.sort();
-        let texts = names
-            .iter()
-            .filter_map(|name| project.files.text(&path::join(folder, name)).ok());
-        texts
-            .map(|text| {
-                text.replace(
-                    |character: char| character.is_whitespace() || character == '\u{feff}',
-                    "",
-                )
-            })
-            .collect::<String>()
-    };
-    let [before, after] =
-        sides.map(|side| Some(side.configuration.home.file()).filter(|file| is_terraform(file)));
-    let text = format!(
-        "the module has changed, and {}",
-        unknown.message.trim_start_matches("not checked: ")
-    );
-    let differs = words(projects[OLD], before?) != words(projects[NEW], after?);
-    differs.then(|| Note::new(text, Some(new.location(unknown.span))))
 }

@@ -1,5 +1,4 @@
 use coreplan_analysis::Loaded;
-use coreplan_sources::{Node, Workload};
 
 use super::reading::deployed::{self, manifest};
 use super::reading::{add_inside, has_gaps};
@@ -26,9 +25,6 @@ pub const RULE: Rule = Rule {
     check: Check::IfItStarts(check),
 };
 
-/// Parts of the annotations by which charts and reloaders roll the pods.
-const ROLLING: &[&str] = &["checksum", "hash", "reloader", "wave.pusher.com"];
-
 fn check(loaded: &Loaded) -> Vec<Problem> {
     stale(loaded).into_iter().collect()
 }
@@ -39,8 +35,9 @@ fn stale(loaded: &Loaded) -> Option<Problem> {
         .config_map
         .as_ref()
         .filter(|map| deployed::hashed_name(loaded, map).is_none())?;
-    let workload = deployed::whole(loaded)
-        .filter(|workload| !is_rolled(workload) && map.str_at("immutable") != Some("true"))?;
+    let workload = deployed::whole(loaded).filter(|workload| {
+        !workload.is_rolled_by_annotation() && map.str_at("immutable") != Some("true")
+    })?;
     let Some(reload) = loaded
         .servers
         .blocks
@@ -64,14 +61,4 @@ fn stale(loaded: &Loaded) -> Option<Problem> {
     let problem =
         Problem::new(mount.get("subPath")?, message).label(reload.head(), "this has no effect");
     Some(problem.help("remove `subPath`, and mount the ConfigMap as a folder"))
-}
-
-fn is_rolled(workload: &Workload) -> bool {
-    let annotations = [&workload.object, &workload.pod]
-        .into_iter()
-        .filter_map(|object| object.at("metadata.annotations"));
-    let mut keys = annotations
-        .flat_map(Node::entries)
-        .filter_map(|(key, _)| key.as_str());
-    keys.any(|key| ROLLING.iter().any(|part| key.to_lowercase().contains(part)))
 }

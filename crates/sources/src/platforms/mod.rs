@@ -101,6 +101,15 @@ impl Platform {
         candidates.into_iter().map(candidate).collect()
     }
 
+    /// The platform that the target of an upgrade names. It is `None` if the target is a release or an image.
+    pub fn named_by(target: &str) -> Result<Option<Self>, Error> {
+        let name = target.split('@').next().unwrap_or_default();
+        let is_word = name.starts_with(char::is_alphabetic)
+            && !name.starts_with('v')
+            && !name.contains([':', '/', '.']);
+        is_word.then(|| Self::parse(target)).transpose()
+    }
+
     /// Reads `NAME` or `NAME@VERSION`.
     pub fn parse(text: &str) -> Result<Self, Error> {
         let (name, version) = match text.split_once('@') {

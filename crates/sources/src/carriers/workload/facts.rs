@@ -36,6 +36,18 @@ impl Workload {
             && service.may_share_namespace(&self.object)
     }
 
+    /// Whether an annotation of a chart or a reloader replaces the pods when their ConfigMap changes.
+    pub fn is_rolled_by_annotation(&self) -> bool {
+        const MARKS: [&str; 4] = ["checksum", "hash", "reloader", "wave.pusher.com"];
+        let annotations = [&self.object, &self.pod]
+            .into_iter()
+            .filter_map(|object| object.at("metadata.annotations"));
+        let mut keys = annotations
+            .flat_map(Node::entries)
+            .filter_map(|(key, _)| key.as_str());
+        keys.any(|key| MARKS.iter().any(|mark| key.to_lowercase().contains(mark)))
+    }
+
     /// The volumes that the container mounts.
     pub(crate) fn volumes(&self) -> impl Iterator<Item = &Node> {
         self.pod
