@@ -1,13 +1,14 @@
 export class CoreplanError extends Error {
   /**
    * @param {string} message
-   * @param {string | undefined} help
-   * @param {boolean} refusal
+   * @param {Pick<import("../types/index.js").CoreplanError, "kind" | "location" | "help">} details
    */
-  constructor(message, help, refusal) {
+  constructor(message, { kind, location, help }) {
     super(message);
     this.name = "CoreplanError";
-    this.help = help ?? null;
-    this.refusal = refusal;
+    this.kind = kind;
+    this.location = location;
+    this.help = help;
+    this.refusal = kind === "refusal";
   }
 }

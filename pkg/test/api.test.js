@@ -26,11 +26,11 @@ test("a fix is applied to a copy of its finding, and only by the project that ha
 test("an argument of the wrong form is named", () => {
   const mistakes = [
     [() => new Project(), /`files` is not valid/],
-    [() => new Project({ Corefile: 1 }), /`files` is not valid: in `Corefile`, .*expected a string$/],
-    [() => new Project({}, [], { platform: "k3s", env: null }), /in `env`, .*null, expected an object$/],
-    [() => new Project({}, [], { platform: "k3s" }).query({ name: "a", client: "x" }), /in `client`, invalid IP/],
-    [() => new Project({}, [], { platform: "k3s" }).query("a.test"), /`question` .*expected an object$/],
-    [() => new Project({}, [], { platfrom: "k3s" }), /`settings` is not valid: unknown field `platfrom`/],
+    [() => new Project({ Corefile: 1 }), /`files` is not valid: Corefile: .*expected a string$/],
+    [() => new Project({}, [], { platform: "k3s", env: null }), /`settings` is not valid: env: .*null, expected a map$/],
+    [() => new Project({}, [], { platform: "k3s" }).query({ name: "a", client: "x" }), /client: invalid IP/],
+    [() => new Project({}, [], { platform: "k3s" }).query("a.test"), /`question` is not valid: invalid type: string/],
+    [() => new Project({}, [], { platfrom: "k3s" }), /`settings` is not valid: .*unknown field `platfrom`/],
     [() => new Project({}, [], { platform: "k3s" }).query({}), /missing field `name`/],
     [() => new Project({}, [], { platform: "k3s" }).query({ name: "a", qtype: "MX" }), /unknown field `qtype`/],
     [
@@ -42,6 +42,14 @@ test("an argument of the wrong form is named", () => {
   for (const [call, message] of mistakes) {
     assert.throws(call, (error) => error instanceof CoreplanError && message.test(error.message));
   }
+});
+
+test("an error has a kind and a place", () => {
+  const files = { Corefile: ". {\n  log\n}\n", "coreplan.toml": "\nrendered = 1\n" };
+  const location = { file: "coreplan.toml", line: 2, column: 12, end_line: 2, end_column: 13 };
+  assert.throws(() => new Project(files), { kind: "invalid", location, refusal: false });
+  assert.throws(() => new Project({}, ["Corefile"]), { kind: "not-found", location: null });
+  assert.throws(() => new Project({ Corefile: ". {\n  cahce\n}\n" }).query({ name: "a" }), { kind: "refusal" });
 });
 
 test("a Map is read as an object, and a Set as an array", () => {

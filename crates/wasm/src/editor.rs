@@ -8,6 +8,7 @@ use crate::js::{Returned, given, returned};
 use crate::offsets::Offsets;
 use crate::project::Project;
 
+/// A result with the indices of its place in the file's string.
 #[derive(Serialize)]
 struct Ranged<T> {
     from: usize,
@@ -26,17 +27,14 @@ struct GivenLocation {
 }
 
 impl Offsets {
-    fn ranged<T>(&self, [line, column, end_line, end_column]: [usize; 4], item: T) -> Ranged<T> {
+    /// Adds the offsets of `location` to `item`.
+    fn ranged<T>(&self, location: &Location, item: T) -> Ranged<T> {
         Ranged {
-            from: self.offset(line, column),
-            to: self.offset(end_line, end_column),
+            from: self.offset(location.line, location.column),
+            to: self.offset(location.end_line, location.end_column),
             item,
         }
     }
-}
-
-fn corners(at: &Location) -> [usize; 4] {
-    [at.line, at.column, at.end_line, at.end_column]
 }
 
 #[wasm_bindgen]
@@ -55,15 +53,17 @@ impl Project {
         #[wasm_bindgen(unchecked_param_type = "string")] file: JsValue,
     ) -> Returned {
         let file: &str = &given::<String>("file", &file)?;
-        let offsets = self.offsets(file);
-        let words = self.inner.highlight(file).into_iter();
-        let ranged = words.filter_map(|word| {
-            Some(offsets.as_ref()?.ranged(
-                [word.line, word.column, word.end_line, word.end_column],
-                word,
-            ))
-        });
-        returned(Ok(ranged.collect::<Vec<_>>()))
+        let mut words = Vec::new();
+        if let Some(offsets) = self.offsets(file) {
+            for word in self.inner.highlight(file) {
+                words.push(Ranged {
+                    from: offsets.offset(word.line, word.column),
+                    to: offsets.offset(word.end_line, word.end_column),
+                    item: word,
+                });
+            }
+        }
+        returned(Ok(words))
     }
 
     /// Describes the plugin or option whose line has a word at `offset`, an index into the file's string.
@@ -76,7 +76,7 @@ impl Project {
         let file: &str = &given::<String>("file", &file)?;
         returned(Ok(self.offsets(file).and_then(|offsets| {
             let hover = self.inner.hover(file, offsets.position(offset))?;
-            Some(offsets.ranged(corners(&hover.location), hover))
+            Some(offsets.ranged(&hover.location.clone(), hover))
         })))
     }
 
@@ -90,7 +90,7 @@ impl Project {
         let file: &str = &given::<String>("file", &file)?;
         returned(Ok(self.offsets(file).and_then(|offsets| {
             let completions = self.inner.complete(file, offsets.position(offset))?;
-            Some(offsets.ranged(corners(&completions.location), completions))
+            Some(offsets.ranged(&completions.location.clone(), completions))
         })))
     }
 
@@ -107,15 +107,11 @@ impl Project {
                 .entry(&location.file)
                 .or_insert_with(|| self.offsets(&location.file))
                 .as_ref()?;
-            Some(offsets.ranged(
-                [
-                    location.line,
-                    location.column,
-                    location.end_line,
-                    location.end_column,
-                ],
-                (),
-            ))
+            Some(Ranged {
+                from: offsets.offset(location.line, location.column),
+                to: offsets.offset(location.end_line, location.end_column),
+                item: (),
+            })
         });
         returned(Ok(ranges.collect::<Vec<_>>()))
     }

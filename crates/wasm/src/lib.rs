@@ -25,10 +25,19 @@ fn in_memory(texts: &Texts) -> Arc<MemoryFiles> {
     Arc::new(texts.iter().collect())
 }
 
-/// Without this, a panic would reach JavaScript as a trap with no message.
+/// Throws a panic's message to the caller, who would otherwise see only a trap called "unreachable".
 #[wasm_bindgen(start)]
 fn report_panics() {
-    console_error_panic_hook::set_once();
+    std::panic::set_hook(Box::new(|panic| {
+        console_error_panic_hook::hook(panic);
+        wasm_bindgen::throw_str(&format!("this is a bug in coreplan, which {panic}"));
+    }));
+}
+
+/// Lets the package's tests see how a panic is reported. The package does not export it.
+#[wasm_bindgen(js_name = provokePanic, skip_typescript)]
+pub fn provoke_panic(message: &str) {
+    panic!("{message}");
 }
 
 /// The CoreDNS releases and the platforms that this version knows.

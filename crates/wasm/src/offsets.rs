@@ -1,4 +1,5 @@
-//! Lines and columns of characters, as reports count, to and from offsets in UTF-16, as JavaScript counts.
+//! Converts between the lines and columns of reports, which count characters, and the offsets of JavaScript's strings,
+//! which count UTF-16 code units.
 
 use coreplan::assist::Position;
 
@@ -20,7 +21,9 @@ impl Offsets {
         for (character, next) in text.chars().zip(1..) {
             end += character.len_utf16();
             offsets.characters.push(end);
-            offsets.lines.extend((character == '\n').then_some(next));
+            if character == '\n' {
+                offsets.lines.push(next);
+            }
         }
         offsets
     }

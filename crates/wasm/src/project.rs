@@ -16,7 +16,7 @@ use crate::js::{self, Returned, given, optional, returned, thrown};
 pub struct Project {
     pub(crate) inner: coreplan::Project,
     pub(crate) files: Arc<MemoryFiles>,
-    /// Kept since a fix's edits do not cross into JavaScript.
+    /// The report is kept because a fix's edits do not cross into JavaScript, and `apply` needs them.
     report: OnceCell<Result<Report, Error>>,
 }
 
