@@ -9,12 +9,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, RwLock};
 
+use coreplan::path::{below, clean, file_name, join, parent};
 use coreplan::{Error, FileEntry, Files};
-use coreplan_syntax::path::{below, clean, file_name, join, parent};
 use rayon::prelude::*;
 
 use crate::decode::{self, LARGEST_FILE, too_large, unreadable};
-use crate::inputs::portable;
 use crate::progress::Stage;
 
 pub struct Disk {
@@ -272,4 +271,9 @@ impl Files for Disk {
             (0..count).for_each(job)
         }
     }
+}
+
+/// The library's paths have forward slashes on every system.
+pub fn portable(path: &str) -> String {
+    path.replace(std::path::MAIN_SEPARATOR, "/")
 }

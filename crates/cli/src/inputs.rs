@@ -5,6 +5,7 @@ use std::sync::Arc;
 use coreplan::{Error, Files, Project, Settings};
 
 use crate::disk::Disk;
+pub use crate::disk::portable;
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Settings")]
@@ -62,11 +63,6 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
         .filter(|(key, _)| !key.is_empty())
         .ok_or("expected two parts with `=` between")?;
     Ok((key.into(), value.into()))
-}
-
-/// The library's paths have forward slashes on every system.
-pub fn portable(path: &str) -> String {
-    path.replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// The paths, or the working folder if there are none.

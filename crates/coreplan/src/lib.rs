@@ -34,4 +34,5 @@ mod project;
 
 pub use coreplan_analysis::{Location, Question};
 pub use coreplan_sources::{Error, ErrorKind, FileEntry, Files, MemoryFiles, Settings};
+pub use coreplan_syntax::path;
 pub use project::Project;

@@ -28,6 +28,7 @@ pub fn join(directory: &str, path: &str) -> String {
     }
 }
 
+/// The folder that holds a clean path.
 pub fn parent(path: &str) -> &str {
     match path.rfind('/') {
         Some(0) => "/",
@@ -36,6 +37,7 @@ pub fn parent(path: &str) -> &str {
     }
 }
 
+/// The last part of a path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
@@ -61,6 +63,7 @@ pub fn child_of<'a>(directory: &str, path: &'a str) -> Option<&'a str> {
         .filter(|name| !name.is_empty())
 }
 
+/// Whether `pattern` has a character that matches other text than itself.
 pub fn is_glob(pattern: &str) -> bool {
     pattern.contains(['*', '?', '[', ']'])
 }

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use coreplan::{Error, FileEntry, Files};
-use coreplan_syntax::path;
+use coreplan::{Error, FileEntry, Files, path};
 
 use crate::disk::Disk;
 
 pub struct Buffers {
     disk: Arc<Disk>,
-    /// By real path.
+    /// Each buffer's text, by its real path.
     texts: BTreeMap<String, Arc<str>>,
 }
 

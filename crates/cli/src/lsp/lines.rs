@@ -1,50 +1,51 @@
-//! Between the library's positions and the protocol's.
+//! Converts between the library's positions and the protocol's.
 //!
 //! The library counts characters from 1, after any byte-order mark, and ends lines at `\n`. The protocol counts UTF-16
 //! units from 0, and ends lines at a lone `\r` too.
 
 use coreplan::Location;
 use coreplan::assist::Position;
-use serde_json::{Value, json};
+use lsp_types::{self as lsp, Range, TextEdit};
 
+/// A document's text, with its positions.
 pub struct Lines {
     text: String,
-    /// For each character and the end of the text, its position in the two systems. Both ascend.
+    /// There is one for each character, and one for the end of the text. Both kinds of position ascend.
     places: Vec<Place>,
 }
 
 #[derive(Clone, Copy)]
 struct Place {
-    library: (u32, u32),
-    protocol: (u32, u32),
+    library: Position,
+    protocol: lsp::Position,
 }
 
 impl Lines {
     pub fn new(text: &str) -> Self {
+        let has_mark = text.starts_with('\u{feff}');
         let mut place = Place {
-            library: (1, u32::from(!text.starts_with('\u{feff}'))),
-            protocol: (0, 0),
+            library: Position {
+                line: 1,
+                column: if has_mark { 0 } else { 1 },
+            },
+            protocol: lsp::Position::new(0, 0),
         };
         let mut places = vec![place];
-        for (at, character) in text.char_indices() {
-            let Place {
-                library: (line, column),
-                protocol: (row, unit),
-            } = place;
-            let ends_row =
-                character == '\n' || character == '\r' && !text[at..].starts_with("\r\n");
-            place = Place {
-                library: if character == '\n' {
-                    (line + 1, 1)
-                } else {
-                    (line, column + 1)
-                },
-                protocol: if ends_row {
-                    (row + 1, 0)
-                } else {
-                    (row, unit + character.len_utf16() as u32)
-                },
-            };
+        for (offset, character) in text.char_indices() {
+            if character == '\n' {
+                place.library = Position {
+                    line: place.library.line + 1,
+                    column: 1,
+                };
+            } else {
+                place.library.column += 1;
+            }
+            let is_lone_return = character == '\r' && !text[offset..].starts_with("\r\n");
+            if character == '\n' || is_lone_return {
+                place.protocol = lsp::Position::new(place.protocol.line + 1, 0);
+            } else {
+                place.protocol.character += character.len_utf16() as u32;
+            }
             places.push(place);
         }
         Self {
@@ -62,58 +63,47 @@ impl Lines {
         self.places[self.places.partition_point(is_reached).saturating_sub(1)]
     }
 
-    /// Reads one of the protocol's positions.
-    pub fn read(&self, position: &Value) -> Option<Position> {
-        let wanted = (position["line"].as_u64()?, position["character"].as_u64()?);
-        let (line, column) = self
-            .last(|place| (place.protocol.0.into(), place.protocol.1.into()) <= wanted)
-            .library;
-        Some(Position {
-            line: line as usize,
-            column: column.max(1) as usize,
-        })
+    pub fn to_library(&self, position: lsp::Position) -> Position {
+        let Position { line, column } = self.last(|place| place.protocol <= position).library;
+        Position {
+            line,
+            column: column.max(1),
+        }
     }
 
-    /// The protocol's line and character.
-    pub fn units(&self, line: usize, column: usize) -> (u32, u32) {
-        self.last(|place| (place.library.0 as usize, place.library.1 as usize) <= (line, column))
+    pub fn to_protocol(&self, line: usize, column: usize) -> lsp::Position {
+        self.last(|place| place.library <= Position { line, column })
             .protocol
     }
 
-    pub fn range(&self, location: &Location) -> Value {
-        range(
-            self.units(location.line, location.column),
-            self.units(location.end_line, location.end_column),
+    pub fn range(&self, location: &Location) -> Range {
+        Range::new(
+            self.to_protocol(location.line, location.column),
+            self.to_protocol(location.end_line, location.end_column),
         )
     }
 
     /// One edit that gives `after`, and leaves the lines before and after the change alone.
-    pub fn edit(&self, after: &str) -> Value {
-        let [old, new] =
-            [self.text(), after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-        let head = old
+    pub fn edit(&self, after: &str) -> TextEdit {
+        let old: Vec<&str> = self.text.split_inclusive('\n').collect();
+        let new: Vec<&str> = after.split_inclusive('\n').collect();
+        let same_at_start = old
             .iter()
             .zip(&new)
             .take_while(|(old, new)| old == new)
             .count();
-        let tail = old[head..]
+        let from_end = old[same_at_start..]
             .iter()
             .rev()
-            .zip(new[head..].iter().rev())
-            .take_while(|(old, new)| old == new)
-            .count();
+            .zip(new[same_at_start..].iter().rev());
+        let same_at_end = from_end.take_while(|(old, new)| old == new).count();
         let start_of = |line: usize| {
-            self.places[old[..line]
-                .iter()
-                .map(|line| line.chars().count())
-                .sum::<usize>()]
-            .protocol
+            let characters: usize = old[..line].iter().map(|line| line.chars().count()).sum();
+            self.places[characters].protocol
         };
-        json!({ "range": range(start_of(head), start_of(old.len() - tail)), "newText": new[head..new.len() - tail].concat() })
+        TextEdit {
+            range: Range::new(start_of(same_at_start), start_of(old.len() - same_at_end)),
+            new_text: new[same_at_start..new.len() - same_at_end].concat(),
+        }
     }
-}
-
-pub fn range(start: (u32, u32), end: (u32, u32)) -> Value {
-    let position = |(line, character): (u32, u32)| json!({ "line": line, "character": character });
-    json!({ "start": position(start), "end": position(end) })
 }

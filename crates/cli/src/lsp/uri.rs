@@ -1,5 +1,6 @@
-//! Between `file:` URIs and slash-separated absolute paths.
+//! Converts between `file:` URIs and slash-separated absolute paths.
 
+use lsp_types::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
@@ -10,8 +11,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 
 /// `None` for a buffer that is no local file.
-pub fn to_path(uri: &str) -> Option<String> {
-    let rest = uri.strip_prefix("file:")?;
+pub fn to_path(uri: &Uri) -> Option<String> {
+    let rest = uri.0.strip_prefix("file:")?;
     let path = rest
         .strip_prefix("//localhost")
         .or(rest.strip_prefix("//"))
@@ -26,9 +27,7 @@ pub fn to_path(uri: &str) -> Option<String> {
     })
 }
 
-pub fn from_path(path: &str) -> String {
-    format!(
-        "file:///{}",
-        utf8_percent_encode(path.trim_start_matches('/'), ESCAPED)
-    )
+pub fn from_path(path: &str) -> Uri {
+    let encoded = utf8_percent_encode(path.trim_start_matches('/'), ESCAPED);
+    Uri(format!("file:///{encoded}"))
 }

@@ -1,14 +1,13 @@
 //! The open documents, and the project that each belongs to.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use coreplan::check::Report;
-use coreplan::{Error, Files, Project};
-use coreplan_syntax::path;
-use serde_json::Value;
+use coreplan::{Error, Files, Project, path};
+use lsp_types::Uri;
 
 use super::buffers::Buffers;
 use super::lines::Lines;
@@ -16,13 +15,15 @@ use super::uri;
 use crate::disk;
 use crate::inputs::{SettingsArgs, portable};
 
+/// A file that the editor has open.
 pub struct Document {
-    /// From the working folder, if it lies in that.
+    /// The path starts at the working folder if the file lies in that, and is otherwise absolute.
     pub path: String,
-    pub version: Value,
+    pub version: Option<i32>,
     pub lines: Lines,
 }
 
+/// A project, which is checked when its report is first needed.
 pub struct Opened {
     pub files: Arc<dyn Files>,
     pub project: Result<Project, Error>,
@@ -38,21 +39,37 @@ impl Opened {
 
 /// One document in its project.
 pub struct View<'a> {
-    pub uri: &'a str,
+    pub uri: &'a Uri,
     pub document: &'a Document,
     pub opened: &'a Opened,
     /// Whether no search found a configuration that reads it.
     pub is_alone: bool,
 }
 
+impl View<'_> {
+    pub fn project(&self) -> Option<&Project> {
+        self.opened.project.as_ref().ok()
+    }
+
+    /// Runs `job` on a file of the project. It gives `None` for text that a platform supplies, which is in no file.
+    pub fn in_file<T>(&self, file: &str, job: impl FnOnce(Uri, &Lines) -> T) -> Option<T> {
+        if file == self.document.path {
+            return Some(job(self.uri.clone(), &self.document.lines));
+        }
+        let files = &self.opened.files;
+        let lines = Lines::new(&files.text(file).ok()?);
+        Some(job(uri::from_path(&files.real_path(file)), &lines))
+    }
+}
+
 pub struct Workspace {
     settings: SettingsArgs,
     /// Whether the working folder is the editor's project, and so worth searching.
     has_root: bool,
-    documents: BTreeMap<String, Document>,
+    documents: HashMap<Uri, Document>,
     /// For a document's path, what to open for it. Finding that takes a wide search, so it is kept until a save.
     homes: HashMap<String, Option<String>>,
-    /// By the path that was opened. It is kept until any text changes.
+    /// The projects, by the path that was opened. They are kept until any text changes.
     projects: HashMap<Option<String>, Opened>,
 }
 
@@ -61,44 +78,41 @@ impl Workspace {
         Self {
             settings,
             has_root,
-            documents: BTreeMap::new(),
+            documents: HashMap::new(),
             homes: HashMap::new(),
             projects: HashMap::new(),
         }
     }
 
-    pub fn uris(&self) -> Vec<String> {
-        self.documents.keys().cloned().collect()
+    pub fn uris(&self) -> Vec<Uri> {
+        let mut uris: Vec<Uri> = self.documents.keys().cloned().collect();
+        uris.sort_by(|a, b| a.0.cmp(&b.0));
+        uris
     }
 
-    /// Takes in a notification, and returns whether any finding may have changed.
-    pub fn notice(&mut self, method: &str, params: &Value) -> bool {
-        let about = &params["textDocument"];
-        let changed = params["contentChanges"]
-            .as_array()
-            .and_then(|changes| changes.last());
-        match (
-            method,
-            about["uri"].as_str(),
-            changed.unwrap_or(about)["text"].as_str(),
-        ) {
-            ("textDocument/didOpen" | "textDocument/didChange", Some(uri), Some(text)) => {
-                let document = Document {
-                    path: local(uri),
-                    version: about["version"].clone(),
-                    lines: Lines::new(text),
-                };
-                self.documents.insert(uri.into(), document);
-            }
-            ("textDocument/didClose", Some(uri), _) => drop(self.documents.remove(uri)),
-            ("textDocument/didSave" | "workspace/didChangeWatchedFiles", ..) => self.homes.clear(),
-            _ => return false,
-        }
+    /// Opens a document, or gives an open one a new text.
+    pub fn set_text(&mut self, uri: Uri, version: Option<i32>, text: &str) {
+        let document = Document {
+            path: local(&uri),
+            version,
+            lines: Lines::new(text),
+        };
+        self.documents.insert(uri, document);
         self.projects.clear();
-        true
     }
 
-    pub fn view<'a>(&'a mut self, uri: &'a str) -> Option<View<'a>> {
+    pub fn close(&mut self, uri: &Uri) {
+        self.documents.remove(uri);
+        self.projects.clear();
+    }
+
+    /// Drops all that was learnt from the files on disk, since one of them changed.
+    pub fn forget_disk(&mut self) {
+        self.homes.clear();
+        self.projects.clear();
+    }
+
+    pub fn view<'a>(&'a mut self, uri: &'a Uri) -> Option<View<'a>> {
         let file = self.documents.get(uri)?.path.clone();
         if !self.homes.contains_key(&file) {
             let home = self.find_home(&file);
@@ -109,7 +123,11 @@ impl Workspace {
         let is_fragment = [".override", ".server", ".overlay"]
             .iter()
             .any(|ending| file.ends_with(ending));
-        let input = home.clone().or((!is_fragment).then_some(file));
+        let input = if home.is_none() && !is_fragment {
+            Some(file)
+        } else {
+            home.clone()
+        };
         self.open(input.clone());
         Some(View {
             uri,
@@ -140,11 +158,12 @@ impl Workspace {
 
     /// Outside any project, folders could be huge, and only a `Corefile` beside or above the file is tried.
     fn find_home(&mut self, file: &str) -> Option<String> {
-        let top = match Path::new(file).is_absolute() || !self.has_root {
-            true => disk::repository(&std::path::absolute(file).ok()?)
+        let top = if self.has_root && Path::new(file).is_relative() {
+            Some(".".into())
+        } else {
+            disk::repository(&std::path::absolute(file).ok()?)
                 .and_then(Path::to_str)
-                .map(relative),
-            false => Some(".".into()),
+                .map(relative)
         };
         let mut folder_for = |input: &str| {
             self.open(Some(input.into()))
@@ -164,8 +183,8 @@ impl Workspace {
 }
 
 /// A buffer that is no file gets a name that no file is likely to have.
-fn local(uri: &str) -> String {
-    uri::to_path(uri).map_or_else(|| uri.replace(['/', ':'], "%"), |path| relative(&path))
+fn local(uri: &Uri) -> String {
+    uri::to_path(uri).map_or_else(|| uri.0.replace(['/', ':'], "%"), |path| relative(&path))
 }
 
 /// The editor may know the working folder by a link to it.
