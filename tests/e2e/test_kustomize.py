@@ -6,7 +6,7 @@ import os
 import pytest
 from conftest import ROOT
 
-TREES = sorted((ROOT / "crates/sources/tests/kustomize").glob("*.txt"))
+TREES = sorted((ROOT / "crates/sources/tests/kustomize").glob("*/"))
 ROOT_BLOCK = ". {\n    forward . 10.0.0.1\n    reload\n}\n"
 STUB = "corp.internal {\n    forward . 10.0.0.53\n}\n"
 
@@ -35,8 +35,7 @@ def found(checked, rule):
 
 @pytest.mark.parametrize("tree", TREES, ids=lambda tree: tree.stem)
 def test_a_tree_gives_what_kustomize_builds(tree, folder):
-    parts = (part.split("\n", 1) for part in f"\n{tree.read_text()}".split("\n--- ")[1:])
-    files = {name: text.rstrip() + "\n" for name, text in parts}
+    files = {str(path.relative_to(tree)): path.read_text() for path in tree.rglob("*") if path.is_file()}
     built = folder.write(files).run("kustomize build leaf").stdout
     if os.environ.get("UPDATE"):
         tree.with_suffix(".built").write_text(built)

@@ -11,7 +11,7 @@ use crate::text::{Location, Place};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
-/// What kind of failure an [`Error`] is. Programs should decide by this, since the wording of messages may change.
+/// What kind of failure an error is. Programs should decide by this, since the wording of messages may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]

@@ -5,6 +5,7 @@
 //! stand in the user's files, and how to write an edit back.
 
 mod carriers;
+pub mod case_file;
 mod configuration;
 mod container;
 mod discover;

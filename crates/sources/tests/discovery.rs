@@ -2,21 +2,30 @@
 #![allow(clippy::disallowed_methods)]
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use coreplan_sources::{Files, Located, MemoryFiles, Node, Settings, discover, yaml};
 use serde_json::Value;
 
-/// A line `--- NAME` starts a file.
-fn files(tree: &str) -> BTreeMap<String, String> {
-    let parts = format!("\n{tree}");
-    let named = parts
-        .split("\n--- ")
-        .skip(1)
-        .map(|part| part.split_once('\n').unwrap());
-    named
-        .map(|(name, text)| (name.into(), format!("{}\n", text.trim_end())))
-        .collect()
+/// The files below `folder`, by their paths from `top`.
+fn files(top: &Path, folder: &Path) -> BTreeMap<String, String> {
+    let mut found = BTreeMap::new();
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            found.extend(files(top, &path));
+        } else {
+            let name = path
+                .strip_prefix(top)
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .replace('\\', "/");
+            found.insert(name, std::fs::read_to_string(&path).unwrap());
+        }
+    }
+    found
 }
 
 fn sorted(objects: &[Node]) -> Vec<Value> {
@@ -32,14 +41,10 @@ fn objects_equal_those_of_kustomize() {
     let trees = std::fs::read_dir(folder)
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let trees: Vec<_> = trees
-        .filter(|path| path.extension().unwrap() == "txt")
-        .collect();
+    let trees: Vec<_> = trees.filter(|path| path.is_dir()).collect();
     assert!(!trees.is_empty());
     for tree in trees {
-        let files: Arc<dyn Files> = Arc::new(MemoryFiles::from_iter(files(
-            &std::fs::read_to_string(&tree).unwrap(),
-        )));
+        let files: Arc<dyn Files> = Arc::new(MemoryFiles::from_iter(files(&tree, &tree)));
         let found = discover(&files, &[".".into()], &Settings::default())
             .unwrap()
             .configurations;

@@ -1,5 +1,7 @@
 //! A rule's example as users see it, without the marks of the format that its test reads.
 
+use coreplan_sources::Error;
+use coreplan_sources::case_file::{self, Case, Section};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -11,16 +13,20 @@ use crate::text::shell_word;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Example {
+    /// The files, which stand in one folder.
     pub files: Vec<ExampleFile>,
-    /// The [`crate::Settings`] that it needs.
+    /// The settings that the example needs.
     pub settings: Map<String, Value>,
 }
 
+/// One file of an example.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ExampleFile {
+    /// The file's path.
     pub name: &'static str,
+    /// The file's content.
     pub text: String,
     /// The lines that get a finding.
     pub lines: Vec<usize>,
@@ -37,11 +43,12 @@ impl Example {
         let mut command = String::from("coreplan check");
         for (key, value) in &self.settings {
             let flag = format!(" --{}", key.replace('_', "-"));
-            let values = match value {
-                Value::Bool(is_on) => {
-                    command.extend(is_on.then_some(flag));
+            let values: Vec<String> = match value {
+                Value::Bool(true) => {
+                    command += &flag;
                     continue;
                 }
+                Value::Bool(false) => continue,
                 Value::Array(items) => items.iter().map(word).collect(),
                 Value::Object(pairs) => pairs
                     .iter()
@@ -49,71 +56,54 @@ impl Example {
                     .collect(),
                 other => vec![word(other)],
             };
-            command.extend(
-                values
-                    .iter()
-                    .map(|value| format!("{flag} {}", shell_word(value))),
-            );
+            for value in values {
+                command += &format!("{flag} {}", shell_word(&value));
+            }
         }
         command
     }
 }
 
-pub(super) fn read(text: &'static str) -> Vec<Example> {
-    let mut done = Vec::new();
-    let mut example = Example::default();
-    let mut name = "Corefile";
-    for line in text.trim().lines() {
-        if let Some(title) = line.strip_prefix("===") {
-            let settings = title
-                .find('{')
-                .and_then(|at| serde_json::from_str(&title[at..]).ok())
-                .unwrap_or_default();
-            done.push(std::mem::replace(
-                &mut example,
-                Example {
-                    files: Vec::new(),
-                    settings,
-                },
-            ));
-            name = "Corefile";
-        } else if let Some(next) = line.strip_prefix("--- ") {
-            name = next;
-        } else if !name.starts_with("fixed ") {
-            let mut file = example
-                .files
-                .pop_if(|file| file.name == name)
-                .unwrap_or_else(|| ExampleFile::new(name));
-            let unmarked = without_mark(line);
-            file.text.extend([unmarked.unwrap_or(line), "\n"]);
-            file.lines
-                .extend(unmarked.map(|_| file.text.lines().count()));
-            example.files.push(file);
-        }
-    }
-    done.into_iter()
-        .chain([example])
-        .filter(|example| !example.files.is_empty())
-        .collect()
+pub(super) fn read(text: &'static str) -> Result<Vec<Example>, Error> {
+    let example = |case: Case<'static>| Example {
+        files: case
+            .sections
+            .iter()
+            .filter(|section| !section.name.starts_with("fixed "))
+            .map(ExampleFile::new)
+            .collect(),
+        settings: case.options,
+    };
+    Ok(case_file::read(text)?.into_iter().map(example).collect())
 }
 
 impl ExampleFile {
-    fn new(name: &'static str) -> Self {
-        Self {
-            name,
+    fn new(section: &Section<'static>) -> Self {
+        let mut file = Self {
+            name: section.name,
             text: String::new(),
             lines: Vec::new(),
+        };
+        for (line, number) in section.text.lines().zip(1..) {
+            let unmarked = without_mark(line);
+            if unmarked.is_some() {
+                file.lines.push(number);
+            }
+            file.text.extend([unmarked.unwrap_or(line), "\n"]);
         }
+        file
     }
 }
 
-/// `None` if the line has no mark.
+/// The line without the comment `fires`, which marks a line that gets a finding. `None` if it has no such mark.
 fn without_mark(line: &str) -> Option<&str> {
     let (before, severity) = line.rsplit_once(" fires")?;
-    let is_mark = severity.trim().is_empty()
-        || serde_json::from_value::<Severity>(severity.trim().into()).is_ok();
+    let severity = severity.trim();
+    if !severity.is_empty() && serde_json::from_value::<Severity>(severity.into()).is_err() {
+        return None;
+    }
     let bare = ["#", "//", ";"]
         .iter()
         .find_map(|opener| before.strip_suffix(opener));
-    is_mark.then(|| bare.unwrap_or(before).trim_end())
+    Some(bare.unwrap_or(before).trim_end())
 }

@@ -61,23 +61,15 @@ pub struct RuleHelp {
 }
 
 impl RuleHelp {
-    fn new(rule: &Rule) -> Self {
-        let &Rule {
-            name,
-            severity,
-            summary,
-            explanation,
-            cure,
-            ..
-        } = rule;
-        Self {
-            name,
-            severity,
-            summary,
-            explanation,
-            examples: example::read(rule.example),
-            cure,
-        }
+    fn new(rule: &Rule) -> Result<Self, Error> {
+        Ok(Self {
+            name: rule.name,
+            severity: rule.severity,
+            summary: rule.summary,
+            explanation: rule.explanation,
+            examples: example::read(rule.example)?,
+            cure: rule.cure,
+        })
     }
 }
 
@@ -88,7 +80,10 @@ pub fn explain(name: Option<&str>, options: &ExplainOptions) -> Result<Explanati
         None => Release::newest(),
     };
     let Some(name) = name else {
-        let mut rules: Vec<RuleHelp> = rules::ALL.iter().map(|rule| RuleHelp::new(rule)).collect();
+        let mut rules = rules::ALL
+            .iter()
+            .map(|rule| RuleHelp::new(rule))
+            .collect::<Result<Vec<_>, _>>()?;
         rules.sort_by_key(|rule| rule.name);
         let plugins = release
             .plugins()
@@ -103,7 +98,7 @@ pub fn explain(name: Option<&str>, options: &ExplainOptions) -> Result<Explanati
     };
     let wanted = name.to_lowercase();
     if let Some(rule) = rules::find(&wanted) {
-        return Ok(Explanation::Rule(RuleHelp::new(rule)));
+        return Ok(Explanation::Rule(RuleHelp::new(rule)?));
     }
     let spec = plugins::find(&wanted).ok_or_else(|| unknown(&wanted))?;
     Ok(Explanation::Plugin(PluginHelp::new(spec, release)))

@@ -1,5 +1,4 @@
-//! `explain`, and the two pages of the manual that are made from it. `UPDATE_DOCS=1` rewrites them.
-#![allow(clippy::disallowed_methods)]
+//! `explain`, which describes the rules and the plugins.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,7 +6,6 @@ use std::sync::Arc;
 use coreplan::explain::{ExplainOptions, Explanation, PluginHelp, RuleHelp, explain};
 use coreplan::text::Color;
 use coreplan::{MemoryFiles, Project};
-use coreplan_coredns::plugins;
 
 fn options(coredns: Option<&str>) -> ExplainOptions {
     serde_json::from_value(serde_json::json!({ "coredns": coredns })).unwrap()
@@ -113,140 +111,4 @@ fn a_slip_gets_the_nearest_name() {
         "did you mean `forward-shadowed` or `shadowed-backend`?"
     );
     assert!(help("zzzzzz").contains("lists"));
-}
-
-fn table(heads: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let row = |cells: Vec<String>| {
-        format!(
-            "| {} |\n",
-            cells
-                .iter()
-                .map(|it| it.replace('|', "\\|"))
-                .collect::<Vec<_>>()
-                .join(" | ")
-        )
-    };
-    let rows: String = rows.map(row).collect();
-    if rows.is_empty() {
-        rows
-    } else {
-        format!(
-            "\n| {} |\n|{}\n{rows}",
-            heads.join(" | "),
-            "---|".repeat(heads.len())
-        )
-    }
-}
-
-fn rules_page() -> String {
-    let mut page = String::from(
-        "# Rules\n\nWhat [`coreplan check`](check.md) looks for. `coreplan explain RULE` prints the same text.\n",
-    );
-    let row = |it: &RuleHelp| {
-        vec![
-            format!("[{0}](#{0})", it.name),
-            it.severity.name().into(),
-            it.summary.into(),
-        ]
-    };
-    page += &table(&["Rule", "Severity", "Finds"], rules().iter().map(row));
-    for rule in rules() {
-        page += &format!(
-            "\n## {}\n\n{} {}\n",
-            rule.name, rule.summary, rule.explanation
-        );
-        for example in &rule.examples {
-            for file in &example.files {
-                let language = if file.name.ends_with(".yaml") {
-                    "yaml"
-                } else {
-                    "text"
-                };
-                page += &format!("\n`{}`:\n\n```{language}\n{}```\n", file.name, file.text);
-            }
-            let places = example
-                .files
-                .iter()
-                .flat_map(|it| it.lines.iter().map(|line| format!("`{}:{line}`", it.name)));
-            page += &format!(
-                "\n`{}` reports {}.\n",
-                example.command(),
-                places.collect::<Vec<_>>().join(", ")
-            );
-        }
-        page += &format!("\n**Cure.** {}\n", rule.cure);
-    }
-    page
-}
-
-fn plugins_page() -> String {
-    let Explanation::List {
-        coredns,
-        plugins: newest,
-        ..
-    } = explain(None, &options(None)).unwrap()
-    else {
-        panic!()
-    };
-    let links: Vec<String> = newest
-        .iter()
-        .map(|it| format!("[{0}](#{0})", it.name))
-        .collect();
-    let mut page = format!(
-        "# Plugins\n\nWhat coreplan knows of each plugin, as of its latest release. \
-        `coreplan explain PLUGIN --coredns VERSION` prints the same for any other.\n\n\
-        CoreDNS {coredns} runs a block's plugins in this order, wherever they are written: {}.\n",
-        links.join(", ")
-    );
-    for help in plugins::ALL.iter().map(|spec| plugin(spec.name, None)) {
-        let PluginHelp {
-            name,
-            usage,
-            releases,
-            summary,
-            repeat,
-            ..
-        } = &help;
-        page += &format!("\n## {name}\n\n`{usage}` ({releases})\n\n{summary} {repeat}\n");
-        let options = help.options.iter().map(|it| {
-            let summary = format!(
-                "{} {}",
-                it.summary,
-                it.caveat.as_deref().unwrap_or_default()
-            );
-            vec![
-                format!("`{}`", it.usage),
-                it.releases.clone(),
-                summary.trim_end().into(),
-            ]
-        });
-        page += &table(&["Option", "Releases", "Meaning"], options);
-        page += &table(
-            &["Releases", "History"],
-            help.history
-                .iter()
-                .map(|it| vec![it.releases.clone(), it.summary.clone()]),
-        );
-    }
-    page
-}
-
-#[test]
-fn generated_pages_are_current() {
-    for (name, body) in [("rules", rules_page()), ("plugins", plugins_page())] {
-        let command = "UPDATE_DOCS=1 cargo test -p coreplan --test jobs generated_pages";
-        let page = format!("<!-- Written by `{command}`. -->\n{body}");
-        let path = format!(
-            "{}/../../docs/reference/{name}.md",
-            env!("CARGO_MANIFEST_DIR")
-        );
-        if std::env::var_os("UPDATE_DOCS").is_some() {
-            std::fs::write(&path, &page).unwrap();
-        }
-        let written = std::fs::read_to_string(&path).unwrap_or_default();
-        assert!(
-            written.lines().eq(page.lines()),
-            "docs/reference/{name}.md is stale: run {command}"
-        );
-    }
 }

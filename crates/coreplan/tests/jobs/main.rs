@@ -8,6 +8,7 @@ mod diff;
 mod explain;
 mod format;
 mod generate;
+mod layers;
 mod merge;
 mod migrate;
 mod platforms;

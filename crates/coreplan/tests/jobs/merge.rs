@@ -1,13 +1,14 @@
 //! The cases are in `tests/merge/*.txt`.
 //!
-//! A case starts at `=== TITLE {JSON}`, where the JSON may hold `emit`, `remove` and settings. Files follow, each after
-//! `--- NAME`. The first is the base, unless it is an overlay. `--- result` is the text expected, `--- warnings` the
-//! warnings, and `--- refused` part of the message.
+//! The format is that of [`case_file`], and the options may hold `emit`, `remove` and settings. The first file is the
+//! base, unless it is an overlay. `--- result` is the text expected, `--- warnings` the warnings, and `--- refused` part
+//! of the message.
 
 use std::sync::Arc;
 
 use coreplan::merge::{MergeOptions, Merged};
 use coreplan::{Error, MemoryFiles, Project};
+use coreplan_sources::case_file::{self, Case};
 use proptest::prelude::*;
 use proptest::sample::subsequence;
 use serde_json::{Value, json};
@@ -36,29 +37,14 @@ fn merge(files: &[(&str, &str)], mut settings: Value) -> Result<Merged, Error> {
     .merge(&options)
 }
 
-fn run(case: &str) {
-    let mut parts = case.split("\n--- ");
-    let title = parts.next().unwrap();
-    let settings: Value = title
-        .find('{')
-        .map_or(json!({}), |at| serde_json::from_str(&title[at..]).unwrap());
-    let texts: Vec<_> = parts
-        .map(|part| part.split_once('\n').unwrap())
-        .map(|(name, text)| (name, format!("{}\n", text.trim_end())))
-        .collect();
-    let mut files: Vec<(&str, &str)> = texts
-        .iter()
-        .map(|(name, text)| (*name, text.as_str()))
-        .collect();
-    let mut expected = |wanted| {
-        files
-            .iter()
-            .position(|(name, _)| *name == wanted)
-            .map(|at| files.remove(at).1)
-    };
-    let result = expected("result");
-    let refused = expected("refused");
-    let warnings = expected("warnings");
+fn run(mut case: Case) {
+    let title = case.heading;
+    let settings = Value::from(case.options.clone());
+    let result = case.take("result");
+    let result = result.as_deref();
+    let refused = case.take("refused");
+    let warnings = case.take("warnings");
+    let mut files = case.files();
     let merged = match (merge(&files, settings.clone()), refused) {
         (Err(error), Some(part)) if error.is_refusal() && error.message().contains(part.trim()) => {
             return;
@@ -93,9 +79,9 @@ fn cases() {
         include_str!("../merge/blocks.txt"),
         include_str!("../merge/emit.txt"),
     ];
-    all.iter()
-        .flat_map(|file| file.split("=== ").skip(1))
-        .for_each(run);
+    for case in all.iter().flat_map(|text| case_file::read(text).unwrap()) {
+        run(case);
+    }
 }
 
 #[test]

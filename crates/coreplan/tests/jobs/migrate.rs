@@ -1,8 +1,8 @@
 //! The cases are in `tests/migrate/*.txt`.
 //!
-//! A case starts at `=== TITLE {JSON}`, where the JSON holds the options and settings. Files follow, each after
-//! `--- NAME`, and each file that must change is given again after `--- new NAME`. The lines after `--- says`,
-//! `--- never says` and `--- refused` are parts of messages.
+//! The format is that of [`case_file`], and the options are those of `migrate` and settings. Each file that must change
+//! is given again after `--- new NAME`. The lines after `--- says`, `--- never says` and `--- refused` are parts of
+//! messages.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +10,7 @@ use coreplan::Question;
 use coreplan::check::Starts;
 use coreplan::migrate::Migrated;
 use coreplan_coredns::Release;
+use coreplan_sources::case_file::{self, Case};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use serde_json::{Value, json};
@@ -24,18 +25,10 @@ fn migrate(files: &[(&str, &str)], mut settings: Value) -> Result<Migrated, core
         .migrate(&serde_json::from_value(taken.into_iter().flatten().collect()).unwrap())
 }
 
-fn run(case: &str) -> Result<(), String> {
-    let mut parts = case.split("\n--- ");
-    let title = parts.next().unwrap();
-    let parts = parts.map(|part| part.split_once('\n').unwrap());
-    let texts: Vec<_> = parts
-        .map(|(name, text)| (name, format!("{}\n", text.trim_end())))
-        .collect();
-    let files: Vec<(&str, &str)> = texts
-        .iter()
-        .map(|(name, text)| (*name, text.as_str()))
-        .collect();
-    let settings = serde_json::from_str(&title[title.find('{').unwrap()..]).unwrap();
+fn run(case: Case) -> Result<(), String> {
+    let title = case.heading;
+    let files = case.files();
+    let settings = Value::from(case.options.clone());
     let migrated = migrate(&files, settings).map_err(|error| format!("{title}: {error}"))?;
     let said = migrated.to_text(coreplan::text::Color::Off);
     let lines = |section| {
@@ -78,8 +71,8 @@ fn cases() {
     ];
     let failures: Vec<String> = all
         .iter()
-        .flat_map(|it| it.split("=== ").skip(1))
-        .filter_map(|it| run(it).err())
+        .flat_map(|text| case_file::read(text).unwrap())
+        .filter_map(|case| run(case).err())
         .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

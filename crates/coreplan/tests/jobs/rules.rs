@@ -1,8 +1,8 @@
 //! Runs each rule's example and its cases in `tests/rules/<name>.txt`. `RULE=name` keeps one rule.
 //!
-//! A case starts at a line `=== TITLE {SETTINGS AS JSON}`; both parts are optional. Its text is the file `Corefile`
-//! until a line `--- NAME` starts another, and `--- fixed NAME` gives a file as every fix leaves finding. The rule must fire
-//! on exactly the lines that end in `fires`, which may be followed by a severity other than the rule's own.
+//! The format is that of [`case_file`]. A case's options are settings, and a section `--- fixed NAME` gives a file as
+//! the fixes leave it. The rule must fire on exactly the lines that end in `fires`, which may be followed by a severity
+//! other than the rule's own.
 //!
 //! What each rule says on its cases is kept in `tests/rules/snapshots`. After a change of wording, run the test with
 //! `INSTA_UPDATE=always`, and read the difference.
@@ -14,45 +14,13 @@ use std::sync::Arc;
 use coreplan::check::{Finding, Safety, Severity, Starts};
 use coreplan::text::Color;
 use coreplan::{MemoryFiles, Project, Settings};
-use coreplan_lint::Rule;
-use coreplan_lint::rules;
+use coreplan_lint::{Rule, rules};
+use coreplan_sources::case_file::{self, Case};
 
 const RULES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rules");
 
-#[derive(Default)]
-struct Case {
-    title: String,
-    settings: Settings,
-    files: BTreeMap<String, String>,
-}
-
-fn cases(text: &str) -> Vec<Case> {
-    let mut cases = vec![Case::default()];
-    let mut file = "Corefile";
-    for line in text.trim_start().lines() {
-        if let Some(title) = line.strip_prefix("===") {
-            let settings = title
-                .find('{')
-                .map(|at| serde_json::from_str(&title[at..]).expect(line));
-            cases.push(Case {
-                title: title.into(),
-                settings: settings.unwrap_or_default(),
-                ..Case::default()
-            });
-            file = "Corefile";
-        } else if let Some(name) = line.strip_prefix("--- ") {
-            file = name;
-        } else {
-            *cases
-                .last_mut()
-                .unwrap()
-                .files
-                .entry(file.into())
-                .or_default() += &format!("{line}\n");
-        }
-    }
-    cases.retain(|case| !case.files.is_empty());
-    cases
+fn cases(text: &str) -> Vec<Case<'_>> {
+    case_file::read(text).unwrap()
 }
 
 fn marks(rule: &Rule, files: &BTreeMap<String, String>) -> BTreeSet<(String, usize, Severity)> {
@@ -103,20 +71,24 @@ fn describe(finding: &Finding, out: &mut String) {
 }
 
 /// Runs one case, and adds the rule's findings to `said`.
-fn run(rule: &Rule, mut case: Case, said: &mut String) -> Result<(), String> {
-    let expected: Vec<_> = case
-        .files
+fn run(rule: &Rule, case: Case, said: &mut String) -> Result<(), String> {
+    let settings: Settings = serde_json::from_value(case.options.into()).unwrap();
+    let sections = case.sections.into_iter();
+    let mut given: BTreeMap<String, String> = sections
+        .map(|section| (section.name.into(), section.text))
+        .collect();
+    let expected: Vec<_> = given
         .extract_if(.., |name, _| name.starts_with("fixed "))
         .collect();
     let open = |files: &BTreeMap<String, String>| {
         Project::open(
             Arc::new(MemoryFiles::from_iter(files)),
             &[".".into()],
-            &case.settings,
+            &settings,
         )
         .map_err(|error| error.to_string())
     };
-    let project = open(&case.files)?;
+    let project = open(&given)?;
     let report = project.check().map_err(|error| error.to_string())?;
     let own: Vec<_> = report
         .findings
@@ -136,10 +108,10 @@ fn run(rule: &Rule, mut case: Case, said: &mut String) -> Result<(), String> {
             )
         })
         .collect();
-    if found != marks(rule, &case.files) {
+    if found != marks(rule, &given) {
         return Err(format!(
             "expected {:?}, got\n{}",
-            marks(rule, &case.files),
+            marks(rule, &given),
             report.to_text(Color::Off, &[])
         ));
     }
@@ -149,7 +121,7 @@ fn run(rule: &Rule, mut case: Case, said: &mut String) -> Result<(), String> {
     let fixed = project
         .fix(Safety::Unsafe)
         .map_err(|error| error.to_string())?;
-    let mut files = case.files.clone();
+    let mut files = given.clone();
     files.extend(
         fixed
             .changes
@@ -193,7 +165,7 @@ fn run_all(rule: &Rule, failures: &mut Vec<String>) -> String {
     assert!(!cases(&text).is_empty(), "{name} needs cases in {path}");
     let mut said = String::new();
     for case in [rule.example, &text].into_iter().flat_map(cases) {
-        let title = case.title.clone();
+        let title = case.heading;
         let mut own = String::new();
         if let Err(why) = run(rule, case, &mut own) {
             failures.push(format!("=== {name}{title}: {why}"));

@@ -20,6 +20,7 @@ pub struct Shape {
     settings: Settings,
 }
 
+/// One configuration, or a folder of them.
 #[derive(JsonSchema)]
 #[schemars(inline, deny_unknown_fields, transform = without_flags, extend("required" = json!(["paths"])))]
 #[expect(dead_code, reason = "only the type's schema is used")]

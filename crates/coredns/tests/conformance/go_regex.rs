@@ -4,11 +4,11 @@ use coreplan_coredns::Release;
 use coreplan_coredns::go::regex::{Error, Pattern};
 
 /// Random patterns, each with what Go 1.26's `FindStringSubmatch` found in every text, or `null` if Go refused it.
-const RECORDED: &str = include_str!("data/go_regex.jsonl");
+const RECORDED: &str = include_str!("../data/go_regex.jsonl");
 const TEXTS: [&str; 4] = ["", "a.b.", "ab1-A.ba", "aab{,2}[&]\nb_ <"];
 /// Patterns of one character, each with the ASCII characters that Go 1.26 matches with it, or `null` if
 /// Go refuses it. Other characters cannot stand in a query's name.
-const CLASSES: &str = include_str!("data/go_classes.jsonl");
+const CLASSES: &str = include_str!("../data/go_classes.jsonl");
 
 type Found = Vec<Option<Vec<String>>>;
 

@@ -31,7 +31,7 @@ fn verdict(text: &str, release: Release) -> char {
 
 #[test]
 fn agrees_with_the_library() {
-    let mut rows = include_str!("expressions.txt")
+    let mut rows = include_str!("../data/expressions.txt")
         .lines()
         .filter(|line| !line.starts_with('#'));
     let releases: Vec<_> = rows

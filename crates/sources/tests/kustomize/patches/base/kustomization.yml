@@ -1,0 +1,2 @@
+namespace: kube-system
+resources: [map.yaml, workload.yaml, more.yaml]
