@@ -4,6 +4,7 @@ WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY benches benches
 COPY crates crates
+COPY xtask xtask
 RUN cargo install --locked --profile dist --path crates/cli --root /usr/local
 
 FROM alpine:3.22

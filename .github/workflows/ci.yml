@@ -39,6 +39,6 @@ jobs:
           cache-directories: ~/.cache/coreplan-tools
           key: ${{ hashFiles('scripts/setup', 'scripts/requirements.txt') }}
       - run: scripts/test
-      # The run above skips this stage, whose namespaces need root.
-      - name: Compare with a running CoreDNS
-        run: sudo env "PATH=$PATH" "HOME=$HOME" scripts/test live
+      # The run above skips these stages, because their network namespaces need root.
+      - name: Compare with a running CoreDNS and API server
+        run: sudo env "PATH=$PATH" "HOME=$HOME" scripts/test --no-skip live pods chart

@@ -56,7 +56,7 @@ jobs:
           rustup default 1.95.0
           pip install --constraint scripts/requirements.txt maturin
           read -ra tags <<<"$TAGS"
-          maturin build --release --target "$TARGET" --out dist "${tags[@]}"
+          maturin build --profile dist --target "$TARGET" --out dist "${tags[@]}"
       - name: Install the wheel, try it, and pack its binary
         run: |
           pip install dist/*.whl
@@ -67,10 +67,10 @@ jobs:
           for shell in bash zsh fish powershell; do coreplan completions "$shell" >"$folder/completions/$shell"; done
           cp LICENSE README.md "$folder"
           if [[ $TARGET == *windows* ]]; then
-            cp "target/$TARGET/release/coreplan.exe" "$folder"
+            cp "target/$TARGET/dist/coreplan.exe" "$folder"
             7z a "dist/$folder.zip" "$folder"
           else
-            cp "target/$TARGET/release/coreplan" "$folder"
+            cp "target/$TARGET/dist/coreplan" "$folder"
             tar czf "dist/$folder.tar.gz" "$folder"
           fi
       - uses: actions/upload-artifact@v4

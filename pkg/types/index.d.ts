@@ -1,11 +1,25 @@
 /// <reference lib="esnext.disposable" />
+import type * as Generated from "./generated.js";
+
 export { explain, Project, supported, test, unifiedDiff } from "../wasm/coreplan.js";
-export type * from "./check.js";
-export type * from "./common.js";
-export type * from "./diff.js";
-export type * from "./edit.js";
-export type * from "./help.js";
-export type * from "./query.js";
+export type * from "./generated.js";
+
+/** Each file's text by its path. Paths have forward slashes and start at an imagined working folder. */
+export type Files = Readonly<Record<string, string>>;
+
+/** The fields of a location, on a result that may have none. */
+export type MaybeLocation = Partial<Generated.Location>;
+
+/** Indices into a file's string, in UTF-16 code units. The end is exclusive. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
+// The package adds these indices to the results that an editor uses.
+export interface Highlight extends Generated.Highlight, Range {}
+export interface Hover extends Generated.Hover, Range {}
+export interface Completions extends Generated.Completions, Range {}
 
 /** Loads the engine. In a browser it must finish before any other call; in Node it is not needed. */
 export function init(options?: {
@@ -16,7 +30,11 @@ export function init(options?: {
 /** Why a job could not be done. A Corefile that is merely wrong gives findings instead. */
 export class CoreplanError extends Error {
   private constructor();
-  /** The way out. */
+  /** What kind of failure it is. */
+  readonly kind: Generated.ErrorKind;
+  /** The place in the files that it is about, if it has one. */
+  readonly location: Generated.Location | null;
+  /** Advice on what to do about it. */
   readonly help: string | null;
   /** Whether the input was understood and the answer is no: an edit was refused, or the server would not start. */
   readonly refusal: boolean;

@@ -1,4 +1,4 @@
-# Formatters and linters. All of them run, whichever fail.
+# Runs the formatters and linters, all of them even if one fails.
 PATH=$(scripts/setup lint python)
 
 status=0

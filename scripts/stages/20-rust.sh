@@ -1,2 +1,2 @@
-# Unit, property and documentation tests, and the replay of every recording of CoreDNS.
+# Runs the Rust tests, which include the replay of every recording of CoreDNS.
 cargo test --locked --workspace --no-fail-fast

@@ -1,4 +1,4 @@
-# `query --pod` on a real API server's dump, beside what glibc asks a running CoreDNS.
+# Compares `query --pod` with what glibc asks a running CoreDNS and API server. It needs root.
 PATH=$(scripts/setup python cluster)
-cargo build --locked --package coreplan-cli
-tests/conformance/pods "${CARGO_TARGET_DIR:-target}/debug/coreplan"
+built=$(scripts/build)
+tests/conformance/pods "$built/coreplan"

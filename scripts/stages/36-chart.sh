@@ -1,4 +1,4 @@
-# The example chart's hook Jobs, on a real API server.
+# Runs the example chart's hook Jobs against a real API server. It needs root.
 PATH=$(scripts/setup python manifests cluster)
-cargo build --locked --package coreplan-cli
-tests/conformance/chart "${CARGO_TARGET_DIR:-target}/debug/coreplan"
+built=$(scripts/build)
+tests/conformance/chart "$built/coreplan"

@@ -1,8 +1,4 @@
-# The built binary, used as an operator would use it.
-if [[ ! -d tests/e2e ]]; then
-    echo "skipped: there is no tests/e2e"
-    exit 77
-fi
+# Uses the built binary as an operator would, and runs the examples in the manual.
 PATH=$(scripts/setup lint python manifests provisioners cluster dig sarif)
-cargo build --locked --package coreplan-cli
-COREPLAN=$(realpath "${CARGO_TARGET_DIR:-target}/debug/coreplan") pytest tests/e2e
+built=$(scripts/build)
+COREPLAN=$built/coreplan pytest tests/e2e

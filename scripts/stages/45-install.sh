@@ -1,3 +1,4 @@
-# Installs coreplan in each way that the manual gives, outside the checkout. The builds are unoptimised and share target/.
+# Installs coreplan in each way that the manual gives.
+# The builds are unoptimised, and share target/.
 PATH=$(scripts/setup python)
 pytest -m install tests/e2e/test_install.py

@@ -1,7 +1,7 @@
-# The npm package: its size and types, its tarball, and its results against the command line's.
+# Builds the npm package, and compares its results with the command line's.
 pkg/build
-cargo build --locked --package coreplan-cli
-COREPLAN=$(realpath "${CARGO_TARGET_DIR:-target}/debug/coreplan")
+built=$(scripts/build)
+COREPLAN=$built/coreplan
 export COREPLAN
 cd pkg || exit
 npm ci --no-audit --no-fund

@@ -1,4 +1,4 @@
-# The playground, built as it is published and used in Chromium.
+# Builds the playground as it is published, and uses it in Chromium.
 PATH=$(scripts/setup browser)
 scripts/playground --build
 cd web || exit

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.install
 
 TARGET = (ROOT / os.environ.get("CARGO_TARGET_DIR", "target")).resolve()
 # With only these, the commit and so Cargo's checkout stay the same until the code changes.
-SOURCES = "Cargo.toml Cargo.lock benches crates pyproject.toml .pre-commit-hooks.yaml README.md LICENSE"
+SOURCES = "Cargo.toml Cargo.lock benches crates xtask pyproject.toml .pre-commit-hooks.yaml README.md LICENSE"
 LONG = 1800
 
 
@@ -41,7 +41,7 @@ def source():
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
     dist = tmp_path_factory.mktemp("wheel") / "dist"
-    builder(ROOT).run(recipes.script("maturin").replace("--release --out dist", f"--out {dist}"), timeout=LONG)
+    builder(ROOT).run(recipes.script("maturin").replace("--profile dist --out dist", f"--out {dist}"), timeout=LONG)
     return dist
 
 

@@ -1,0 +1,1203 @@
+// Written by `cargo xtask generate`, from the Rust types.
+
+export type Described =
+  | Action
+  | Answer
+  | Cause
+  | Chain
+  | ChangeClass
+  | Compared
+  | Completion
+  | Completions
+  | Diff
+  | DiffOptions
+  | Difference
+  | Emit
+  | Ending
+  | ErrorKind
+  | Example
+  | ExampleFile
+  | ExplainOptions
+  | Explanation
+  | FileChange
+  | Finding
+  | Fix
+  | Fixed
+  | FormatOptions
+  | Formatted
+  | Forwarded
+  | Highlight
+  | HistoryEntry
+  | Hover
+  | Label
+  | Link
+  | Listed
+  | Listing
+  | Location
+  | Lookup
+  | MergeOptions
+  | Merged
+  | MigrateOptions
+  | Migrated
+  | Migration
+  | MigrationNote
+  | Note
+  | OptionHelp
+  | Order
+  | Outcome
+  | PluginHelp
+  | Question
+  | Rendered
+  | Report
+  | Role
+  | RuleHelp
+  | Safety
+  | Settings
+  | Severity
+  | Skipped
+  | Starts
+  | Step
+  | Summary
+  | Supported
+  | TestReport
+  | TestResult
+  | Unformatted
+  | Unreached
+  | Walk
+  | Witness
+  | WordKind;
+export type Action =
+  ("answered" | "forwarded" | "failed" | "unknown") | "entered" | "skipped" | "passed" | "rewrote" | "altered";
+export type Outcome = "answered" | "forwarded" | "dropped" | "unknown";
+export type Ending = ("resolved" | "not_found" | "unknown") | "failed" | "forwarded";
+export type Role = "setting" | "observer" | "filter" | "backend";
+/**
+ * From the gravest to the mildest.
+ */
+export type ChangeClass = "broken" | "lost" | "rerouted" | "changed" | "gained" | "ttl";
+export type WordKind =
+  ("comment" | "plugin" | "option" | "brace") | "key" | "keyword" | "number" | "string" | "variable" | "argument";
+export type Emit = ("corefile" | "configmap") | "patch" | "eks" | "coredns-custom";
+/**
+ * What kind of failure an [`Error`] is. Programs should decide by this, since the wording of messages may change.
+ */
+export type ErrorKind = "invalid" | "not-found" | "limit" | "refusal";
+export type Explanation =
+  | (RuleHelp & {
+      kind: "rule";
+    })
+  | (PluginHelp & {
+      kind: "plugin";
+    })
+  | {
+      kind: "list";
+      coredns: string;
+      rules: RuleHelp[];
+      plugins: PluginHelp[];
+    };
+export type Severity = "note" | "warning" | "error";
+export type Safety = "safe" | "unsafe";
+/**
+ * Whether the Corefile loads. A later crash or a failing probe is an error with `Yes`.
+ */
+export type Starts = "yes" | "no" | "unknown";
+/**
+ * The order of the plugins in each block.
+ */
+export type Order = "written" | "execution";
+
+export interface Answer {
+  /**
+   * The name that was asked, with its final dot.
+   */
+  name: string;
+  type: string;
+  outcome: Outcome;
+  /**
+   * Only where the outcome is [`Outcome::Answered`].
+   */
+  rcode: string | null;
+  authoritative: boolean;
+  recursion_available: boolean;
+  truncated: boolean;
+  /**
+   * The reply's question, as `NAME TYPE`.
+   */
+  question: string | null;
+  /**
+   * Records, as zone-file text.
+   */
+  answer: string[];
+  authority: string[];
+  additional: string[];
+  /**
+   * Records of the answer whose data is not known offline, as `OWNER TTL IN TYPE ?`. A TTL may be `?` too.
+   */
+  unverified: string[];
+  forwarded: Forwarded[];
+  /**
+   * The keys of the server block that took it.
+   */
+  block: string | null;
+  trace: Step[];
+  assumptions: string[];
+  /**
+   * The longest that a `cache` on its way keeps it, in seconds.
+   */
+  cached_for: number | null;
+  /**
+   * Why some clients will not use the reply.
+   */
+  rejected?: string | null;
+  /**
+   * For a question from a pod, the names that it tries. The other fields are then those of glibc's last reply.
+   */
+  lookup?: Lookup | null;
+  /**
+   * Why it is unknown or dropped.
+   */
+  reason?: string | null;
+}
+/**
+ * A question sent to another server.
+ */
+export interface Forwarded {
+  /**
+   * Every upstream that could be chosen: `ADDRESS:PORT`, or a file or variable that was not supplied.
+   */
+  to: string[];
+  name: string;
+  type: string;
+}
+/**
+ * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ */
+export interface Step {
+  /**
+   * A plugin's name, or "server".
+   */
+  plugin: string;
+  action: Action;
+  text: string;
+  /**
+   * How many times the query has re-entered the server to get here.
+   */
+  depth: number;
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file?: string;
+  /**
+   * The line on which the range starts.
+   */
+  line?: number;
+  /**
+   * The column at which it starts.
+   */
+  column?: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line?: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column?: number;
+}
+export interface Lookup {
+  /**
+   * Such as "pod shop/web".
+   */
+  client: string;
+  search: string[];
+  ndots: number;
+  /**
+   * Why the pod does not ask the cluster's DNS at all.
+   */
+  bypass?: string | null;
+  /**
+   * The reply to each name that either library tries.
+   */
+  attempts: Answer[];
+  glibc: Walk;
+  musl: Walk;
+}
+/**
+ * One library's way along the search list.
+ */
+export interface Walk {
+  /**
+   * The names asked, in order.
+   */
+  tried: string[];
+  ending: Ending;
+  text: string;
+}
+/**
+ * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ */
+export interface Cause {
+  /**
+   * Such as "added `cache 30`".
+   */
+  text: string;
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file?: string;
+  /**
+   * The line on which the range starts.
+   */
+  line?: number;
+  /**
+   * The column at which it starts.
+   */
+  column?: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line?: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column?: number;
+  /**
+   * What follows from it, such as a rewrite that is no longer reached.
+   */
+  notes: string[];
+}
+/**
+ * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ */
+export interface Chain {
+  configuration: string;
+  /**
+   * The keys of the server block.
+   */
+  block: string;
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+  /**
+   * In execution order.
+   */
+  plugins: Link[];
+}
+/**
+ * One plugin, at the line of its first use in the block.
+ */
+export interface Link {
+  plugin: string;
+  role: Role;
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+}
+export interface Compared {
+  name: string;
+  /**
+   * The CoreDNS release of each side.
+   */
+  coredns_before: string;
+  coredns_after: string;
+}
+export interface Completion {
+  word: string;
+  kind: WordKind;
+  /**
+   * With `summary`, empty for an argument.
+   */
+  usage: string;
+  summary: string;
+  /**
+   * Whether it is deprecated or ignored in this release.
+   */
+  deprecated: boolean;
+}
+/**
+ * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ */
+export interface Completions {
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+  /**
+   * All that fits this place. The editor narrows them by what has been typed.
+   */
+  items: Completion[];
+}
+export interface Diff {
+  /**
+   * The configurations that are on both sides.
+   */
+  configurations: Compared[];
+  /**
+   * The names of those that only the new side has.
+   */
+  added: string[];
+  removed: string[];
+  /**
+   * The gravest first. One that several configurations share is here once.
+   */
+  changes: Difference[];
+  /**
+   * Edits to which no change of answer was traced.
+   */
+  settings: Note[];
+  /**
+   * Whether every kind of query whose reply differs is among `changes`.
+   */
+  complete: boolean;
+  /**
+   * What could hide a change.
+   */
+  gaps: Note[];
+  assumptions: string[];
+}
+/**
+ * The queries whose replies change in one way, for one cause.
+ */
+export interface Difference {
+  configurations: string[];
+  class: ChangeClass;
+  /**
+   * Whether the expected zones cover it.
+   */
+  expected: boolean;
+  /**
+   * The first of the names that were seen to change. `*.ZONE` stands for those that nothing treats apart.
+   */
+  names: string[];
+  /**
+   * How many such names there are.
+   */
+  name_count: number;
+  /**
+   * The types that were seen to change.
+   */
+  types: string[];
+  /**
+   * One line, such as "/etc/resolv.conf → 10.0.0.53".
+   */
+  summary: string;
+  /**
+   * As in the first of `configurations`, like the replies.
+   */
+  cause: Cause;
+  /**
+   * Absent, like the replies, only where the class is [`ChangeClass::Broken`].
+   */
+  witness: Witness | null;
+  before: Answer | null;
+  after: Answer | null;
+}
+/**
+ * A query that shows a change.
+ */
+export interface Witness {
+  name: string;
+  type: string;
+  client: string;
+  /**
+   * `IP:PORT`, or `:PORT` where CoreDNS's address is not known.
+   */
+  server: string;
+}
+/**
+ * Something to know about a comparison that is no change of answer.
+ */
+export interface Note {
+  configurations: string[];
+  text: string;
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file?: string;
+  /**
+   * The line on which the range starts.
+   */
+  line?: number;
+  /**
+   * The column at which it starts.
+   */
+  column?: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line?: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column?: number;
+}
+export interface DiffOptions {
+  /**
+   * Zones in which changes are intended.
+   */
+  expect?: string[];
+  /**
+   * The names of the only configurations to compare. Each may be on one side only.
+   */
+  select?: string[];
+}
+/**
+ * Files on which a rule fires.
+ */
+export interface Example {
+  files: ExampleFile[];
+  /**
+   * The [`crate::Settings`] that it needs.
+   */
+  settings: {
+    [k: string]: unknown;
+  };
+}
+export interface ExampleFile {
+  name: string;
+  text: string;
+  /**
+   * The lines that get a finding.
+   */
+  lines: number[];
+}
+export interface ExplainOptions {
+  /**
+   * The release whose plugins, options and execution order are shown. The default is the newest.
+   */
+  coredns?: string | null;
+}
+export interface RuleHelp {
+  name: string;
+  /**
+   * That of most of its findings.
+   */
+  severity: Severity;
+  summary: string;
+  explanation: string;
+  examples: Example[];
+  cure: string;
+}
+export interface PluginHelp {
+  name: string;
+  summary: string;
+  /**
+   * The directive's own line.
+   */
+  usage: string;
+  /**
+   * The releases that have it, such as "from 1.8.0".
+   */
+  releases: string;
+  /**
+   * The release that the fields below describe: the one asked for, or else the nearest that has the plugin.
+   */
+  coredns: string;
+  /**
+   * Why that is not the release asked for, such as "was removed in 1.5.0".
+   */
+  absence: string | null;
+  /**
+   * Its place in the execution order, from 1.
+   */
+  position: number;
+  /**
+   * Its neighbours in that order.
+   */
+  after: string | null;
+  before: string | null;
+  /**
+   * What a second use in one block does.
+   */
+  repeat: string;
+  options: OptionHelp[];
+  /**
+   * Oldest first.
+   */
+  history: HistoryEntry[];
+}
+export interface OptionHelp {
+  /**
+   * Its name and arguments.
+   */
+  usage: string;
+  summary: string;
+  /**
+   * The releases that have it, in this form or another.
+   */
+  releases: string;
+  /**
+   * Set if it is deprecated or ignored.
+   */
+  caveat: string | null;
+}
+export interface HistoryEntry {
+  /**
+   * The release of an event, or the releases in which the summary holds.
+   */
+  releases: string;
+  summary: string;
+}
+/**
+ * New content for one file. The library writes nothing; the caller does.
+ */
+export interface FileChange {
+  file: string;
+  before: string;
+  after: string;
+}
+/**
+ * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ */
+export interface Finding {
+  rule: string;
+  severity: Severity;
+  message: string;
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+  /**
+   * The names of the configurations that have it.
+   */
+  configurations: string[];
+  /**
+   * Other places that take part.
+   */
+  labels: Label[];
+  notes: string[];
+  help: string | null;
+  /**
+   * A query that shows it.
+   */
+  witness: Question | null;
+  fix: Fix | null;
+}
+/**
+ * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ */
+export interface Label {
+  message: string;
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+}
+/**
+ * A query of class IN, with recursion desired and EDNS, that meets a cold cache.
+ */
+export interface Question {
+  name: string;
+  type?: string;
+  /**
+   * Who asks; by default, some pod.
+   */
+  client?: string | null;
+  /**
+   * Where it is sent, as `IP`, `IP:PORT` or `:PORT`; by default, to the server of the settings.
+   */
+  server?: string | null;
+  tcp?: boolean;
+  /**
+   * Asks as a pod in this namespace does, along its search list.
+   */
+  namespace?: string | null;
+  /**
+   * Asks as this pod, `NAMESPACE/NAME`, does: with its address, `dnsPolicy` and `dnsConfig`.
+   */
+  pod?: string | null;
+}
+/**
+ * An edit that is known to remove a finding.
+ */
+export interface Fix {
+  title: string;
+  safety: Safety;
+}
+export interface Fixed {
+  changes: FileChange[];
+  /**
+   * The findings whose fixes were applied.
+   */
+  fixed: Finding[];
+  configurations: Summary[];
+  /**
+   * In the order of their places.
+   */
+  findings: Finding[];
+  /**
+   * How many findings [`Report::retain_new`] took out.
+   */
+  in_base: number;
+}
+/**
+ * One configuration, and how it was read.
+ */
+export interface Summary {
+  name: string;
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+  /**
+   * The kind of file that holds it.
+   */
+  carrier: string;
+  coredns: string;
+  /**
+   * Why that release.
+   */
+  coredns_reason: string;
+  /**
+   * Several, where a `coredns-custom` was tried on each that reads one.
+   */
+  platforms: string[];
+  starts: Starts;
+  assumptions: string[];
+}
+export interface FormatOptions {
+  /**
+   * Format only what stands in this file. Otherwise imports are followed.
+   */
+  file?: string | null;
+}
+export interface Formatted {
+  changes: FileChange[];
+  unformatted: Unformatted[];
+}
+/**
+ * A text that is left as it is, such as one whose braces do not pair up.
+ */
+export interface Unformatted {
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+  message: string;
+}
+/**
+ * One word or comment. Its place counts as that of a [`crate::Location`] does.
+ */
+export interface Highlight {
+  kind: WordKind;
+  line: number;
+  column: number;
+  end_line: number;
+  end_column: number;
+}
+/**
+ * The manual of one plugin or option. None of its text comes from the user's files; backticks mark code.
+ */
+export interface Hover {
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+  /**
+   * The name with its arguments, such as `forward FROM TO…`.
+   */
+  usage: string;
+  summary: string;
+  /**
+   * Sentences on its place in the execution order, its releases and the like.
+   */
+  notes: string[];
+}
+/**
+ * One configuration, and where it comes from.
+ */
+export interface Listed {
+  name: string;
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+  /**
+   * The kind of file that holds it.
+   */
+  carrier: string;
+  coredns: string;
+  /**
+   * Why that release.
+   */
+  coredns_reason: string;
+  /**
+   * Several, where a `coredns-custom` may be meant for each that reads one.
+   */
+  platforms: string[];
+  /**
+   * The `coreplan.toml` in force.
+   */
+  settings_file: string | null;
+}
+export interface Listing {
+  configurations: Listed[];
+  /**
+   * In the order of their paths.
+   */
+  skipped: Skipped[];
+}
+/**
+ * A file that was opened and is no configuration.
+ */
+export interface Skipped {
+  file: string;
+  why: string;
+}
+/**
+ * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ */
+export interface Location {
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+}
+export interface MergeOptions {
+  /**
+   * The paths of the overlays. Later ones win.
+   */
+  overlays?: string[];
+  /**
+   * Takes out what stands exactly as the overlays give it, instead of adding it.
+   */
+  remove?: boolean;
+  /**
+   * By default, the result has the form of the base.
+   */
+  emit?: Emit | null;
+}
+export interface Merged {
+  /**
+   * The result as one document; `None` if it is in the form of the base and several files change.
+   */
+  text: string | null;
+  /**
+   * The changes to the base's own files. There are none where a form is emitted.
+   */
+  changes: FileChange[];
+  /**
+   * Where one overlay won over another, and findings that the base did not have.
+   */
+  warnings: string[];
+  /**
+   * If the platform will overwrite the changed files, how to make the change last.
+   */
+  lasting_way: string | null;
+  assumptions: string[];
+}
+export interface MigrateOptions {
+  /**
+   * A version or an image reference.
+   */
+  to?: string;
+  /**
+   * Takes the place of each configuration's own release.
+   */
+  from?: string | null;
+  /**
+   * Also add the settings that stock configurations have by the target release.
+   */
+  defaults?: boolean;
+}
+export interface Migrated {
+  configurations: Migration[];
+  /**
+   * Empty if any configuration has an obstacle.
+   */
+  changes: FileChange[];
+}
+/**
+ * What the move means for one configuration. Places are those before the edits.
+ */
+export interface Migration {
+  name: string;
+  file: string;
+  from: string;
+  to: string;
+  /**
+   * Each edit, with its reason.
+   */
+  edits: MigrationNote[];
+  /**
+   * What the two releases do differently with this configuration.
+   */
+  behaviour: MigrationNote[];
+  /**
+   * What cannot be translated.
+   */
+  obstacles: MigrationNote[];
+  assumptions: string[];
+}
+/**
+ * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ */
+export interface MigrationNote {
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+  message: string;
+}
+export interface Rendered {
+  /**
+   * The configuration's name.
+   */
+  name: string;
+  corefile: string;
+  assumptions: string[];
+}
+export interface Report {
+  configurations: Summary[];
+  /**
+   * In the order of their places.
+   */
+  findings: Finding[];
+  /**
+   * How many findings [`Report::retain_new`] took out.
+   */
+  in_base: number;
+}
+/**
+ * What the user says about a configuration that its files do not.
+ *
+ * Each field is the command-line flag and the key of `coreplan.toml` of the same name.
+ */
+export interface Settings {
+  /**
+   * The CoreDNS release: a version, an add-on version or an image reference.
+   */
+  coredns?: string | null;
+  /**
+   * The platform, such as `k3s` or `eks`, which may have a Kubernetes version after `@`.
+   */
+  platform?: string | null;
+  /**
+   * For a path in the container, the local file or folder that is exactly it.
+   */
+  mount?: {
+    [k: string]: string;
+  };
+  /**
+   * CoreDNS's environment variables.
+   */
+  env?: {
+    [k: string]: string;
+  };
+  /**
+   * The local file that is CoreDNS's `/etc/resolv.conf`.
+   */
+  resolv_conf?: string | null;
+  /**
+   * Values for placeholders that are filled before CoreDNS reads the file.
+   */
+  var?: {
+    [k: string]: string;
+  };
+  /**
+   * Files of values for templates, layered in order, as `helm -f`, `terraform -var-file` and `ansible -e @FILE` do.
+   */
+  values?: string[];
+  /**
+   * Whether what looks like a placeholder is plain text.
+   */
+  rendered?: boolean;
+  /**
+   * Out-of-tree plugins that the image contains.
+   */
+  plugin?: string[];
+  /**
+   * CoreDNS's own `IP[:PORT]`, where queries are sent.
+   */
+  server?: string | null;
+  /**
+   * Files of Services, EndpointSlices, Pods and Namespaces.
+   */
+  cluster?: string[];
+  /**
+   * For an upstream's `IP[:PORT]`, the zone file of all that it knows.
+   */
+  upstream?: {
+    [k: string]: string;
+  };
+  /**
+   * Whether files, variables, plugins and upstreams that were not supplied do not exist.
+   */
+  closed_world?: boolean;
+  /**
+   * The names of the only configurations to work on.
+   */
+  select?: string[];
+  /**
+   * Rules that report nothing.
+   */
+  ignore?: string[];
+  /**
+   * For a rule, `error`, `warning` or `note` in place of its own severity.
+   */
+  severity?: {
+    /**
+     * The words that `severity` accepts.
+     */
+    [k: string]: "error" | "warning" | "note";
+  };
+}
+export interface Supported {
+  /**
+   * CoreDNS releases, oldest first.
+   */
+  releases: string[];
+  platforms: string[];
+}
+export interface TestReport {
+  /**
+   * One for each test on each configuration.
+   */
+  results: TestResult[];
+  /**
+   * The user's server blocks and rules that no test reached.
+   */
+  unreached: Unreached[];
+}
+/**
+ * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ */
+export interface TestResult {
+  title: string;
+  configuration: string;
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+  /**
+   * Each expectation that does not hold. The test passes if there is none.
+   */
+  failures: string[];
+  /**
+   * `None` if CoreDNS would not start.
+   */
+  reply: Answer | null;
+}
+/**
+ * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ */
+export interface Unreached {
+  /**
+   * Such as "server block corp.internal:53" or "rewrite".
+   */
+  what: string;
+  /**
+   * A path, or the name of text that a platform supplies, such as "k3s base".
+   */
+  file: string;
+  /**
+   * The line on which the range starts.
+   */
+  line: number;
+  /**
+   * The column at which it starts.
+   */
+  column: number;
+  /**
+   * The line on which it ends.
+   */
+  end_line: number;
+  /**
+   * The column just after its last character.
+   */
+  end_column: number;
+}

@@ -1,0 +1,3 @@
+# Checks that the generated pages, schemas and TypeScript types are current.
+built=$(scripts/build)
+"$built/xtask" generate --check
