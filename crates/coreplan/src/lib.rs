@@ -33,6 +33,9 @@ pub mod text;
 mod project;
 
 pub use coreplan_analysis::{Location, Question};
-pub use coreplan_sources::{Error, ErrorKind, FileEntry, Files, MemoryFiles, Settings};
+pub use coreplan_sources::{
+    Error, ErrorKind, FileEntry, Files, MemoryFiles, PluginEffect, PluginSettings, PluginZones,
+    Settings,
+};
 pub use coreplan_syntax::path;
 pub use project::Project;

@@ -53,13 +53,16 @@ impl Build {
                 .any(|end| repository.strip_suffix(end).is_some_and(is_whole_word))
         };
         let suffix = version_in(reference).map_or("", |(_, version)| &reference[version.end..]);
-        match () {
-            _ if repository.ends_with("dns-node-cache") => Self::NodeCache,
-            _ if is_one_of(REBUILDS) || suffix.starts_with("-eks") => Self::Rebuilt,
-            _ if is_one_of(MIRRORS) && (suffix.is_empty() || suffix.starts_with('@')) => {
-                Self::Stock
-            }
-            _ => Self::Custom,
+        // k0s builds the same plugins, and counts its builds after the version.
+        let is_k0s = is_one_of(&["k0sproject/coredns"]) && suffix.starts_with('-');
+        if repository.ends_with("dns-node-cache") {
+            Self::NodeCache
+        } else if is_one_of(REBUILDS) || suffix.starts_with("-eks") || is_k0s {
+            Self::Rebuilt
+        } else if is_one_of(MIRRORS) && (suffix.is_empty() || suffix.starts_with('@')) {
+            Self::Stock
+        } else {
+            Self::Custom
         }
     }
 

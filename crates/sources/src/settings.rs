@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::external_plugins::PluginSettings;
+
 /// What the user says about a configuration that its files do not.
 ///
 /// Each field is the command-line flag and the key of `coreplan.toml` of the same name.
@@ -30,6 +32,8 @@ pub struct Settings {
     pub rendered: bool,
     /// Out-of-tree plugins that the image contains.
     pub plugin: Vec<String>,
+    /// Out-of-tree plugins that the image contains, each with its place in the order and its zones. It has no flag.
+    pub plugins: BTreeMap<String, PluginSettings>,
     /// CoreDNS's own `IP[:PORT]`, where queries are sent.
     pub server: Option<String>,
     /// Files of Services, EndpointSlices, Pods and Namespaces.
@@ -89,6 +93,7 @@ impl Settings {
             values: both(weaker.values, self.values),
             rendered: self.rendered || weaker.rendered,
             plugin: both(weaker.plugin, self.plugin),
+            plugins: weaker.plugins.into_iter().chain(self.plugins).collect(),
             server: self.server.or(weaker.server),
             // Two dumps would be two clusters in one.
             cluster: if self.cluster.is_empty() {

@@ -45,7 +45,7 @@ fn each_wrapper_gives_the_values_and_the_release() {
     let values = VALUES.replace("name: cache", "name: cach");
     for (head, width, release) in [
         ("image: {tag: v1.9.4}\n", 0, "1.9.4"),
-        ("coredns:\n", 2, "1.14.7"),
+        ("coredns:\n", 2, "1.15.0"),
         (
             "kind: HelmRelease\nspec:\n  chart: {spec: {chart: coredns, version: 1.24.0}}\n  values:\n",
             4,

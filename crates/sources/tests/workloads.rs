@@ -348,7 +348,7 @@ fn the_image_tells_the_release_and_the_plugins() {
         ("${IMAGE}", None, Unknown),
     ] {
         let found = run(
-            ". {\n fanout . 192.0.2.1\n}",
+            ". {\n office_names . 192.0.2.1\n}",
             &[&format!("image: {image}"), CONF, MOUNT],
             VOLUME,
             "",

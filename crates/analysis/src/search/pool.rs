@@ -103,7 +103,7 @@ fn add_groups<'a>(
             .or(current)
             .unwrap_or(0);
         if current.replace(stanza) != Some(stanza) {
-            groups.push(Group::new(side, block, instance.spec.name == "view"));
+            groups.push(Group::new(side, block, instance.plugin.is_gate()));
         }
         for group in groups.last_mut().into_iter() {
             group.add(matcher.clone());

@@ -23,8 +23,10 @@ enum Shape {
     Unmodelled,
 }
 
+/// The function that gives a group of the pattern that matched. Only `template` has it.
+pub const GROUP: &str = "group";
 const TEXT: Type = Type::Text;
-const FROM_COREDNS: usize = 5;
+const FROM_COREDNS: usize = 6;
 
 /// Names that share a shape. The first rows are CoreDNS's.
 #[rustfmt::skip]
@@ -34,6 +36,7 @@ const ROWS: &[(&str, Shape, Option<&Change>)] = &[
     ("do", Shape::Fixed(&[], 0, &Type::Bool), None),
     ("incidr", Shape::Fixed(&[TEXT, TEXT], 0, &Type::Bool), None),
     ("metadata", Shape::Fixed(&[TEXT], 0, &TEXT), None),
+    (GROUP, Shape::Fixed(&[Type::Any], 0, &TEXT), None),
     ("len", Shape::Varying, None),
     ("all any none one count filter map", Shape::Predicate, None),
     ("abs int float", Shape::Varying, Some(&NUMBER_FUNCTIONS)),
@@ -84,7 +87,7 @@ pub fn named(name: &str, at: usize, release: Release) -> Result<Function> {
         let hint = match nearest(
             name,
             all(ROWS)
-                .filter(|function| function.is_in(release))
+                .filter(|function| function.is_in(release) && function.name != GROUP)
                 .map(|function| function.name),
         ) {
             Some(meant) if name.len() > 2 => format!("did you mean `{meant}`?"),

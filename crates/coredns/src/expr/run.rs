@@ -20,10 +20,15 @@ pub fn limit(steps: usize) -> Result<()> {
 
 impl Program {
     pub fn run(&self, environment: &mut Environment) -> Result<Value> {
+        self.run_with(&[], environment)
+    }
+
+    /// Runs it with a value for each of the variables that it was compiled with.
+    pub fn run_with(&self, variables: &[Value], environment: &mut Environment) -> Result<Value> {
         Run {
             environment,
             release: self.release,
-            variables: Vec::new(),
+            variables: variables.to_vec(),
             steps: 0,
         }
         .value(&self.root)

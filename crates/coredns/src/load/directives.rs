@@ -7,25 +7,12 @@ use crate::release::Release;
 use crate::suggest::nearest;
 use crate::world::Image;
 
-/// Plugins that are published apart from CoreDNS, and met in real files.
-#[rustfmt::skip]
-const OUT_OF_TREE: &[&str] = &[
-    "ads", "alias", "alternate", "amazondns", "blocklist", "consul", "dnsredir", "docker", "dump", "ebpf", "fallback",
-    "fanout", "finalize", "firewall", "gathersrv", "git", "idetcd", "ipin", "k8s_crd", "k8s_dns_chaos", "k8s_event",
-    "k8s_gateway", "kubeapi", "kubenodes", "kubepods", "kubernetai", "lighthouse", "mdns", "meshname", "multicluster",
-    "mysql", "netbox", "nodecache", "ocp_dnsnameresolver", "omada", "pdsql", "ratelimit", "records", "redis", "redisc",
-    "rrl", "tailscale", "unbound", "wgsd",
-];
-
-/// For the plugin that a stray option was meant for.
+/// This many lines of a block are searched for the plugin that a stray option was meant for.
 const MAX_LINES_SEARCHED: usize = 64;
 
 pub(super) enum UnknownDirective {
-    /// The image holds it, or may; its arguments and answers are unknown.
-    OutOfTree {
-        need: Need,
-        is_declared: bool,
-    },
+    /// The image holds it, or may. There is a note unless it is known to.
+    Possible(Option<Diagnostic>),
     Refused(Diagnostic),
 }
 
@@ -36,21 +23,48 @@ pub(super) fn judge(
     image: &Image,
 ) -> UnknownDirective {
     let name = directive.name();
-    let is_declared = image.extra_plugins.contains(&name.text);
+    let is_described = image.description(&name.text).is_some();
+    let is_placed = image
+        .description(&name.text)
+        .is_some_and(|plugin| plugin.before.is_some());
     let is_word = !name.is("")
         && name
             .text
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    if is_declared || image.custom && is_word {
-        return UnknownDirective::OutOfTree {
-            need: Need::remote(format!("what the out-of-tree `{name}` does")),
-            is_declared,
-        };
+    let note = |what: String| Diagnostic::unchecked(name.span, &Need::remote(what));
+    if image.extra_plugins.contains(&name.text) || image.custom && is_placed {
+        return UnknownDirective::Possible(None);
     }
-    UnknownDirective::Refused(
-        misplaced(directive, block, release).unwrap_or_else(|| missing(directive, block, release)),
-    )
+    if image.custom && is_word {
+        return UnknownDirective::Possible(Some(Diagnostic::unchecked(
+            name.span,
+            &need(&name.text),
+        )));
+    }
+    if image.is_unstated && is_described {
+        let note = note(format!("whether your image has the out-of-tree `{name}`"));
+        return UnknownDirective::Possible(Some(note.help(format!(
+            "the official image lacks it; if yours has it, pass --plugin {name}"
+        ))));
+    }
+    if let Some(error) = misplaced(directive, block, release) {
+        return UnknownDirective::Refused(error);
+    }
+    let error = missing(directive, block, release, image);
+    if image.is_newer && is_word && !is_described && plugins::find(&name.text).is_none() {
+        let mut note = note(format!(
+            "whether CoreDNS gained a plugin `{name}` after {release}"
+        ));
+        note.help.clone_from(&error.help);
+        return UnknownDirective::Possible(Some(note));
+    }
+    UnknownDirective::Refused(error)
+}
+
+/// What a query lacks in a block that has a plugin whose place in the order is not known.
+pub(super) fn need(plugin: &str) -> Need {
+    Need::remote(format!("what the out-of-tree `{plugin}` does"))
 }
 
 /// Whether a line that starts with `word` can stand inside the braces of `plugin`.
@@ -120,7 +134,8 @@ fn misplaced(directive: &Directive, block: &Block, release: Release) -> Option<D
     }
 }
 
-fn missing(directive: &Directive, block: &Block, release: Release) -> Diagnostic {
+/// Says why the binary has no such plugin, and what may have been meant.
+fn missing(directive: &Directive, block: &Block, release: Release, image: &Image) -> Diagnostic {
     let name = directive.name();
     let error = |message: String| Diagnostic::fatal(Code::NotInRelease, name.span, message);
     let declare = format!("if your image is built with it, pass --plugin {name}");
@@ -138,7 +153,7 @@ fn missing(directive: &Directive, block: &Block, release: Release) -> Diagnostic
             error
         };
     }
-    if OUT_OF_TREE.contains(&name.text.as_str()) {
+    if image.description(&name.text).is_some() {
         return error(format!(
             "`{name}` is an out-of-tree plugin, which CoreDNS {release} does not include"
         ))

@@ -1,15 +1,18 @@
 //! From a Corefile to servers.
 
 mod directives;
+mod order;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use coreplan_syntax::{Braces, Code, Diagnostic, Directive, Gap, Grade, Span, Text, expand};
 
 use self::directives::{UnknownDirective, judge};
+use self::order::Order;
+use crate::plugins::{self, out_of_tree};
 use crate::server::{Block, Servers, Starts, changes, keys, listeners};
 use crate::setup::{self, LoadState};
-use crate::{Release, World, plugins};
+use crate::{Release, World};
 
 /// Each becomes a finding, at a few kilobytes.
 const MAX_PROBLEMS: usize = 10_000;
@@ -76,14 +79,7 @@ fn load_with(
         assumptions,
         ..LoadState::default()
     };
-    let is_linked = |name: &&str| {
-        world
-            .image
-            .linked
-            .as_ref()
-            .is_none_or(|linked| linked.iter().any(|plugin| plugin == name))
-    };
-    let order: Vec<&str> = release.plugins().filter(is_linked).collect();
+    let order = Order::new(release, &world.image);
     let mut blocks = Vec::new();
     let is_whole = !is_too_large(&load.diagnostics);
     for written in expanded.blocks.into_iter().filter(|_| is_whole) {
@@ -93,32 +89,27 @@ fn load_with(
             ..Block::default()
         };
         read_keys(&written, release, world, &mut block, &mut load);
-        let mut known: Vec<(usize, &Directive)> = Vec::new();
-        for directive in &written.directives {
-            let span = directive.name().span;
-            match order.iter().position(|name| directive.name().is(name)) {
-                Some(position) => known.push((position, directive)),
-                None if load.diagnostics.len() > MAX_PROBLEMS => {}
-                None => match judge(directive, &written, release, &world.image) {
-                    UnknownDirective::Refused(error) => load.diagnostics.push(error),
-                    UnknownDirective::OutOfTree { need, is_declared } => {
-                        load.diagnostics
-                            .extend((!is_declared).then(|| Diagnostic::unchecked(span, &need)));
-                        block.gaps.push(Gap { span, need });
-                    }
-                },
-            }
-        }
+        let directives = sort_directives(&written, &order, release, world, &mut block, &mut load);
         if written.keys.is_empty() {
             continue;
         }
-        known.sort_by_key(|(position, _)| *position);
-        for uses in known.chunk_by(|a, b| a.0 == b.0) {
-            let spec =
-                plugins::find(order[uses[0].0]).expect("every release's plugins have tables");
-            let directives: Vec<&Directive> =
-                uses.iter().map(|(_, directive)| *directive).collect();
-            let instance = setup::run(spec, &directives, (release, world), &mut block, &mut load);
+        for uses in directives.into_values() {
+            let name = &uses[0].name().text;
+            let instance = match (plugins::find(name), world.image.description(name)) {
+                (Some(spec), _) if order.is_linked(name) => {
+                    setup::run(spec, &uses, (release, world), &mut block, &mut load)
+                }
+                (_, Some(description)) => {
+                    let notes = uses
+                        .iter()
+                        .flat_map(|directive| out_of_tree::unknown_options(description, directive));
+                    load.diagnostics.extend(notes);
+                    out_of_tree::instance(description, &uses, &block, release)
+                }
+                _ => unreachable!(
+                    "a plugin has a place in the order only if it has a table or a description"
+                ),
+            };
             block.plugins.push(instance);
         }
         blocks.push(Block { written, ..block });
@@ -160,6 +151,41 @@ fn load_default(release: Release, world: &World) -> Servers {
         ..world.clone()
     };
     load("/Corefile", &".:53 {\nwhoami\n}".into(), release, &world)
+}
+
+/// Groups a block's directives by plugin, in execution order. Those without a place become errors or gaps.
+fn sort_directives<'a>(
+    written: &'a coreplan_syntax::Block,
+    order: &Order,
+    release: Release,
+    world: &World,
+    block: &mut Block,
+    load: &mut LoadState,
+) -> BTreeMap<usize, Vec<&'a Directive>> {
+    let mut sorted: BTreeMap<usize, Vec<&Directive>> = BTreeMap::new();
+    for directive in &written.directives {
+        let name = directive.name();
+        if !order.is_linked(&name.text) {
+            if load.diagnostics.len() > MAX_PROBLEMS {
+                continue;
+            }
+            match judge(directive, written, release, &world.image) {
+                UnknownDirective::Possible(note) => load.diagnostics.extend(note),
+                UnknownDirective::Refused(error) => {
+                    load.diagnostics.push(error);
+                    continue;
+                }
+            }
+        }
+        match order.position(&name.text) {
+            Some(position) => sorted.entry(position).or_default().push(directive),
+            None => block.gaps.push(Gap {
+                span: name.span,
+                need: directives::need(&name.text),
+            }),
+        }
+    }
+    sorted
 }
 
 fn read_keys(

@@ -11,7 +11,7 @@ use super::transfer::{self, Peer};
 use crate::dns::{ResponseCode, name};
 use crate::go;
 use crate::go::regex::Pattern;
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Result, Setup, Value};
@@ -24,6 +24,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Merged,
     options: OPTIONS,
     changes: all_changes![answers::CHANGES, CHANGES],
+    asks_server: true,
     ..PluginSpec::new("auto", &[Input::File], setup)
 };
 
@@ -320,6 +321,10 @@ fn literal(path: &str) -> String {
 impl Plugin for Auto {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        self.zone_set.claims()
     }
 
     fn serve<'a>(

@@ -6,7 +6,7 @@ use super::remote_zones::{self, RemoteZones, Store};
 use crate::plugin::Plugin;
 use crate::release::{since, until};
 use crate::setup::{Kind, Setup};
-use crate::spec::{FALLTHROUGH, NOTHING, OptionSpec, PluginSpec, Repeat, option};
+use crate::spec::{FALLTHROUGH, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -42,6 +42,7 @@ const OPTIONS: &[OptionSpec] = &[
     option("access", "public|private", "Whether the zones are public, the default, or private.", NOTHING)
         .take(&[Kind::OneOf(&["public", "private"])]).life(PRIVATE_ZONES.releases),
     FALLTHROUGH,
+    option("refresh", "DURATION", "How often to fetch the zones again.", NOTHING).line(0..=MANY, &[Kind::Word]).life(since("1.15.0")),
 ];
 
 changes! {

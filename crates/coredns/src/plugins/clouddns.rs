@@ -27,6 +27,8 @@ const OPTIONS: &[OptionSpec] = &[
     FALLTHROUGH,
     option("upstream", "[ADDRESS…]", "The resolvers for CNAME targets outside the zones.", NOTHING)
         .line(0..=MANY, &[Kind::Word]).status(Status::Ignored),
+    option("refresh", "DURATION", "How often to fetch the zones again.", NOTHING).line(0..=MANY, &[Kind::Word]).life(since("1.15.0")),
+    option("endpoint", "URL", "The address of the Cloud DNS API.", NOTHING).line(0..=MANY, &[Kind::Word]).life(since("1.15.0")),
 ];
 
 const ACCOUNTS: [&str; 4] = [

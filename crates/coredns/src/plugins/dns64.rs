@@ -24,6 +24,7 @@ pub const SPEC: PluginSpec = PluginSpec {
         option("allow_ipv4", "", "Translate for IPv4 clients, too.", &[Input::Client, Input::UpstreamReply]).take(&[]).life(since("1.8.7")),
     ],
     changes: CHANGES,
+    asks_server: true,
     ..PluginSpec::new("dns64", &[Input::Client, Input::UpstreamReply], setup)
 };
 
@@ -33,12 +34,16 @@ changes! {
         => "With no plugin after it, a query that it does not translate gets SERVFAIL without a panic.";
     NAME_ERRORS_BY_ANSWER: since("1.14.5")
         => "NXDOMAIN is passed on if it has no answer records, instead of if it has an SOA record.";
+    STANDARD_LENGTHS: since("1.15.0"), is spelling => "The prefix must have 32, 40, 48, 56, 64 or 96 bits.";
+    KEEPS_CODE: since("1.15.0") => "A reply made from an A query has that query's response code, instead of NOERROR.";
 }
 
-const WELL_KNOWN_PREFIX: Ipv6Net =
+pub(super) const WELL_KNOWN_PREFIX: Ipv6Net =
     Ipv6Net::new_assert(Ipv6Addr::new(0x64, 0xff9b, 0, 0, 0, 0, 0, 0), 96);
+/// The lengths of prefix that RFC 6052 allows.
+pub(super) const PREFIX_LENGTHS: [u8; 6] = [32, 40, 48, 56, 64, 96];
 /// The limit on TTLs where the AAAA reply has no SOA record.
-const LONGEST_TTL: u32 = 600;
+pub(super) const LONGEST_TTL: u32 = 600;
 
 #[derive(Debug)]
 pub struct Dns64 {
@@ -84,6 +89,11 @@ fn prefix(setup: &Setup, word: &Token) -> Result<Ipv6Net> {
     setup.check("dns64", word, Kind::Cidr)?;
     match go::cidr(&word.text, setup.release) {
         Some(IpNet::V6(network))
+            if setup.has(&STANDARD_LENGTHS) && !PREFIX_LENGTHS.contains(&network.prefix_len()) =>
+        {
+            Err(setup.error(word, "the prefix's length must be 32, 40, 48, 56, 64 or 96"))
+        }
+        Some(IpNet::V6(network))
             if network.prefix_len() % 8 == 0 && (32..=96).contains(&network.prefix_len()) =>
         {
             Ok(network.trunc())
@@ -99,7 +109,7 @@ fn prefix(setup: &Setup, word: &Token) -> Result<Ipv6Net> {
     }
 }
 
-fn soa_ttl(message: &Message) -> Option<u32> {
+pub(super) fn soa_ttl(message: &Message) -> Option<u32> {
     message
         .authorities
         .iter()
@@ -200,6 +210,9 @@ impl Plugin for Dns64 {
             return self.panic(exchange, "its A query gets no reply");
         };
         let mut reply = request.reply();
+        if exchange.has(&KEEPS_CODE) {
+            reply.metadata.response_code = found.metadata.response_code;
+        }
         let longest_ttl = soa_ttl(original).unwrap_or(LONGEST_TTL);
         reply.metadata.truncation = found.metadata.truncation && exchange.has(&KEEPS_TRUNCATION);
         reply.answers = found

@@ -6,7 +6,7 @@ use super::remote_zones::Store;
 use super::tls;
 use crate::dns::{RData, Record, RecordType, name, rdata};
 use crate::go;
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Result, Setup};
@@ -18,6 +18,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::FirstOnly,
     options: OPTIONS,
     changes: CHANGES,
+    asks_server: true,
     ..PluginSpec::new("etcd", NOTHING, setup)
 };
 
@@ -53,6 +54,8 @@ const OPTIONS: &[OptionSpec] = &[
     STUB_ZONES.life(until("1.3.1")),
     STUB_ZONES.life(since("1.4.0")).status(Status::Ignored),
     option("debug", "", "Answer debugging queries.", NOTHING).take(&[]).status(Status::Ignored),
+    option("no_apex_fallback", "", "Do not search the whole zone when its own name has no address record.", NOTHING)
+        .life(since("1.15.0")),
 ];
 
 changes! {
@@ -138,6 +141,10 @@ fn soa(zone: &str) -> Option<Record> {
 impl Plugin for Etcd {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        self.store.iter().map(Store::claim).collect()
     }
 
     fn serve<'a>(

@@ -6,7 +6,7 @@ use super::forward::upstream::{self, Target, Targets};
 use super::forward::{Route, Upstream};
 use super::tls;
 use crate::dns::{ResponseCode, name};
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Matcher, Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup};
@@ -130,6 +130,14 @@ fn may_answer(upstream: &Upstream, servers: &Servers) -> bool {
 impl Plugin for Grpc {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        vec![Claim::forwarding(
+            &self.route,
+            self.route.span,
+            &self.route.from,
+        )]
     }
 
     fn serve<'a>(

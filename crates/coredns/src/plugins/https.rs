@@ -1,5 +1,6 @@
 //! `https`: limits for `https://` listeners.
 
+use crate::release::since;
 use crate::setup::Kind;
 use crate::spec::{NOTHING, OptionSpec, PluginSpec, Repeat, option};
 
@@ -13,4 +14,6 @@ pub const SPEC: PluginSpec = PluginSpec {
 #[rustfmt::skip]
 const OPTIONS: &[OptionSpec] = &[
     option("max_connections", "COUNT", "The most connections at once; 0 lifts the limit.", NOTHING).line(1..=1, &[Kind::COUNT]),
+    option("max_streams", "COUNT", "The most HTTP/2 streams at once on one connection.", NOTHING)
+        .line(1..=1, &[Kind::COUNT]).life(since("1.15.0")),
 ];

@@ -17,6 +17,7 @@ pub mod debug;
 pub mod dns64;
 pub mod dnssec;
 pub mod dnstap;
+pub mod dynupdate;
 pub mod erratic;
 pub mod errors;
 pub mod etcd;
@@ -44,6 +45,7 @@ pub mod multisocket;
 pub mod nomad;
 pub mod nsid;
 pub mod on;
+pub mod out_of_tree;
 pub mod pprof;
 pub mod prometheus;
 pub mod proxy;
@@ -61,6 +63,7 @@ pub mod secondary;
 pub mod shed;
 pub mod shutdown;
 pub mod sign;
+pub mod siit;
 pub mod startup;
 pub mod template;
 pub mod timeouts;
@@ -87,6 +90,7 @@ pub const ALL: &[&PluginSpec] = &[
     &dns64::SPEC,
     &dnssec::SPEC,
     &dnstap::SPEC,
+    &dynupdate::SPEC,
     &erratic::SPEC,
     &errors::SPEC,
     &etcd::SPEC,
@@ -128,6 +132,7 @@ pub const ALL: &[&PluginSpec] = &[
     &shed::SPEC,
     &shutdown::SPEC,
     &sign::SPEC,
+    &siit::SPEC,
     &startup::SPEC,
     &template::SPEC,
     &timeouts::SPEC,

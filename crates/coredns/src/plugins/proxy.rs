@@ -7,7 +7,7 @@ use super::forward::{self, MAX_UPSTREAMS, Route};
 use super::tls;
 use crate::dns::{ResponseCode, name};
 use crate::go;
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Matcher, Plugin, Role};
 use crate::release::{Direction, since, until};
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup};
@@ -181,6 +181,13 @@ fn read_protocol(setup: &mut Setup, words: &[&Token], route: &mut Route) -> Resu
 impl Plugin for Proxy {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        self.routes
+            .iter()
+            .map(|route| Claim::forwarding(route, route.span, &route.from))
+            .collect()
     }
 
     fn serve<'a>(

@@ -1,5 +1,6 @@
 //! `quic`: limits for `quic://` listeners.
 
+use crate::release::since;
 use crate::setup::Kind;
 use crate::spec::{NOTHING, OptionSpec, PluginSpec, Repeat, option};
 
@@ -14,4 +15,5 @@ pub const SPEC: PluginSpec = PluginSpec {
 const OPTIONS: &[OptionSpec] = &[
     option("max_streams", "COUNT", "The most streams at once on one connection.", NOTHING).line(1..=1, &[Kind::POSITIVE]),
     option("worker_pool_size", "COUNT", "The most streams being served at once.", NOTHING).line(1..=1, &[Kind::POSITIVE]),
+    option("max_connections", "COUNT", "The most connections at once.", NOTHING).line(1..=1, &[Kind::COUNT]).life(since("1.15.0")),
 ];

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use coreplan_syntax::{Need, Span, Token};
 
 use crate::dns::name;
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Coverage, Matcher, Plugin, Role};
 use crate::server::{Act, Exchange, Halt, Next, Request, Served, Servers};
 use crate::setup::{Opt, Result, Setup};
 use crate::zones::{Zone, Zones};
@@ -74,6 +74,16 @@ impl Store {
         exchange.unknown(
             self.span,
             &Need::remote(format!("what {} has for {name}{miss}", self.service)),
+        )
+    }
+
+    pub(super) fn claim(&self) -> Claim<'_> {
+        Claim::new(
+            self,
+            self.span,
+            Coverage::Store,
+            &self.zones,
+            &self.fallthrough,
         )
     }
 
@@ -146,6 +156,10 @@ pub(super) fn leading_zones(args: &[&str], _: &[&str]) -> String {
 impl Plugin for RemoteZones {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        self.stores.iter().map(Store::claim).collect()
     }
 
     fn serve<'a>(

@@ -4,7 +4,7 @@ use coreplan_syntax::{Need, Span};
 
 use super::file::{self, Content, Zone, ZoneSet, answers};
 use super::transfer::{self, Peer};
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Matcher, Plugin, Role};
 use crate::release::{between, since};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup};
@@ -17,6 +17,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Each(|args, _| transfer::zones_identity(args)),
     options: OPTIONS,
     changes: all_changes![answers::CHANGES, CHANGES],
+    asks_server: true,
     ..PluginSpec::new("secondary", NOTHING, setup)
 };
 
@@ -136,6 +137,10 @@ fn member_zones(setup: &mut Setup, option: &Opt) -> Result<Zones> {
 impl Plugin for Secondary {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        self.zone_set.claims()
     }
 
     fn serve<'a>(

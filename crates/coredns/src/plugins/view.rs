@@ -115,7 +115,11 @@ fn condition(setup: &mut Setup, option: &Opt) -> setup::Result<Condition> {
 }
 
 /// What `function`, which takes no arguments, says of the query.
-fn reading(function: &str, exchange: &Exchange, request: &Request) -> expr::Result<Value> {
+pub(super) fn reading(
+    function: &str,
+    exchange: &Exchange,
+    request: &Request,
+) -> expr::Result<Value> {
     let text = |text: String| text.as_str().into();
     Ok(match function {
         "name" => request.name().into(),
@@ -210,6 +214,10 @@ impl Condition {
 impl Plugin for View {
     fn role(&self) -> Role {
         Role::Observer
+    }
+
+    fn is_gate(&self) -> bool {
+        true
     }
 
     fn admits<'a>(

@@ -27,6 +27,7 @@ changes! {
     HTTPS_NEEDS_TLS: between("1.8.0", "1.8.6"), is spelling => "An `https://` block needs the `tls` plugin.";
     LOOKUPS_KEEP_EDNS: since("1.7.1") => "Chased names are asked with the client's buffer size and DO bit.";
     LOOKUPS_COPY_QUERY: since("1.8.5") => "Chased names are asked with all the client's flags and EDNS options.";
+    UNHANDLED_OPTIONS_DROPPED: since("1.15.0") => "Replies do not repeat the EDNS options of the query that no plugin handled.";
 }
 
 pub fn dialect(release: Release) -> Dialect {

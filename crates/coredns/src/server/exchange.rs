@@ -151,6 +151,8 @@ pub struct Exchange<'a> {
 pub struct Context<'a> {
     /// How many aliases have led out of a zone file on the way to this query.
     pub aliases: usize,
+    /// Whether `siit` asked this query, or one that led to it. It then leaves the query alone.
+    pub is_translating: bool,
     /// The block that last collected metadata, and the query as it stood then.
     pub metadata: Option<(&'a Block, &'a Request)>,
 }

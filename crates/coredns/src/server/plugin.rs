@@ -5,6 +5,7 @@ use std::fmt::Debug;
 
 use coreplan_syntax::{Diagnostic, Span};
 
+pub use super::claim::{Claim, Coverage};
 pub use crate::matcher::Matcher;
 use crate::server::{Block, Exchange, Halt, Next, Request, Served, Servers};
 
@@ -24,6 +25,16 @@ pub trait Plugin: Any + Debug + Send + Sync {
     /// What goes wrong once every block is set up, as in CoreDNS's start-up hooks.
     fn start(&self, _block: &Block, _servers: &Servers) -> Vec<Diagnostic> {
         Vec::new()
+    }
+
+    /// The zones that it has answers for, in the order in which it tries them. Only backends have any.
+    fn claims(&self) -> Vec<Claim<'_>> {
+        Vec::new()
+    }
+
+    /// Whether it has a say, through [`Self::admits`], in which queries enter its block.
+    fn is_gate(&self) -> bool {
+        false
     }
 
     /// Whether the block takes this query. Only `view` ever declines.

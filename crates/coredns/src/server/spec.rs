@@ -24,6 +24,8 @@ pub struct PluginSpec {
     pub options: &'static [OptionSpec],
     /// Whether options may be named in any letter case.
     pub ignores_case: bool,
+    /// Whether it puts questions of its own to the server, such as for the target of an alias.
+    pub asks_server: bool,
     pub changes: &'static [&'static Change],
     /// Reads all of one block's uses of the plugin. It reports errors through [`Setup`], and keeps what was sound.
     pub setup: fn(&mut Setup) -> Box<dyn Plugin>,
@@ -45,6 +47,7 @@ impl PluginSpec {
             repeat_before: None,
             options: &[],
             ignores_case: false,
+            asks_server: false,
             changes: &[],
             setup,
         }

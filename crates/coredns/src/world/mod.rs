@@ -1,6 +1,7 @@
 //! Everything outside the Corefile that CoreDNS's behaviour depends on.
 
 pub mod cluster;
+mod image;
 mod lookup;
 mod resolv_conf;
 mod resolver;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use coreplan_syntax::Host;
 
 pub use cluster::Cluster;
+pub use image::{Effect, ExternalPlugin, Image, ZoneWords};
 pub use lookup::hosts_lines;
 pub use resolv_conf::ResolvConf;
 pub use resolver::Resolver;
@@ -31,17 +33,6 @@ pub struct World {
     /// Whether what was not supplied does not exist.
     pub closed: bool,
     pub image: Image,
-}
-
-/// How the binary's plugins differ from the release's.
-#[derive(Clone, Debug, Default)]
-pub struct Image {
-    /// Out-of-tree plugins that it is known to hold.
-    pub extra_plugins: Vec<String>,
-    /// Whether it may hold still others.
-    pub custom: bool,
-    /// The only in-tree plugins that it links, where it leaves some out.
-    pub linked: Option<Vec<String>>,
 }
 
 impl World {

@@ -14,17 +14,6 @@ use coreplan_syntax::{Directive, Span, Token};
 use super::work::{Work, directives, note};
 use super::{MigrationNote, options};
 
-/// Plugins that ask the server for the target of an alias.
-const CHASERS: &[&str] = &[
-    "auto",
-    "dns64",
-    "etcd",
-    "file",
-    "kubernetes",
-    "secondary",
-    "template",
-];
-
 pub(super) fn differences(before: &Loaded, work: &Work) -> Vec<MigrationNote> {
     let owned = plugins::ALL
         .iter()
@@ -131,7 +120,8 @@ fn touched(
             .find(|block| block.chain().next().is_none() && block.gaps.is_empty())
             .map(Block::head),
         Subject::Server if is(&server::LOOKUPS_KEEP_EDNS) || is(&server::LOOKUPS_COPY_QUERY) => {
-            use_of(CHASERS)
+            let asking = plugins::ALL.iter().filter(|spec| spec.asks_server);
+            use_of(&Vec::from_iter(asking.map(|spec| spec.name)))
         }
         Subject::Server if change.words.is_empty() => blocks().next().map(Block::head),
         Subject::Server => {

@@ -14,6 +14,7 @@ mod migrate;
 mod platforms;
 mod pods;
 mod rules;
+mod unrecorded;
 
 use std::sync::Arc;
 

@@ -1,5 +1,6 @@
 use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::{RecordType, codes, name};
+use coreplan_coredns::plugin::Coverage;
 use coreplan_coredns::server::{Act, Block};
 
 use super::evidence::claims::{self, Claim};
@@ -48,7 +49,7 @@ fn dead_end(loaded: &Loaded, block: &Block) -> Option<Problem> {
     }
     let claims = claims::of(block);
     let passes_on = |claim: &&Claim| claim.fallthrough.is_some_and(|zones| !zones.is_empty());
-    let is_zone_file = |claim: &&Claim| matches!(claim.plugin(), "file" | "auto" | "secondary");
+    let is_zone_file = |claim: &&Claim| claim.coverage == Coverage::ZoneFile;
     claims
         .iter()
         .find(|claim| claim.plugin() == "kubernetes" || passes_on(claim) && !is_zone_file(claim))?;

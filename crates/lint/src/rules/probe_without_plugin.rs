@@ -3,7 +3,7 @@ use coreplan_coredns::server::Endpoint;
 use coreplan_sources::{Carrier, Node, Workload};
 
 use super::reading::deployed::{self, manifest};
-use super::reading::{add_inside, has_gaps};
+use super::reading::{add_inside, has_foreign_lines, has_gaps};
 use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
@@ -83,13 +83,15 @@ fn failing(
             .iter()
             .filter(|(_, endpoint)| listens(endpoint, port))
     };
-    let may_be_other =
-        loaded.servers.world.image.custom
-            || loaded.configuration.carrier == Carrier::NodeCache
-            || loaded.servers.blocks.iter().any(|block| {
-                !block.gaps.is_empty() || block.keys.iter().any(|key| key.port == port)
-            })
-            || on_port().any(|(plugin, _)| *plugin == "pprof");
+    let may_be_other = loaded.servers.world.image.custom
+        || has_foreign_lines(loaded)
+        || loaded.configuration.carrier == Carrier::NodeCache
+        || loaded
+            .servers
+            .blocks
+            .iter()
+            .any(|block| block.keys.iter().any(|key| key.port == port))
+        || on_port().any(|(plugin, _)| *plugin == "pprof");
     if may_be_other && known.is_none_or(|(.., usual)| *usual != port) {
         return None;
     }

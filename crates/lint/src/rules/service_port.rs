@@ -7,7 +7,7 @@ use coreplan_sources::{Carrier, Node, Workload};
 use coreplan_syntax::{Code, Token};
 
 use super::reading::deployed::{self, manifest};
-use super::reading::{has_gaps, respell};
+use super::reading::{has_foreign_lines, has_gaps, respell};
 use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
@@ -144,12 +144,8 @@ fn unserved(loaded: &Loaded, route: &Route, endpoints: &[(&str, &Endpoint)]) -> 
                 .map_or(!endpoint.is_known, |port| port == target)
     });
     // The node cache, and out-of-tree plugins, open ports of their own.
-    let may_be_other = loaded.configuration.carrier == Carrier::NodeCache
-        || loaded
-            .servers
-            .blocks
-            .iter()
-            .any(|block| !block.gaps.is_empty());
+    let may_be_other =
+        loaded.configuration.carrier == Carrier::NodeCache || has_foreign_lines(loaded);
     let is_served = loaded
         .servers
         .listeners

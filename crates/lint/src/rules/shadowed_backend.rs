@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::{DNSClass, RecordType, codes, name};
+use coreplan_coredns::plugin::Coverage;
 use coreplan_coredns::plugins::kubernetes::Kubernetes;
 use coreplan_coredns::server::{Act, Block};
 use coreplan_syntax::Span;
@@ -58,22 +59,16 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 /// Whether it ends queries for names that it knows nothing of.
 fn may_close(claim: &Claim) -> bool {
     let closed = || claim.zones.iter().filter(|zone| !claim.falls_through(zone));
-    match claim.plugin() {
-        "template"
-            if claim
-                .template
-                .is_some_and(|template| template.patterns.is_empty()) =>
-        {
-            false
-        }
-        "hosts" | "template" | "file" | "auto" | "secondary" => closed().next().is_some(),
-        // These hold all that there is in a zone of their own, but not in the root.
-        _ => claim.route.is_none() && closed().any(|zone| *zone == "."),
+    match claim.coverage {
+        Coverage::Everything => false,
+        Coverage::Listed | Coverage::ZoneFile => closed().next().is_some(),
+        // A store holds all that there is in a zone of its own, but not in the root.
+        Coverage::Store => closed().any(|zone| *zone == "."),
     }
 }
 
 fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Option<Problem> {
-    let fails = matches!(closer.plugin(), "hosts" | "template");
+    let fails = closer.coverage == Coverage::Listed;
     let kind = closer
         .template
         .map(|template| template.record_type)

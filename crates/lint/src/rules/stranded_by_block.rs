@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::name;
+use coreplan_coredns::plugins::out_of_tree::OutOfTree;
 use coreplan_coredns::server::Block;
 
 use super::evidence::specials::{self, Customisation};
@@ -90,7 +91,8 @@ fn stranded(loaded: &Loaded, block: &Block, special: &Customisation) -> Option<P
     let trial = Trial::beside(loaded, block, &special.name, special.kind)
         .filter(|trial| !trial.entered(block))?;
     let other = &loaded.servers.blocks[trial.reply.block?];
-    let is_unknown = trial.reply.message.is_none() && !other.gaps.is_empty();
+    let is_unknown = trial.reply.message.is_none()
+        && (!other.gaps.is_empty() || other.plugin::<OutOfTree>().is_some());
     let comes_back = trial
         .reply
         .trace

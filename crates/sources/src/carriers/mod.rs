@@ -6,6 +6,7 @@ pub(crate) mod config_map;
 mod eks;
 mod embedded;
 mod helm;
+mod image;
 mod node_cache;
 mod operator;
 pub(crate) mod plain;
@@ -236,9 +237,7 @@ impl Scope<'_> {
         );
         container.env_is_exact |= settings.closed_world;
         container.files_are_exact |= settings.closed_world;
-        let mut image = draft.image;
-        image.extra_plugins.extend(settings.plugin.iter().cloned());
-        image.custom &= !settings.closed_world;
+        let image = image::of(&draft, settings)?;
         let world = World {
             cluster: self.surroundings.cluster_with(&self.objects)?,
             upstreams: upstreams.clone(),

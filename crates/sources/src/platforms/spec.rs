@@ -48,6 +48,8 @@ pub struct PlatformSpec {
     pub generated_files: Vec<&'static str>,
     /// The placeholders that the platform fills, as they are written, with their defaults.
     pub variables: Vec<(&'static str, &'static str)>,
+    /// The out-of-tree plugins that the platform's image has.
+    pub plugins: Vec<&'static str>,
     /// The way to make a change last, if the platform overwrites edits to its Corefile.
     pub lasting_way: Option<&'static str>,
     /// Whether the platform applies its manifests again each time that it starts.
@@ -79,6 +81,7 @@ impl Default for PlatformSpec {
             mounted_keys: None,
             generated_files: Vec::new(),
             variables: Vec::new(),
+            plugins: Vec::new(),
             lasting_way: None,
             reapplies_manifests: false,
             probes_ready_since: None,

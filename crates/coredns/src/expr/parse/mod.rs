@@ -21,11 +21,39 @@ const ORDERINGS: [&str; 4] = ["<", ">", "<=", ">="];
 const MAX_NODES: usize = 10_000;
 
 impl Program {
+    /// Compiles an expression of `view`.
     pub fn compile(text: &str, release: Release) -> Result<Self> {
+        Self::compile_with(text, release, None)
+    }
+
+    /// Compiles an expression of `template`, which can call `group` and read the `variables` before it.
+    pub fn compile_in_template(
+        text: &str,
+        release: Release,
+        variables: &[(&str, &Self)],
+    ) -> Result<Self> {
+        Self::compile_with(text, release, Some(variables))
+    }
+
+    /// Whether `name` is a function or a word of the language, so that no variable can have it.
+    pub fn is_reserved(name: &str, release: Release) -> bool {
+        functions::find(name).is_some()
+            || Self::compile(&format!("let {name} = 0; {name} + 1"), release).is_err()
+    }
+
+    fn compile_with(
+        text: &str,
+        release: Release,
+        variables: Option<&[(&str, &Self)]>,
+    ) -> Result<Self> {
+        let declared = variables.unwrap_or_default().iter();
         let mut parser = Parser {
             lexemes: lex(text, release)?,
             release,
-            scope: Vec::new(),
+            scope: declared
+                .map(|(name, program)| (*name, program.root.kind.clone()))
+                .collect(),
+            has_groups: variables.is_some(),
             depth: 0,
             nodes: 0,
         };
@@ -41,6 +69,8 @@ struct Parser<'a> {
     lexemes: Vec<Lexeme<'a>>,
     release: Release,
     scope: Vec<(&'a str, Type)>,
+    /// Whether the function `group` exists.
+    has_groups: bool,
     depth: usize,
     nodes: usize,
 }
@@ -166,7 +196,8 @@ impl<'a> Parser<'a> {
             text: name,
             value,
         } = self.next();
-        let is_taken = functions::find(name).is_some_and(|function| function.is_in(self.release));
+        let is_taken = functions::find(name).is_some_and(|function| function.is_in(self.release))
+            && (self.has_groups || name != functions::GROUP);
         if value.is_some()
             || !name.starts_with(is_word)
             || is_taken

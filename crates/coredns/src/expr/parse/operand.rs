@@ -66,7 +66,8 @@ impl Parser<'_> {
             if is_builtin && !self.release.has(&TEXT_FUNCTIONS) || self.peek(0).text == "?." {
                 return unmodelled(format!("`{name}` used so"));
             }
-            return functions::named(name, at, self.release)
+            return self
+                .function(name, at)
                 .and_then(|_| self.constant(at, Value::Function));
         };
         let kind = self.scope[position].1.clone();
@@ -74,6 +75,13 @@ impl Parser<'_> {
             kind,
             ..self.node(at, Form::Variable(position), Vec::new())?
         })
+    }
+
+    fn function(&self, name: &str, at: usize) -> Result<functions::Function> {
+        if name == functions::GROUP && !self.has_groups {
+            return fail(at, "only the expressions of `template` have `group`");
+        }
+        functions::named(name, at, self.release)
     }
 
     fn selections(&mut self, mut node: Node) -> Result<Node> {
@@ -122,7 +130,7 @@ impl Parser<'_> {
 
     /// `args` holds what was piped in.
     pub(super) fn call(&mut self, name: &Lexeme, mut args: Vec<Node>) -> Result<Node> {
-        let function = functions::named(name.text, name.at, self.release)?;
+        let function = self.function(name.text, name.at)?;
         self.expect("(")?;
         if !function.takes_predicate() {
             args.extend(self.items(")")?);

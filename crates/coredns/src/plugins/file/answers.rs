@@ -30,4 +30,6 @@ changes! {
     ALIAS_ADDRESSES: since("1.14.7")
         => "MX and SRV answers behind an alias come with their targets' addresses, and no address is listed twice.";
     SELF_DNAME_FAILS: since("1.14.7") => "A DNAME that points at its own owner gets SERVFAIL at once.";
+    SOA_OWNER_CHECKED: since("1.15.0") => "A zone file is refused unless its SOA record is that of the zone which it is loaded for.";
+    SELF_ALIASES_FAIL: since("1.15.0") => "A CNAME record that names itself as its target gives SERVFAIL.";
 }

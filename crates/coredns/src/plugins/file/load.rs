@@ -2,7 +2,7 @@
 
 use coreplan_syntax::{Code, Diagnostic, Lookup, Need, SourceId, Span, Text, path};
 
-use super::answers::ZONE_ERRORS_FATAL;
+use super::answers::{SOA_OWNER_CHECKED, ZONE_ERRORS_FATAL};
 use super::records::{Placed, Records};
 use super::zone::Content;
 use crate::dns::zonefile::{self, Entry};
@@ -109,6 +109,7 @@ fn assemble(
         span: place(first),
     });
     let origin = name::fqdn(origin);
+    let naming = span;
     for entry in entries {
         let span = place(&entry);
         if matches!(
@@ -122,6 +123,9 @@ fn assemble(
             );
             return Err(error.help("sign it with NSEC"));
         }
+        if setup.has(&SOA_OWNER_CHECKED) && entry.record.record_type() == RecordType::SOA {
+            check_owner(setup, &name::key(&entry.record.name), &origin, span, naming)?;
+        }
         records.insert(
             Placed {
                 record: entry.record,
@@ -134,4 +138,28 @@ fn assemble(
     }
     records.cut_short = error;
     Ok(records)
+}
+
+/// Refuses the SOA `record` unless its `owner` is the zone that the word at `naming` loads the file for.
+fn check_owner(setup: &Setup, owner: &str, origin: &str, record: Span, naming: Span) -> Result<()> {
+    if owner.eq_ignore_ascii_case(origin) {
+        return Ok(());
+    }
+    let releases = SOA_OWNER_CHECKED.releases;
+    let bare = origin.trim_end_matches('.');
+    let written = setup.load.sources.slice(record).split_whitespace().next();
+    if written.is_some_and(|word| word.eq_ignore_ascii_case(bare)) {
+        let start = record.range().start;
+        let word = Span::new(record.source, start..start + bare.len());
+        let message = format!(
+            "`{bare}` has no final dot, so this is the SOA record of {owner}, which CoreDNS refuses {releases}"
+        );
+        return Err(Diagnostic::fatal(Code::ZoneFile, word, message).suggest(origin));
+    }
+    let message = format!(
+        "the file of the zone `{owner}` is loaded as the zone `{origin}`, which CoreDNS refuses {releases}"
+    );
+    Err(Diagnostic::fatal(Code::ZoneFile, naming, message)
+        .label(record, format!("the SOA record is that of `{owner}`"))
+        .help(format!("name only the zone `{owner}` after the file's name, or give the SOA record the owner `@` with no `$ORIGIN` above it")))
 }

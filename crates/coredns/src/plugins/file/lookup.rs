@@ -6,12 +6,10 @@ use coreplan_syntax::{Need, Span};
 
 use super::answers::{
     ALIAS_ADDRESSES, ALIAS_LOOPS_END, ALIASES_MEET_DELEGATIONS, APEX_TARGETS_ASKED,
+    CNAME_QUERIES_STOP, EMPTY_NAMES_STOP_WILDCARDS, EMPTY_TARGETS_GET_SOA, SELF_ALIASES_FAIL,
+    SELF_DNAME_FAILS, SERVICE_ADDRESSES, SOA_FOR_ANY_NAME, SRV_KEEPS_CASE, TARGET_SETS_RCODE,
+    UPSTREAM_OPTION, WILDCARD_ADDRESSES,
 };
-use super::answers::{
-    CNAME_QUERIES_STOP, EMPTY_NAMES_STOP_WILDCARDS, EMPTY_TARGETS_GET_SOA, SELF_DNAME_FAILS,
-};
-use super::answers::{SERVICE_ADDRESSES, SOA_FOR_ANY_NAME, SRV_KEEPS_CASE, TARGET_SETS_RCODE};
-use super::answers::{UPSTREAM_OPTION, WILDCARD_ADDRESSES};
 use super::records::{Node, Placed, Records, redirect};
 use super::zone::Zone;
 use crate::dns::{Name, RData, Record, RecordType, ResponseCode, codes, name, rdata, record};
@@ -284,6 +282,13 @@ impl<'s> Search<'s, '_> {
                 found.reason = Some("too many aliases in a row, so the rest are not followed");
             } else if let Some(alias) = node.of(RecordType::CNAME).next() {
                 self.note_alias(&text, alias);
+                let is_own_target = alias_target(&alias.record).is_some_and(|next| next == target);
+                if is_own_target && self.exchange.has(&SELF_ALIASES_FAIL) {
+                    found.answer.clear();
+                    found.verdict = Verdict::Failure;
+                    found.reason = Some("the alias names itself, so SERVFAIL");
+                    break;
+                }
                 found.answer.extend(copies(node.of(RecordType::CNAME)));
                 (pending, found.span, hops) = (alias_target(&alias.record), alias.span, hops + 1);
             } else if let Some(first) = node.of(kind).next() {

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, HashSet};
 use coreplan_syntax::{Code, Diagnostic, Lookup, Span, Token};
 
 use super::transfer;
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::setup::{self, Kind, Result, Setup, Value};
@@ -30,6 +30,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Each(|args, _| transfer::zones_identity(args.get(1..).unwrap_or_default())),
     options: OPTIONS,
     changes: all_changes![answers::CHANGES, CHANGES],
+    asks_server: true,
     ..PluginSpec::new("file", &[Input::File], setup)
 };
 
@@ -211,6 +212,10 @@ impl<'a> Reading<'a> {
 impl Plugin for File {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        self.0.claims()
     }
 
     fn serve<'a>(

@@ -10,7 +10,7 @@ use super::answers::{
 use super::lookup::{Found, Search, Verdict};
 use super::records::Records;
 use crate::dns::{ResponseCode, name, record};
-use crate::plugin::Matcher;
+use crate::plugin::{Claim, Coverage, Matcher};
 use crate::plugins::transfer::{self, Peer};
 use crate::server::{Act, Exchange, Next, Request, Response, Served};
 use crate::zones::Zones;
@@ -211,6 +211,18 @@ impl ZoneSet {
         (reply.answers, reply.authorities, reply.additionals) =
             (found.answer, found.authority, found.additional);
         Ok(Response::write(reply))
+    }
+
+    /// One claim for each zone, whose settings are the [`Zone`].
+    pub fn claims(&self) -> Vec<Claim<'_>> {
+        let claims = self.zones.iter().map(|(origin, zone)| Claim {
+            span: zone.span,
+            zones: vec![origin],
+            fallthrough: Some(&self.fallthrough),
+            coverage: Coverage::ZoneFile,
+            settings: zone,
+        });
+        claims.collect()
     }
 
     pub fn matchers(&self, found: &mut dyn FnMut(Matcher, Span)) {

@@ -10,7 +10,7 @@ use std::net::IpAddr;
 use coreplan_syntax::Span;
 
 use crate::dns::{ResponseCode, name};
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::setup::Kind;
@@ -160,6 +160,13 @@ impl Route {
 impl Plugin for Forward {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        self.routes
+            .iter()
+            .map(|route| Claim::forwarding(route, route.span, &route.from))
+            .collect()
     }
 
     fn serve<'a>(

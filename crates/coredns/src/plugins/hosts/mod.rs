@@ -5,7 +5,7 @@ mod table;
 use coreplan_syntax::{Diagnostic, Lookup, Obstacle, Span, Token};
 
 use crate::dns::{RData, Record, RecordType, ResponseCode, name, rdata, record};
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Coverage, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{File, Kind, Opt, Result, Setup, Value};
@@ -254,6 +254,16 @@ impl Hosts {
 impl Plugin for Hosts {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        vec![Claim::new(
+            self,
+            self.span,
+            Coverage::Listed,
+            &self.zones,
+            &self.fallthrough,
+        )]
     }
 
     fn serve<'a>(

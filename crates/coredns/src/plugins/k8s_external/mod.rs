@@ -8,7 +8,7 @@ use super::kubernetes::search::Search;
 use super::kubernetes::view::View;
 use super::kubernetes::{self, Kubernetes, matchers};
 use crate::dns::{RecordType, ResponseCode, codes, name};
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Coverage, Matcher, Plugin, Role};
 use crate::release::{between, since};
 use crate::server::{Act, Block, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Setup, Value};
@@ -83,6 +83,16 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 impl Plugin for External {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        vec![Claim::new(
+            self,
+            self.span,
+            Coverage::Store,
+            &self.zones,
+            &self.fallthrough,
+        )]
     }
 
     fn start(&self, block: &Block, servers: &Servers) -> Vec<Diagnostic> {

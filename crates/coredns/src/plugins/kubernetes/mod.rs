@@ -20,7 +20,7 @@ use std::collections::BTreeSet;
 use coreplan_syntax::Span;
 
 use super::transfer::{self, Peer};
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Coverage, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Block, Exchange, Halt, Next, Request, Served, Servers};
 use crate::setup::Kind;
@@ -37,6 +37,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat_before: Some((&ONCE_ONLY, Repeat::Merged)),
     options: OPTIONS,
     changes: CHANGES,
+    asks_server: true,
     ..PluginSpec::new("kubernetes", &[Input::Cluster], setup::setup)
 };
 
@@ -211,6 +212,16 @@ impl Kubernetes {
 impl Plugin for Kubernetes {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        vec![Claim::new(
+            self,
+            self.span,
+            Coverage::Store,
+            &self.zones,
+            &self.fallthrough,
+        )]
     }
 
     fn serve<'a>(

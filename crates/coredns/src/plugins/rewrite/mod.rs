@@ -88,6 +88,7 @@ changes! {
     CONTINUED_FAILURES_RESTORED: since("1.14.7"), with ["continue"]
         => "After `continue` rules that change the reply, a failure is changed too and carries the question asked.";
     EMPTY_REPLY_RCODES: since("1.14.7"), with ["rcode"] => "An `rcode` rule also applies to a reply with no records.";
+    METADATA_IN_NAMES: since("1.15.0"), is spelling => "A `regex` rule can be told to put metadata in the new name.";
 }
 
 #[derive(Debug, Default)]

@@ -23,6 +23,12 @@ const LONGEST_PATTERN: usize = 10_000;
 const LONGEST_TTL: u32 = i32::MAX as u32;
 
 pub fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
+    if let Some(word) = metadata_in_name(setup) {
+        let need = Need::remote("what a `rewrite` makes of metadata in a new name");
+        setup.unchecked(word.span, &need);
+        setup.blind(word.span, need);
+        return Box::new(Rewrite::default());
+    }
     Box::new(Rewrite {
         rules: setup.stanzas(read),
         ..Rewrite::default()
@@ -416,4 +422,28 @@ impl<'r> Reader<'r, '_> {
             to_span: args[1].span,
         })))
     }
+}
+
+/// A label such as `{kubernetes/client-namespace}` in a `regex` rule, in the releases that can fill it in.
+///
+/// The words that turn this on are known only from a line in the release notes, so such a block's rules are not read.
+fn metadata_in_name<'a>(setup: &Setup<'a>) -> Option<&'a Token> {
+    if !setup.has(&super::METADATA_IN_NAMES) {
+        return None;
+    }
+    let has_label = |word: &&Token| {
+        let mut braced = word
+            .text
+            .split('{')
+            .skip(1)
+            .filter_map(|rest| rest.split_once('}'));
+        braced.any(|(inside, _)| inside.contains('/'))
+    };
+    let mut rules = setup.directives().iter().map(|directive| &directive.tokens);
+    rules.find_map(|words| {
+        words
+            .iter()
+            .skip_while(|word| !word.is("regex"))
+            .find(has_label)
+    })
 }

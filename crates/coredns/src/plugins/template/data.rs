@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{META, REMOTE, Template};
+use super::{EXPRESSIONS, META, REMOTE, Template};
 use crate::dns::{DNSClass, RecordType, codes, name};
 use crate::go::regex::Pattern;
 use crate::go::template::{Fault, Objects, Result, Value};
@@ -29,6 +29,8 @@ pub struct Data<'e, 'a> {
     pub block: &'a Block,
     pub exchange: &'e mut Exchange<'a>,
     pub request: &'e Request,
+    /// The values of the template's `var` lines.
+    pub variables: BTreeMap<String, Value>,
     /// Set when a metadata value cannot be known.
     pub halt: Option<Halt>,
 }
@@ -67,6 +69,22 @@ impl Objects for Data<'_, '_> {
 }
 
 impl Data<'_, '_> {
+    /// Each group under its number and, if it has one, under its name.
+    pub(super) fn groups_by_key(&self) -> BTreeMap<String, &str> {
+        let groups = self.groups();
+        let numbered = groups
+            .iter()
+            .enumerate()
+            .map(|(at, text)| (at.to_string(), *text));
+        let names = self
+            .pattern
+            .iter()
+            .flat_map(|(_, pattern)| pattern.named_groups());
+        numbered
+            .chain(names.map(|(name, at)| (name.clone(), groups[*at])))
+            .collect()
+    }
+
     /// The whole match, then each group.
     fn groups(&self) -> Vec<&str> {
         let name = self.request.name();
@@ -103,17 +121,13 @@ impl Data<'_, '_> {
             "Type" => mnemonic(codes::TYPES, kind),
             "Match" => Value::List(self.groups().into_iter().map(Value::from).collect()),
             "Group" => {
-                let groups = self.groups();
-                let numbered = groups
-                    .iter()
-                    .enumerate()
-                    .map(|(at, text)| (at.to_string(), Value::from(*text)));
-                let names = self
-                    .pattern
-                    .iter()
-                    .flat_map(|(_, pattern)| pattern.named_groups());
-                let named = names.map(|(name, at)| (name.clone(), Value::from(groups[*at])));
-                Value::Map(Arc::new(numbered.chain(named).collect::<BTreeMap<_, _>>()))
+                let groups = self.groups_by_key().into_iter();
+                Value::Map(Arc::new(
+                    groups.map(|(key, text)| (key, text.into())).collect(),
+                ))
+            }
+            "Var" if self.exchange.has(&EXPRESSIONS) => {
+                Value::Map(Arc::new(self.variables.clone()))
             }
             "Remote" if self.exchange.has(&REMOTE) => self.exchange.client.to_string().into(),
             "Question" => Value::Object(QUESTION),

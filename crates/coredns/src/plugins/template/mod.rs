@@ -1,10 +1,12 @@
 //! `template`: replies made from Go templates, for names that match a pattern.
 
 mod data;
+mod expressions;
 mod serve;
 
 use coreplan_syntax::{Diagnostic, Need, Span, Token};
 
+use self::expressions::Expressions;
 use crate::dns::{DNSClass, RecordType, ResponseCode, codes};
 use crate::go::{self, template as language};
 use crate::plugin::Plugin;
@@ -21,6 +23,7 @@ pub const SPEC: PluginSpec = PluginSpec {
     repeat: Repeat::Each(identity),
     options: OPTIONS,
     changes: all_changes![CHANGES, language::CHANGES, mnemonic::CHANGES],
+    asks_server: true,
     ..PluginSpec::new("template", NOTHING, setup)
 };
 
@@ -39,6 +42,9 @@ const OPTIONS: &[OptionSpec] = &[
     option("rcode", "CODE", "The response code, in capitals; NOERROR by default.", NOTHING).take(&[Kind::Rcode]),
     option("ederror", "CODE [\"REASON\"]", "An extended DNS error to attach.", NOTHING)
         .line(1..=2, &[Kind::Uint(65535), Kind::Word]).life(since("1.10.1")),
+    option("var", "NAME EXPRESSION", "Compute a value, which records read as `.Var.NAME`.", NOTHING)
+        .line(2..=MANY, &[Kind::Word]).merge(Merge::Keyed(1)).life(EXPRESSIONS.releases),
+    list("expr", "EXPRESSION", "A condition that must be true, as if it were a further `match`.").life(EXPRESSIONS.releases),
     FALLTHROUGH,
     option("upstream", "[ADDRESS…]", "Look up the targets of CNAME records.", NOTHING)
         .line(0..=MANY, &[Kind::Word]).life(until("1.5.1")),
@@ -59,6 +65,7 @@ changes! {
     MISSES_FAIL: since("1.9.3"), with ["match"]
         => "Without `fallthrough`, a name that no `match` takes gets SERVFAIL instead of no reply at all.";
     PATTERNS_LIMITED: since("1.14.0"), with ["match"], is spelling => "A pattern may have at most 10,000 bytes.";
+    EXPRESSIONS: since("1.15.0"), with ["Var"] => "Templates can read the values of `var` as `.Var`.";
 }
 
 const LONGEST_PATTERN: usize = 10_000;
@@ -89,6 +96,7 @@ pub struct Template {
     pub zones: Zones,
     /// None means any name.
     pub patterns: Vec<Pattern>,
+    pub expressions: Expressions,
     pub answer: Vec<RecordTemplate>,
     pub additional: Vec<RecordTemplate>,
     pub authority: Vec<RecordTemplate>,
@@ -122,6 +130,7 @@ impl Template {
     fn apply(&mut self, setup: &mut Setup, option: &Opt) -> Result<()> {
         match option.name {
             "match" => self.patterns.extend(each(setup, option, pattern)?),
+            "var" | "expr" => self.expressions.read(setup, option)?,
             "answer" => self.answer.extend(each(setup, option, record)?),
             "additional" => self.additional.extend(each(setup, option, record)?),
             "authority" => self.authority.extend(each(setup, option, record)?),
@@ -174,6 +183,7 @@ fn read(setup: &mut Setup) -> Result<Template> {
         record_type,
         zones: setup.zones_or_block(&zones),
         patterns: Vec::new(),
+        expressions: Expressions::default(),
         answer: Vec::new(),
         additional: Vec::new(),
         authority: Vec::new(),

@@ -3,18 +3,25 @@
 use coreplan_syntax::{Need, Span};
 
 use super::data::{Data, ROOT};
-use super::{END_OF_CHAIN_FAILS, MISSES_FAIL, OFFERS_RECURSION, SILENT_TARGETS_SKIPPED};
-use super::{Pattern, RecordTemplate, Template, Templates};
+use super::expressions::Verdict;
+use super::{
+    END_OF_CHAIN_FAILS, MISSES_FAIL, OFFERS_RECURSION, Pattern, RecordTemplate,
+    SILENT_TARGETS_SKIPPED, Template, Templates,
+};
 use crate::dns::{
     DNSClass, RData, Record, RecordType, ResponseCode, codes, extended_error, zonefile,
 };
 use crate::go::template::{Fault, Value};
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Claim, Coverage, Matcher, Plugin, Role};
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
 
 impl Plugin for Templates {
     fn role(&self) -> Role {
         Role::Backend
+    }
+
+    fn claims(&self) -> Vec<Claim<'_>> {
+        self.templates.iter().map(Template::claim).collect()
     }
 
     fn serve<'a>(
@@ -41,16 +48,21 @@ impl Plugin for Templates {
                 });
                 let zone = &zone.name;
                 let block = next.block;
-                return Data {
+                let mut data = Data {
                     template,
                     zone,
                     pattern,
                     block,
                     exchange,
                     request,
+                    variables: Default::default(),
                     halt: None,
+                };
+                match data.evaluate()? {
+                    Verdict::Holds(variables) => return Data { variables, ..data }.reply(),
+                    Verdict::Fails => return Ok(Response::code(ResponseCode::ServFail)),
+                    Verdict::Declines => {}
                 }
-                .reply();
             }
             if !template.fallthrough.covers(request.name()) {
                 exchange.step(
@@ -86,6 +98,7 @@ impl Plugin for Templates {
         for template in &self.templates {
             template.zones.matchers(found);
             template.fallthrough.matchers(found);
+            template.expressions.matchers(found);
             found(Matcher::Class(template.class), template.span);
             for kind in [template.record_type, RecordType::ANY] {
                 found(Matcher::Type(kind), template.span);
@@ -114,6 +127,15 @@ impl Plugin for Templates {
 }
 
 impl Template {
+    fn claim(&self) -> Claim<'_> {
+        let coverage = if self.patterns.is_empty() && !self.expressions.has_conditions() {
+            Coverage::Everything
+        } else {
+            Coverage::Listed
+        };
+        Claim::new(self, self.span, coverage, &self.zones, &self.fallthrough)
+    }
+
     /// ANY matches everything, whether the template or the query says it.
     pub fn takes(&self, class: DNSClass, kind: RecordType) -> bool {
         (self.class == class || [self.class, class].contains(&DNSClass::ANY))

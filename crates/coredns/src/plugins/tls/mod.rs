@@ -4,13 +4,16 @@ mod acme;
 mod files;
 mod pem;
 
-use coreplan_syntax::{Diagnostic, Entry, Lookup, Token, path};
+use std::collections::BTreeSet;
+
+use coreplan_syntax::{Diagnostic, Entry, Lookup, Need, Token, path};
 
 use crate::plugin::{Plugin, Role};
 use crate::release::since;
 use crate::server::{Block, Servers};
 use crate::setup::{Kind, Result, Setup};
 use crate::spec::{MANY, NOTHING, OptionSpec, PluginSpec, Repeat, option};
+use crate::zones::Transport;
 
 pub use files::read_files;
 
@@ -57,6 +60,8 @@ const FILE_OPTIONS: &[&str] = &["client_auth", "keylog"];
 changes! {
     UNDER_ROOT: since("1.11.3") => "Relative paths in `tls` start at the block's `root`.";
     ACME: since("1.14.7"), with ["acme"] => "`tls` can obtain its certificate by ACME.";
+    ONE_POLICY: since("1.15.0"), is spelling
+        => "Blocks that share an encrypted listener are refused if their TLS settings conflict.";
 }
 
 #[derive(Debug)]
@@ -83,10 +88,11 @@ impl Plugin for Tls {
                 .iter()
                 .all(|later| orders(later).is_empty())
         };
-        match !self.orders.is_empty() && is_last() {
-            true => acme::conflicts(servers.blocks.iter().flat_map(orders)),
-            false => Vec::new(),
+        let mut problems = Vec::from_iter(other_policy(block, servers));
+        if !self.orders.is_empty() && is_last() {
+            problems.extend(acme::conflicts(servers.blocks.iter().flat_map(orders)));
         }
+        problems
     }
 }
 
@@ -144,4 +150,49 @@ fn check_key_log(setup: &mut Setup, word: &Token) -> Result<()> {
         }
     };
     Err(setup.error(word, format!("`keylog` cannot write to {file}: {why}")))
+}
+
+/// Notes another block on one of this block's encrypted ports whose `tls` is missing or written differently.
+///
+/// Which differences count as a conflict is not known, so this is never an error.
+fn other_policy(block: &Block, servers: &Servers) -> Option<Diagnostic> {
+    if !servers.release.has(&ONE_POLICY) {
+        return None;
+    }
+    let words = |block: &Block| -> Vec<&str> {
+        let stanzas = block
+            .instance("tls")
+            .into_iter()
+            .flat_map(|tls| &tls.stanzas);
+        let texts = stanzas.map(|stanza| servers.sources.slice(stanza.span));
+        texts.flat_map(str::split_whitespace).collect()
+    };
+    let own = words(block);
+    let encrypted = servers
+        .listeners
+        .iter()
+        .filter(|listener| listener.transport != Transport::Dns);
+    let members = encrypted.map(|listener| {
+        let entries = listener.zones.values().flatten();
+        entries
+            .map(|(index, _)| *index)
+            .collect::<BTreeSet<usize>>()
+    });
+    let neighbours = members
+        .filter(|members| members.contains(&block.index))
+        .flatten();
+    let other = neighbours
+        .map(|index| &servers.blocks[index])
+        .find(|other| {
+            let theirs = words(other);
+            theirs != own && (theirs.is_empty() || other.index < block.index)
+        })?;
+    let need = Need::remote(
+        "whether CoreDNS takes the TLS settings of two blocks on one port for a conflict",
+    );
+    let note = Diagnostic::unchecked(block.instance("tls")?.head(), &need);
+    Some(
+        note.label(other.head(), "this block has other settings")
+            .help("give both blocks the same `tls`"),
+    )
 }

@@ -1,6 +1,6 @@
 //! Reads a sub-block by the plugin's table of options.
 
-use coreplan_syntax::{Code, Diagnostic, Span, Token};
+use coreplan_syntax::{Code, Diagnostic, Directive, Need, Span, Token};
 
 use super::{Kind, OptionUse, Result, Setup};
 use crate::release::Releases;
@@ -27,6 +27,11 @@ impl Opt<'_> {
 }
 
 impl<'a> Setup<'a> {
+    /// Every use of the plugin in this block, as it is written.
+    pub fn directives(&self) -> &'a [&'a Directive] {
+        self.directives
+    }
+
     /// Calls `apply` for each sound option in the sub-block that opens at the cursor, if one does.
     pub fn options(&mut self, mut apply: impl FnMut(&mut Self, Opt<'a>) -> Result<()>) {
         self.each_option(&mut apply);
@@ -50,6 +55,10 @@ impl<'a> Setup<'a> {
                         },
                     )
                 }),
+                None if self.may_be_new(token) => {
+                    self.pass_over_new(token);
+                    continue;
+                }
                 None => Err(self.unknown_option(token)),
             };
             if let Err(error) = result {
@@ -72,6 +81,30 @@ impl<'a> Setup<'a> {
                     .help("put the `}` on its own line"),
             );
         }
+    }
+
+    /// Whether `word` could be an option of a release that is newer than all that are known.
+    fn may_be_new(&self, word: &Token) -> bool {
+        let was_known = self
+            .spec
+            .options
+            .iter()
+            .any(|option| option.name == word.text);
+        self.world.image.is_newer && !was_known && word.text.starts_with(char::is_alphabetic)
+    }
+
+    /// Skips such an option. Nothing is known of what the plugin then does.
+    fn pass_over_new(&mut self, word: &Token) {
+        let plugin = self.spec.name;
+        let need = Need::remote(format!(
+            "whether `{plugin}` gained an option `{word}` after {}",
+            self.release
+        ));
+        let mut note = Diagnostic::unchecked(word.span, &need);
+        note.help = self.unknown_option(word).help.clone();
+        self.load.diagnostics.push(note);
+        self.blind(word.span, need);
+        self.cursor.skip_option();
     }
 
     /// Checks the options of a plugin that keeps none of their values.

@@ -4,6 +4,7 @@ pub mod deployed;
 
 use coreplan_analysis::Loaded;
 use coreplan_coredns::plugin::Plugin;
+use coreplan_coredns::plugins::out_of_tree::OutOfTree;
 use coreplan_coredns::server::{Block, Instance};
 use coreplan_coredns::setup::Stanza;
 use coreplan_syntax::{Code, Diagnostic, Edit, Span, Token};
@@ -129,4 +130,11 @@ pub fn add_inside(
         lines.split_whitespace().collect::<Vec<_>>().join(" ")
     );
     problem.fix(title, safety, head.source, edits.unwrap_or_default())
+}
+
+/// Whether some block has a line whose effect is not known, such as an out-of-tree plugin that opens a port.
+pub fn has_foreign_lines(loaded: &Loaded) -> bool {
+    let is_foreign =
+        |block: &Block| !block.gaps.is_empty() || block.plugin::<OutOfTree>().is_some();
+    loaded.servers.blocks.iter().any(is_foreign)
 }
