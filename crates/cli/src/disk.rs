@@ -15,6 +15,7 @@ use rayon::prelude::*;
 
 use crate::decode::{self, LARGEST_FILE, too_large, unreadable};
 use crate::progress::Stage;
+use crate::search::{self, repository};
 
 pub struct Disk {
     /// Canonical folders and files, below which all may be read.
@@ -23,11 +24,6 @@ pub struct Disk {
     streams: Mutex<HashMap<String, Option<Arc<[u8]>>>>,
     /// The canonical paths of folders. Finding one takes a system call for each name in it.
     folders: RwLock<HashMap<String, PathBuf>>,
-}
-
-/// The top of the git checkout that holds `path`.
-pub fn repository(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 impl Disk {
@@ -215,30 +211,12 @@ impl Files for Disk {
         let Ok(Some((real, _))) = self.resolve(folder) else {
             return Vec::new();
         };
-        let found = Mutex::new(Vec::new());
-        let mut walk = ignore::WalkBuilder::new(folder);
-        // Without `require_git`, the rules of a .gitignore above the repository would count too.
-        let is_checkout = repository(&real).is_some();
-        walk.require_git(is_checkout)
-            .parents(is_checkout)
-            .ignore(false)
-            .git_global(false)
-            .build_parallel()
-            .run(|| {
-                Box::new(|entry| {
-                    let file = entry
-                        .ok()
-                        .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-                    let path = file
-                        .and_then(|file| file.path().to_str().map(|path| clean(&portable(path))));
-                    found
-                        .lock()
-                        .expect("nothing panics while it holds the lock")
-                        .extend(path);
-                    ignore::WalkState::Continue
-                })
-            });
-        found.into_inner().unwrap_or_default()
+        let found = search::files(Path::new(folder), &real);
+        found
+            .iter()
+            .filter_map(|file| file.to_str())
+            .map(|file| clean(&portable(file)))
+            .collect()
     }
 
     /// What is missing is placed in the nearest folder that exists.

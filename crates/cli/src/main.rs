@@ -1,15 +1,19 @@
 //! The command line: the only crate that touches the disk, the environment, git or threads.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod base;
 mod commands;
 mod decode;
 mod disk;
+mod export;
 mod git;
 mod inputs;
 mod krm;
 mod lsp;
 mod output;
 mod progress;
+mod search;
+mod via;
 mod write;
 
 use std::process::ExitCode;

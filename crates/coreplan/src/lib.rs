@@ -23,6 +23,7 @@ pub mod explain;
 pub mod fix;
 pub mod format;
 pub mod list;
+mod markdown;
 pub mod merge;
 pub mod migrate;
 pub mod query;

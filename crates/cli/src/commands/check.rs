@@ -1,13 +1,12 @@
-use std::sync::Arc;
-
 use coreplan::check::{Report, Severity};
 use coreplan::{Error, Files, Project};
 
 use super::Status;
 use super::fix::FixArgs;
-use crate::git::{self, Commit};
+use crate::base::Base;
 use crate::inputs::{self, SettingsArgs};
 use crate::output;
+use crate::via::ViaArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,7 +14,7 @@ pub struct Args {
     #[arg(value_name = "PATH")]
     paths: Vec<String>,
     /// Check the configurations of this repository that read any PATH, and print nothing if there are none
-    #[arg(long)]
+    #[arg(long, conflicts_with = "via")]
     affected: bool,
     #[command(flatten)]
     fix: FixArgs,
@@ -29,6 +28,8 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     settings: SettingsArgs,
+    #[command(flatten)]
+    via: ViaArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -41,6 +42,8 @@ enum Format {
     Github,
     /// GitLab Code Quality
     Gitlab,
+    /// A table, for a job summary or a comment
+    Markdown,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -75,7 +78,7 @@ pub fn run(args: Args) -> Result<Status, Error> {
         )
     } else {
         let paths = inputs::or_here(&args.paths);
-        (args.settings.open(&paths)?, paths)
+        (args.via.open(&args.settings, &args.paths, &paths)?, paths)
     };
     let project = inputs::left_to_exit(project);
     if args.affected && project.is_empty() {
@@ -114,19 +117,13 @@ pub fn run(args: Args) -> Result<Status, Error> {
 impl Args {
     /// A base that cannot be checked excuses nothing, so the change that repairs it can still pass.
     fn report_at(&self, reference: &str, paths: &[String]) -> Result<Report, Error> {
-        let settings = self.settings.settings();
-        let commit = Arc::new(Commit::merge_base(
-            reference,
-            paths,
-            self.settings.disk(paths, &[]),
-            &settings,
-        )?);
-        let project = git::open_present(commit, paths, &settings);
-        let report = project.and_then(|project| {
-            project
-                .filter(|opened| !opened.is_empty())
-                .map(|opened| opened.check())
-                .transpose()
+        let base = Base::new(reference, paths, &self.settings, self.via.via.as_deref())?;
+        let report = base.before().and_then(|project| {
+            if project.is_empty() {
+                Ok(Report::default())
+            } else {
+                project.check()
+            }
         });
         let warn = |error: &Error| {
             output::remark(
@@ -134,7 +131,7 @@ impl Args {
                 &format!("every finding is new; in the base, {error}"),
             )
         };
-        Ok(report.inspect_err(warn).ok().flatten().unwrap_or_default())
+        Ok(report.inspect_err(warn).unwrap_or_default())
     }
 
     fn print(&self, report: &Report, paths: &[String]) -> Result<(), Error> {
@@ -148,12 +145,26 @@ impl Args {
         }
         match self.format {
             Format::Text => {
-                output::text(&report.to_text(output::color(), &self.settings.query_words(paths)))
+                output::text(&report.to_text(output::color(), &self.query_words(paths)))
             }
             Format::Json => output::json(report),
             Format::Sarif => output::json(&report.to_sarif()),
             Format::Github => output::text(&report.to_github()),
             Format::Gitlab => output::json(&report.to_gitlab()),
+            Format::Markdown => output::text(&report.to_markdown()),
+        }
+    }
+
+    /// The words that give `coreplan query` the same input.
+    fn query_words(&self, paths: &[String]) -> Vec<String> {
+        match &self.via.via {
+            // The command may hold a secret, so it is not repeated.
+            Some(_) => [
+                vec!["--via".into(), "COMMAND".into()],
+                self.settings.query_words(&[]),
+            ]
+            .concat(),
+            None => self.settings.query_words(paths),
         }
     }
 

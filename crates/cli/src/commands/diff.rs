@@ -1,12 +1,13 @@
-use std::sync::Arc;
+use std::path::Path;
 
 use coreplan::diff::{ChangeClass, Diff, DiffOptions};
-use coreplan::{Error, MemoryFiles, Project, Settings};
+use coreplan::{Error, Project};
 
 use super::Status;
-use crate::git::{self, Commit};
+use crate::base::Base;
 use crate::inputs::{self, SettingsArgs};
 use crate::output;
+use crate::via::{self, ViaArgs};
 
 #[derive(clap::Args)]
 #[command(override_usage = "coreplan diff OLD NEW
@@ -22,8 +23,8 @@ pub struct Args {
     /// Compare with the same files on another CoreDNS release, or on a platform's version
     #[arg(long, value_name = "VERSION|PLATFORM@VERSION")]
     to: Option<String>,
-    /// Changes to names in this zone are intended, and do not fail
-    #[arg(long, value_name = "ZONE", value_delimiter = ',')]
+    /// Changes to names in this zone, or unverified and unapplied edits in this file, are intended and do not fail
+    #[arg(long, value_name = "ZONE|PATH", value_delimiter = ',')]
     expect: Vec<String>,
     /// The mildest class that gives exit status 1
     #[arg(
@@ -40,6 +41,8 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     settings: SettingsArgs,
+    #[command(flatten)]
+    via: ViaArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -82,20 +85,34 @@ enum Format {
 
 pub fn run(args: Args) -> Result<Status, Error> {
     let diff = args.compare()?;
-    match args.format {
-        Format::Json => output::json(&diff)?,
-        Format::Markdown => output::text(&diff.to_markdown())?,
-        Format::Text => {
-            output::assumptions(&diff.assumptions);
-            output::text(&diff.to_text(output::color()))?;
-        }
-    }
     let mildest = args
         .fail_on
         .iter()
         .filter_map(|class| class.of_change())
         .max();
     let is_grave = diff.worst().is_some_and(|worst| Some(worst) <= mildest);
+    // Only `--base` reads trailers.
+    let failing = if args.base.is_some() { mildest } else { None };
+    match args.format {
+        Format::Json => output::json(&diff)?,
+        Format::Markdown => {
+            output::text(&diff.to_markdown())?;
+            output::text(
+                &failing
+                    .map(|class| diff.trailers_to_markdown(class))
+                    .unwrap_or_default(),
+            )?;
+        }
+        Format::Text => {
+            output::assumptions(&diff.assumptions);
+            output::text(&diff.to_text(output::color()))?;
+            output::text(
+                &failing
+                    .map(|class| diff.trailers_to_text(class))
+                    .unwrap_or_default(),
+            )?;
+        }
+    }
     Ok(Status::flagged_if(
         is_grave || args.require_complete && !diff.complete,
     ))
@@ -104,54 +121,56 @@ pub fn run(args: Args) -> Result<Status, Error> {
 impl Args {
     fn compare(&self) -> Result<Diff, Error> {
         let mut options = DiffOptions::default();
-        let mut settings = self.settings.settings();
-        options.expect = self.expect.clone();
+        options.expect = self
+            .expect
+            .iter()
+            .map(|value| inputs::portable(value))
+            .collect();
         if let Some(target) = &self.to {
-            return self
-                .settings
-                .open(&self.settings.or_stock(&self.paths))?
-                .diff_to(target, &options);
+            let project = self.via.open(
+                &self.settings,
+                &self.paths,
+                &self.settings.or_stock(&self.paths),
+            )?;
+            return project.diff_to(target, &options);
         }
-        options.select = std::mem::take(&mut settings.select);
+        options.select = self.settings.settings().select;
+        let [before, after] = match &self.base {
+            Some(reference) => self.since(reference, &mut options)?,
+            None => self.named()?,
+        };
+        inputs::left_to_exit(before).diff(inputs::left_to_exit(after), &options)
+    }
+
+    /// The merge base and the present files. What git knows about the change is added to `options`.
+    fn since(&self, reference: &str, options: &mut DiffOptions) -> Result<[Project; 2], Error> {
+        if self.via.via.is_some() {
+            via::refuse_paths(&self.paths)?;
+        }
         let paths = inputs::or_here(&self.paths);
-        let disk = self.settings.disk(&paths, &[]);
-        let open = |paths: &[String]| {
-            Project::open(
-                disk.clone(),
-                &paths
-                    .iter()
-                    .map(|path| inputs::portable(path))
-                    .collect::<Vec<_>>(),
+        let base = Base::new(reference, &paths, &self.settings, self.via.via.as_deref())?;
+        options.declared = base.commit.declared()?;
+        options.unavailable = base.commit.unavailable(&paths);
+        Ok([base.before()?, base.after()?])
+    }
+
+    /// OLD and NEW. With `--via`, they are the folders in which the command runs.
+    fn named(&self) -> Result<[Project; 2], Error> {
+        let [old, new] = &self.paths[..] else {
+            let help = "name OLD and NEW, or pass --base GIT-REF or --to VERSION";
+            return Err(Error::new("there must be two things to compare").with_help(help));
+        };
+        let mut settings = self.settings.settings();
+        settings.select.clear();
+        let disk = self.settings.disk(&self.paths, &[]);
+        let open = |path: &str| match &self.via.via {
+            Some(command) => Project::open(
+                via::disk(command, Path::new(path), &self.settings)?,
+                &via::stdin(),
                 &settings,
-            )
+            ),
+            None => Project::open(disk.clone(), &[inputs::portable(path)], &settings),
         };
-        let Some(reference) = &self.base else {
-            let [old, new] = &self.paths[..] else {
-                let help = "name OLD and NEW, or pass --base GIT-REF or --to VERSION";
-                return Err(Error::new("there must be two things to compare").with_help(help));
-            };
-            let before = open(std::slice::from_ref(old))?;
-            let after = open(std::slice::from_ref(new))?;
-            return inputs::left_to_exit(before).diff(inputs::left_to_exit(after), &options);
-        };
-        let commit = Arc::new(Commit::merge_base(
-            reference,
-            &paths,
-            disk.clone(),
-            &settings,
-        )?);
-        // A path may be new or deleted, but one that neither side has is a slip.
-        for path in &paths {
-            if coreplan::Files::read(&*commit, &inputs::portable(path))?.is_none() {
-                open(std::slice::from_ref(path))?;
-            }
-        }
-        let sides = [
-            git::open_present(commit, &paths, &settings)?,
-            git::open_present(disk.clone(), &paths, &settings)?,
-        ];
-        let nothing = || Project::open(Arc::new(MemoryFiles::default()), &[], &Settings::default());
-        let [before, after] = sides.map(|side| side.map_or_else(nothing, Ok));
-        before?.diff(&after?, &options)
+        Ok([open(old)?, open(new)?])
     }
 }

@@ -3,6 +3,7 @@ use coreplan::Error;
 use super::Status;
 use crate::inputs::{self, SettingsArgs};
 use crate::output::{self, Format};
+use crate::via::ViaArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,10 +14,15 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     settings: SettingsArgs,
+    #[command(flatten)]
+    via: ViaArgs,
 }
 
 pub fn run(args: Args) -> Result<Status, Error> {
-    let listing = args.settings.open(&inputs::or_here(&args.paths))?.list();
+    let listing = args
+        .via
+        .open(&args.settings, &args.paths, &inputs::or_here(&args.paths))?
+        .list();
     match args.format {
         Format::Text => output::text(&listing.to_text(output::color()))?,
         Format::Json => output::json(&listing)?,

@@ -6,6 +6,7 @@ use coreplan::{Error, Project, Question};
 use super::Status;
 use crate::inputs::{self, SettingsArgs};
 use crate::output::{self, Format};
+use crate::via::ViaArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,6 +46,8 @@ pub struct Args {
     format: Option<Format>,
     #[command(flatten)]
     settings: SettingsArgs,
+    #[command(flatten)]
+    via: ViaArgs,
 }
 
 pub fn run(args: Args) -> Result<Status, Error> {
@@ -57,7 +60,11 @@ pub fn run(args: Args) -> Result<Status, Error> {
     args.name
         .iter()
         .try_for_each(|name| refuse_slip(name, &args.record_type))?;
-    let project = args.settings.open(&args.settings.or_stock(&args.paths))?;
+    let project = args.via.open(
+        &args.settings,
+        &args.paths,
+        &args.settings.or_stock(&args.paths),
+    )?;
     if let Some(batch) = &args.batch {
         return args.batch(&project, batch).map(|()| Status::Fine);
     }

@@ -5,6 +5,7 @@ use coreplan::text::printable;
 use super::Status;
 use crate::inputs::SettingsArgs;
 use crate::output::{self, Format};
+use crate::via::ViaArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,6 +19,8 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     settings: SettingsArgs,
+    #[command(flatten)]
+    via: ViaArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -33,8 +36,12 @@ pub fn run(args: Args) -> Result<Status, Error> {
         Order::Written
     };
     let all = args
-        .settings
-        .open(&args.settings.or_stock(&args.paths))?
+        .via
+        .open(
+            &args.settings,
+            &args.paths,
+            &args.settings.or_stock(&args.paths),
+        )?
         .render(order)?;
     if args.format == Format::Json {
         return output::json(&serde_json::json!({ "configurations": all })).map(|()| Status::Fine);

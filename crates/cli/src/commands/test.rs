@@ -1,8 +1,11 @@
+use std::path::Path;
+
 use coreplan::Error;
 
 use super::Status;
 use crate::inputs::{self, SettingsArgs, portable};
 use crate::output::{self, Format};
+use crate::via::{self, ViaArgs};
 use crate::write;
 
 #[derive(clap::Args)]
@@ -17,18 +20,21 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     settings: SettingsArgs,
+    #[command(flatten)]
+    via: ViaArgs,
 }
 
 pub fn run(args: Args) -> Result<Status, Error> {
-    let paths: Vec<String> = inputs::or_here(&args.paths)
+    let mut paths: Vec<String> = inputs::or_here(&args.paths)
         .iter()
         .map(|path| portable(path))
         .collect();
-    let report = coreplan::expect::test(
-        args.settings.disk(&paths, &[]),
-        &paths,
-        &args.settings.settings(),
-    )?;
+    let disk = args.settings.disk(&paths, &[]);
+    if let Some(command) = &args.via.via {
+        disk.set_stdin(&via::output(command, Path::new("."))?);
+        paths.extend(via::stdin());
+    }
+    let report = coreplan::expect::test(disk, &paths, &args.settings.settings())?;
     args.junit
         .iter()
         .try_for_each(|file| write::generated(file, &report.to_junit()))?;

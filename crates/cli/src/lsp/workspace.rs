@@ -12,8 +12,8 @@ use lsp_types::Uri;
 use super::buffers::Buffers;
 use super::lines::Lines;
 use super::uri;
-use crate::disk;
 use crate::inputs::{SettingsArgs, portable};
+use crate::search;
 
 /// A file that the editor has open.
 pub struct Document {
@@ -161,7 +161,7 @@ impl Workspace {
         let top = if self.has_root && Path::new(file).is_relative() {
             Some(".".into())
         } else {
-            disk::repository(&std::path::absolute(file).ok()?)
+            search::repository(&std::path::absolute(file).ok()?)
                 .and_then(Path::to_str)
                 .map(relative)
         };

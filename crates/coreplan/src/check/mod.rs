@@ -3,6 +3,7 @@
 mod ci;
 mod excerpt;
 mod identity;
+mod markdown;
 mod report;
 mod text;
 
@@ -11,12 +12,13 @@ use std::collections::HashMap;
 use coreplan_analysis::{Loaded, Location};
 use coreplan_coredns::server;
 use coreplan_lint::{Examined, Policy, across_platforms, examine, note_unused, unread};
+use coreplan_sources::release::ReleaseSource;
 use coreplan_sources::{Error, Located};
 
 use crate::project::Project;
 
 pub use coreplan_lint::{Finding, Fix, Label, RuleId, Safety, Severity};
-pub use report::{Report, Starts, Summary};
+pub use report::{Releases, Report, Starts, Summary};
 
 impl Project {
     /// Runs every rule on every configuration. A finding that several share is given once.
@@ -116,6 +118,8 @@ fn check(loaded: &Loaded) -> Result<(Summary, Examined), Error> {
             .map(|platform| platform.to_string())
             .collect(),
         starts,
+        coredns_is_guess: configuration.release.is_guess(),
+        starts_on: starts_on(loaded),
         assumptions: loaded.assumptions(),
     };
     let mut each: Vec<Examined> = all.iter().map(|loaded| examine(loaded, &policy)).collect();
@@ -128,4 +132,16 @@ fn check(loaded: &Loaded) -> Result<(Summary, Examined), Error> {
         across_platforms(each, &Vec::from_iter(platforms))
     };
     Ok((summary, examined))
+}
+
+/// The releases on which a configuration starts, if nothing says which one runs it.
+fn starts_on(loaded: &Loaded) -> Option<Releases> {
+    if !matches!(loaded.configuration.release.source, ReleaseSource::Guess) {
+        return None;
+    }
+    let range = loaded.starting_releases()?;
+    Some(Releases {
+        first: range.start().to_string(),
+        last: range.end().to_string(),
+    })
 }

@@ -46,6 +46,10 @@ pub struct Summary {
     /// Several, where a `coredns-custom` was tried on each that reads one.
     pub platforms: Vec<String>,
     pub starts: Starts,
+    /// Whether it may really run on another release than `coredns`.
+    pub coredns_is_guess: bool,
+    /// If nothing states its release, those on which it starts. It is absent if there are none.
+    pub starts_on: Option<Releases>,
     pub assumptions: Vec<String>,
 }
 
@@ -57,4 +61,15 @@ pub enum Starts {
     Yes,
     No,
     Unknown,
+}
+
+/// A run of CoreDNS releases.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Releases {
+    /// The oldest.
+    pub first: String,
+    /// The newest.
+    pub last: String,
 }

@@ -127,7 +127,16 @@ impl Report {
         releases.dedup();
         let how = match &self.configurations[..] {
             [only] if only.platforms.is_empty() => {
-                format!(", CoreDNS {} ({})", only.coredns, only.coredns_reason)
+                let range = only
+                    .starts_on
+                    .iter()
+                    .map(|range| format!("; it starts on {} to {}", range.first, range.last));
+                format!(
+                    ", CoreDNS {} ({}{})",
+                    only.coredns,
+                    only.coredns_reason,
+                    String::from_iter(range)
+                )
             }
             [only] if only.platforms.len() > 1 => {
                 format!(" as each of {}", only.platforms.join(", "))
@@ -136,7 +145,14 @@ impl Report {
                 " as {}, CoreDNS {} ({})",
                 only.platforms[0], only.coredns, only.coredns_reason
             ),
-            _ => format!(", CoreDNS {}", releases.join(", ")),
+            all => match all
+                .iter()
+                .filter(|summary| summary.coredns_is_guess)
+                .count()
+            {
+                0 => format!(", CoreDNS {}", releases.join(", ")),
+                guesses => format!(", CoreDNS {} (a guess for {guesses})", releases.join(", ")),
+            },
         };
         let of = |severity| {
             self.findings

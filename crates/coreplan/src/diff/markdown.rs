@@ -1,47 +1,14 @@
 //! A comparison as a comment on a pull request: one table, with the evidence folded away.
 
 use super::text::{left_out, placed};
-use super::{Diff, Difference, Note};
+use super::{ChangeClass, Diff, Difference, Note};
+use crate::markdown::{cell, code, folded, short};
 use crate::text::{printable, some_of};
 
 /// With these, a comment stays below GitHub's limit of 65,536 characters.
 const MAX_ROWS: usize = 30;
 const MAX_LISTED: usize = 60;
-const LONGEST_TEXT: usize = 200;
 const LONGEST_COMMENT: usize = 60_000;
-
-fn short(text: &str) -> String {
-    let text = printable(text);
-    if text.chars().count() > LONGEST_TEXT {
-        text.chars().take(LONGEST_TEXT).chain(['…']).collect()
-    } else {
-        text.into()
-    }
-}
-
-/// Users' text goes in code spans, where it can make no link, mention or markup.
-fn code(text: &str) -> String {
-    let text = short(text).replace('`', "");
-    if text.trim().is_empty() {
-        String::new()
-    } else {
-        format!("`{text}`")
-    }
-}
-
-/// In a table, a bar ends the cell even inside a code span, unless a backslash stands right before it.
-fn cell(text: &str) -> String {
-    code(&text.replace("\\|", "\\ |")).replace('|', "\\|")
-}
-
-/// An indented block, which nothing in it can end.
-fn folded(title: &str, lines: impl IntoIterator<Item = String>) -> String {
-    let lines: String = lines
-        .into_iter()
-        .map(|line| format!("    {}", short(&line)).trim_end().to_string() + "\n")
-        .collect();
-    format!("\n<details><summary>{title}</summary>\n\n{lines}\n</details>\n")
-}
 
 fn row(change: &Difference, has_several: bool) -> String {
     let class = if change.expected {
@@ -88,6 +55,19 @@ fn notes(title: &str, all: &[Note]) -> Option<String> {
 }
 
 impl Diff {
+    /// Like [`Diff::trailers_to_text`], to follow [`Diff::to_markdown`].
+    pub fn trailers_to_markdown(&self, mildest: ChangeClass) -> String {
+        let trailers = self.trailers(mildest);
+        if trailers.is_empty() {
+            return String::new();
+        }
+        let lines: String = trailers
+            .iter()
+            .map(|line| format!("    {}\n", printable(line)))
+            .collect();
+        format!("\nIf this is intended, end a commit message of the pull request with:\n\n{lines}")
+    }
+
     /// The report as a comment on a pull request.
     pub fn to_markdown(&self) -> String {
         let scope = self.scope();

@@ -8,7 +8,7 @@ use coreplan_coredns::server::Query;
 
 use super::{ChangeClass, Diff, Difference, Note, Witness};
 use crate::query::Answer;
-use crate::text::{BAD, BOLD, Color, DIM, GOOD, WARN, count, listed, some_of};
+use crate::text::{BAD, BOLD, Color, DIM, GOOD, WARN, count, listed, printable, some_of};
 
 /// Of changes, of other edits and of gaps. JSON has them all.
 const MAX_SHOWN: usize = 100;
@@ -54,6 +54,24 @@ impl Diff {
         }
         lines.push(color.paint(BOLD, format_args!("{}: {}", self.scope(), self.verdict())));
         lines.join("\n") + "\n"
+    }
+
+    /// The commit trailers that would declare each change of the class `mildest` or a graver one. It may be empty.
+    pub fn trailers_to_text(&self, mildest: ChangeClass) -> String {
+        let trailers = self.trailers(mildest);
+        if trailers.is_empty() {
+            return String::new();
+        }
+        let lines: String = trailers
+            .iter()
+            .map(|line| format!("{}\n", printable(line)))
+            .collect();
+        format!("\nIf this is intended, end a commit message of the change with:\n\n{lines}")
+    }
+
+    pub(super) fn trailers(&self, mildest: ChangeClass) -> Vec<String> {
+        let values = self.undeclared(mildest).into_iter().take(MAX_SHOWN);
+        values.map(|value| format!("DNS-Expect: {value}")).collect()
     }
 
     /// The first `most` changes, with those together that the same configurations have.
@@ -224,7 +242,7 @@ impl Difference {
             format!(
                 "    {}  {}",
                 color.paint(DIM, format_args!("{label:6}")),
-                crate::text::printable(text)
+                printable(text)
             )
         };
         let evidence = self.evidence();
