@@ -241,6 +241,7 @@ pub(crate) fn united(mut holes: Vec<Hole>) -> Vec<Hole> {
         let overlaps = later.range.start < kept.range.end;
         if overlaps {
             kept.range.end = kept.range.end.max(later.range.end);
+            kept.need = kept.need.clone().based_on(later.need.basis());
         }
         overlaps
     });

@@ -187,3 +187,23 @@ fn a_search_finds_it() {
         1
     );
 }
+
+#[test]
+fn what_a_plan_leaves_out_is_unknown_unless_the_provider_computes_it() {
+    let identity = json!({"address": "aws_eks_addon.a", "mode": "managed", "type": "aws_eks_addon", "name": "a"});
+    let with = |key: &str, value| {
+        let mut resource = identity.clone();
+        resource[key] = value;
+        resource
+    };
+    for (argument, is_unknown) in [("configuration_values", true), ("addon_name", false)] {
+        let plan = json!({
+            "terraform_version": "1.9.0",
+            "planned_values": {"root_module": {"resources": [with("values", json!({"addon_name": "coredns"}))]}},
+            "resource_changes": [with("change", json!({"after_unknown": {"configuration_values": true}}))],
+            "configuration": {"root_module": {"resources": [with("expressions", json!({argument: {}}))]}},
+        });
+        let text = one(&[("-", &plan.to_string())], json!({})).text();
+        assert_eq!(text.is_preset(), !is_unknown);
+    }
+}

@@ -65,10 +65,11 @@ impl<'a> Context<'a> {
             Some(node) => node,
             None => {
                 let written = &self.source.content()[here.range.clone()];
+                let basis = self.module.basis(written);
                 let is_short =
                     (1..60).contains(&written.len()) && !written.contains(['\n', '"', '{']);
                 let written = if is_short { written } else { "…" };
-                here.made_unknown(&format!("${{{written}}}"), need(written))
+                here.made_unknown(&format!("${{{written}}}"), need(written).based_on(&basis))
             }
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! A block becomes a map, in which nested blocks of one type are a list, as in a Terraform plan.
 
+mod basis;
 mod evaluate;
 mod functions;
 mod string;

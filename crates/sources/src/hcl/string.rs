@@ -84,7 +84,9 @@ impl Context<'_> {
                 .filter(|value| self.arguments.is_some() && value.is_unknown());
             let given =
                 given.and_then(|value| Some(value.located()?.text().holes.first()?.need.clone()));
-            let need = given.unwrap_or_else(|| need(&written[2..written.len() - 1]));
+            let need = given.unwrap_or_else(|| {
+                need(&written[2..written.len() - 1]).based_on(&self.module.basis(written))
+            });
             holes.push(Hole {
                 range: start..start + written.len(),
                 need,

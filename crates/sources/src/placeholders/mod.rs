@@ -173,9 +173,10 @@ fn whole_lines(content: &str, holes: Vec<Hole>) -> Vec<Hole> {
         if (before.is_empty() || before.ends_with('\n'))
             && (after.is_empty() || after.starts_with(['\n', '#']))
         {
+            let bases: String = run[1..].iter().map(|hole| hole.need.basis()).collect();
             joined.push(Hole {
                 range,
-                need: run[0].need.clone(),
+                need: run[0].need.clone().based_on(&bases),
             });
         } else {
             joined.extend_from_slice(run);

@@ -1,69 +1,14 @@
-//! Terraform's resources, from its files or from a plan, as the documents that the carriers know.
+//! The resources of Terraform's providers, as the documents that the carriers know.
 
 use crate::document::{Node, Value};
 use crate::error::Error;
-use crate::files::Files;
-use crate::hcl;
-use crate::settings::Settings;
-use crate::text::Located;
 
 /// The kind of the document that stands for a `helm_release`.
 pub(crate) const HELM_RELEASE: &str = "helm_release";
 
-/// The documents in a file of HCL. One that never speaks of CoreDNS is not parsed.
-pub(crate) fn read(
-    files: &dyn Files,
-    source: &Located,
-    settings: &Settings,
-) -> Result<Vec<Node>, Error> {
-    let content = source.content().to_lowercase();
-    if !["coredns", "corefile", "kube-dns", "local-dns"]
-        .iter()
-        .any(|word| content.contains(word))
-    {
-        return Ok(Vec::new());
-    }
-    let is_wanted = |head: &[String]| match head {
-        [block, kind, ..] if block == "resource" => Resource::of(kind).is_some(),
-        [block, ..] => ["module", "locals", "variable", "job"].contains(&block.as_str()),
-        [] => true,
-    };
-    let mut documents = Vec::new();
-    for part in hcl::read(files, source, settings, is_wanted)? {
-        match &part.head[..] {
-            [block, kind, ..] if block == "resource" => {
-                documents.extend(resource(kind, &part.body)?)
-            }
-            [block, ..] if block == "module" => documents.push(part.body),
-            // These count only for a Corefile that no resource is known to use.
-            _ => documents.push(part.body.made_map([(DEFINITIONS, Some(part.body.clone()))])),
-        }
-    }
-    Ok(documents)
-}
-
-/// The only key of a document that holds locals, a variable or a Nomad job.
-pub(crate) const DEFINITIONS: &str = "(definitions)";
-
-/// The documents in the output of `terraform show -json`, if `document` is that.
-pub(crate) fn planned(document: &Node) -> Option<Vec<Node>> {
-    document.get("terraform_version")?;
-    let root = document
-        .at("planned_values.root_module")
-        .or(document.at("values.root_module"))?;
-    let mut documents = Vec::new();
-    root.walk("", &mut |key, node| {
-        if let ("resources", Some("managed"), Some(kind), Some(values)) = (
-            key,
-            node.str_at("mode"),
-            node.str_at("type"),
-            node.get("values"),
-        ) {
-            documents.extend(resource(kind, values).into_iter().flatten());
-        }
-        key != "values"
-    });
-    Some(documents)
+/// Whether resources of this type give documents.
+pub(super) fn is_read(kind: &str) -> bool {
+    Resource::of(kind).is_some()
 }
 
 enum Resource {
@@ -92,7 +37,7 @@ impl Resource {
     }
 }
 
-fn resource(kind: &str, body: &Node) -> Result<Vec<Node>, Error> {
+pub(super) fn documents(kind: &str, body: &Node) -> Result<Vec<Node>, Error> {
     let with_kind = |kind: &str, body: Node| {
         let entry = (body.made_text("kind"), body.made_text(kind));
         vec![body.with_value(Value::Map(
