@@ -1,6 +1,9 @@
 // Written by `cargo xtask generate`, from the Rust types.
 
-export type Described =
+/**
+ * Any of the types in this file.
+ */
+export type AnyType =
   | Action
   | Answer
   | Cause
@@ -74,12 +77,13 @@ export type Role = "setting" | "observer" | "filter" | "backend";
 /**
  * From the gravest to the mildest.
  */
-export type ChangeClass = "broken" | "lost" | "rerouted" | "changed" | "gained" | "ttl";
+export type ChangeClass =
+  "broken" | "unverified" | "unapplied" | "lost" | "rerouted" | "changed" | "resilience" | "gained" | "ttl";
 export type WordKind =
   ("comment" | "plugin" | "option" | "brace") | "key" | "keyword" | "number" | "string" | "variable" | "argument";
 export type Emit = ("corefile" | "configmap") | "patch" | "eks" | "coredns-custom";
 /**
- * What kind of failure an [`Error`] is. Programs should decide by this, since the wording of messages may change.
+ * What kind of failure an error is. Programs should decide by this, since the wording of messages may change.
  */
 export type ErrorKind = "invalid" | "not-found" | "limit" | "refusal";
 export type Explanation =
@@ -95,7 +99,13 @@ export type Explanation =
       rules: RuleHelp[];
       plugins: PluginHelp[];
     };
+/**
+ * How grave a finding is.
+ */
 export type Severity = "note" | "warning" | "error";
+/**
+ * Whether a fix can change answers.
+ */
 export type Safety = "safe" | "unsafe";
 /**
  * Whether the Corefile loads. A later crash or a failing probe is an error with `Yes`.
@@ -126,12 +136,22 @@ export interface Answer {
   question: string | null;
   /**
    * Records, as zone-file text.
+   *
+   * Items: One record. It prints as a line of a zone file, such as `nas.lan. 3600 IN A 10.0.0.9`.
    */
   answer: string[];
+  /**
+   * Items: One record. It prints as a line of a zone file, such as `nas.lan. 3600 IN A 10.0.0.9`.
+   */
   authority: string[];
+  /**
+   * Items: One record. It prints as a line of a zone file, such as `nas.lan. 3600 IN A 10.0.0.9`.
+   */
   additional: string[];
   /**
    * Records of the answer whose data is not known offline, as `OWNER TTL IN TYPE ?`. A TTL may be `?` too.
+   *
+   * Items: One record. It prints as a line of a zone file, such as `nas.lan. 3600 IN A 10.0.0.9`.
    */
   unverified: string[];
   forwarded: Forwarded[];
@@ -234,7 +254,7 @@ export interface Walk {
   text: string;
 }
 /**
- * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ * The edit that a change comes from.
  */
 export interface Cause {
   /**
@@ -327,13 +347,26 @@ export interface Link {
    */
   end_column: number;
 }
+/**
+ * One configuration that was compared.
+ */
 export interface Compared {
+  /**
+   * Its name on the new side.
+   */
   name: string;
   /**
-   * The CoreDNS release of each side.
+   * The CoreDNS release that the old side was loaded on.
    */
   coredns_before: string;
+  /**
+   * The CoreDNS release that the new side was loaded on.
+   */
   coredns_after: string;
+  /**
+   * Whether nothing states the release of either side.
+   */
+  coredns_is_guess: boolean;
 }
 export interface Completion {
   word: string;
@@ -377,6 +410,9 @@ export interface Completions {
    */
   items: Completion[];
 }
+/**
+ * What changes between two versions of some configurations.
+ */
 export interface Diff {
   /**
    * The configurations that are on both sides.
@@ -386,13 +422,16 @@ export interface Diff {
    * The names of those that only the new side has.
    */
   added: string[];
+  /**
+   * The names of those that only the old side has.
+   */
   removed: string[];
   /**
    * The gravest first. One that several configurations share is here once.
    */
   changes: Difference[];
   /**
-   * Edits to which no change of answer was traced.
+   * The edits that were evaluated, and to which no change of answer was traced.
    */
   settings: Note[];
   /**
@@ -403,18 +442,35 @@ export interface Diff {
    * What could hide a change.
    */
   gaps: Note[];
+  /**
+   * What was taken for granted, each with the flag that would settle it.
+   */
   assumptions: string[];
+  /**
+   * The zones and paths that `--expect` and the `DNS-Expect` trailers name.
+   */
+  declared: string[];
 }
 /**
  * The queries whose replies change in one way, for one cause.
  */
 export interface Difference {
+  /**
+   * The names of the configurations that have it.
+   */
   configurations: string[];
+  /**
+   * How grave it is.
+   */
   class: ChangeClass;
   /**
-   * Whether the expected zones cover it.
+   * Whether it was declared, with `--expect` or a `DNS-Expect` trailer.
    */
   expected: boolean;
+  /**
+   * The zones or the path that would declare it. Nothing declares a change of the class `broken`.
+   */
+  expect: string[];
   /**
    * The first of the names that were seen to change. `*.ZONE` stands for those that nothing treats apart.
    */
@@ -428,6 +484,14 @@ export interface Difference {
    */
   types: string[];
   /**
+   * Whether it holds for every type, and not only for `types`.
+   */
+  every_type: boolean;
+  /**
+   * The networks of the only clients that it holds for. It is empty if it holds for all.
+   */
+  clients: string[];
+  /**
    * One line, such as "/etc/resolv.conf → 10.0.0.53".
    */
   summary: string;
@@ -436,18 +500,33 @@ export interface Difference {
    */
   cause: Cause;
   /**
-   * Absent, like the replies, only where the class is [`ChangeClass::Broken`].
+   * A query that shows it. The classes `broken`, `unverified` and `unapplied` have none.
    */
   witness: Witness | null;
+  /**
+   * The old side's reply to the witness.
+   */
   before: Answer | null;
+  /**
+   * The new side's reply to the witness.
+   */
   after: Answer | null;
 }
 /**
  * A query that shows a change.
  */
 export interface Witness {
+  /**
+   * The name that is asked, with its final dot.
+   */
   name: string;
+  /**
+   * The record type that is asked.
+   */
   type: string;
+  /**
+   * The address that asks.
+   */
   client: string;
   /**
    * `IP:PORT`, or `:PORT` where CoreDNS's address is not known.
@@ -458,7 +537,13 @@ export interface Witness {
  * Something to know about a comparison that is no change of answer.
  */
 export interface Note {
+  /**
+   * The names of the configurations that it is about.
+   */
   configurations: string[];
+  /**
+   * One sentence.
+   */
   text: string;
   /**
    * A path, or the name of text that a platform supplies, such as "k3s base".
@@ -481,11 +566,22 @@ export interface Note {
    */
   end_column?: number;
 }
+/**
+ * What a comparison is told besides the two versions.
+ */
 export interface DiffOptions {
   /**
-   * Zones in which changes are intended.
+   * Zones in which changes are intended, and files in which an unverified or unapplied edit is.
    */
   expect?: string[];
+  /**
+   * Like `expect`, for the values of `DNS-Expect` trailers. One that names nothing is no error.
+   */
+  declared?: string[];
+  /**
+   * Paths that changed and whose content is not available, such as a submodule that is not checked out.
+   */
+  unavailable?: string[];
   /**
    * The names of the only configurations to compare. Each may be on one side only.
    */
@@ -495,16 +591,28 @@ export interface DiffOptions {
  * Files on which a rule fires.
  */
 export interface Example {
+  /**
+   * The files, which stand in one folder.
+   */
   files: ExampleFile[];
   /**
-   * The [`crate::Settings`] that it needs.
+   * The settings that the example needs.
    */
   settings: {
     [k: string]: unknown;
   };
 }
+/**
+ * One file of an example.
+ */
 export interface ExampleFile {
+  /**
+   * The file's path.
+   */
   name: string;
+  /**
+   * The file's content.
+   */
   text: string;
   /**
    * The lines that get a finding.
@@ -597,11 +705,20 @@ export interface FileChange {
   after: string;
 }
 /**
- * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ * One thing that is wrong, doubtful or unchecked.
  */
 export interface Finding {
+  /**
+   * The rule that found it. In JSON it is the rule's name.
+   */
   rule: string;
+  /**
+   * How grave it is, after the settings have had their say.
+   */
   severity: Severity;
+  /**
+   * What goes wrong, in one sentence.
+   */
   message: string;
   /**
    * A path, or the name of text that a platform supplies, such as "k3s base".
@@ -631,18 +748,30 @@ export interface Finding {
    * Other places that take part.
    */
   labels: Label[];
+  /**
+   * Facts about CoreDNS that explain it.
+   */
   notes: string[];
+  /**
+   * What to do about it.
+   */
   help: string | null;
   /**
    * A query that shows it.
    */
   witness: Question | null;
+  /**
+   * An edit that removes it.
+   */
   fix: Fix | null;
 }
 /**
- * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ * Another place that takes part in a finding.
  */
 export interface Label {
+  /**
+   * The part that it plays.
+   */
   message: string;
   /**
    * A path, or the name of text that a platform supplies, such as "k3s base".
@@ -693,7 +822,13 @@ export interface Question {
  * An edit that is known to remove a finding.
  */
 export interface Fix {
+  /**
+   * What the edit does.
+   */
   title: string;
+  /**
+   * Whether `--fix` applies it without `--unsafe-fixes`.
+   */
   safety: Safety;
 }
 export interface Fixed {

@@ -16,7 +16,7 @@ FILES = {
 }
 COMMANDS = [
     ("check", "check"),
-    ("check-fix", "check a --fix"),
+    ("check-diff", "check a --diff"),
     ("diff", "diff a b"),
     ("diff", "diff b old"),
     ("explain", "explain"),
@@ -25,7 +25,7 @@ COMMANDS = [
     ("fmt", "fmt a"),
     ("init", "init a"),
     ("list", "list"),
-    ("merge", "merge b/Corefile corp.overlay"),
+    ("merge", "merge b/Corefile --overlay corp.overlay"),
     ("migrate", "migrate old --coredns 1.3.1 --to 1.11.1"),
     ("query", "query nas.lan -f a"),
     ("query", "query web --namespace shop --platform k3s"),

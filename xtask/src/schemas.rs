@@ -37,7 +37,7 @@ pub fn all() -> Vec<Generated> {
     vec![
         input::<settings_file::schema::Shape>("coreplan"),
         output::<Report>("check"),
-        output::<Fixed>("check-fix"),
+        output::<Fixed>("check-diff"),
         output::<Diff>("diff"),
         output::<Explanation>("explain"),
         output::<Formatted>("fmt"),
