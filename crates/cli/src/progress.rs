@@ -23,10 +23,10 @@ static IS_WATCHED: LazyLock<bool> = LazyLock::new(|| {
 });
 
 struct Line {
-    /// How many are under way. One may start others.
+    /// How many stages are under way, since one may start others.
     stages: usize,
     total: usize,
-    /// Of what is on the screen.
+    /// The width of the text that is on the screen.
     width: usize,
 }
 
@@ -36,8 +36,12 @@ pub struct Stage(());
 impl Stage {
     /// `None` unless standard error is a terminal.
     pub fn start(tasks: usize) -> Option<Self> {
-        let mut line = IS_WATCHED.then(line)?;
-        (line.stages, line.total) = (line.stages + 1, line.total + tasks);
+        if !*IS_WATCHED {
+            return None;
+        }
+        let mut line = line();
+        line.stages += 1;
+        line.total += tasks;
         Some(Self(()))
     }
 
@@ -76,20 +80,15 @@ fn draw() {
     let started = Instant::now();
     thread::sleep(QUIET);
     loop {
-        match line() {
-            line if line.stages == 0 => {}
-            mut line => {
-                let seconds = started.elapsed().as_secs();
-                let done = DONE.load(Relaxed);
-                let total = line.total;
-                let count = if total > 1 {
-                    format!(", {done} of {total} done")
-                } else {
-                    String::new()
-                };
-                line.show(&format!("working: {seconds} s{count}"));
+        let mut line = line();
+        if line.stages > 0 {
+            let mut text = format!("working: {} s", started.elapsed().as_secs());
+            if line.total > 1 {
+                text += &format!(", {} of {} done", DONE.load(Relaxed), line.total);
             }
+            line.show(&text);
         }
+        drop(line);
         thread::sleep(TICK);
     }
 }

@@ -8,17 +8,19 @@ use serde::Serialize;
 
 use crate::project::Project;
 
+/// One server block, with its plugins.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Chain {
+    /// The name of the configuration that has the block.
     pub configuration: String,
     /// The keys of the server block.
     pub block: String,
-    /// Of the keys, as in the step of a trace that enters the block.
+    /// The place of the keys, which the step of a trace that enters the block has too.
     #[serde(flatten)]
     pub location: Location,
-    /// In execution order.
+    /// The plugins in execution order.
     pub plugins: Vec<Link>,
 }
 
@@ -27,12 +29,16 @@ pub struct Chain {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Link {
+    /// The plugin's name.
     pub plugin: &'static str,
+    /// What it does to queries.
     pub role: Role,
+    /// The place of its first use in the block.
     #[serde(flatten)]
     pub location: Location,
 }
 
+/// What a plugin does to the queries that pass it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]

@@ -4,12 +4,14 @@ use coreplan_coredns::Release;
 use coreplan_sources::platforms;
 use serde::Serialize;
 
+/// What this version of coreplan knows.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Supported {
     /// CoreDNS releases, oldest first.
     pub releases: Vec<String>,
+    /// The names of the platforms.
     pub platforms: Vec<&'static str>,
 }
 

@@ -8,7 +8,9 @@ use anstyle::{AnsiColor, Style};
 /// Whether text holds ANSI colour codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Color {
+    /// The text is plain.
     Off,
+    /// The text has colour codes.
     On,
 }
 
@@ -48,6 +50,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     no_command(&escaped).into_owned().into()
 }
 
+/// Whether a character could move the cursor or reverse the direction of text.
 pub(crate) fn steers(c: char) -> bool {
     c.is_control() && c != '\t' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -65,7 +68,7 @@ pub(crate) fn no_command(line: &str) -> Cow<'_, str> {
         .into()
 }
 
-/// "1 error", "2 errors".
+/// A number with its noun, such as "1 error" or "2 errors".
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -100,17 +103,17 @@ pub(crate) fn align<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
     rows.iter().map(|row| line(row).trim_end().into()).collect()
 }
 
-/// "a, b and 8 more"
+/// The first `most` names, as in "a, b and 8 more".
 pub(crate) fn some_of(names: &[String], most: usize) -> String {
     listed(names, most, names.len())
 }
 
+/// The same, where `names` are only some of `total`.
 pub(crate) fn listed(names: &[String], most: usize, total: usize) -> String {
     let shown = &names[..names.len().min(most)];
-    shown.join(", ")
-        + &if total > shown.len() {
-            format!(" and {} more", total - shown.len())
-        } else {
-            String::new()
-        }
+    let mut text = shown.join(", ");
+    if total > shown.len() {
+        text += &format!(" and {} more", total - shown.len());
+    }
+    text
 }

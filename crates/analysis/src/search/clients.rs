@@ -6,7 +6,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use coreplan_coredns::server::Query;
 use ipnet::IpNet;
 
-/// Tried first, so that a witness comes from an address that looks like a client's.
+/// These are tried first, so that a witness comes from an address that looks like a client's.
 const USUAL: [IpAddr; 4] = [
     Query::DEFAULT_CLIENT,
     IpAddr::V4(Ipv4Addr::new(203, 0, 113, 7)),
@@ -14,6 +14,7 @@ const USUAL: [IpAddr; 4] = [
     IpAddr::V6(Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 0x10)),
 ];
 
+/// All the networks that are mentioned.
 pub struct Networks(HashSet<IpNet>);
 
 impl Networks {
@@ -21,7 +22,7 @@ impl Networks {
         Self(networks.map(|network| network.trunc()).collect())
     }
 
-    /// A client in none of them, or in none but `0.0.0.0/0`.
+    /// A client that is in none of the networks, or in none but `0.0.0.0/0`.
     pub fn outsider(&self) -> Option<IpAddr> {
         self.client(IpNet::default())
     }
@@ -34,6 +35,7 @@ impl Networks {
                 .filter_map(|length| Some(IpNet::new(address, length).ok()?.trunc()))
                 .find(|network| self.0.contains(network))
         };
+        // This steps over the narrower networks, one at a time, to the first address that none of them holds.
         let free_from = |mut address: IpAddr| {
             while network.contains(&address) {
                 let Some(taken) = narrower(address) else {

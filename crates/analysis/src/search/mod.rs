@@ -1,8 +1,13 @@
 //! Finds the queries that tell configurations, and the parts of one, apart.
+//!
+//! Each plugin lists the distinctions that it draws between queries. `pool` gathers those into a group for each
+//! directive, `names` and `sample` make up names on both sides of each distinction, and `planner` crosses each name
+//! with the types, clients and listeners that can matter to it.
 
 mod clients;
 mod names;
 mod plan;
+mod planner;
 mod pool;
 mod sample;
 
@@ -57,12 +62,12 @@ impl Probe {
         }
     }
 
-    /// The reply, whose trace has places and acts but no words.
+    /// The reply. To save time, the steps of its trace have no descriptions.
     pub fn ask(&self, servers: &Servers) -> Reply {
         servers.ask(&self.query())
     }
 
-    /// As a user would ask it.
+    /// The question that a user would ask to send this query.
     pub fn question(&self) -> Question {
         let mut question =
             Question::new(&name::text(&self.name), &codes::type_text(self.record_type));

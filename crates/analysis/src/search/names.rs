@@ -1,4 +1,4 @@
-//! The names worth asking.
+//! Collects the names that are worth asking about.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -10,11 +10,11 @@ use super::Depth;
 use super::pool::Group;
 use super::sample::{self, FRESH_LABEL};
 
-/// A directive's names beyond so many are data, such as hosts entries, and get fewer variations.
+/// A directive's names beyond this many are data, such as hosts entries, and get fewer variations.
 const MAX_VARIED: usize = 48;
-/// So many of a directive's names are tried with near misses.
+/// This many of a directive's names are tried with near misses.
 const MAX_MISSED: usize = 4;
-/// A pattern is tried in so many zones besides its own.
+/// A pattern is tried in this many zones besides its own.
 const MAX_BASES: usize = 12;
 /// How many names may be pulled back through rewrites, for each name that there was before.
 const PULLED_PER_NAME: usize = 16;
@@ -22,17 +22,25 @@ const PULLED_PER_NAME: usize = 16;
 /// How a name came up, from the most natural witness to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
+    /// Everyone knows it, like `example.org`.
     Familiar,
+    /// The configuration spells it out.
     Written,
+    /// It was made up to match a pattern or to lie in a zone.
     Sampled,
+    /// It is a zone's own name.
     Apex,
+    /// It is one of very many that a directive lists.
     Data,
-    /// A pattern's sample, in a zone that another directive mentions.
+    /// It was made up to match a pattern, in a zone that another directive mentions.
     Crossed,
+    /// It narrowly misses a name that is mentioned.
     Neighbour,
+    /// It is the root, `.`.
     Root,
 }
 
+/// One occurrence of a name.
 pub struct Entry {
     pub name: String,
     pub origin: Origin,
@@ -72,26 +80,23 @@ pub fn collect(all: &[&Servers], groups: &[Group], depth: Depth) -> Names {
     };
     collector.zone(".", None);
     let mut types = BTreeSet::new();
+    let mut bases = Vec::new();
     if collector.is_thorough {
         let resolvers = all
             .iter()
             .flat_map(|servers| servers.world.upstreams.values());
-        let records = resolvers
-            .flat_map(|resolver| resolver.records())
-            .inspect(|record| _ = types.insert(record.record_type()));
-        let owners: BTreeSet<String> = records.map(|record| name::key(&record.name)).collect();
-        for (at, owner) in owners.iter().enumerate() {
-            collector.literal(owner, at, None);
+        let mut owners = BTreeSet::new();
+        for record in resolvers.flat_map(|resolver| resolver.records()) {
+            types.insert(record.record_type());
+            owners.insert(name::key(&record.name));
         }
-    }
-    let mut bases = Vec::new();
-    for zone in groups
-        .iter()
-        .flat_map(|group| &group.zones)
-        .filter(|_| collector.is_thorough)
-    {
-        if bases.len() < MAX_BASES && !bases.contains(&zone.as_str()) {
-            bases.push(zone);
+        for (position, owner) in owners.iter().enumerate() {
+            collector.literal(owner, position, None);
+        }
+        for zone in groups.iter().flat_map(|group| &group.zones) {
+            if bases.len() < MAX_BASES && !bases.contains(&zone.as_str()) {
+                bases.push(zone);
+            }
         }
     }
     for (at, group) in groups.iter().enumerate() {
@@ -124,6 +129,7 @@ impl Collector<'_> {
         });
     }
 
+    /// Adds the names that one directive tells apart. Its patterns are also tried in the zones `bases`.
     fn group(&mut self, at: usize, group: &Group, bases: &[&str]) {
         let scope = group.scope();
         if !group.zones.is_empty() || !group.types.is_empty() || !group.networks.is_empty() {
@@ -157,6 +163,7 @@ impl Collector<'_> {
         }
     }
 
+    /// Adds the zone itself, and a name in it that nothing else mentions.
     fn zone(&mut self, zone: &str, group: Option<usize>) {
         let is_fresh = |child: &String| {
             name::ancestors(child)
@@ -176,7 +183,7 @@ impl Collector<'_> {
                 },
                 group,
             );
-            for entry in self.entries.last_mut().into_iter() {
+            if let Some(entry) = self.entries.last_mut() {
                 entry.stands_for = Some(zone.into());
             }
         }
@@ -186,6 +193,7 @@ impl Collector<'_> {
         }
     }
 
+    /// Adds a name that is spelt out, as the one at `position` in its directive.
     fn literal(&mut self, literal: &str, position: usize, group: Option<usize>) {
         let is_data = position >= MAX_VARIED;
         self.add(
@@ -202,13 +210,13 @@ impl Collector<'_> {
         } else if self.is_thorough {
             // A name with no records of its own still exists if one below it has some.
             let parent = name::parent(literal).filter(|parent| !self.taken.contains(parent));
-            for parent in parent.into_iter() {
+            if let Some(parent) = parent {
                 self.add(parent.into(), Origin::Neighbour, group);
             }
         }
     }
 
-    /// Its ancestors, a child, and names that only begin or end like it.
+    /// Adds the near misses of a name: its ancestors, a child, and names that only begin or end like it.
     fn neighbours(&mut self, literal: &str, group: Option<usize>) {
         let depth = if name::is_reverse(literal) { 1 } else { 3 };
         let above = name::ancestors(literal)
@@ -228,7 +236,13 @@ impl Collector<'_> {
 
 /// Adds the names that a block's rewrites turn into those of its own, of its counterparts and of the upstreams.
 /// Returns whether all were added.
+///
+/// A name that only matters after a rewrite must be asked in its form from before the rewrite. So for each block, the
+/// targets are the names of every block with the same key and view, on any side, and the names that belong to no
+/// block. The block's plugins are walked from last to first, and each says which names it would turn into a target.
+/// Those names become targets in turn, which follows a chain of rewrites back to its start. A budget bounds the total.
 fn pull_back(groups: &[Group], entries: &mut Vec<Entry>) -> bool {
+    /// Blocks on different sides are counterparts if this is equal.
     fn family(block: &Block) -> (Option<(&str, u16)>, Option<&str>) {
         (
             block
@@ -258,12 +272,17 @@ fn pull_back(groups: &[Group], entries: &mut Vec<Entry>) -> bool {
     let mut is_whole = true;
     let mut first = 0;
     for of_block in groups.chunk_by(|a, b| std::ptr::eq(a.block, b.block)) {
-        let keys = first;
+        let first_group = first;
         let block = of_block[0].block;
         first += of_block.len();
         let shared = members[&None].iter().take(4 * MAX_VARIED);
         let mut targets: Vec<usize> = shared
-            .chain(members.get(&Some(families[keys])).into_iter().flatten())
+            .chain(
+                members
+                    .get(&Some(families[first_group]))
+                    .into_iter()
+                    .flatten(),
+            )
             .copied()
             .collect();
         for instance in block.plugins.iter().rev() {
@@ -284,7 +303,7 @@ fn pull_back(groups: &[Group], entries: &mut Vec<Entry>) -> bool {
                 let group = target
                     .group
                     .filter(|at| std::ptr::eq(groups[*at].block, block))
-                    .or(Some(keys));
+                    .or(Some(first_group));
                 let target = Some(target.target.clone().unwrap_or_else(|| target.name.clone()));
                 targets.extend(entries.len()..entries.len() + sources.len());
                 entries.extend(sources.into_iter().map(|name| Entry {

@@ -1,4 +1,4 @@
-//! Makes up names that pass a test.
+//! Makes up names that a plugin's matcher accepts.
 
 use coreplan_coredns::dns::name;
 use coreplan_coredns::plugin::Matcher;
@@ -6,7 +6,7 @@ use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 pub const FRESH_LABEL: &str = "example";
 pub const FRESH_NAME: &str = "example.org.";
-/// For one regular expression.
+/// At most this many texts are made up for one regular expression.
 const MAX_TEXTS: usize = 48;
 const LONGEST_NAME: usize = 255;
 
@@ -18,6 +18,7 @@ pub fn is_name(text: &str) -> bool {
 /// Texts that are likely to be names in `zone` that match, from the first `most` forms of a pattern.
 pub fn guesses(matcher: &Matcher, zone: &str, most: usize) -> Vec<String> {
     let home = if zone == "." { FRESH_NAME } else { zone };
+    // This completes the start of a name, so that it lies in the zone.
     let ended = |text: &str| {
         let filler = if text.is_empty() || text.ends_with(['-', '_']) {
             FRESH_LABEL
@@ -29,6 +30,7 @@ pub fn guesses(matcher: &Matcher, zone: &str, most: usize) -> Vec<String> {
             if text.ends_with('.') { "" } else { "." }
         )
     };
+    // This completes the end of a name, so that it starts with a valid label.
     let begun = |text: &str| {
         format!(
             "{}{text}",
@@ -39,6 +41,7 @@ pub fn guesses(matcher: &Matcher, zone: &str, most: usize) -> Vec<String> {
             }
         )
     };
+    // A piece of text may be a whole name, or a part of one in the zone. The likelier reading comes first.
     let inside = |text: &str| {
         let alone = begun(&name::fqdn(text));
         let placed = begun(&ended(text));
@@ -96,13 +99,17 @@ pub fn guesses(matcher: &Matcher, zone: &str, most: usize) -> Vec<String> {
 
 /// Names below `zone`, without end. In a reverse zone, the first ones are those of whole addresses.
 pub fn children(zone: &str) -> impl Iterator<Item = String> {
-    let missing = [("in-addr.arpa.", 4_usize), ("ip6.arpa.", 32)]
+    let labels_to_address = |(top, labels): (&str, usize)| {
+        if !name::is_in(zone, top) {
+            return None;
+        }
+        labels
+            .checked_sub(name::labels_below(zone, top).len())
+            .filter(|count| *count > 0)
+    };
+    let missing = [("in-addr.arpa.", 4), ("ip6.arpa.", 32)]
         .into_iter()
-        .find_map(|(top, labels)| {
-            name::is_in(zone, top)
-                .then(|| labels.checked_sub(name::labels_below(zone, top).len()))?
-                .filter(|count| *count > 0)
-        });
+        .find_map(labels_to_address);
     let addresses = missing.into_iter().flat_map(move |missing| {
         let firsts: &[&str] = if zone.ends_with("ip6.arpa.") {
             &["2", "f", "7"]

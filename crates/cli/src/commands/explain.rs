@@ -1,3 +1,5 @@
+//! `coreplan explain` describes a rule or a plugin.
+
 use coreplan::Error;
 use coreplan::explain::{ExplainOptions, explain};
 

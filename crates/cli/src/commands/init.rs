@@ -1,3 +1,5 @@
+//! `coreplan init` writes a first `coreplan.toml`.
+
 use std::path::Path;
 
 use coreplan::Error;

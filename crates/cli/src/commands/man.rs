@@ -1,3 +1,5 @@
+//! `coreplan man` writes the man pages.
+
 use clap::CommandFactory;
 use coreplan::Error;
 

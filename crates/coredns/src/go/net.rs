@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
-use coreplan_syntax::{Edit, Node, Tree};
+use coreplan_syntax::{Edit, Node, Tree, Word};
 use ipnet::IpNet;
 
 use crate::release::{Direction, Release, since};
@@ -13,23 +13,27 @@ changes! {
 
 /// Earlier releases read such octets as decimal. The address may have a scheme, a port or a prefix length.
 fn unpad_octets(tree: &Tree, directive: &Node, direction: Direction) -> Result<Vec<Edit>, String> {
+    if direction != Direction::Into {
+        return Ok(Vec::new());
+    }
     let words = directive
         .arguments()
         .iter()
         .chain(directive.children().iter().flat_map(|line| &line.words));
-    let edits = words
-        .filter(|_| direction == Direction::Into)
-        .filter_map(|word| {
-            let written = &tree.content()[word.range.clone()];
-            let start = written.find("://").map_or(0, |at| at + 3);
-            let padded = written[start..].split([':', '/']).next()?;
-            let plain = ip(padded, Release::all().next()?)
-                .filter(IpAddr::is_ipv4)?
-                .to_string();
-            let start = word.range.start + start;
-            (plain != padded).then(|| Edit::new(start..start + padded.len(), plain))
-        });
-    Ok(edits.collect())
+    let unpadded = |word: &Word| {
+        let written = &tree.content()[word.range.clone()];
+        let start = written.find("://").map_or(0, |scheme_end| scheme_end + 3);
+        let padded = written[start..].split([':', '/']).next()?;
+        let plain = ip(padded, Release::all().next()?)
+            .filter(IpAddr::is_ipv4)?
+            .to_string();
+        if plain == padded {
+            return None;
+        }
+        let start = word.range.start + start;
+        Some(Edit::new(start..start + padded.len(), plain))
+    };
+    Ok(words.filter_map(unpadded).collect())
 }
 
 /// `net.ParseIP`. An IPv4-mapped address counts as IPv4, as it does wherever Go calls `To4`.
@@ -63,7 +67,10 @@ pub fn split_host_port(text: &str) -> Option<(&str, &str)> {
         None if host.contains(':') => return None,
         None => host,
     };
-    (!host.contains(['[', ']']) && !port.contains(['[', ']'])).then_some((host, port))
+    if host.contains(['[', ']']) || port.contains(['[', ']']) {
+        return None;
+    }
+    Some((host, port))
 }
 
 pub fn join_host_port(host: &str, port: &str) -> String {

@@ -2,11 +2,11 @@
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Url<'a> {
-    /// In the letter case written.
+    /// The scheme keeps the letter case in which it was written.
     pub scheme: &'a str,
-    /// With any port.
+    /// The host includes any port.
     pub host: &'a str,
-    /// As written, without any query or fragment.
+    /// The path is not decoded, and has no query or fragment.
     pub path: &'a str,
 }
 
@@ -69,19 +69,19 @@ fn check_host(host: &str) -> Result<(), &'static str> {
         .split('%')
         .skip(1)
         .any(|escape| escape < "8" && !escape.starts_with("25"));
-    match escapes_ascii || host.contains([' ', '\\', '^', '`', '{', '|', '}']) {
-        true => Err("its host holds a character that no host can"),
-        false => Ok(()),
+    if escapes_ascii || host.contains([' ', '\\', '^', '`', '{', '|', '}']) {
+        return Err("its host holds a character that no host can");
     }
+    Ok(())
 }
 
 fn check_escapes(text: &str) -> Result<(), &'static str> {
     let is_sound = |escape: &str| escape.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
-    text.split('%')
-        .skip(1)
-        .all(is_sound)
-        .then_some(())
-        .ok_or("two hexadecimal digits must follow `%`")
+    if text.split('%').skip(1).all(is_sound) {
+        Ok(())
+    } else {
+        Err("two hexadecimal digits must follow `%`")
+    }
 }
 
 fn holds_only(text: &str, punctuation: &str) -> bool {

@@ -11,11 +11,12 @@ use serde::Serialize;
 
 use super::hover::{IMPORT_SUMMARY, IMPORT_USAGE};
 use super::passage::{Level, Line, Passage};
-use super::usage::Usage;
+use super::usage::{Usage, rule_part};
 use super::{Position, WordKind};
 use crate::explain::synopsis;
 use crate::project::Project;
 
+/// What may be typed at one place.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -27,14 +28,18 @@ pub struct Completions {
     pub items: Vec<Completion>,
 }
 
+/// One word that may be typed.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Completion {
+    /// The word to insert.
     pub word: String,
+    /// What kind of word it is.
     pub kind: WordKind,
-    /// With `summary`, empty for an argument.
+    /// The plugin or option with its arguments. It is empty for an argument.
     pub usage: String,
+    /// What the plugin or option does. It is empty for an argument.
     pub summary: &'static str,
     /// Whether it is deprecated or ignored in this release.
     pub deprecated: bool,
@@ -88,7 +93,9 @@ impl Project {
             let (line, at) = passage.word_at(file, offset)?;
             let word = &line.node.words[at];
             let range = passage.text.place(word.range.clone()).range;
+            // An overlay's `=` or `-` stays in front of the word.
             let mark = usize::from(at == 0 && content[range.start..offset].starts_with(['=', '-']));
+            // The range is in the text with the extra letter, so it ends one byte late.
             let end = if word.text.ends_with(['{', '}']) {
                 offset
             } else {
@@ -135,11 +142,9 @@ fn choices(passage: &Passage, line: Line, at: usize) -> Vec<Completion> {
             .map(Completion::option)
             .collect(),
         (Level::Directives, Some(spec), _) => {
-            let part = |word| {
-                spec.option(word, release)
-                    .filter(|_| spec.usage.ends_with("RULE"))
+            let item = |word| {
+                rule_part(spec, word, release).map_or_else(|| keyword(word), Completion::option)
             };
-            let item = |word| part(word).map_or_else(|| keyword(word), Completion::option);
             words(Usage::of_plugin(spec, release)).map(item).collect()
         }
         (Level::Options(_), Some(_), _) => line

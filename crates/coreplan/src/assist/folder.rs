@@ -1,4 +1,4 @@
-//! How little an editor can open again at each keystroke.
+//! Finds the smallest folder that an editor must read again at each keystroke.
 
 use coreplan_sources::FileEntry;
 use coreplan_syntax::path;

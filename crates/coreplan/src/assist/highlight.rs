@@ -3,34 +3,44 @@
 use std::ops::Range;
 
 use coreplan_coredns::spec::OTHER;
-use coreplan_syntax::{LexemeKind, Word, path};
+use coreplan_syntax::{LexemeKind, path};
 use serde::Serialize;
 
+use super::Position;
 use super::passage::{Level, Line, Passage};
 use super::usage::Usage;
 use crate::project::Project;
 
-/// One word or comment. Its place counts as that of a [`crate::Location`] does.
+/// One word or comment. Lines and columns count from 1, columns in characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Highlight {
+    /// What the word is.
     pub kind: WordKind,
+    /// The line on which it starts.
     pub line: usize,
+    /// The column at which it starts.
     pub column: usize,
+    /// The line on which it ends.
     pub end_line: usize,
+    /// The column just after its last character.
     pub end_column: usize,
 }
 
+/// What a word in a Corefile is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum WordKind {
+    /// A comment.
     Comment,
     /// A server block's key, or a snippet's name.
     Key,
+    /// A plugin's name.
     Plugin,
+    /// An option's name.
     Option,
     /// `import`, or one of the fixed words that a plugin or option takes.
     Keyword,
@@ -40,6 +50,7 @@ pub enum WordKind {
     String,
     /// A word with a variable or a placeholder in it.
     Variable,
+    /// An opening or closing brace.
     Brace,
     /// Any other word.
     Argument,
@@ -64,49 +75,50 @@ impl Project {
             );
         }
         ranges.sort_by_key(|(range, _)| range.start);
-        // Counted in one pass, since a whole Corefile may stand on one line of JSON.
+        // Positions are counted in one pass, since a whole Corefile may stand on one line of JSON.
         let mut cursor = Cursor {
             offset: content.len() - content.trim_start_matches('\u{feff}').len(),
-            at: (1, 1),
+            position: Position { line: 1, column: 1 },
         };
-        let place = |(range, kind): (Range<usize>, WordKind)| {
-            (range.start >= cursor.offset && !range.is_empty()).then(|| {
-                let ((line, column), (end_line, end_column)) = (
-                    cursor.advance(&content, range.start),
-                    cursor.advance(&content, range.end),
-                );
-                Highlight {
-                    kind,
-                    line,
-                    column,
-                    end_line,
-                    end_column,
-                }
-            })
-        };
-        ranges.into_iter().filter_map(place).collect()
+        let mut words = Vec::new();
+        for (range, kind) in ranges {
+            if range.start < cursor.offset || range.is_empty() {
+                continue;
+            }
+            let start = cursor.advance(&content, range.start);
+            let end = cursor.advance(&content, range.end);
+            words.push(Highlight {
+                kind,
+                line: start.line,
+                column: start.column,
+                end_line: end.line,
+                end_column: end.column,
+            });
+        }
+        words
     }
 }
 
 struct Cursor {
     offset: usize,
-    at: (usize, usize),
+    position: Position,
 }
 
 impl Cursor {
-    fn advance(&mut self, content: &str, offset: usize) -> (usize, usize) {
-        let step = |(line, column), character| {
+    /// Moves forward to `offset`, and returns the position there.
+    fn advance(&mut self, content: &str, offset: usize) -> Position {
+        for character in content[self.offset..offset].chars() {
             if character == '\n' {
-                (line + 1, 1)
+                self.position = Position {
+                    line: self.position.line + 1,
+                    column: 1,
+                };
             } else {
-                (line, column + 1)
+                self.position.column += 1;
             }
-        };
-        *self = Self {
-            offset,
-            at: content[self.offset..offset].chars().fold(self.at, step),
-        };
-        self.at
+        }
+        self.offset = offset;
+        self.position
     }
 }
 
@@ -134,17 +146,15 @@ fn kinds(passage: &Passage) -> Vec<(Range<usize>, WordKind)> {
         };
         let fixed = usage.map(|usage| usage.fixed_words()).unwrap_or_default();
         let words = line.node.words.iter().enumerate();
-        kinds.extend(words.map(|(at, word)| {
-            (
-                word.range.clone(),
-                kind(passage, line, at == 0, word, &fixed),
-            )
-        }));
+        kinds.extend(words.map(|(at, word)| (word.range.clone(), kind(passage, line, at, &fixed))));
     }
     kinds
 }
 
-fn kind(passage: &Passage, line: Line, is_first: bool, word: &Word, fixed: &[&str]) -> WordKind {
+/// The kind of the line's word at the index `at`. `fixed` are the words that have a meaning of their own on this line.
+fn kind(passage: &Passage, line: Line, at: usize, fixed: &[&str]) -> WordKind {
+    let word = &line.node.words[at];
+    let is_first = at == 0;
     let text = word.text.as_str();
     let is_entry = || {
         line.option(passage.release)

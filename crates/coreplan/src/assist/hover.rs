@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::Position;
 use super::passage::{Level, Line};
+use super::usage::rule_part;
 use crate::explain::{PluginHelp, caveat, life};
 use crate::project::Project;
 
@@ -25,12 +26,18 @@ pub struct Hover {
     pub location: Location,
     /// The name with its arguments, such as `forward FROM TO…`.
     pub usage: String,
+    /// What the plugin or option does.
     pub summary: &'static str,
     /// Sentences on its place in the execution order, its releases and the like.
     pub notes: Vec<String>,
 }
 
-type Manual = (String, &'static str, Vec<String>);
+/// A hover without its place.
+struct Manual {
+    usage: String,
+    summary: &'static str,
+    notes: Vec<String>,
+}
 
 impl Project {
     /// Describes the plugin or option whose line has a word at `position`, for the configuration's release.
@@ -39,7 +46,11 @@ impl Project {
         let offset = position.offset(&self.files.text(file).ok()?)?;
         self.passages(file).iter().find_map(|passage| {
             let (line, at) = passage.word_at(file, offset)?;
-            let (usage, summary, notes) = describe(line, at, passage.release)?;
+            let Manual {
+                usage,
+                summary,
+                notes,
+            } = describe(line, at, passage.release)?;
             let location = Location::new(passage.text.place(line.node.words[at].range.clone()));
             Some(Hover {
                 location,
@@ -53,7 +64,11 @@ impl Project {
 
 fn describe(line: Line, at: usize, release: Release) -> Option<Manual> {
     if line.is_import() {
-        return Some((IMPORT_USAGE.into(), IMPORT_SUMMARY, Vec::new()));
+        return Some(Manual {
+            usage: IMPORT_USAGE.into(),
+            summary: IMPORT_SUMMARY,
+            notes: Vec::new(),
+        });
     }
     let spec = line.plugin()?;
     let named = |name: &str| spec.options.iter().rfind(|option| option.name == name);
@@ -65,13 +80,10 @@ fn describe(line: Line, at: usize, release: Release) -> Option<Manual> {
             release,
         ));
     }
-    let part = spec
-        .option(&line.node.words[at].text, release)
-        .filter(|_| at > 0 && spec.usage.ends_with("RULE"));
-    Some(part.map_or_else(
-        || of_plugin(spec, release),
-        |part| of_option(spec, part, 0, release),
-    ))
+    match rule_part(spec, &line.node.words[at].text, release) {
+        Some(part) if at > 0 => Some(of_option(spec, part, 0, release)),
+        _ => Some(of_plugin(spec, release)),
+    }
 }
 
 fn of_plugin(spec: &PluginSpec, release: Release) -> Manual {
@@ -84,36 +96,42 @@ fn of_plugin(spec: &PluginSpec, release: Release) -> Manual {
         .options_in(release)
         .map(|option| format!("`{}`", option.synopsis().split(' ').next().unwrap_or("")));
     let options: Vec<String> = options.collect();
-    notes.extend((!options.is_empty()).then(|| format!("Options: {}.", options.join(", "))));
-    (help.usage, spec.summary, notes)
+    if !options.is_empty() {
+        notes.push(format!("Options: {}.", options.join(", ")));
+    }
+    Manual {
+        usage: help.usage,
+        summary: spec.summary,
+        notes,
+    }
 }
 
-/// `at` is 0 on the option's name.
+/// `at` is the index of the word under the cursor, in which the option's name is 0.
 fn of_option(spec: &PluginSpec, option: &OptionSpec, at: usize, release: Release) -> Manual {
-    let releases = Some(life(spec, option.name))
-        .filter(|life| *life != spec.life())
-        .map(|life| match option.life.contains(release) {
-            true => format!("Releases: {life}."),
-            false => format!("It {}; this is CoreDNS {release}.", life.absence(release)),
+    let mut notes = Vec::new();
+    if let Args::Take(kinds) | Args::Line(_, kinds) = option.args
+        && at > 0
+        && let Some(kind) = kinds.get(at - 1).or(kinds.last())
+    {
+        notes.push(format!("This argument is {}.", kind.describe()));
+    }
+    notes.extend(caveat(option));
+    let life = life(spec, option.name);
+    if life != spec.life() {
+        notes.push(if option.life.contains(release) {
+            format!("Releases: {life}.")
+        } else {
+            format!("It {}; this is CoreDNS {release}.", life.absence(release))
         });
-    let kind = match option.args {
-        Args::Take(kinds) | Args::Line(_, kinds) if at > 0 => kinds.get(at - 1).or(kinds.last()),
-        _ => None,
-    };
-    let expected = kind.map(|kind| format!("This argument is {}.", kind.describe()));
-    let changes = spec
-        .changes
-        .iter()
-        .filter(|change| release.has(change) && change.words.contains(&option.name));
-    let changes = changes.map(|change| format!("{} ({})", change.summary, change.releases));
-    (
-        option.synopsis(),
-        option.summary,
-        expected
-            .into_iter()
-            .chain(caveat(option))
-            .chain(releases)
-            .chain(changes)
-            .collect(),
-    )
+    }
+    for change in spec.changes {
+        if release.has(change) && change.words.contains(&option.name) {
+            notes.push(format!("{} ({})", change.summary, change.releases));
+        }
+    }
+    Manual {
+        usage: option.synopsis(),
+        summary: option.summary,
+        notes,
+    }
 }

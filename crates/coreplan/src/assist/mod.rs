@@ -9,6 +9,7 @@ mod hover;
 mod passage;
 mod usage;
 
+use coreplan_syntax::edit::line_end;
 use serde::{Deserialize, Serialize};
 
 pub use complete::{Completion, Completions};
@@ -19,26 +20,22 @@ pub use hover::Hover;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Position {
+    /// The line.
     pub line: usize,
+    /// The column.
     pub column: usize,
 }
 
 impl Position {
-    /// Its byte in `content`. A column past the end of the line is the end of the line.
+    /// The offset of its byte in `content`. A column past the end of the line stands for the end of the line.
     fn offset(self, content: &str) -> Option<usize> {
-        use coreplan_syntax::edit::line_end;
-        let first = content.len() - content.trim_start_matches('\u{feff}').len();
-        let later = content.match_indices('\n').map(|(at, _)| at + 1);
-        let start = std::iter::once(first)
-            .chain(later)
+        let first_line = content.len() - content.trim_start_matches('\u{feff}').len();
+        let later_lines = content.match_indices('\n').map(|(offset, _)| offset + 1);
+        let start = std::iter::once(first_line)
+            .chain(later_lines)
             .nth(self.line.checked_sub(1)?)?;
         let line = &content[start..line_end(content, start)];
-        Some(
-            start
-                + line
-                    .char_indices()
-                    .nth(self.column.checked_sub(1)?)
-                    .map_or(line.len(), |(at, _)| at),
-        )
+        let character = line.char_indices().nth(self.column.checked_sub(1)?);
+        Some(start + character.map_or(line.len(), |(offset, _)| offset))
     }
 }

@@ -65,13 +65,15 @@ impl Line<'_> {
         spec?.option(self.name(), release)
     }
 
+    /// The name of the snippet that this line defines.
     pub fn snippet(&self) -> Option<&str> {
-        self.name()
-            .strip_prefix('(')?
-            .strip_suffix(')')
-            .filter(|_| matches!(self.level, Level::Blocks))
+        match self.level {
+            Level::Blocks => self.name().strip_prefix('(')?.strip_suffix(')'),
+            _ => None,
+        }
     }
 
+    /// The level of the lines in its braces. That of a snippet depends on where the snippet is imported.
     fn inner(&self, of_snippet: impl FnOnce(&str) -> Option<Level>) -> Level {
         match self.level {
             Level::Blocks => self
@@ -143,6 +145,7 @@ fn parse(text: &Located, level: Level) -> Tree {
     )
 }
 
+/// Whether any part of `text` comes from `file`.
 pub(super) fn draws_on(text: &Located, file: &str) -> bool {
     let mut parents = text
         .pieces()
@@ -152,7 +155,7 @@ pub(super) fn draws_on(text: &Located, file: &str) -> bool {
 }
 
 impl Project {
-    /// Each as the first configuration that has it reads it.
+    /// The passages in `file`. One that several configurations share is read as the first of them reads it.
     pub(super) fn passages(&self, file: &str) -> Vec<Passage> {
         let mut passages: Vec<Passage> = Vec::new();
         for loaded in (0..self.found.configurations.len()).map(|index| self.loaded(index)) {
@@ -223,7 +226,7 @@ fn snippets(loaded: &Loaded) -> HashMap<String, Level> {
     levels
 }
 
-/// `None` for a file that is not imported, such as a zone file.
+/// The level of the top lines of a file. It is `None` for a file that is not imported, such as a zone file.
 fn level_of(loaded: &Loaded, source: SourceId, depth: usize) -> Option<Level> {
     if source == SourceId::ROOT {
         return Some(Level::Blocks);

@@ -1,4 +1,9 @@
 //! Reads a synopsis such as `[stop|continue] FROM TO…`, to tell which fixed words may come next.
+//!
+//! A synopsis is a small grammar. A word in lower case stands for itself and one in capitals for any word, brackets
+//! mark what is optional, `|` separates choices, and `…` repeats. To find what may come next, the words typed so far
+//! are matched against that grammar along all its paths at once, by keeping the set of how many words each path has
+//! used. Whatever a path expects after it has used them all is a completion.
 
 use std::collections::BTreeSet;
 use std::iter::Peekable;
@@ -20,6 +25,18 @@ pub(super) enum Usage {
 }
 
 const NOTHING: Usage = Usage::Sequence(Vec::new());
+
+/// The option called `word`, if the plugin is like `rewrite`, whose options may stand on its own line as a `RULE`.
+pub(super) fn rule_part(
+    spec: &PluginSpec,
+    word: &str,
+    release: Release,
+) -> Option<&'static OptionSpec> {
+    if !spec.usage.ends_with("RULE") {
+        return None;
+    }
+    spec.option(word, release)
+}
 
 impl Usage {
     pub fn of_plugin(spec: &PluginSpec, release: Release) -> Self {
@@ -44,7 +61,7 @@ impl Usage {
         Self::Sequence(vec![Self::parse(before), Self::Choice(rules.collect())])
     }
 
-    /// The table's kinds where they list words, since those are what is checked; otherwise the synopsis.
+    /// Uses the table's kinds of argument if they list words, since those are what is checked, and otherwise the synopsis.
     pub fn of_option(option: &OptionSpec) -> Self {
         let (kinds, most) = match &option.args {
             Args::Take(kinds) => (*kinds, kinds.len()),
@@ -58,11 +75,13 @@ impl Usage {
             words if words.is_empty() => Self::Free(words),
             words => Self::Choice(words.into_iter().map(Self::Fixed).collect()),
         };
-        let further = kinds
-            .last()
-            .filter(|_| most > kinds.len())
-            .map(|kind| Self::Repeated(word(kind).into()));
-        Self::Sequence(kinds.iter().map(word).chain(further).collect())
+        let mut words: Vec<Self> = kinds.iter().map(word).collect();
+        if most > kinds.len()
+            && let Some(last) = kinds.last()
+        {
+            words.push(Self::Repeated(word(last).into()));
+        }
+        Self::Sequence(words)
     }
 
     fn parse(text: &'static str) -> Self {
@@ -72,7 +91,7 @@ impl Usage {
                 let (name, mark) = part.split_at(part.trim_end_matches(marks).len());
                 [name, mark]
             });
-            // A bar between spaces parts whole phrases, and one inside a word only its neighbours.
+            // A bar between spaces separates whole phrases, and one inside a word only its neighbours.
             parts
                 .filter(|part| !part.is_empty())
                 .map(move |part| if word == "|" { "||" } else { part })
@@ -160,7 +179,7 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    /// From the counts of words that may have been read before `usage`, the counts after it.
+    /// Given how many words may have been used before `usage`, returns how many may have been used after it.
     fn advance(&mut self, usage: &Usage, counts: BTreeSet<usize>) -> BTreeSet<usize> {
         let is_at_end = counts.contains(&self.typed.len());
         let past = |fits: &dyn Fn(&str) -> bool| {
@@ -172,11 +191,15 @@ impl Reading<'_> {
         };
         match usage {
             Usage::Fixed(word) => {
-                self.next.extend(is_at_end.then_some(word));
+                if is_at_end {
+                    self.next.push(word);
+                }
                 past(&|typed| typed.eq_ignore_ascii_case(word))
             }
             Usage::Free(words) => {
-                self.next.extend(words.iter().filter(|_| is_at_end));
+                if is_at_end {
+                    self.next.extend(words);
+                }
                 past(&|typed| !self.fixed.contains(&typed))
             }
             Usage::Sequence(parts) => parts

@@ -16,6 +16,7 @@ pub use example::{Example, ExampleFile};
 pub use plugin::{HistoryEntry, OptionHelp, PluginHelp};
 pub(crate) use plugin::{caveat, life, synopsis};
 
+/// The options of [`explain`].
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -26,37 +27,49 @@ pub struct ExplainOptions {
 }
 
 impl ExplainOptions {
-    /// Set if the release asked for is newer than any that is known, and so is treated as the newest.
+    /// A note for the user, if the release asked for is newer than any that is known and so is treated as the newest.
     pub fn assumption(&self) -> Option<String> {
         release::parse(self.coredns.as_deref()?).ok()?.1
     }
 }
 
+/// The description of a rule, of a plugin, or of them all.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Explanation {
+    /// The manual of the rule that was named.
     Rule(RuleHelp),
+    /// The manual of the plugin that was named.
     Plugin(PluginHelp),
     /// Every rule by name, and the release's plugins in execution order.
     List {
+        /// The release whose plugins are listed.
         coredns: String,
+        /// The rules, in the order of their names.
         rules: Vec<RuleHelp>,
+        /// The plugins, in execution order.
         plugins: Vec<PluginHelp>,
     },
 }
 
+/// The manual of one rule.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RuleHelp {
+    /// The rule's name.
     pub name: &'static str,
-    /// That of most of its findings.
+    /// The severity of most of its findings.
     pub severity: Severity,
+    /// One sentence on what it finds.
     pub summary: &'static str,
+    /// What goes wrong, and why.
     pub explanation: &'static str,
+    /// Files on which it fires.
     pub examples: Vec<Example>,
+    /// What to do about a finding.
     pub cure: &'static str,
 }
 

@@ -5,11 +5,14 @@ use coreplan_coredns::release::{Releases, Version};
 use coreplan_coredns::spec::{OptionSpec, PluginSpec, Repeat, Status};
 use serde::Serialize;
 
+/// The manual of one plugin.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PluginHelp {
+    /// The plugin's name.
     pub name: &'static str,
+    /// What the plugin does.
     pub summary: &'static str,
     /// The directive's own line.
     pub usage: String,
@@ -21,35 +24,41 @@ pub struct PluginHelp {
     pub absence: Option<String>,
     /// Its place in the execution order, from 1.
     pub position: usize,
-    /// Its neighbours in that order.
+    /// The plugin that runs just before it.
     pub after: Option<&'static str>,
+    /// The plugin that runs just after it.
     pub before: Option<&'static str>,
     /// What a second use in one block does.
     pub repeat: &'static str,
+    /// The options that its block takes.
     pub options: Vec<OptionHelp>,
-    /// Oldest first.
+    /// What has changed between releases, oldest first.
     pub history: Vec<HistoryEntry>,
 }
 
+/// One option in a plugin's block.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OptionHelp {
     /// Its name and arguments.
     pub usage: String,
+    /// What the option does.
     pub summary: &'static str,
     /// The releases that have it, in this form or another.
     pub releases: String,
-    /// Set if it is deprecated or ignored.
+    /// A warning, if it is deprecated or ignored.
     pub caveat: Option<String>,
 }
 
+/// One event in a plugin's history.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct HistoryEntry {
     /// The release of an event, or the releases in which the summary holds.
     pub releases: String,
+    /// What changed, or what holds.
     pub summary: String,
 }
 
@@ -89,7 +98,11 @@ impl PluginHelp {
             usage: synopsis(spec),
             releases: spec.life().to_string(),
             coredns: release.to_string(),
-            absence: (release != asked).then(|| spec.life().absence(asked)),
+            absence: if release == asked {
+                None
+            } else {
+                Some(spec.life().absence(asked))
+            },
             position: at + 1,
             after: order[..at].last().copied(),
             before: order.get(at + 1).copied(),
@@ -172,8 +185,12 @@ fn option_events(spec: &PluginSpec, old: Release, new: Release) -> impl Iterator
             (Some(was), Status::Deprecated(instead)) if was.status != option.status => {
                 Some(format!("`{}` is deprecated: use {instead}.", option.name))
             }
-            (Some(was), _) => (was.usage != option.usage)
-                .then(|| format!("`{}` becomes `{}`.", was.synopsis(), option.synopsis())),
+            (Some(was), _) if was.usage != option.usage => Some(format!(
+                "`{}` becomes `{}`.",
+                was.synopsis(),
+                option.synopsis()
+            )),
+            (Some(_), _) => None,
         }
     });
     let gone = spec

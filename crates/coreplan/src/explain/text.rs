@@ -6,6 +6,7 @@ use crate::text::{BOLD, Color, DIM, WARN, align};
 const WIDTH: usize = 100;
 
 impl Explanation {
+    /// The text that `coreplan explain` prints.
     pub fn to_text(&self, color: Color) -> String {
         let parts = match self {
             Self::Rule(rule) => rule_parts(rule, color),
@@ -123,7 +124,7 @@ fn plugin_parts(plugin: &PluginHelp, color: Color) -> Vec<String> {
     ]
 }
 
-/// Nothing, if the body is empty.
+/// A heading with its body, or nothing if the body is empty.
 fn section(heading: &str, body: String, color: Color) -> String {
     if body.is_empty() {
         body

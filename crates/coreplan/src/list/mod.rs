@@ -3,17 +3,20 @@
 mod text;
 
 use coreplan_analysis::Location;
-use coreplan_sources::{Configuration, Error, settings_file};
+use coreplan_sources::{Configuration, Error, Settings, settings_file};
 use serde::Serialize;
+use serde_json::json;
 
 use crate::project::Project;
 
+/// What a search found.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Listing {
+    /// The configurations that were found.
     pub configurations: Vec<Listed>,
-    /// In the order of their paths.
+    /// The files that were skipped, in the order of their paths.
     pub skipped: Vec<Skipped>,
 }
 
@@ -22,15 +25,18 @@ pub struct Listing {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Listed {
+    /// The name by which reports and `--select` know it.
     pub name: String,
+    /// Where its Corefile stands.
     #[serde(flatten)]
     pub location: Location,
     /// The kind of file that holds it.
     pub carrier: &'static str,
+    /// The CoreDNS release that runs it.
     pub coredns: String,
-    /// Why that release.
+    /// Why that release was chosen.
     pub coredns_reason: String,
-    /// Several, where a `coredns-custom` may be meant for each that reads one.
+    /// Its platform. A `coredns-custom` whose platform is not known has each platform that reads one.
     pub platforms: Vec<String>,
     /// The `coreplan.toml` in force.
     pub settings_file: Option<String>,
@@ -41,12 +47,14 @@ pub struct Listed {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Skipped {
+    /// The file's path.
     pub file: String,
+    /// Why it was skipped.
     pub why: String,
 }
 
 impl Project {
-    /// Loads no Corefile, and is no error where there is none.
+    /// Lists what was found, without loading any Corefile. Finding nothing is no error.
     pub fn list(&self) -> Listing {
         let skipped = self.found.skipped.iter().map(|skipped| Skipped {
             file: skipped.file.clone(),
@@ -81,16 +89,12 @@ impl Project {
         let mut text = String::from(
             "# Settings here hold for every configuration. Paths start at this file's folder.\n",
         );
-        let settings = serde_json::to_value(&self.settings).expect("settings are plain data");
-        for (key, value) in settings
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| *key != "select")
-        {
-            let value = toml(value);
-            if !["null", "false", "[]", "{  }"].contains(&value.as_str()) {
-                text += &format!("{key} = {value}\n");
+        let mut settings = self.settings.clone();
+        settings.select.clear();
+        let defaults = json!(Settings::default());
+        for (key, value) in json!(settings).as_object().into_iter().flatten() {
+            if *value != defaults[key] {
+                text += &format!("{key} = {}\n", toml(value));
             }
         }
         for together in free.chunk_by(|a, b| a.origin.paths == b.origin.paths) {

@@ -1,4 +1,4 @@
-//! Configurations as a table, and skipped files below it.
+//! Configurations as a table, and skipped files below listed.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,6 +9,7 @@ use crate::text::{BOLD, Color, align, count, printable};
 const MAX_ALIKE: usize = 10;
 
 impl Listing {
+    /// The table that `coreplan list` prints.
     pub fn to_text(&self, color: Color) -> String {
         let mut lines = Vec::new();
         if !self.configurations.is_empty() {
@@ -40,18 +41,18 @@ impl Listing {
     }
 }
 
-fn row(it: &Listed) -> [String; 5] {
-    let platforms = if it.platforms.is_empty() {
+fn row(listed: &Listed) -> [String; 5] {
+    let platforms = if listed.platforms.is_empty() {
         "-".into()
     } else {
-        it.platforms.join(",")
+        listed.platforms.join(",")
     };
     [
-        &it.name,
-        it.carrier,
-        &it.coredns,
+        &listed.name,
+        listed.carrier,
+        &listed.coredns,
         &platforms,
-        &it.location.to_string(),
+        &listed.location.to_string(),
     ]
     .map(|cell| printable(cell).into())
 }

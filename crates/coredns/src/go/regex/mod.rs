@@ -25,7 +25,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// The problem, as one with the argument `word`.
+    /// The diagnostic for a Corefile in which `word` is the pattern.
     pub fn at(self, word: &Token) -> Diagnostic {
         match self {
             Self::Invalid(why) => Diagnostic::fatal(
@@ -56,12 +56,12 @@ impl Pattern {
         translate::translate(pattern, release)
     }
 
-    /// In the syntax of the `regex` crate.
+    /// The pattern in the syntax of the `regex` crate.
     pub fn as_str(&self) -> &str {
         &self.translated
     }
 
-    /// How many groups capture, the whole match aside.
+    /// How many groups capture, not counting the whole match.
     pub fn groups(&self) -> usize {
         self.groups
     }
@@ -94,9 +94,10 @@ impl Pattern {
 
     /// `FindStringSubmatch`: the first match, then each group, which is empty if it took no part.
     pub fn captures<'t>(&self, text: &'t str) -> Option<Vec<&'t str>> {
-        let found = text
-            .contains(&self.literal)
-            .then(|| self.regex().captures(text))??;
+        if !text.contains(&self.literal) {
+            return None;
+        }
+        let found = self.regex().captures(text)?;
         Some(
             (0..=self.groups)
                 .map(|group| found.get(group).map_or("", |capture| capture.as_str()))
