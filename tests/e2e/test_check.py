@@ -76,7 +76,7 @@ def test_gitlab_has_the_fields_that_it_requires(folder):
 def test_a_preview_shows_no_secret_and_a_fix_keeps_it(folder, flags):
     folder.write({"Corefile": ". {\n    lgo\n    tsig {\n        secret a. aHVudGVy\n    }\n}\n"})
     shown = folder.run(f"coreplan check --unsafe-fixes {flags}", status=1).stdout
-    assert "secret a. ********" in shown and "aHVudGVy" not in shown
+    assert ("json" in flags or "secret a. ********" in shown) and "aHVudGVy" not in shown
     folder.run("coreplan check --unsafe-fixes", status=None)
     assert "log\n    tsig {\n        secret a. aHVudGVy\n" in folder.read("Corefile")
 

@@ -167,6 +167,16 @@ def test_other_yaml_gets_no_word_and_a_broken_carrier_gets_its_place(start):
     assert finding["range"]["start"]["line"] == 12
 
 
+def test_fix_all_applies_the_safe_fixes(start):
+    editor = start("--coredns=1.6.7")
+    idle = ". {\n    kubernetes {\n        ttl 5\n        upstream\n    }\n    forward . 10.0.0.53\n}\n"
+    finding, *_ = editor.type("Corefile", idle)
+    only_safe = {"diagnostics": [], "only": ["source.fixAll"]}
+    [every] = editor.about("Corefile", "codeAction", range=finding["range"], context=only_safe)
+    assert every["kind"] == "source.fixAll.coreplan"
+    assert edited(idle, every["edit"]["changes"][editor.uri("Corefile")]) == idle.replace("        upstream\n", "")
+
+
 def test_positions_count_utf16_units(start):
     editor = start()
     text = '\ufeff{"kind": "ConfigMap", "x": "😀😀é", "data": {"Corefile": ". {\\n cahce\\n whoami\\n}"}}\r\n'
@@ -191,8 +201,7 @@ def test_fixes_hover_completion_and_formatting(start, name, wrap, ending):
     fixed = edited(written(SHADOWED), action["edit"]["changes"][editor.uri(name)])
     assert fixed == written(SHADOWED.replace("nas.lan\n", "nas.lan\n        fallthrough\n"))
     only_safe = {"diagnostics": [], "only": ["source.fixAll"]}
-    [every] = editor.about(name, "codeAction", range=finding["range"], context=only_safe)
-    assert (every["kind"], every["edit"]) == ("source.fixAll.coreplan", action["edit"])
+    assert editor.about(name, "codeAction", range=finding["range"], context=only_safe) == []
     assert editor.type(name, fixed) == []
 
     hosts = finding["range"]["start"]

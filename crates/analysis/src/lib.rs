@@ -11,4 +11,4 @@ mod secrets;
 pub use coreplan_sources::Location;
 pub use loaded::{Loaded, SourceEdit};
 pub use question::{Question, server_text};
-pub use secrets::Secrets;
+pub use secrets::{Quotation, Secrets, secret_words};

@@ -1,14 +1,14 @@
 //! Kustomize's side of a generator: a ResourceList comes in, and one with the new ConfigMap goes out.
 
 use coreplan::Error;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 /// The annotations that tell Kustomize what to do with a generated object.
 const OPTIONS: [&str; 2] = [NEEDS_HASH, "kustomize.config.k8s.io/behavior"];
 const NEEDS_HASH: &str = "kustomize.config.k8s.io/needs-hash";
 
 pub struct Generator {
-    /// That of the object that declares the function.
+    /// The metadata of the object that declares the function.
     metadata: Value,
 }
 
@@ -41,29 +41,34 @@ impl Generator {
     /// The map with the declaring object's name and namespace, and a hash that makes pods roll.
     pub fn hashed(&self, config_map: &str) -> Result<String, Error> {
         let mut map = parse(config_map)?;
-        map["metadata"] =
-            json!({ "name": self.metadata["name"], "annotations": { NEEDS_HASH: "true" } });
+        let metadata = &mut map["metadata"];
+        metadata["name"] = self.metadata["name"].clone();
+        metadata["annotations"][NEEDS_HASH] = "true".into();
+        if let Some(fields) = metadata.as_object_mut() {
+            fields.shift_remove("namespace");
+        }
         self.list(map)
     }
 
-    /// For a map that the platform mounts by its name.
+    /// The map under its own name, by which the platform mounts it.
     pub fn fixed(&self, config_map: &str) -> Result<String, Error> {
         self.list(parse(config_map)?)
     }
 
     fn list(&self, mut map: Value) -> Result<String, Error> {
         let metadata = &mut map["metadata"];
-        let given = self.metadata.as_object().into_iter().flat_map(Map::iter);
-        for (key, value) in given.filter(|(key, _)| ["namespace", "labels"].contains(&key.as_str()))
-        {
-            metadata[key] = value.clone();
+        if let Some(namespace) = self.metadata.get("namespace") {
+            metadata["namespace"] = namespace.clone();
+        }
+        for (key, value) in self.metadata["labels"].as_object().into_iter().flatten() {
+            metadata["labels"][key] = value.clone();
         }
         for key in OPTIONS {
             if let Some(value) = self.metadata["annotations"].get(key) {
                 metadata["annotations"][key] = value.clone();
             }
         }
-        // As YAML, so that a finding can quote one line of the Corefile.
+        // It is written as YAML, so that a finding can quote one line of the Corefile.
         let list = json!({ "apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": [map] });
         serde_saphyr::to_string(&list)
             .map_err(|error| Error::new(format!("cannot write the ConfigMap: {error}")))

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use anstream::{AutoStream, ColorChoice};
-use coreplan::Error;
 use coreplan::change::FileChange;
 use coreplan::text::{Color, printable};
+use coreplan::{Error, Project};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -45,46 +45,37 @@ pub fn text(text: &str) -> Result<(), Error> {
 /// The content of a file: exact in a pipe, and printable on a terminal.
 pub fn document(content: &str) -> Result<(), Error> {
     let mut out = stdout();
-    written(match io::stdout().is_terminal() {
-        true => content
-            .lines()
-            .try_for_each(|line| writeln!(out, "{}", printable(line))),
-        false => out.write_all(content.as_bytes()),
-    })?;
+    if io::stdout().is_terminal() {
+        for line in content.lines() {
+            written(writeln!(out, "{}", printable(line)))?;
+        }
+    } else {
+        written(out.write_all(content.as_bytes()))?;
+    }
     written(out.flush())
 }
 
-/// Masks the secrets in changes that are shown and not made.
-pub fn mask(changes: &mut [FileChange], mask: impl Fn(&str) -> String) {
-    for change in changes.iter_mut() {
-        (change.before, change.after) = (mask(&change.before), mask(&change.after));
+/// Prints a project's changes as diffs. They are for reading, so they are made printable in a pipe too, which may be a CI log.
+pub fn diffs(project: &Project, changes: &[FileChange]) -> Result<(), Error> {
+    let mut out = String::new();
+    for preview in project.preview(changes) {
+        let file = printable(&preview.change.file);
+        out += &format!("--- {file}\n+++ {file}\n");
+        for line in preview.hunks.lines() {
+            out += &printable(line);
+            out.push('\n');
+        }
     }
+    text(&out)
 }
 
-/// Diffs are for reading, so they are made printable in a pipe too, which may be a CI log.
-/// Lines are masked after they are compared, so that a changed secret shows as a change.
-pub fn diffs(changes: &[FileChange], mask: impl Fn(&str) -> String) -> Result<(), Error> {
-    let line = |line: &str| {
-        let words = line
-            .strip_suffix('\n')
-            .map_or(line, |rest| rest.strip_suffix('\r').unwrap_or(rest));
-        format!("{}{}", printable(&mask(words)), &line[words.len()..])
-    };
-    let named = |change: &FileChange| {
-        FileChange::new(&printable(&change.file), &change.before, &change.after)
-    };
-    text(
-        &changes
-            .iter()
-            .map(|change| {
-                named(change)
-                    .diff()
-                    .split_inclusive('\n')
-                    .map(line)
-                    .collect::<String>()
-            })
-            .collect::<String>(),
-    )
+/// A project's changes as JSON reports give them, with only the lines that change and no secrets.
+pub fn changed_lines(project: &Project, changes: &[FileChange]) -> Vec<FileChange> {
+    project
+        .preview(changes)
+        .into_iter()
+        .map(|preview| preview.change)
+        .collect()
 }
 
 /// What could steer a terminal or a CI runner can stand only in strings, where an escape changes no value.
@@ -110,6 +101,13 @@ pub fn remark(kind: &str, message: &str) {
     let _ = writeln!(io::stderr(), "{kind}: {}", printable(message));
 }
 
+/// A line on standard error for each changed file, such as "wrote: Corefile".
+pub fn files(kind: &str, changes: &[FileChange]) {
+    for change in changes {
+        remark(kind, &change.file);
+    }
+}
+
 /// Text that the library has made fit for a terminal, when standard output holds a document.
 pub fn note(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
@@ -127,7 +125,7 @@ pub fn assumptions<'a>(all: impl IntoIterator<Item = &'a String>) {
 
 pub fn error(error: &Error) {
     remark("error", error.message());
-    for help in error.help().into_iter() {
+    if let Some(help) = error.help() {
         remark("help", help);
     }
 }

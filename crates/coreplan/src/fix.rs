@@ -2,121 +2,165 @@
 
 use std::collections::HashSet;
 
-use coreplan_analysis::Secrets;
 use coreplan_sources::Error;
 use serde::Serialize;
 
 use crate::change::{FileChange, compose};
 use crate::check::{Finding, Fix, Report, Safety};
+use crate::diff::DiffOptions;
 use crate::project::Project;
+use crate::rewrite::{Purpose, Rewritten, changes_an_answer};
 
 const MAX_PASSES: usize = 10;
 /// Each try is a whole load, so when fixes fail together only so many are tried alone.
 const MAX_SINGLE_TRIES: usize = 16;
 
+/// The result of [`Project::fix`].
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Fixed {
+    /// The files to write.
     pub changes: Vec<FileChange>,
     /// The findings whose fixes were applied.
     pub fixed: Vec<Finding>,
-    /// What is left.
+    /// The findings that are left. Where a fix was refused, the finding has none, and a note says why.
     #[serde(flatten)]
     pub report: Report,
-    /// Those of the files as they were.
-    #[serde(skip)]
-    secrets: Secrets,
-}
-
-impl Fixed {
-    /// The changes with their secrets masked: to be shown, and never written.
-    pub fn preview(&self) -> Vec<FileChange> {
-        let mask = |change: &FileChange| {
-            let whole = |secrets: &Secrets, text: &str| {
-                secrets.mask_file(&change.file, text, 0..text.len())
-            };
-            let before = whole(&self.secrets, &change.before);
-            let after = whole(&self.report.secrets, &change.after);
-            FileChange::new(&change.file, &before, &self.secrets.mask(&after))
-        };
-        self.changes.iter().map(mask).collect()
-    }
 }
 
 impl Project {
     /// The changes that one of this project's fixes makes.
     pub fn apply(&self, fix: &Fix) -> Result<Vec<FileChange>, Error> {
-        Ok(self.rewrite(fix.edits.clone())?.0)
+        let changes = self.try_fixes(&[fix], fix.safety)?.changes;
+        self.require_others_unharmed(&changes)?;
+        Ok(changes)
     }
 
     /// Applies every fix that is no less safe than `safety`, again and again until there is none.
+    ///
+    /// It is refused if the fixes would harm a configuration outside this project that reads the same files.
     pub fn fix(&self, safety: Safety) -> Result<Fixed, Error> {
-        let report = self.check()?;
         let mut result = Fixed {
             changes: Vec::new(),
             fixed: Vec::new(),
-            secrets: report.secrets.clone(),
-            report,
+            report: self.check()?,
         };
         let mut latest = None;
         for _ in 0..MAX_PASSES {
             let project: &Project = latest.as_ref().unwrap_or(self);
-            let chosen = disjoint(&result.report.findings, safety);
-            let singles = chosen.chunks(1).take(MAX_SINGLE_TRIES);
-            let mut tries = std::iter::once(&chosen[..])
-                .filter(|all| all.len() > 1)
-                .chain(singles);
-            let Some((batch, (changes, after))) =
-                tries.find_map(|batch| Some((batch, project.try_fixes(batch)?)))
+            let Some((fixed, rewritten)) = project.fix_once(&mut result.report.findings, safety)
             else {
                 break;
             };
-            result.fixed.extend(batch.iter().copied().cloned());
-            compose(&mut result.changes, changes);
-            result.report = after.check()?;
-            latest = Some(after);
+            result.fixed.extend(fixed);
+            compose(&mut result.changes, rewritten.changes);
+            result.report = rewritten.after.check()?;
+            latest = Some(rewritten.after);
         }
+        self.require_others_unharmed(&result.changes)?;
         Ok(result)
     }
 
-    /// A file may serve several configurations, and a fix for one must not stop another.
-    fn try_fixes(&self, findings: &[&Finding]) -> Option<(Vec<FileChange>, Project)> {
-        let edits = findings
+    /// Applies as many fixes as it can at once, or else the first that works alone.
+    fn fix_once(
+        &self,
+        findings: &mut [Finding],
+        safety: Safety,
+    ) -> Option<(Vec<Finding>, Rewritten)> {
+        let chosen = disjoint(findings, safety);
+        if chosen.len() > 1 {
+            let fixes: Vec<&Fix> = chosen
+                .iter()
+                .flat_map(|&index| &findings[index].fix)
+                .collect();
+            if let Ok(rewritten) = self.try_fixes(&fixes, safety) {
+                return Some((
+                    chosen
+                        .iter()
+                        .map(|&index| findings[index].clone())
+                        .collect(),
+                    rewritten,
+                ));
+            }
+        }
+        for index in chosen.into_iter().take(MAX_SINGLE_TRIES) {
+            let finding = &mut findings[index];
+            match self.try_fixes(&[finding.fix.as_ref()?], safety) {
+                Ok(rewritten) => return Some((vec![finding.clone()], rewritten)),
+                Err(refusal) => {
+                    finding.fix = None;
+                    finding
+                        .notes
+                        .push(format!("not fixed: {}", refusal.message()));
+                }
+            }
+        }
+        None
+    }
+
+    /// A fix was tried on the configuration that has the finding, but its file may serve others in the project.
+    fn try_fixes(&self, fixes: &[&Fix], safety: Safety) -> Result<Rewritten, Error> {
+        let edits = fixes.iter().flat_map(|fix| fix.edits.clone()).collect();
+        let rewritten = self.rewrite(edits, Purpose::Preview)?;
+        if rewritten.changes.is_empty() {
+            return Err(Error::new("the fix changes no file").refusal());
+        }
+        if safety == Safety::Safe {
+            self.require_same_answers(&rewritten.after)?;
+        }
+        Ok(rewritten)
+    }
+
+    fn require_same_answers(&self, after: &Project) -> Result<(), Error> {
+        let diff = self.diff(after, &DiffOptions::default())?;
+        let started = |name: &String| {
+            let position = after
+                .found
+                .configurations
+                .iter()
+                .position(|configuration| configuration.name == *name);
+            position.is_none_or(|position| self.loaded(position).may_start())
+        };
+        for change in diff
+            .changes
             .iter()
-            .flat_map(|finding| &finding.fix)
-            .flat_map(|fix| fix.edits.clone());
-        let (changes, after) = self.rewrite(edits.collect()).ok()?;
-        let stopped = after
-            .map(|index, loaded| self.loaded(index).may_start() && !loaded.may_start())
-            .ok()?;
-        (!changes.is_empty() && !stopped.contains(&true)).then_some((changes, after))
+            .filter(|change| changes_an_answer(change))
+        {
+            if let Some(name) = change.configurations.iter().find(|name| started(name)) {
+                let message = format!("it changes answers in {name}, and so takes --unsafe-fixes");
+                return Err(Error::new(message).refusal());
+            }
+        }
+        Ok(())
     }
 }
 
-/// The findings whose fixes touch none of the same lines. The others wait for the next pass.
-fn disjoint(findings: &[Finding], safety: Safety) -> Vec<&Finding> {
+/// The positions of the findings whose fixes touch none of the same lines. The others wait for the next pass.
+fn disjoint(findings: &[Finding], safety: Safety) -> Vec<usize> {
     let mut taken = HashSet::new();
-    let mut is_free = |fix: &Fix| {
-        let places = fix
-            .edits
-            .iter()
-            .map(|(text, edit)| text.place(edit.range.clone()));
-        let lines = places.flat_map(|place| {
-            (place.start().0..=place.end().0).map(move |line| (place.file().to_string(), line))
-        });
-        let lines: HashSet<_> = lines.collect();
-        let is_free = taken.is_disjoint(&lines);
-        taken.extend(lines.into_iter().filter(|_| is_free));
-        is_free
-    };
-    findings
-        .iter()
-        .filter(|finding| {
-            finding
-                .fix
-                .as_ref()
-                .is_some_and(|fix| fix.safety <= safety && is_free(fix))
-        })
-        .collect()
+    let mut chosen = Vec::new();
+    for (index, finding) in findings.iter().enumerate() {
+        let Some(fix) = finding.fix.as_ref().filter(|fix| fix.safety <= safety) else {
+            continue;
+        };
+        let lines = lines_of(fix);
+        if taken.is_disjoint(&lines) {
+            taken.extend(lines);
+            chosen.push(index);
+        }
+    }
+    chosen
+}
+
+/// The files and line numbers that a fix touches.
+fn lines_of(fix: &Fix) -> HashSet<(String, usize)> {
+    let mut lines = HashSet::new();
+    for (text, edit) in &fix.edits {
+        let place = text.place(edit.range.clone());
+        let (first, _) = place.start();
+        let (last, _) = place.end();
+        lines.extend((first..=last).map(|line| (place.file().to_string(), line)));
+    }
+    lines
 }

@@ -5,14 +5,17 @@ use std::ops::Range;
 
 use coreplan_analysis::Location;
 use coreplan_coredns::server::changes::dialect;
-use coreplan_sources::{Configuration, Error, Located};
+use coreplan_sources::text::Lowered;
+use coreplan_sources::{Configuration, Error, Located, lower};
 use coreplan_syntax::format::{self, Frame};
 use coreplan_syntax::{Braces, expand, path};
 use serde::{Deserialize, Serialize};
 
 use crate::change::FileChange;
 use crate::project::Project;
+use crate::rewrite::{Purpose, Rewritten};
 
+/// What [`Project::format`] is to do. Start from `FormatOptions::default()`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -20,13 +23,18 @@ use crate::project::Project;
 pub struct FormatOptions {
     /// Format only what stands in this file. Otherwise imports are followed.
     pub file: Option<String>,
+    /// Whether the result is only shown. Other configurations that read the same files are then not consulted.
+    pub preview: bool,
 }
 
+/// The result of [`Project::format`].
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Formatted {
+    /// The files that are not tidy yet.
     pub changes: Vec<FileChange>,
+    /// The texts that cannot be formatted.
     pub unformatted: Vec<Unformatted>,
 }
 
@@ -35,8 +43,10 @@ pub struct Formatted {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Unformatted {
+    /// What stands in the way.
     #[serde(flatten)]
     pub location: Location,
+    /// Why the text is left as it is.
     pub message: String,
 }
 
@@ -58,17 +68,9 @@ impl Project {
             if !is_wanted || !seen.insert((whole.file().to_string(), whole.range.start)) {
                 continue;
             }
-            let frame = if whole.range.len() == whole.content().len() {
-                Frame::File
-            } else {
-                Frame::String
-            };
-            match format::edits(text.text(), frame, &filled(text)) {
-                Ok(own) => edits.extend(own.into_iter().map(|edit| (text.clone(), edit))),
-                Err(declined) => unformatted.push(Unformatted {
-                    location: Location::new(text.place(declined.range)),
-                    message: declined.why.into(),
-                }),
+            match text_edits(text) {
+                Ok(own) => edits.extend(own),
+                Err(left) => unformatted.push(*left),
             }
         }
         if edits.is_empty() {
@@ -77,7 +79,7 @@ impl Project {
                 unformatted,
             });
         }
-        let (changes, after) = self.rewrite(edits)?;
+        let Rewritten { changes, after } = self.rewrite(edits, Purpose::of(options.preview))?;
         let after: Vec<Located> = after.found.configurations.iter().flat_map(texts).collect();
         for (at, old) in before.iter().flatten().enumerate() {
             if !after
@@ -93,6 +95,30 @@ impl Project {
             unformatted,
         })
     }
+}
+
+/// The edits that tidy one text, or why it stays as it is.
+fn text_edits(text: &Located) -> Result<Lowered, Box<Unformatted>> {
+    let whole = text.place(0..text.content().len());
+    let frame = if whole.range.len() == whole.content().len() {
+        Frame::File
+    } else {
+        Frame::String
+    };
+    let edits =
+        format::edits(text.text(), frame, &filled(text)).map_err(|declined| Unformatted {
+            location: Location::new(text.place(declined.range)),
+            message: declined.why.into(),
+        })?;
+    let edits: Lowered = edits.into_iter().map(|edit| (text.clone(), edit)).collect();
+    // One text that cannot be written back, as in a signed file, is no reason to leave the others untidy.
+    lower(edits.clone()).map_err(|error| Unformatted {
+        location: error
+            .location()
+            .unwrap_or_else(|| Location::new(text.first_line())),
+        message: error.cause().into(),
+    })?;
+    Ok(edits)
 }
 
 /// The Corefile and what it imports, on any platform that it may be for. Zone and hosts files are not among them.

@@ -26,12 +26,14 @@ pub mod list;
 mod markdown;
 pub mod merge;
 pub mod migrate;
+pub mod preview;
 pub mod query;
 pub mod render;
 pub mod supported;
 pub mod text;
 
 mod project;
+mod rewrite;
 
 pub use coreplan_analysis::{Location, Question};
 pub use coreplan_sources::{

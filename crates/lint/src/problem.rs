@@ -54,7 +54,7 @@ pub struct Problem {
     labels: Vec<(At, String)>,
     notes: Vec<String>,
     help: Option<String>,
-    witness: Option<Question>,
+    pub witness: Option<Question>,
     pub cure: Option<ProposedFix>,
 }
 
@@ -62,7 +62,7 @@ pub struct Problem {
 #[derive(Clone, Debug)]
 pub struct ProposedFix {
     title: String,
-    safety: Safety,
+    pub safety: Safety,
     pub edits: Vec<SourceEdit>,
 }
 

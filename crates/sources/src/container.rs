@@ -1,6 +1,6 @@
 //! The files and variables that one CoreDNS process sees.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use coreplan_syntax::{Entry, Host, Lookup, Need, path};
@@ -66,6 +66,7 @@ pub struct Container {
     pub prepare: Prepare,
     /// Files as they were first read, so that spans into them stay valid.
     opened: Arc<Mutex<BTreeMap<String, Located>>>,
+    utf16_files: Arc<Mutex<BTreeSet<String>>>,
 }
 
 enum Found {
@@ -85,6 +86,7 @@ impl Container {
             working_directory: "/".into(),
             prepare: Arc::new(|text| text),
             opened: Arc::default(),
+            utf16_files: Arc::default(),
         }
     }
 
@@ -135,6 +137,13 @@ impl Container {
             opened: Arc::default(),
             ..self.clone()
         }
+    }
+
+    /// The user's files that have been opened and are saved as UTF-16, which CoreDNS would take for other text.
+    pub(crate) fn utf16_files(&self) -> std::sync::MutexGuard<'_, BTreeSet<String>> {
+        self.utf16_files
+            .lock()
+            .expect("nothing panics while it holds the lock")
     }
 
     fn opened(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, Located>> {
@@ -228,10 +237,10 @@ impl Container {
                     Ok(Some(FileEntry::File(text))) => {
                         Lookup::Known(Found::File(Located::file(&local, text)))
                     }
-                    Ok(Some(FileEntry::Utf16(_))) => Lookup::Unknown(Need::new(
-                        format!("a readable file ({local} is saved as UTF-16)"),
-                        flag(),
-                    )),
+                    Ok(Some(FileEntry::Utf16(text))) => {
+                        self.utf16_files().insert(local.clone());
+                        Lookup::Known(Found::File(Located::file(&local, text)))
+                    }
                     Ok(Some(FileEntry::Folder)) => Lookup::Known(Found::Folder),
                     Ok(None) => Lookup::Absent,
                     Err(error) => Lookup::Unknown(Need::new(

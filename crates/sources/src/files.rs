@@ -189,12 +189,13 @@ impl Files for MemoryFiles {
 /// Files as they would be after some were rewritten.
 pub struct Changed {
     pub base: Arc<dyn Files>,
+    /// The new texts by their real paths, since configurations may reach one file by different names.
     pub changes: MemoryFiles,
 }
 
 impl Files for Changed {
     fn read(&self, path: &str) -> Result<Option<FileEntry>, Error> {
-        match self.changes.0.get(path) {
+        match self.changes.0.get(&path::clean(&self.base.real_path(path))) {
             Some(text) => Ok(Some(FileEntry::File(text.clone()))),
             None => self.base.read(path),
         }

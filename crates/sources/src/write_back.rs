@@ -1,15 +1,14 @@
 //! Carries edits from a derived text back to the user's files, one layer at a time.
 
-use std::collections::BTreeMap;
-
 use coreplan_syntax::edit::{self, Edit};
 
+use crate::document::yaml;
 use crate::error::Error;
 use crate::text::{Located, Lowered, narrow};
 
-/// The new content of each file that `edits` reach. The same edit, given twice, is made once.
-pub fn lower(mut pending: Lowered) -> Result<BTreeMap<String, String>, Error> {
-    let mut files = BTreeMap::new();
+/// Each file that the edits reach, as it was read, with its new content. The same edit, given twice, is made once.
+pub fn lower(mut pending: Lowered) -> Result<Vec<(Located, String)>, Error> {
+    let mut files: Vec<(Located, String)> = Vec::new();
     // The deepest text goes first, so that each parent sees all its edits together.
     while let Some(text) = pending
         .iter()
@@ -33,7 +32,8 @@ pub fn lower(mut pending: Lowered) -> Result<BTreeMap<String, String>, Error> {
             _ if edited == text.content() => {}
             None if text.is_preset() => return Err(declined("the platform supplies this text")),
             None => {
-                files.insert(text.name().to_string(), edited);
+                text.require_unsigned()?;
+                files.push((text.clone(), edited));
             }
             Some(codec) => {
                 let lowered = codec.lower(&text, &edits).map_err(|why| declined(&why))?;
@@ -44,7 +44,29 @@ pub fn lower(mut pending: Lowered) -> Result<BTreeMap<String, String>, Error> {
             }
         }
     }
+    files.sort_by(|(one, _), (other, _)| one.name().cmp(other.name()));
     Ok(files)
+}
+
+impl Located {
+    /// An error if this file is signed by sops, whose checksum covers the values that are not encrypted too.
+    pub fn require_unsigned(&self) -> Result<(), Error> {
+        if !self.content().contains("sops") {
+            return Ok(());
+        }
+        let documents = yaml::parse(self).unwrap_or_default();
+        match documents
+            .iter()
+            .find_map(|document| document.get("sops")?.entry("mac"))
+        {
+            Some((key, _)) => Err(Error::at(
+                &key.place(),
+                "sops has signed this file, and could not decrypt it after an edit",
+            )
+            .with_help("decrypt it first, or make the edit with `sops edit`")),
+            None => Ok(()),
+        }
+    }
 }
 
 fn depth(text: &Located) -> usize {

@@ -155,7 +155,7 @@ fn edits_keep_the_template() {
         assert_eq!(zones(&found), ["a.test:53"]);
         let at = found.text().content().find("30").unwrap();
         let written = lower(vec![(found.text(), Edit::new(at..at + 2, "5"))]).unwrap();
-        assert_eq!(written["map.yaml"], file.replace("30", "5"));
+        assert_eq!(written[0].1, file.replace("30", "5"));
     }
 }
 

@@ -34,7 +34,7 @@ fn value(file: &str) -> Located {
 fn edited(file: &str, edit: impl Fn(&str) -> Edit) -> String {
     let text = value(file);
     let edit = edit(text.content());
-    lower(vec![(text, edit)]).unwrap().remove("f").unwrap()
+    lower(vec![(text, edit)]).unwrap().remove(0).1
 }
 
 fn range_of(word: &str, text: &str) -> std::ops::Range<usize> {

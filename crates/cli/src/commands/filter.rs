@@ -71,7 +71,10 @@ pub fn report_usage(error: &clap::Error) {
                 .filter(|file| !file.starts_with('-')),
             word => word.strip_prefix("--report="),
         });
-    if let Some(file) = report.filter(|_| error.use_stderr() && words[1] == "filter") {
+    if let Some(file) = report
+        && error.use_stderr()
+        && words[1] == "filter"
+    {
         write::generated(file, &error.to_string()).unwrap_or_else(|error| output::error(&error));
     }
 }
@@ -79,7 +82,9 @@ pub fn report_usage(error: &clap::Error) {
 impl Args {
     /// The manifests to pass on, unless a finding stops them.
     fn filter(&self, log: &mut String) -> Result<Option<String>, Error> {
-        let input = (&*self.settings.disk(&[], &[]) as &dyn Files).manifests("-")?;
+        let disk = self.settings.disk(&[], &[]);
+        let input = (&*disk as &dyn Files).manifests("-")?;
+        write::require_exact(&disk, "-", &input)?;
         let manifests = match self.emit {
             Some(form) => self.generate(form, &input, log)?,
             None if self.overlays.is_empty() => input.to_string(),
@@ -94,7 +99,10 @@ impl Args {
         if report.worst() >= Some(least.min(Severity::Warning)) {
             *log += &report.to_text(Color::Off, &self.settings.query_words(&["-".into()]));
         }
-        Ok((report.worst() < Some(least)).then_some(manifests))
+        if report.worst() >= Some(least) {
+            return Ok(None);
+        }
+        Ok(Some(manifests))
     }
 
     fn generate(&self, form: Form, input: &str, log: &mut String) -> Result<String, Error> {
@@ -127,10 +135,8 @@ impl Args {
         log: &mut String,
     ) -> Result<String, Error> {
         let mut options = MergeOptions::default();
-        (options.overlays, options.emit) = (
-            self.overlays.iter().map(|path| portable(path)).collect(),
-            emit,
-        );
+        options.overlays = self.overlays.iter().map(|path| portable(path)).collect();
+        options.emit = emit;
         let merged = project.merge(&options)?;
         log.extend(
             merged
@@ -139,11 +145,13 @@ impl Args {
                 .map(|warning| format!("warning: {}\n", printable(warning))),
         );
         let is_elsewhere = merged.changes.iter().any(|change| change.file != "-");
-        merged.text.filter(|_| !is_elsewhere).ok_or_else(|| {
-            let error = Error::new("the overlays change a file that is not among the manifests");
-            error
-                .with_help("put the files that the Corefile imports in its ConfigMap")
-                .refusal()
-        })
+        match merged.text {
+            Some(text) if !is_elsewhere => Ok(text),
+            _ => Err(
+                Error::new("the overlays change a file that is not among the manifests")
+                    .with_help("put the files that the Corefile imports in its ConfigMap")
+                    .refusal(),
+            ),
+        }
     }
 }

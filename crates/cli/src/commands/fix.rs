@@ -36,10 +36,12 @@ impl FixArgs {
     /// Shows what the fixes would change.
     pub fn preview(&self, project: &Project, format: Format) -> Result<Status, Error> {
         let mut fixed = project.fix(self.safety())?;
-        fixed.changes = fixed.preview();
         match format {
-            Format::Text => output::diffs(&fixed.changes, str::to_string)?,
-            Format::Json => output::json(&fixed)?,
+            Format::Text => output::diffs(project, &fixed.changes)?,
+            Format::Json => {
+                fixed.changes = output::changed_lines(project, &fixed.changes);
+                output::json(&fixed)?;
+            }
         }
         Ok(Status::flagged_if(!fixed.changes.is_empty()))
     }

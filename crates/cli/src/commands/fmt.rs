@@ -4,6 +4,7 @@ use coreplan::format::{FormatOptions, Formatted};
 use coreplan::{Error, Files, Project};
 
 use super::Status;
+use crate::disk::Disk;
 use crate::inputs::{self, SettingsArgs, portable};
 use crate::output::{self, Format};
 use crate::write;
@@ -34,57 +35,74 @@ pub fn run(args: Args) -> Result<Status, Error> {
         .map(|path| portable(path))
         .collect();
     let is_piped = paths.iter().any(|path| path == "-");
-    let is_dry = args.check || args.diff;
     if is_piped && paths.len() > 1 {
         return Err(Error::new("`-` cannot be formatted along with files")
             .with_help("run `fmt` once for each"));
     }
-    let disk = args.settings.disk(&paths, &[]);
+    let is_preview = args.check || args.diff;
     let mut options = FormatOptions::default();
-    options.file = is_piped.then(|| "-".into());
-    let (mut formatted, project) = match args.affected {
-        true => format_affected(&args)?,
-        false => {
-            let project = Project::open(disk.clone(), &paths, &args.settings.settings())?;
-            (project.format(&options)?, project)
-        }
-    };
-    if is_dry && args.format == Format::Json {
-        let mask = project.masker(&formatted.changes);
-        output::mask(&mut formatted.changes, mask);
+    options.preview = is_preview;
+    if is_piped {
+        options.file = Some("-".into());
     }
-    if !is_piped && !is_dry {
+    let disk = args.settings.disk(&paths, &[]);
+    let (mut formatted, project) = if args.affected {
+        format_affected(&args, &options)?
+    } else {
+        let project = Project::open(disk.clone(), &paths, &args.settings.settings())?;
+        (project.format(&options)?, project)
+    };
+    if is_piped && !is_preview {
+        print_piped(&formatted, &disk, args.format)?;
+        return Ok(Status::Fine);
+    }
+    if !is_preview {
         write::files(&formatted.changes)?;
     }
-    for left in formatted
-        .unformatted
-        .iter()
-        .filter(|_| args.format == Format::Text)
-    {
+    let status = Status::flagged_if(is_preview && !formatted.changes.is_empty());
+    if args.format == Format::Json {
+        formatted.changes = output::changed_lines(&project, &formatted.changes);
+        output::json(&formatted)?;
+        return Ok(status);
+    }
+    report_unformatted(&formatted);
+    if args.diff {
+        output::diffs(&project, &formatted.changes)?;
+    } else if args.check {
+        output::files("would format", &formatted.changes);
+    } else {
+        output::files("formatted", &formatted.changes);
+    }
+    Ok(status)
+}
+
+/// An editor replaces its text with what this prints, so it is the whole document.
+fn print_piped(formatted: &Formatted, disk: &Disk, format: Format) -> Result<(), Error> {
+    let input = (disk as &dyn Files).text("-")?;
+    write::require_exact(disk, "-", &input)?;
+    if format == Format::Json {
+        return output::json(formatted);
+    }
+    report_unformatted(formatted);
+    output::document(
+        formatted
+            .changes
+            .first()
+            .map_or(&*input, |change| &change.after),
+    )
+}
+
+fn report_unformatted(formatted: &Formatted) {
+    for text in &formatted.unformatted {
         output::remark(
             "not formatted",
-            &format!("{}: {}", left.location, left.message),
+            &format!("{}: {}", text.location, text.message),
         );
     }
-    match (args.format, formatted.changes.first()) {
-        (Format::Json, _) => output::json(&formatted)?,
-        _ if args.diff => output::diffs(&formatted.changes, project.masker(&formatted.changes))?,
-        _ if args.check => formatted
-            .changes
-            .iter()
-            .for_each(|change| output::remark("would format", &change.file)),
-        (_, Some(change)) if is_piped => output::document(&change.after)?,
-        _ if is_piped => output::document(&(&*disk as &dyn Files).text("-")?)?,
-        _ => formatted
-            .changes
-            .iter()
-            .for_each(|change| output::remark("formatted", &change.file)),
-    }
-    Ok(Status::flagged_if(is_dry && !formatted.changes.is_empty()))
 }
 
 /// A hook must leave alone the files that are not in the commit, though the same configuration reads them.
-fn format_affected(args: &Args) -> Result<(Formatted, Project), Error> {
+fn format_affected(args: &Args, options: &FormatOptions) -> Result<(Formatted, Project), Error> {
     let disk = args.settings.disk(&[], &[]);
     let paths = Vec::from_iter(args.paths.iter().map(|path| portable(path)));
     let project = Project::affected(disk.clone(), &paths, &args.settings.settings())?;
@@ -92,7 +110,7 @@ fn format_affected(args: &Args) -> Result<(Formatted, Project), Error> {
         return Ok((Formatted::default(), project));
     }
     let named: HashSet<String> = paths.iter().map(|path| disk.real_path(path)).collect();
-    let mut formatted = project.format(&FormatOptions::default())?;
+    let mut formatted = project.format(options)?;
     formatted
         .changes
         .retain(|change| named.contains(&disk.real_path(&change.file)));

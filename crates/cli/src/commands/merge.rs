@@ -1,28 +1,30 @@
-use coreplan::change::FileChange;
 use coreplan::merge::{Emit, MergeOptions, Merged};
 use coreplan::{Error, Project};
 
 use super::Status;
-use crate::inputs::{self, SettingsArgs, portable};
+use crate::inputs::{SettingsArgs, portable};
 use crate::output::{self, Format};
 use crate::write;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A file, a folder, or - for standard input [default: the stock of --platform]
-    #[arg(required_unless_present = "platform")]
-    base: Option<String>,
+    /// A file, a folder, or - for standard input; several if they share files [default: the stock of --platform]
+    #[arg(value_name = "BASE", required_unless_present = "platform")]
+    bases: Vec<String>,
     /// A Corefile fragment or a coredns-custom ConfigMap; repeatable, and later ones win
     #[arg(long = "overlay", value_name = "FILE", required = true)]
     overlays: Vec<String>,
-    /// Take out what stands exactly as the overlays give it
+    /// Take the overlays out again, or refuse if that cannot restore the base
     #[arg(long)]
     remove: bool,
+    /// Refuse unless the overlays only add server blocks, for zones that nothing serves yet
+    #[arg(long, conflicts_with = "remove")]
+    only_new: bool,
     /// The form of the result [default: that of the base]
     #[arg(long, value_name = "FORM")]
     emit: Option<Form>,
     /// Change the base's own files instead of printing
-    #[arg(long, requires = "base", conflicts_with_all = ["emit", "output", "check", "diff"])]
+    #[arg(long, requires = "bases", conflicts_with_all = ["emit", "output", "check", "diff"])]
     write: bool,
     /// Write the result to this file instead of printing
     #[arg(short, long, value_name = "FILE")]
@@ -64,61 +66,76 @@ impl From<Form> for Emit {
 }
 
 pub fn run(args: Args) -> Result<Status, Error> {
-    let paths: Vec<String> = args.base.iter().map(|base| portable(base)).collect();
-    if paths
-        .iter()
-        .chain(&args.overlays)
-        .filter(|path| *path == "-")
-        .count()
-        > 1
-    {
+    let paths: Vec<String> = args.bases.iter().map(|base| portable(base)).collect();
+    let options = args.options(&paths)?;
+    let inputs = [&paths[..], &options.overlays].concat();
+    if inputs.iter().filter(|path| *path == "-").count() > 1 {
         return Err(
             Error::new("standard input can be only one of the base and the overlays")
                 .with_help("put the others in files"),
         );
     }
-    let project = Project::open(
-        args.settings.disk(&paths, &args.overlays),
-        &paths,
-        &args.settings.settings(),
-    )?;
-    let mut options = MergeOptions::default();
-    options.overlays = args.overlays.iter().map(|path| portable(path)).collect();
-    (options.remove, options.emit) = (args.remove, args.emit.map(Emit::from));
+    let others = [&options.overlays[..], options.output.as_slice()].concat();
+    let disk = args.settings.disk(&paths, &others);
+    let project = Project::open(disk.clone(), &paths, &args.settings.settings())?;
     let mut merged = project.merge(&options)?;
     output::assumptions(&merged.assumptions);
-    for warning in merged.warnings.iter() {
+    for warning in &merged.warnings {
         output::remark("warning", warning);
     }
-    if args.check || args.diff {
-        merged.changes = args.drift(&merged)?;
-        if args.format == Format::Json {
-            let whole = FileChange::new("", "", merged.text.as_deref().unwrap_or_default());
-            let mask = project.masker(&[&merged.changes[..], &[whole]].concat());
-            merged.text = merged.text.as_deref().map(&mask);
-            output::mask(&mut merged.changes, mask);
+
+    let action = args.action();
+    if matches!(action, Action::Print | Action::Write) {
+        let files = merged.changes.iter().map(|change| &change.file);
+        let homes = project
+            .list()
+            .configurations
+            .into_iter()
+            .map(|configuration| configuration.location.file);
+        let made: String = merged
+            .text
+            .iter()
+            .chain(merged.changes.iter().map(|change| &change.after))
+            .cloned()
+            .collect();
+        for file in inputs.iter().chain(files).cloned().chain(homes) {
+            write::require_exact(&disk, &file, &made)?;
         }
-    } else if args.write {
+    }
+    if action == Action::Write {
         write::files(&merged.changes)?;
-        for way in merged.lasting_way.iter() {
+        if let Some(way) = &merged.lasting_way {
             output::remark("warning", way);
         }
-    } else if let Some(file) = &args.output {
-        write::generated(file, document(&merged)?)?;
     }
-    match args.format {
-        Format::Json => output::json(&merged)?,
-        Format::Text if args.diff => {
-            output::diffs(&merged.changes, project.masker(&merged.changes))?
+    let status = Status::flagged_if(args.check && !merged.changes.is_empty());
+    if args.format == Format::Json {
+        merged.changes = output::changed_lines(&project, &merged.changes);
+        if action != Action::Print {
+            merged.text = None;
         }
-        Format::Text if args.check => merged
-            .changes
-            .iter()
-            .for_each(|change| output::remark("would change", &change.file)),
-        Format::Text if args.write || args.output.is_some() => {}
-        Format::Text => output::document(document(&merged)?)?,
+        output::json(&merged)?;
+        return Ok(status);
     }
-    Ok(Status::flagged_if(args.check && !merged.changes.is_empty()))
+    match action {
+        Action::Print => output::document(document(&merged)?)?,
+        Action::Diff => output::diffs(&project, &merged.changes)?,
+        Action::Check => output::files("would change", &merged.changes),
+        Action::Write if merged.changes.is_empty() => {
+            output::remark("unchanged", "there is nothing to write")
+        }
+        Action::Write => output::files("wrote", &merged.changes),
+    }
+    Ok(status)
+}
+
+/// What is done with the result.
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Print,
+    Diff,
+    Check,
+    Write,
 }
 
 fn document(merged: &Merged) -> Result<&str, Error> {
@@ -128,35 +145,38 @@ fn document(merged: &Merged) -> Result<&str, Error> {
 }
 
 impl Args {
-    fn drift(&self, merged: &Merged) -> Result<Vec<FileChange>, Error> {
-        // With a form and no --output, the base itself is the generated file.
-        let Some(file) = self
-            .output
-            .as_ref()
-            .or(self.base.as_ref().filter(|_| self.emit.is_some()))
-        else {
-            let help = "name the generated file with --output";
-            let nothing =
-                || Error::new("there is no file to compare the result with").with_help(help);
-            return self
-                .base
-                .as_ref()
-                .map(|_| merged.changes.clone())
-                .ok_or_else(nothing);
-        };
-        let before = if std::path::Path::new(file).exists() {
-            inputs::read(file)?
+    fn action(&self) -> Action {
+        if self.diff {
+            Action::Diff
+        } else if self.check {
+            Action::Check
+        } else if self.write || self.output.is_some() {
+            Action::Write
         } else {
-            "".into()
-        };
-        let change = FileChange::new(file, &before, document(merged)?);
-        // A checkout may have other line ends than the file was generated with.
-        Ok(Vec::from_iter(Some(change).filter(|change| {
-            !change
-                .before
-                .trim_start_matches('\u{feff}')
-                .lines()
-                .eq(change.after.lines())
-        })))
+            Action::Print
+        }
+    }
+
+    fn options(&self, bases: &[String]) -> Result<MergeOptions, Error> {
+        let mut options = MergeOptions::default();
+        options.overlays = self.overlays.iter().map(|path| portable(path)).collect();
+        options.remove = self.remove;
+        options.only_new = self.only_new;
+        options.emit = self.emit.map(Emit::from);
+        options.preview = self.action() != Action::Write;
+        if let Some(file) = &self.output {
+            write::require_regular(file)?;
+            options.output = Some(portable(file));
+        } else if self.check || self.diff {
+            let Some(base) = bases.first() else {
+                return Err(Error::new("there is no file to compare the result with")
+                    .with_help("name the generated file with --output"));
+            };
+            // With a form and no --output, the base itself is the generated file.
+            if self.emit.is_some() {
+                options.output = Some(base.clone());
+            }
+        }
+        Ok(options)
     }
 }

@@ -5,6 +5,7 @@ use coreplan::text::{Color, printable};
 use coreplan::{Error, Files, Project};
 
 use super::Status;
+use crate::disk::Disk;
 use crate::inputs::{SettingsArgs, portable};
 use crate::output::{self, Format};
 use crate::write;
@@ -39,18 +40,20 @@ pub fn run(args: Args) -> Result<Status, Error> {
     let paths: Vec<String> = args.paths.iter().map(|path| portable(path)).collect();
     let disk = args.settings.disk(&paths, &[]);
     let mut options = MigrateOptions::default();
-    (options.to, options.from, options.defaults) = (args.to, args.from, args.defaults);
+    options.to = args.to;
+    options.from = args.from;
+    options.defaults = args.defaults;
+    options.preview = !args.write;
     let project = Project::open(disk.clone(), &paths, &args.settings.settings())?;
     let mut migrated = project.migrate(&options)?;
+    let status = Status::flagged_if(migrated.is_refused());
     if args.write {
         write::files(&migrated.changes)?;
     }
     if args.format == Format::Json {
-        if args.diff {
-            let mask = project.masker(&migrated.changes);
-            output::mask(&mut migrated.changes, mask);
-        }
-        return output::json(&migrated).map(|()| Status::flagged_if(migrated.is_refused()));
+        migrated.changes = output::changed_lines(&project, &migrated.changes);
+        output::json(&migrated)?;
+        return Ok(status);
     }
     output::assumptions(
         migrated
@@ -58,40 +61,40 @@ pub fn run(args: Args) -> Result<Status, Error> {
             .iter()
             .flat_map(|migration| &migration.assumptions),
     );
-    if args.write && !migrated.is_refused() {
-        return output::text(&migrated.to_text(output::color())).map(|()| Status::Fine);
+    if migrated.is_refused() {
+        output::note(&migrated.to_text(Color::Off));
+    } else if args.write {
+        output::text(&migrated.to_text(output::color()))?;
+    } else if args.diff {
+        output::note(&migrated.to_text(Color::Off));
+        output::diffs(&project, &migrated.changes)?;
+    } else {
+        output::note(&migrated.to_text(Color::Off));
+        print(&migrated, &disk)?;
     }
-    output::note(&migrated.to_text(Color::Off));
-    match () {
-        () if migrated.is_refused() => return Ok(Status::Flagged),
-        () if args.diff => output::diffs(&migrated.changes, project.masker(&migrated.changes))?,
-        () => print(&migrated, &*disk)?,
-    }
-    Ok(Status::Fine)
+    Ok(status)
 }
 
-/// The file of each configuration and every other that changes, under its name if there are several.
-fn print(migrated: &Migrated, disk: &dyn Files) -> Result<(), Error> {
+/// Prints the file of each configuration and every other that changes, under its name if there are several.
+fn print(migrated: &Migrated, disk: &Disk) -> Result<(), Error> {
     let mut texts = BTreeMap::new();
-    for file in migrated
-        .configurations
-        .iter()
-        .map(|migration| &migration.file)
-    {
-        texts.insert(file, disk.text(file)?.to_string());
+    for migration in &migrated.configurations {
+        texts.insert(
+            &migration.file,
+            (disk as &dyn Files).text(&migration.file)?.to_string(),
+        );
     }
-    texts.extend(
-        migrated
-            .changes
-            .iter()
-            .map(|change| (&change.file, change.after.clone())),
-    );
-    texts.iter().try_for_each(|(file, text)| match texts.len() {
-        1 => output::document(text),
-        _ => output::document(&format!(
-            "==> {} <==\n{}\n",
-            printable(file),
-            text.trim_end()
-        )),
-    })
+    for change in &migrated.changes {
+        texts.insert(&change.file, change.after.clone());
+    }
+    let mut out = String::new();
+    for (file, text) in &texts {
+        write::require_exact(disk, file, text)?;
+        if texts.len() == 1 {
+            out += text;
+        } else {
+            out += &format!("==> {} <==\n{}\n", printable(file), text.trim_end());
+        }
+    }
+    output::document(&out)
 }

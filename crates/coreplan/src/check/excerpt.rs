@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Origin, Snippet};
 use coreplan_analysis::{Location, Secrets};
+use coreplan_syntax::edit;
 
 use super::Finding;
 use crate::text::{printable, steers};
@@ -17,27 +18,33 @@ const MARGIN: usize = 40;
 /// Marks that are more bytes apart get an excerpt each.
 const FAR: usize = 4000;
 
+/// A range to underline.
 struct Mark<'a> {
     location: &'a Location,
     label: Option<&'a str>,
     marked: Range<usize>,
+    /// Whether it lies in Corefile text, and not in the file around it.
+    is_in_corefile: bool,
     /// The whole lines that hold it, unless they are long.
     lines: Option<Range<usize>>,
 }
 
 impl<'a> Mark<'a> {
-    fn new(location: &'a Location, label: Option<&'a str>) -> Self {
+    fn new(location: &'a Location, label: Option<&'a str>, secrets: &Secrets) -> Self {
         let content = location.place.content();
         let range = &location.place.range;
-        let start = range
-            .start
-            .max(content.len() - content.trim_start_matches('\u{feff}').len());
+        let after_byte_order_mark = content.len() - content.trim_start_matches('\u{feff}').len();
+        let start = range.start.max(after_byte_order_mark);
+        let is_in_corefile = secrets.has_quotable(&location.file, start..start + 1);
         let is_long = location.end_line - location.line >= MAX_LINES || range.len() > LONG;
-        let end = match is_long {
-            true => line_end(content, start, LONG)
-                .unwrap_or(content.floor_char_boundary(start + MARGIN)),
-            false => range.end.max(start),
-        };
+        let mut end = range.end.max(start);
+        if is_long {
+            end = line_end(content, start, LONG)
+                .unwrap_or(content.floor_char_boundary(start + MARGIN));
+        }
+        if !is_in_corefile {
+            end = start + first_value(&content[start..end]).len();
+        }
         let lines = line_start(content, start, LONG)
             .zip(line_end(content, end, LONG))
             .map(|(from, to)| from..to);
@@ -45,6 +52,7 @@ impl<'a> Mark<'a> {
             location,
             label,
             marked: start..end,
+            is_in_corefile,
             lines,
         }
     }
@@ -56,97 +64,127 @@ impl<'a> Mark<'a> {
             && other.lines.is_some()
     }
 
+    /// The bytes to show for it.
     fn window(&self) -> Range<usize> {
-        let (content, Range { start, end }) = (self.location.place.content(), self.marked.clone());
+        if let Some(lines) = &self.lines {
+            return lines.clone();
+        }
+        let content = self.location.place.content();
+        let Range { start, end } = self.marked;
         let from = line_start(content, start, MARGIN)
             .unwrap_or(content.floor_char_boundary(start.saturating_sub(MARGIN)));
-        self.lines.clone().unwrap_or(
-            from..line_end(content, end, MARGIN)
-                .unwrap_or(content.floor_char_boundary(end + MARGIN)),
-        )
+        let to =
+            line_end(content, end, MARGIN).unwrap_or(content.floor_char_boundary(end + MARGIN));
+        from..to
     }
 }
 
-/// `None` if it is more than `reach` bytes away.
+/// The start of a marked map or list, such as a container, without its other members.
+fn first_value(marked: &str) -> &str {
+    if marked.starts_with(['{', '[']) {
+        return &marked[..1];
+    }
+    marked
+        .split(['\r', '\n', ',', '{', '[', '#'])
+        .next()
+        .unwrap_or_default()
+        .trim_end()
+}
+
+/// The start of the line that holds `offset`, unless it is more than `reach` bytes away.
 fn line_start(content: &str, offset: usize, reach: usize) -> Option<usize> {
     let from = content.floor_char_boundary(offset.saturating_sub(reach));
-    let start = from + coreplan_syntax::edit::line_start(&content[from..], offset - from);
+    let start = from + edit::line_start(&content[from..], offset - from);
     (start > from || from == 0).then_some(start)
 }
 
+/// The end of the line that holds `offset`, unless it is more than `reach` bytes away.
 fn line_end(content: &str, offset: usize, reach: usize) -> Option<usize> {
     let to = content.floor_char_boundary(offset + reach);
-    let end = coreplan_syntax::edit::line_end(&content[..to], offset);
+    let end = edit::line_end(&content[..to], offset);
     (end < to || to == content.len()).then_some(end)
 }
 
 /// One excerpt for each group of places, the finding's own first.
 pub(super) fn excerpts<'a>(finding: &'a Finding, secrets: &Secrets) -> Vec<Element<'a>> {
-    let labels = finding
-        .labels
-        .iter()
-        .take(MAX_LABELS)
-        .map(|label| Mark::new(&label.location, Some(&label.message)));
-    let mut marks: Vec<Mark> = [Mark::new(&finding.location, None)]
-        .into_iter()
-        .chain(labels)
-        .collect();
+    let mut marks = vec![Mark::new(&finding.location, None, secrets)];
+    for label in finding.labels.iter().take(MAX_LABELS) {
+        marks.push(Mark::new(&label.location, Some(&label.message), secrets));
+    }
     let mut elements = Vec::new();
     while !marks.is_empty() {
-        let first = marks.remove(0);
-        let near: Vec<Mark> = marks.extract_if(.., |other| first.is_near(other)).collect();
-        let here = || [&first].into_iter().chain(&near);
-        let Range { start, end } = here().map(Mark::window).fold(first.window(), |a, b| {
-            a.start.min(b.start)..a.end.max(b.end)
-        });
-        let Location {
-            file,
-            line,
-            column,
-            place,
-            ..
-        } = first.location;
-        let text = secrets.mask_file(file, place.content(), start..end);
-        let is_cut = |edge: Option<usize>, at| first.lines.is_none() && edge != Some(at);
-        let lead = if is_cut(line_start(place.content(), start, LONG), start) {
-            "…"
-        } else {
-            ""
-        };
-        let tail = if is_cut(line_end(place.content(), end, LONG), end) {
-            "…"
-        } else {
-            ""
-        };
-        let annotations = here().map(|mark| {
-            let kind = if *mark.location == finding.location {
-                AnnotationKind::Primary
-            } else {
-                AnnotationKind::Context
-            };
-            let shift = |offset: usize| offset - start + lead.len();
-            kind.span(shift(mark.marked.start)..shift(mark.marked.end))
-                .label(mark.label.map(printable))
-        });
-        let first_line = here().map(|mark| mark.location.line).min().unwrap_or(1);
-        let source = format!("{lead}{}{tail}", harmless(&text));
-        let snippet = Snippet::source(source)
-            .line_start(first_line)
-            .annotations(annotations);
-        if lead.is_empty() {
-            elements.push(snippet.path(printable(file)).into());
-        } else {
-            // A snippet would count the column from where the line was cut.
-            elements.extend([
-                Origin::path(printable(file))
-                    .line(*line)
-                    .char_column(*column)
-                    .into(),
-                snippet.into(),
-            ]);
-        }
+        let mut group = vec![marks.remove(0)];
+        let near: Vec<Mark> = marks
+            .extract_if(.., |other| group[0].is_near(other))
+            .collect();
+        group.extend(near);
+        elements.extend(excerpt(&group, &finding.location, secrets));
     }
     elements
+}
+
+/// The excerpt of marks that stand near the first of them.
+fn excerpt<'a>(marks: &[Mark<'a>], primary: &Location, secrets: &Secrets) -> Vec<Element<'a>> {
+    let first = &marks[0];
+    let Location {
+        file,
+        line,
+        column,
+        place,
+        ..
+    } = first.location;
+    let content = place.content();
+    let window = marks.iter().map(Mark::window).fold(first.window(), |a, b| {
+        a.start.min(b.start)..a.end.max(b.end)
+    });
+    let about: Vec<Range<usize>> = marks
+        .iter()
+        .filter(|mark| !mark.is_in_corefile)
+        .map(|mark| mark.marked.clone())
+        .collect();
+    let quotation = secrets.quote(file, content, window.clone(), &about);
+
+    let starts_line =
+        first.lines.is_some() || line_start(content, window.start, LONG) == Some(window.start);
+    let ends_line =
+        first.lines.is_some() || line_end(content, window.end, LONG) == Some(window.end);
+    let lead = if starts_line || quotation.text.starts_with('…') {
+        ""
+    } else {
+        "…"
+    };
+    let tail = if ends_line || quotation.text.ends_with('…') {
+        ""
+    } else {
+        "…"
+    };
+    let annotations = marks.iter().map(|mark| {
+        let kind = if mark.location == primary {
+            AnnotationKind::Primary
+        } else {
+            AnnotationKind::Context
+        };
+        let position = |offset| lead.len() + quotation.position(offset);
+        kind.span(position(mark.marked.start)..position(mark.marked.end))
+            .label(mark.label.map(printable))
+    });
+    let first_line = marks
+        .iter()
+        .map(|mark| mark.location.line)
+        .min()
+        .unwrap_or(1);
+    let source = format!("{lead}{}{tail}", harmless(&quotation.text));
+    let snippet = Snippet::source(source)
+        .line_start(first_line)
+        .annotations(annotations);
+    if starts_line && !quotation.omits(first.window().start..first.marked.start) {
+        return vec![snippet.path(printable(file)).into()];
+    }
+    // A snippet would count the column in the shortened line.
+    let origin = Origin::path(printable(file))
+        .line(*line)
+        .char_column(*column);
+    vec![origin.into(), snippet.into()]
 }
 
 /// `text` with a `?` for each byte of a character that could steer a terminal.

@@ -1,7 +1,6 @@
 //! A block's directives as plain words, free of layout, comments and imports.
 
-use coreplan_analysis::Loaded;
-use coreplan_coredns::plugins;
+use coreplan_analysis::{Loaded, secret_words};
 use coreplan_coredns::server::Block;
 use coreplan_syntax::{Span, Token, quote};
 
@@ -42,9 +41,7 @@ impl<'a> Directive<'a> {
 
     /// One of its lines as it is written, without secrets or the values of variables.
     pub fn show(&self, at: usize, loaded: &Loaded) -> String {
-        let secrets = plugins::find(self.name())
-            .map(|spec| spec.secrets(self.lines[at]))
-            .unwrap_or_default();
+        let secrets = secret_words(self.tokens);
         let is_secret = |token: &Token| secrets.iter().any(|secret| secret.span == token.span);
         let word = |token: &Token| {
             if is_secret(token) {

@@ -46,7 +46,7 @@ impl Identity {
         )
     }
 
-    fn of_line(line: &Line, release: Release) -> Self {
+    pub fn of_line(line: &Line, release: Release) -> Self {
         let view = line
             .children()
             .iter()
@@ -242,7 +242,7 @@ impl<'a> Plan<'a> {
                 self.remove(line, found);
             }
             (_, Mark::Remove) | (Phase::Remove, Mark::Replace) => {}
-            (Phase::Undo, _) if is_whole => self.remove(line, found),
+            (Phase::Undo, _) if is_whole => self.take_back(line, found)?,
             (Phase::Undo, Mark::Replace) => {}
             (Phase::Add, Mark::Replace) => self.replace(line, found, None),
             (Phase::Add, Mark::Merge) if is_whole => self.set(line, None),

@@ -9,7 +9,7 @@ use coreplan_analysis::{Loaded, SourceEdit};
 use coreplan_syntax::edit::{indentation, line_end, line_ending, line_start};
 use coreplan_syntax::{Edit, SourceId};
 
-use super::plan::Target;
+use super::plan::{Phase, Target};
 
 fn braces(target: Target) -> Option<(usize, usize)> {
     let body = target.node.body.as_ref()?;
@@ -78,7 +78,7 @@ pub(super) fn removal(target: Target) -> Edit {
 pub(super) fn close_up(
     loaded: &Loaded,
     mut edits: Vec<SourceEdit>,
-    is_undo: bool,
+    phase: Phase,
 ) -> Vec<SourceEdit> {
     edits.sort_by_key(|(source, edit)| (*source, edit.range.start, edit.range.end));
     edits.dedup();
@@ -98,7 +98,7 @@ pub(super) fn close_up(
         }
         if line_start(content, range.start) < range.start {
             range.end += indentation(content, range.end).len();
-        } else if is_undo && content[..range.start].ends_with('\n') {
+        } else if phase == Phase::Undo && content[..range.start].ends_with('\n') {
             let above = line_start(content, range.start - 1);
             let words = &content[above..line_end(content, above)];
             if !words.trim().is_empty()

@@ -52,13 +52,12 @@ impl<'a> Plan<'a> {
             .iter()
             .filter_map(|directive| Target::at(loaded, directive.name().span));
         let mut base = Uses::default();
-        written
-            .clone()
-            .chain(
-                home.children()
-                    .filter(|child| child.node.name() == "import"),
-            )
-            .for_each(|child| base.add(child));
+        let imports = home
+            .children()
+            .filter(|child| child.node.name() == "import");
+        for target in written.clone().chain(imports) {
+            base.add(target);
+        }
         let mut counts: HashMap<String, usize> = HashMap::new();
         for line in lines.iter() {
             *counts.entry(identity::of_line(line)).or_default() += 1;
@@ -91,7 +90,7 @@ impl<'a> Plan<'a> {
             }
             match self.sole(
                 line,
-                &base.matching(line, &identity, counts[&identity] == 1, self.phase),
+                &base.matching(line, &identity, counts[&identity], self.phase),
             )? {
                 Some(target) => {
                     self.within(subject, |plan| {
@@ -232,7 +231,8 @@ impl<'a> Plan<'a> {
                 self.remove(line, target);
             }
             (_, Mark::Remove) => {}
-            (Phase::Undo, _) => self.undo(line, target, is_whole),
+            (Phase::Undo, _) if is_whole => self.undo_whole(line, target)?,
+            (Phase::Undo, _) => self.undo(line, target)?,
             (Phase::Remove, _) if is_whole => {}
             (Phase::Remove, _) => self.remove_options(line, target),
             (Phase::Add, _) if is_whole => self.replace(line, target, None),

@@ -50,8 +50,11 @@ impl Plan<'_> {
                     .extend(hosts.map(|host| {
                         ((canonical(line.name()), Some(name::normalize(host))), *line)
                     })),
-                _ => hosts
-                    .for_each(|host| given.entry(slot(line.name(), host)).or_default().push(line)),
+                _ => {
+                    for host in hosts {
+                        given.entry(slot(line.name(), host)).or_default().push(line);
+                    }
+                }
             }
         }
         let mut emptied = Vec::new();
@@ -72,25 +75,21 @@ impl Plan<'_> {
                 .enumerate()
                 .filter_map(|(at, word)| Some((at, cause(&word.text)?)))
                 .collect();
-            going.iter().for_each(|(at, line)| {
+            for (at, line) in &going {
                 self.change(
                     line,
                     Some(&format!("{:?}", slot(&address, &hosts[*at].text))),
-                )
-            });
+                );
+            }
             match going[..] {
                 [(_, line), ..] if going.len() == hosts.len() => {
                     let takes_its_place = line.mark != Mark::Remove
                         && going.iter().all(|(_, other)| std::ptr::eq(*other, line));
-                    match takes_its_place {
-                        true => self.edit(
-                            entry,
-                            [Edit::new(
-                                entry.node.words[0].range.clone(),
-                                &line.written[0],
-                            )],
-                        ),
-                        false => emptied.push((line, entry)),
+                    if takes_its_place {
+                        let address = entry.node.words[0].range.clone();
+                        self.edit(entry, [Edit::new(address, &line.written[0])]);
+                    } else {
+                        emptied.push((line, entry));
                     }
                 }
                 _ => self.edit(
@@ -133,7 +132,9 @@ impl Plan<'_> {
             let kept: Vec<usize> = (0..line.words.len()).filter(is_new).collect();
             let mut entry = line.clone();
             entry.written = kept.iter().map(|at| line.written[*at].clone()).collect();
-            new.extend((kept.len() > 1).then_some(entry));
+            if kept.len() > 1 {
+                new.push(entry);
+            }
         }
         new
     }

@@ -41,6 +41,14 @@ pub(super) fn of_target(target: Target) -> String {
     )
 }
 
+/// Whether `line` gives arguments that replace the base's, and do not only say which use it means.
+pub(super) fn sets_arguments(line: &Line) -> bool {
+    match line.name() {
+        "forward" | "log" => line.arguments().len() > 1,
+        name => !is_repeatable(name) && !line.arguments().is_empty(),
+    }
+}
+
 pub(super) fn is_repeatable(name: &str) -> bool {
     plugins::find(name).is_some_and(|spec| matches!(spec.repeat, Repeat::Each(_)))
 }
@@ -79,18 +87,18 @@ impl<'a> Uses<'a> {
             .push(target);
     }
 
-    /// Those that `line` may mean. It `is_alone` if no other line of the overlay has its `identity`.
+    /// The uses that `line` may mean. `namesakes` counts the overlay's lines that have its `identity`, itself included.
     pub fn matching(
         &self,
         line: &Line,
         identity: &str,
-        is_alone: bool,
+        namesakes: usize,
         phase: Phase,
     ) -> Vec<Target<'a>> {
         let all = self.all.get(identity).map_or(&[][..], Vec::as_slice);
         let patterns = patterns_of(line);
         let is_new_match = all.len() == 1 && line.mark != Mark::Remove && phase != Phase::Undo;
-        let means_any = is_alone && (patterns.is_empty() || is_new_match);
+        let means_any = namesakes == 1 && (patterns.is_empty() || is_new_match);
         let same = self
             .by_patterns
             .get(&(identity.to_string(), patterns))

@@ -1,8 +1,8 @@
 //! A line of an overlay, and its text.
 
 use coreplan_sources::{Located, Place};
+use coreplan_syntax::Node;
 use coreplan_syntax::edit::{line_end, line_start};
-use coreplan_syntax::{Node, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Mark {
@@ -29,46 +29,27 @@ pub(super) struct Line {
 }
 
 impl Line {
-    /// In a base, `has_marks` is false: a word that starts with `-` or `=` is only a word there.
-    pub fn new(node: &Node, text: &Located, has_marks: bool) -> Self {
+    /// A line of a base, in which a word that starts with `-` or `=` is only a word.
+    pub fn of_base(node: &Node, text: &Located) -> Self {
         let content = text.content();
-        let mut words: Vec<String> = node.words.iter().map(|word| word.text.clone()).collect();
-        let mut written: Vec<String> = node
-            .words
-            .iter()
-            .map(|word| content[word.range.clone()].into())
-            .collect();
-        let mark = match written
-            .first()
-            .and_then(|first| first.chars().next())
-            .filter(|_| has_marks)
-        {
-            Some('=') => Mark::Replace,
-            Some('-') => Mark::Remove,
-            _ => Mark::Merge,
-        };
-        for list in [&mut words, &mut written]
-            .into_iter()
-            .filter(|_| mark != Mark::Merge)
-        {
-            list[0].remove(0);
-            if list[0].is_empty() && list.len() > 1 {
-                list.remove(0);
-            }
-        }
         let open = node.body.as_ref().and_then(|body| body.open.clone());
         let head = node.range.start
             ..node
                 .words
                 .last()
-                .map_or(node.range.start, |last: &Word| last.range.end);
+                .map_or(node.range.start, |last| last.range.end);
         let end = open.as_ref().map_or(head.end, |open| open.end);
         let rest = content[end..line_end(content, end)].trim_end();
+        let above = comments_above(content, node.range.start);
         Self {
-            mark,
-            words,
-            written,
-            comments_above: comments_above(content, node.range.start)
+            mark: Mark::Merge,
+            words: node.words.iter().map(|word| word.text.clone()).collect(),
+            written: node
+                .words
+                .iter()
+                .map(|word| content[word.range.clone()].into())
+                .collect(),
+            comments_above: above
                 .into_iter()
                 .map(|(_, comment)| comment.into())
                 .collect(),
@@ -76,26 +57,53 @@ impl Line {
             body: open.map(|_| {
                 node.children()
                     .iter()
-                    .map(|child| Self::new(child, text, has_marks))
+                    .map(|child| Self::of_base(child, text))
                     .collect()
             }),
             place: text.place(head),
         }
     }
 
-    /// The chart's values have no place for a comment outside a plugin's braces, and need each server's port.
-    pub fn fit_chart(&mut self, is_block: bool) {
-        (self.comments_above, self.comment) = (Vec::new(), None);
-        if !is_block {
-            return;
+    /// A line of an overlay, which may start with a mark at any depth.
+    pub fn of_overlay(node: &Node, text: &Located) -> Self {
+        let mut line = Self::of_base(node, text);
+        line.read_marks();
+        line
+    }
+
+    fn read_marks(&mut self) {
+        for child in self.body.iter_mut().flatten() {
+            child.read_marks();
         }
+        self.mark = match self.written.first().and_then(|first| first.chars().next()) {
+            Some('=') => Mark::Replace,
+            Some('-') => Mark::Remove,
+            _ => return,
+        };
+        for words in [&mut self.words, &mut self.written] {
+            words[0].remove(0);
+            if words[0].is_empty() && words.len() > 1 {
+                words.remove(0);
+            }
+        }
+    }
+
+    /// The chart's values have no place for a comment outside a plugin's braces.
+    pub fn drop_comments(&mut self) {
+        self.comments_above.clear();
+        self.comment = None;
+    }
+
+    /// Makes a server block fit for the chart's values, which need each server's port.
+    pub fn fit_chart_as_block(&mut self) {
+        self.drop_comments();
         for directive in self.body.iter_mut().flatten() {
-            directive.fit_chart(false);
+            directive.drop_comments();
         }
         if self.body.is_some() && !self.words.iter().any(|key| key.contains([':', '('])) {
             for keys in [&mut self.words, &mut self.written] {
-                for key in keys.last_mut().into_iter() {
-                    key.push_str(":53");
+                if let Some(last) = keys.last_mut() {
+                    last.push_str(":53");
                 }
             }
         }
@@ -148,11 +156,11 @@ impl Line {
 
     /// Its text for the place of a line whose comment stays.
     pub fn bare_text(&self) -> String {
-        Self {
-            comment: self.comment.clone().filter(|_| self.body.is_some()),
-            ..self.clone()
+        let mut line = self.clone();
+        if line.body.is_none() {
+            line.comment = None;
         }
-        .text()
+        line.text()
     }
 }
 

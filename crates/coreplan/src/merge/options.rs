@@ -117,7 +117,7 @@ impl Plan<'_> {
                 target,
                 [target.tree.insert_before(end.node, &lay_out(&entries))],
             ),
-            None => drop(new.splice(..0, &entries)),
+            None => new = entries.iter().chain(new).collect(),
         }
         match target
             .children()
@@ -130,7 +130,7 @@ impl Plan<'_> {
         Ok(())
     }
 
-    /// Whether the two lists differ.
+    /// Replaces the base's list with the overlay's, and returns whether the two differed.
     fn replace_list(&mut self, ours: &[&Line], theirs: &[Target], key: &str) -> bool {
         if ours.len() == theirs.len()
             && ours

@@ -27,6 +27,11 @@ impl Overlay {
         }
     }
 
+    /// Its directives without a header, and its blocks.
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.loose.iter().chain(&self.blocks)
+    }
+
     pub fn read(files: &dyn Files, path: &str, base: &Loaded) -> Result<Self, Error> {
         let text = Located::file(path, files.text(path)?);
         if let Some(why) = coreplan_syntax::excess(text.content()) {
@@ -66,16 +71,17 @@ impl Overlay {
         let text = (base.configuration.container.prepare)(text);
         // Read as lines, a bare `-ZONE` ends with its line, where a block without braces would take all the rest.
         let nodes = Tree::parse(text.text(), Shape::Lines).nodes;
-        let leads_with_block = shape.map_or_else(
-            || !starts_with_plugin(&text, base),
-            |shape| shape == Shape::Blocks,
-        );
-        let mut is_block = leads_with_block;
+        let leading = match shape {
+            Some(shape) => shape,
+            None if starts_with_plugin(&text, base) => Shape::Lines,
+            None => Shape::Blocks,
+        };
+        let mut is_block = leading == Shape::Blocks;
         let mut nodes = nodes.into_iter();
         while let Some(mut node) = nodes.next() {
             // An `import` belongs where the line above it does.
             if shape.is_none() && bare_name(&node) != "import" {
-                is_block = reads_as_block(&node, leads_with_block, base);
+                is_block = reads_as_block(&node, leading, base);
             }
             while is_block
                 && node.body.is_none()
@@ -85,23 +91,29 @@ impl Overlay {
                 node.words.extend(rest.words);
                 (node.body, node.range.end) = (rest.body, rest.range.end);
             }
-            check_braces(&node, &text, is_block)?;
-            let mut line = Line::new(&node, &text, true);
+            if is_block {
+                require_block(&node, &text)?;
+            }
+            check_braces(&node, &text)?;
+            let mut line = Line::of_overlay(&node, &text);
             if base.configuration.carrier == Carrier::Helm {
-                line.fit_chart(is_block);
+                if is_block {
+                    line.fit_chart_as_block();
+                } else {
+                    line.drop_comments();
+                }
             }
             if is_block {
-                &mut self.blocks
+                self.blocks.push(line);
             } else {
-                &mut self.loose
+                self.loose.push(line);
             }
-            .push(line);
         }
         Ok(())
     }
 }
 
-/// Without its mark, which may stand apart.
+/// The node's name without its mark, which may stand apart.
 fn bare_name(node: &Node) -> &str {
     let mut names = node
         .words
@@ -132,7 +144,8 @@ fn starts_with_plugin(text: &Located, base: &Loaded) -> bool {
 }
 
 /// A plain word may be a zone, as `local` and `lan` are, or a plugin. The overlay's first line settles the doubt.
-fn reads_as_block(node: &Node, leads_with_block: bool, base: &Loaded) -> bool {
+fn reads_as_block(node: &Node, leading: Shape, base: &Loaded) -> bool {
+    let leads_with_block = leading == Shape::Blocks;
     let name = bare_name(node);
     if !is_plugin(name, base) {
         return leads_with_block || name.contains(['.', ':', '/', '(']);
@@ -149,46 +162,45 @@ fn reads_as_block(node: &Node, leads_with_block: bool, base: &Loaded) -> bool {
             .any(|child| is_plugin(child, base) && !is_option(child))
 }
 
-fn check_braces(node: &Node, text: &Located, is_block: bool) -> Result<(), Error> {
-    let refuse = |range, message: String, help: String| {
-        Err(Error::at(&text.place(range), message)
-            .with_help(help)
-            .refusal())
-    };
-    let may_be_bare =
-        (node.name().starts_with('-') || node.name() == "import") && node.children().is_empty();
-    match &node.body {
-        _ if matches!(node.name(), "" | "}") => refuse(
-            node.range.clone(),
-            "this brace belongs to nothing".into(),
-            "put `{` at the end of its line".into(),
-        ),
-        body if is_block
-            && !may_be_bare
-            && body.as_ref().is_none_or(|body| body.open.is_none()) =>
-        {
-            let meant = nearest(node.name(), plugins::ALL.iter().map(|spec| spec.name));
-            let help = meant.filter(|meant| *meant != node.name()).map_or(
-                "write a block as `ZONE {`, its lines, and `}`".into(),
-                |meant| format!("did you mean `{meant}`?"),
-            );
-            refuse(
-                node.range.clone(),
-                format!(
-                    "`{}` is neither a plugin nor a block with braces",
-                    node.name()
-                ),
-                help,
-            )
-        }
-        Some(body) if body.close.is_none() && body.open.is_some() => refuse(
-            body.open.clone().unwrap_or_default(),
-            "this `{` is never closed".into(),
-            "add a `}` on a line of its own".into(),
-        ),
-        _ => node
-            .children()
-            .iter()
-            .try_for_each(|child| check_braces(child, text, false)),
+/// Refuses a line that stands where a server block should, and has no braces.
+fn require_block(node: &Node, text: &Located) -> Result<(), Error> {
+    let name = node.name();
+    let may_be_bare = (name.starts_with('-') || name == "import") && node.children().is_empty();
+    let has_braces = node.body.as_ref().is_some_and(|body| body.open.is_some());
+    if has_braces || may_be_bare || matches!(name, "" | "}") {
+        return Ok(());
     }
+    let help = match nearest(name, plugins::ALL.iter().map(|spec| spec.name)) {
+        Some(meant) if meant != name => format!("did you mean `{meant}`?"),
+        _ => "write a block as `ZONE {`, its lines, and `}`".into(),
+    };
+    let message = format!("`{name}` is neither a plugin nor a block with braces");
+    Err(Error::at(&text.place(node.range.clone()), message)
+        .with_help(help)
+        .refusal())
+}
+
+/// Refuses braces that do not pair up, at any depth.
+fn check_braces(node: &Node, text: &Located) -> Result<(), Error> {
+    if matches!(node.name(), "" | "}") {
+        return Err(Error::at(
+            &text.place(node.range.clone()),
+            "this brace belongs to nothing",
+        )
+        .with_help("put `{` at the end of its line")
+        .refusal());
+    }
+    if let Some(body) = &node.body
+        && let Some(open) = &body.open
+        && body.close.is_none()
+    {
+        return Err(
+            Error::at(&text.place(open.clone()), "this `{` is never closed")
+                .with_help("add a `}` on a line of its own")
+                .refusal(),
+        );
+    }
+    node.children()
+        .iter()
+        .try_for_each(|child| check_braces(child, text))
 }

@@ -6,11 +6,13 @@ use coreplan_analysis::{Loaded, Location, SourceEdit};
 use coreplan_coredns::plugins;
 use coreplan_coredns::suggest::nearest;
 use coreplan_sources::{Error, Place};
-use coreplan_syntax::edit::line_start;
+use coreplan_syntax::edit::{line_end, line_start};
 use coreplan_syntax::{Edit, Node, SourceId, Span, Tree};
 
 use super::braces;
+use super::layers::Owner;
 use super::line::{Line, comments_above};
+use super::undo::Stock;
 
 /// Removals are made and loaded before additions are planned, so that nothing is added beside a line that is going.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +55,12 @@ impl<'a> Target<'a> {
             .collect()
     }
 
+    /// The text from its first word to the end of that line.
+    pub fn first_line(self) -> &'a str {
+        let content = self.tree.content();
+        &content[self.node.range.start..line_end(content, self.node.range.start)]
+    }
+
     pub fn span(self) -> Span {
         Span::new(self.source, self.node.range.clone())
     }
@@ -68,6 +76,9 @@ pub(super) struct History {
 pub(super) struct Plan<'a> {
     pub loaded: &'a Loaded,
     pub phase: Phase,
+    pub owner: Owner,
+    /// What the base probably started from, which only [`Phase::Undo`] needs.
+    pub stock: Option<Stock>,
     pub edits: Vec<SourceEdit>,
     /// The path of the block or directive being merged.
     pub subject: Vec<String>,
@@ -85,7 +96,7 @@ pub(super) fn refuse(
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(loaded: &'a Loaded, phase: Phase, history: &'a mut History) -> Self {
+    pub fn new(loaded: &'a Loaded, phase: Phase, owner: Owner, history: &'a mut History) -> Self {
         let mut uses = HashMap::new();
         let directives = loaded
             .servers
@@ -98,6 +109,12 @@ impl<'a> Plan<'a> {
         Self {
             loaded,
             phase,
+            owner,
+            stock: if phase == Phase::Undo {
+                Stock::of(loaded)
+            } else {
+                None
+            },
             edits: Vec::new(),
             subject: Vec::new(),
             history,
@@ -271,9 +288,11 @@ impl<'a> Plan<'a> {
             Some(open) if inner(open) <= ours => {
                 self.edit(parent, [Edit::delete(head..node.range.end)])
             }
-            _ => children
-                .iter()
-                .for_each(|(line, child)| self.remove(line, *child)),
+            _ => {
+                for (line, child) in children {
+                    self.remove(line, *child);
+                }
+            }
         }
     }
 }

@@ -6,45 +6,58 @@ use coreplan_analysis::{Loaded, Location};
 use coreplan_lint::RuleId;
 use coreplan_sources::{Error, Located};
 use coreplan_syntax::Grade;
-use coreplan_syntax::edit::line_end;
+use coreplan_syntax::edit::{line_end, line_start};
 
 use super::line::Line;
 use super::overlay::Overlay;
+use super::plan::Target;
 use crate::check::{Finding, Severity};
 
 /// The overlays' lines, by their words.
-struct Origins<'a>(HashMap<Vec<&'a str>, &'a Line>);
+pub(super) struct Origins<'a> {
+    lines: HashMap<Vec<&'a str>, &'a Line>,
+    names: HashSet<&'a str>,
+}
 
 impl<'a> Origins<'a> {
-    fn new(overlays: &'a [Overlay]) -> Self {
-        let mut lines: Vec<&Line> = overlays
-            .iter()
-            .flat_map(|overlay| overlay.loose.iter().chain(&overlay.blocks))
-            .collect();
-        let mut by_words = HashMap::new();
-        while let Some(line) = lines.pop() {
-            by_words
-                .entry(
-                    line.written
-                        .iter()
-                        .flat_map(|word| word.split_whitespace())
-                        .collect(),
-                )
-                .or_insert(line);
-            lines.extend(line.kept());
+    pub fn new(overlays: &'a [Overlay]) -> Self {
+        let mut origins = Self {
+            lines: HashMap::new(),
+            names: HashSet::new(),
+        };
+        let mut pending: Vec<&Line> = overlays.iter().flat_map(Overlay::lines).collect();
+        while let Some(line) = pending.pop() {
+            let words = line
+                .written
+                .iter()
+                .flat_map(|word| word.split_whitespace())
+                .collect();
+            origins.lines.entry(words).or_insert(line);
+            origins.names.insert(line.name());
+            pending.extend(line.kept());
         }
-        Self(by_words)
+        origins
     }
 
-    fn of(&self, text: &str) -> Option<Location> {
-        let words: Vec<&str> = text
-            .split_whitespace()
+    /// The words of a line of text, up to its brace or comment.
+    pub fn words(text: &str) -> Vec<&str> {
+        text.split_whitespace()
             .take_while(|word| *word != "{" && !word.starts_with('#'))
-            .collect();
-        let lines: &HashMap<Vec<&str>, &Line> = &self.0;
-        lines
-            .get(&words)
-            .map(|line| Location::new(line.place.clone()))
+            .collect()
+    }
+
+    pub fn has_plugin(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
+    /// The overlay's line that a line of the result came from.
+    pub fn line(&self, text: &str) -> Option<&'a Line> {
+        let lines: &HashMap<Vec<&str>, &Line> = &self.lines;
+        lines.get(&Self::words(text)).copied()
+    }
+
+    fn location(&self, text: &str) -> Option<Location> {
+        Some(Location::new(self.line(text)?.place.clone()))
     }
 }
 
@@ -66,11 +79,8 @@ pub(super) fn require_start(
     else {
         return Ok(());
     };
-    let text = result
-        .node(fatal.span)
-        .map(|(tree, node)| (tree.content(), node.range.start));
-    let origin = text
-        .and_then(|(content, at)| Origins::new(overlays).of(&content[at..line_end(content, at)]));
+    let origin = Target::at(result, fatal.span)
+        .and_then(|target| Origins::new(overlays).location(target.first_line()));
     let place = origin.unwrap_or_else(|| result.location(fatal.span));
     let what = if base.may_start() {
         "the result would not start"
@@ -88,65 +98,60 @@ pub(super) fn require_start(
         .refusal())
 }
 
-/// What was not checked may stop the server too.
-fn grave(loaded: &Loaded) -> impl Iterator<Item = Finding> {
-    coreplan_lint::findings(loaded)
-        .into_iter()
-        .filter(|finding| finding.severity > Severity::Note || finding.rule == RuleId::Unchecked)
+/// The findings that deserve a warning. What was not checked may stop the server too.
+fn grave_findings(loaded: &Loaded) -> Vec<Finding> {
+    let mut findings = coreplan_lint::findings(loaded);
+    findings
+        .retain(|finding| finding.severity > Severity::Note || finding.rule == RuleId::Unchecked);
+    findings
 }
 
+/// The same configuration with each text as a file of its own, so that a finding's place has the words that it is about.
+///
+/// In the user's files, a new line is placed at the point where it was inserted.
+fn flattened(loaded: &Loaded) -> Loaded {
+    let prepare = &loaded.configuration.container.prepare;
+    let files = loaded.servers.sources.iter().map(|(_, source)| {
+        let text = Located::file(&source.path, source.text.content.clone());
+        (source.path.clone(), prepare(text))
+    });
+    Loaded::new(loaded.configuration.with_files(files))
+}
+
+/// A warning for each finding that `result` has and `base` does not.
 pub(super) fn new_findings(base: &Loaded, result: &Loaded, overlays: &[Overlay]) -> Vec<String> {
-    let known: HashSet<_> = grave(base)
-        .map(|finding| (finding.rule, finding.message))
-        .collect();
-    let new: Vec<_> = grave(result)
-        .filter(|finding| !known.contains(&(finding.rule, finding.message.clone())))
-        .collect();
-    if new.is_empty() {
+    let flat = flattened(result);
+    let found = grave_findings(&flat);
+    if found.is_empty() {
         return Vec::new();
     }
-    // A new line is placed where it was inserted. To find its text, the merged texts are read as files of their own.
-    let texts = || {
-        result
-            .servers
-            .sources
-            .iter()
-            .map(|(_, source)| (source.path.as_str(), &*source.text.content))
-    };
-    let prepare = &result.configuration.container.prepare;
-    let files =
-        texts().map(|(path, text)| (path.to_string(), prepare(Located::file(path, text.into()))));
-    let lines: HashMap<&str, Vec<&str>> = texts()
-        .map(|(path, text)| (path, text.lines().collect()))
+    let known: HashSet<_> = grave_findings(&flattened(base))
+        .iter()
+        .map(Finding::identity)
         .collect();
     let origins = Origins::new(overlays);
-    let mut places = HashMap::<_, Vec<_>>::new();
-    for finding in Vec::from_iter(grave(&Loaded::new(result.configuration.with_files(files))))
+    let mut warnings = Vec::new();
+    for finding in found
         .into_iter()
-        .rev()
+        .filter(|finding| !known.contains(&finding.identity()))
     {
-        let text = lines
-            .get(finding.location.file.as_str())
-            .and_then(|lines| lines.get(finding.location.line - 1));
-        places
-            .entry((finding.rule, finding.message))
-            .or_default()
-            .push(text.and_then(|text| origins.of(text)));
+        let place = &finding.location.place;
+        let content = place.content();
+        let start = place.range.start;
+        let location =
+            origins.location(&content[line_start(content, start)..line_end(content, start)]);
+        let location = location.unwrap_or_else(|| {
+            match result.configuration.container.located(place.file()) {
+                Some(text) if text.content() == content => {
+                    Location::new(text.place(place.range.clone()))
+                }
+                _ => finding.location.clone(),
+            }
+        });
+        warnings.push(format!(
+            "{location}: in the result, {} [{}]",
+            finding.message, finding.rule
+        ));
     }
-    let warn = |Finding {
-                    rule,
-                    message,
-                    location,
-                    ..
-                }| {
-        let origin = places
-            .get_mut(&(rule, String::clone(&message)))
-            .and_then(Vec::pop)
-            .flatten();
-        format!(
-            "{}: in the result, {message} [{rule}]",
-            origin.unwrap_or(location)
-        )
-    };
-    new.into_iter().map(warn).collect()
+    warnings
 }

@@ -11,7 +11,7 @@ use coreplan_coredns::spec::{OTHER, Status};
 use coreplan_coredns::{Release, plugins, zones};
 use coreplan_syntax::{Directive, Span, Token};
 
-use super::work::{Work, directives, note};
+use super::work::{ChangeId, Work, directives, note};
 use super::{MigrationNote, options};
 
 pub(super) fn differences(before: &Loaded, work: &Work) -> Vec<MigrationNote> {
@@ -23,10 +23,9 @@ pub(super) fn differences(before: &Loaded, work: &Work) -> Vec<MigrationNote> {
         .chain(CORE.iter().copied());
     let mut notes = Vec::new();
     for (list, subject) in lists {
-        for change in list
-            .iter()
-            .filter(|change| !work.settled.contains(change.summary) && !change.is_spelling)
-        {
+        for change in list.iter().filter(|change| {
+            !work.settled.contains(&ChangeId::new(subject, change)) && !change.is_spelling
+        }) {
             let Some(at) = work
                 .crossing(change)
                 .and_then(|(_, edge)| touched(before, work, subject, change, edge))
@@ -88,9 +87,10 @@ fn touched(
                 .filter(|directive| directive.name().is(name));
             let is_neighbour =
                 |word: &&str| block.instance(word).is_some() && !is_option(name, word);
-            match change.words.iter().any(is_neighbour) {
-                true => uses.next().map(|directive| directive.name().span),
-                false => uses.find_map(|directive| mention(directive, change)),
+            if change.words.iter().any(is_neighbour) {
+                uses.next().map(|directive| directive.name().span)
+            } else {
+                uses.find_map(|directive| mention(directive, change))
             }
         }),
         Subject::Zones => {
@@ -124,16 +124,10 @@ fn touched(
             use_of(&Vec::from_iter(asking.map(|spec| spec.name)))
         }
         Subject::Server if change.words.is_empty() => blocks().next().map(Block::head),
-        Subject::Server => {
-            let import = loaded
-                .servers
-                .imports
-                .first()
-                .filter(|_| change.words.contains(&"import"));
-            import
-                .map(|import| import.span)
-                .or_else(|| use_of(change.words))
-        }
+        Subject::Server => match loaded.servers.imports.first() {
+            Some(import) if change.words.contains(&"import") => Some(import.span),
+            _ => use_of(change.words),
+        },
     }
 }
 

@@ -25,27 +25,33 @@ use serde::{Deserialize, Serialize};
 
 use crate::change::FileChange;
 use crate::project::Project;
-use work::{Work, on_release};
+use crate::rewrite::{Purpose, on_release};
+use work::Work;
 
+/// What [`Project::migrate`] is to do. Start from `MigrateOptions::default()`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MigrateOptions {
-    /// A version or an image reference.
+    /// The release to move to, as a version or an image reference.
     pub to: String,
-    /// Takes the place of each configuration's own release.
+    /// The release that runs now, in place of each configuration's own.
     pub from: Option<String>,
     /// Also add the settings that stock configurations have by the target release.
     pub defaults: bool,
+    /// Whether the result is only shown. Other configurations that read the same files are then not consulted.
+    pub preview: bool,
 }
 
+/// The result of [`Project::migrate`].
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Migrated {
+    /// What the move means for each configuration.
     pub configurations: Vec<Migration>,
-    /// Empty if any configuration has an obstacle.
+    /// The files to write. There are none if any configuration has an obstacle.
     pub changes: Vec<FileChange>,
 }
 
@@ -54,9 +60,13 @@ pub struct Migrated {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Migration {
+    /// The configuration's name.
     pub name: String,
+    /// The file in which it starts.
     pub file: String,
+    /// The release that it was written for.
     pub from: String,
+    /// The release that it moves to.
     pub to: String,
     /// Each edit, with its reason.
     pub edits: Vec<MigrationNote>,
@@ -64,15 +74,19 @@ pub struct Migration {
     pub behaviour: Vec<MigrationNote>,
     /// What cannot be translated.
     pub obstacles: Vec<MigrationNote>,
+    /// What was assumed about things that were not supplied.
     pub assumptions: Vec<String>,
 }
 
+/// One sentence about a place in a configuration.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MigrationNote {
+    /// The place, as it was before the edits.
     #[serde(flatten)]
     pub location: Location,
+    /// The sentence.
     pub message: String,
 }
 
@@ -107,14 +121,14 @@ impl Project {
         if migrated.is_refused() {
             return Ok(migrated);
         }
-        let (changes, after) = self.rewrite(edits.concat())?;
+        let rewritten = self.rewrite_for(edits.concat(), Purpose::of(options.preview), Some(to))?;
         // A file may serve several configurations, and only now does each see the others' edits.
-        let verdicts = after.map(|_, loaded| {
+        let verdicts = rewritten.after.map(|_, loaded| {
             on_release(loaded, to).require_start(&format!("the result would not start on {to}"))
         })?;
         verdicts.into_iter().collect::<Result<(), Error>>()?;
         Ok(Migrated {
-            changes,
+            changes: rewritten.changes,
             ..migrated
         })
     }

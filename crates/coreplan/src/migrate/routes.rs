@@ -14,9 +14,10 @@ use coreplan_coredns::server::Block;
 use coreplan_syntax::{Edit, Node, Span, Tree};
 
 use super::split::split;
-use super::work::{Rewrite, Work, note, on_release};
+use super::work::{Rewrite, Work, note};
 use super::{lines, proxy};
 use crate::diff::change_of_reply;
+use crate::rewrite::on_release;
 
 /// A route with its text.
 pub(super) struct Line<'a> {

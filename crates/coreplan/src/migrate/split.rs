@@ -88,9 +88,10 @@ pub(super) fn split(
         let body = body(loaded, &others, zone, &lines[at], at != keeper);
         let text = format!("{} {{\n{body}}}", keys.join(" "));
         // A block without braces runs to the end of its file.
-        let edit = match node.body.as_ref().is_some_and(|body| body.open.is_none()) {
-            true => tree.insert_before(node, &format!("{text}\n\n")),
-            false => tree.insert_after(node, &format!("\n{text}")),
+        let edit = if node.body.as_ref().is_some_and(|body| body.open.is_none()) {
+            tree.insert_before(node, &format!("{text}\n\n"))
+        } else {
+            tree.insert_after(node, &format!("\n{text}"))
         };
         new_blocks[at].push((source, edit));
         let given_up = entries(zone).into_iter().filter(|key| key.zone == *zone);

@@ -2,23 +2,24 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use coreplan_coredns::core_changes::CORE;
+use coreplan_coredns::core_changes::{CORE, Subject};
 use coreplan_coredns::plugins::{self, transfer};
 use coreplan_coredns::release::Change;
 use coreplan_coredns::server::Block;
-use coreplan_coredns::spec::Repeat;
+use coreplan_coredns::spec::{PluginSpec, Repeat};
 use coreplan_syntax::{Directive, Span};
 
-use super::work::{Rewrite, Work, Written, directives, written};
+use super::work::{ChangeId, Rewrite, Work, Written, directives, written};
 
 pub(super) fn migrate(work: &mut Work) {
     remove_unread(work);
     guard_transfers(work);
-    let core = || CORE.iter().flat_map(|(list, _)| list.iter().copied());
+
     let all = plugins::ALL
         .iter()
-        .flat_map(|spec| spec.changes.iter().copied())
-        .chain(core());
+        .flat_map(|spec| own_changes(spec))
+        .chain(core_changes())
+        .map(|(_, change)| change);
     let met = all
         .filter(|change| change.migrate.is_some())
         .filter_map(|change| Some((work.crossing(change)?.1, change.id)));
@@ -32,21 +33,34 @@ pub(super) fn migrate(work: &mut Work) {
         for directive in directives(&work.loaded) {
             let own = plugins::find(directive.name())
                 .into_iter()
-                .flat_map(|spec| spec.changes.iter().copied());
-            let is_due = |change: &&Change| {
-                change.id == id && work.crossing(change).is_some_and(|(_, at)| at == edge)
-            };
-            for change in own.chain(core()).filter(is_due) {
+                .flat_map(own_changes);
+            for (subject, change) in own.chain(core_changes()) {
+                let is_due =
+                    change.id == id && work.crossing(change).is_some_and(|(_, at)| at == edge);
+                if !is_due {
+                    continue;
+                }
                 let Some(rewrite) = rewrite(work, &directive, change) else {
                     continue;
                 };
                 rewrites.push(rewrite);
-                settled.push(change.summary);
+                settled.push(ChangeId::new(subject, change));
             }
         }
         work.settled.extend(settled);
         work.apply(rewrites);
     }
+}
+
+fn own_changes(spec: &'static PluginSpec) -> impl Iterator<Item = (Subject, &'static Change)> {
+    spec.changes
+        .iter()
+        .map(|change| (Subject::Plugin(spec.name), *change))
+}
+
+fn core_changes() -> impl Iterator<Item = (Subject, &'static Change)> {
+    CORE.iter()
+        .flat_map(|(list, subject)| list.iter().map(|change| (*subject, *change)))
 }
 
 fn rewrite(work: &Work, directive: &Written, change: &Change) -> Option<Rewrite> {
@@ -82,10 +96,10 @@ fn remove_unread(work: &mut Work) {
         .collect();
     let skips = |repeat| matches!(repeat, Repeat::FirstOnly);
     let mut rewrites = Vec::new();
-    for it in instances().filter(|instance| {
+    for instance in instances().filter(|instance| {
         skips(instance.spec.repeat_in(from)) && !skips(instance.spec.repeat_in(to))
     }) {
-        for name in it
+        for name in instance
             .stanzas
             .iter()
             .map(|stanza| &stanza.name)

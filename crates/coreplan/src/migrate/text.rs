@@ -1,49 +1,40 @@
 //! What `migrate` did, and what it could not do.
 
-use super::Migrated;
+use std::fmt::Display;
+
+use super::{Migrated, Migration, MigrationNote};
 use crate::text::{BAD, BOLD, Color, DIM, GOOD, WARN, count, printable};
 
 impl Migrated {
     /// Each configuration's edits, changes of behaviour and obstacles. The new text is not part of it.
     pub fn to_text(&self, color: Color) -> String {
         let mut out = String::new();
-        for it in &self.configurations {
-            out += &format!(
-                "{}: {} to {}\n",
-                color.paint(BOLD, &it.name),
-                it.from,
-                it.to
-            );
-            let groups = [
-                ("edit", GOOD, &it.edits),
-                ("behaviour", WARN, &it.behaviour),
-                ("error", BAD, &it.obstacles),
-            ];
-            for (kind, style, notes) in
-                groups
-                    .into_iter()
-                    .skip(if self.is_refused() { 2 } else { 0 })
-            {
-                for note in notes {
-                    let kind = color.paint(style, kind);
-                    let place = color.paint(DIM, &note.location);
-                    out += &format!("  {kind} {place}: {}\n", printable(&note.message));
-                }
+        for migration in &self.configurations {
+            let name = color.paint(BOLD, &migration.name);
+            out += &format!("{name}: {} to {}\n", migration.from, migration.to);
+            if !self.is_refused() {
+                out += &lines(color, color.paint(GOOD, "edit"), &migration.edits);
+                out += &lines(color, color.paint(WARN, "behaviour"), &migration.behaviour);
             }
+            out += &lines(color, color.paint(BAD, "error"), &migration.obstacles);
         }
-        let total = |part: fn(&super::Migration) -> usize| {
-            self.configurations.iter().map(part).sum::<usize>()
-        };
-        out + &match self.is_refused() {
-            true => format!(
-                "{}; nothing was changed\n",
-                count(total(|migration| migration.obstacles.len()), "error")
-            ),
-            false => format!(
-                "{}, {} of behaviour\n",
-                count(total(|migration| migration.edits.len()), "edit"),
-                count(total(|migration| migration.behaviour.len()), "change")
-            ),
+        let total =
+            |part: fn(&Migration) -> usize| self.configurations.iter().map(part).sum::<usize>();
+        if self.is_refused() {
+            let errors = count(total(|migration| migration.obstacles.len()), "error");
+            return format!("{out}{errors}; nothing was changed\n");
         }
+        let edits = count(total(|migration| migration.edits.len()), "edit");
+        let changes = count(total(|migration| migration.behaviour.len()), "change");
+        format!("{out}{edits}, {changes} of behaviour\n")
     }
+}
+
+fn lines(color: Color, kind: impl Display, notes: &[MigrationNote]) -> String {
+    let mut out = String::new();
+    for note in notes {
+        let place = color.paint(DIM, &note.location);
+        out += &format!("  {kind} {place}: {}\n", printable(&note.message));
+    }
+    out
 }

@@ -4,12 +4,14 @@ use std::collections::HashSet;
 
 use coreplan_analysis::{Loaded, SourceEdit};
 use coreplan_coredns::Release;
+use coreplan_coredns::core_changes::Subject;
 use coreplan_coredns::release::{Change, Direction};
 use coreplan_sources::text::Lowered;
-use coreplan_syntax::{Diagnostic, Directive, Edit, Grade, Node, Span, Tree};
+use coreplan_syntax::{Code, Diagnostic, Directive, Edit, Grade, Node, Span, Tree};
 
 use super::MigrationNote;
 use crate::change::line_edits;
+use crate::rewrite::on_release;
 
 pub(super) struct Work {
     /// The text so far, as the first release reads it.
@@ -18,8 +20,28 @@ pub(super) struct Work {
     pub to: Release,
     pub reasons: Vec<MigrationNote>,
     pub obstacles: Vec<MigrationNote>,
-    /// The summaries of the changes that an edit has dealt with.
-    pub settled: HashSet<&'static str>,
+    /// The changes that an edit has dealt with.
+    pub settled: HashSet<ChangeId>,
+}
+
+/// What tells a named change from all others. Two plugins may give theirs the same id.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct ChangeId {
+    plugin: Option<&'static str>,
+    id: &'static str,
+}
+
+impl ChangeId {
+    pub fn new(subject: Subject, change: &Change) -> Self {
+        let plugin = match subject {
+            Subject::Plugin(name) => Some(name),
+            _ => None,
+        };
+        Self {
+            plugin,
+            id: change.id,
+        }
+    }
 }
 
 /// Edits with their reason, or why there can be none.
@@ -86,12 +108,6 @@ pub(super) fn written<'a>(loaded: &'a Loaded, directive: &'a Directive) -> Optio
         tree,
         node,
     })
-}
-
-pub(super) fn on_release(loaded: &Loaded, release: Release) -> Loaded {
-    let mut configuration = loaded.configuration.clone();
-    configuration.release.release = release;
-    Loaded::new(configuration)
 }
 
 pub(super) fn note(loaded: &Loaded, at: Span, message: impl Into<String>) -> MigrationNote {
@@ -202,19 +218,17 @@ impl Work {
             .map(|obstacle| obstacle.location.to_string())
             .collect();
         for error in after.servers.diagnostics.iter().filter(stops) {
-            let help = error
-                .help
-                .iter()
-                .filter(|help| !help.contains("coreplan migrate"));
-            let obstacle = note(
-                &after,
-                error.span,
-                help.fold(error.message.clone(), |text, help| text + "; " + help),
-            );
-            self.obstacles.extend(
-                Some(obstacle)
-                    .filter(|obstacle| !explained.contains(&obstacle.location.to_string())),
-            );
+            // The help for what a release lacks is to migrate, which has just been tried.
+            let message = match &error.help {
+                Some(help) if error.code != Code::NotInRelease => {
+                    format!("{}; {help}", error.message)
+                }
+                _ => error.message.clone(),
+            };
+            let obstacle = note(&after, error.span, message);
+            if !explained.contains(&obstacle.location.to_string()) {
+                self.obstacles.push(obstacle);
+            }
         }
     }
 

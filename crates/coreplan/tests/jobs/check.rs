@@ -220,17 +220,16 @@ fn secrets_are_in_no_format() {
 #[test]
 fn a_preview_masks_what_the_change_keeps() {
     let text = ". {\n lgo\n tsig {\n secret a. abc\n secret b. aHVudGVy\n }\n}\n";
-    let fixed = open(&[("Corefile", text)], json!({}))
-        .fix(Safety::Unsafe)
-        .unwrap();
+    let project = open(&[("Corefile", text)], json!({}));
+    let fixed = project.fix(Safety::Unsafe).unwrap();
     assert!(
         fixed.changes[0]
             .after
             .contains("a. abc\n secret b. aHVudGVy")
     );
     assert!(
-        fixed.preview()[0]
-            .diff()
+        project.preview(&fixed.changes)[0]
+            .hunks
             .ends_with("- lgo\n+ log\n  tsig {\n  secret a. ***\n  secret b. ********\n")
     );
 }

@@ -6,6 +6,7 @@ mod chains;
 mod check;
 mod diff;
 mod explain;
+mod fleets;
 mod format;
 mod generate;
 mod layers;

@@ -1,6 +1,6 @@
 //! The cases are in `tests/merge/*.txt`.
 //!
-//! The format is that of [`case_file`], and the options may hold `emit`, `remove` and settings. The first file is the
+//! The format is that of [`case_file`], and the options may hold `emit`, `remove`, `only_new` and settings. The first file is the
 //! base, unless it is an overlay. `--- result` is the text expected, `--- warnings` the warnings, and `--- refused` part
 //! of the message.
 
@@ -23,7 +23,7 @@ fn merge(files: &[(&str, &str)], mut settings: Value) -> Result<Merged, Error> {
             .filter(move |name| name.contains("overlay") == is_overlay)
     };
     let mut take = |key| settings.as_object_mut().unwrap().remove(key);
-    let options = json!({"overlays": Vec::from_iter(names(true)), "emit": take("emit"), "remove": take("remove").is_some()});
+    let options = json!({"overlays": Vec::from_iter(names(true)), "emit": take("emit"), "remove": take("remove").is_some(), "only_new": take("only_new").is_some()});
     let (options, settings): (MergeOptions, _) = (
         serde_json::from_value(options).unwrap(),
         serde_json::from_value(settings).unwrap(),
@@ -58,11 +58,14 @@ fn run(mut case: Case) {
         merged.text.unwrap()
     );
     assert!(
-        warnings.is_none_or(|lines| lines.lines().eq(&merged.warnings)),
+        warnings.is_none_or(|lines| lines.trim().lines().eq(&merged.warnings)),
         "{title}: {:?}",
         merged.warnings
     );
-    if settings.get("emit").is_none() && !files[0].0.contains("overlay") {
+    if settings.get("emit").is_none()
+        && settings.get("only_new").is_none()
+        && !files[0].0.contains("overlay")
+    {
         files[0].1 = result.unwrap();
         assert_eq!(
             merge(&files, settings).unwrap().changes,
@@ -78,6 +81,8 @@ fn cases() {
         include_str!("../merge/directives.txt"),
         include_str!("../merge/blocks.txt"),
         include_str!("../merge/emit.txt"),
+        include_str!("../merge/harm.txt"),
+        include_str!("../merge/remove.txt"),
     ];
     for case in all.iter().flat_map(|text| case_file::read(text).unwrap()) {
         run(case);
@@ -222,7 +227,7 @@ const ADDITIONS: &[&str] = &[
     "rewrite name exact c.lan d.lan",
     "hosts {\n\t10.0.0.2 two.lan\n}",
     "health {\n}",
-    "forward . {\n\tmax_concurrent 1000\n}",
+    "forward . {\n\texpire 5s\n}",
 ];
 const CHANGES: &[&str] = &[
     "cache 5",

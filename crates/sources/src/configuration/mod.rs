@@ -236,7 +236,33 @@ impl Configuration {
             servers.diagnostics.push(error);
         }
         self.soften_errors(&mut servers);
+        self.report_utf16(&mut servers);
         servers
+    }
+
+    /// An imported file in UTF-16 stops the server. It may start with a hosts file, but finds no entry in it.
+    fn report_utf16(&self, servers: &mut Servers) {
+        let files = self.container.utf16_files().clone();
+        for file in files {
+            let is_it = |path: &str| {
+                self.container
+                    .located(path)
+                    .is_some_and(|text| text.name() == file)
+            };
+            let source = servers
+                .sources
+                .iter()
+                .find(|(_, source)| is_it(&source.path));
+            let id = source.map(|(id, _)| id);
+            let span = Span::new(id.unwrap_or(SourceId::ROOT), 0..0);
+            let message = format!("{file} is saved as UTF-16, which CoreDNS cannot read");
+            let mut error =
+                Diagnostic::fatal(Code::InvalidFile, span, message).help("save it as UTF-8");
+            if id.is_none() {
+                error.grade = Grade::Crash;
+            }
+            servers.diagnostics.push(error);
+        }
     }
 
     /// Turns into unknowns the errors that what was not followed, or a release that is not known, may cure.

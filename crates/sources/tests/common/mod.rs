@@ -67,6 +67,6 @@ pub fn rewritten(name: &str, file: &str, old: &str, new: &str) -> String {
     let edit = coreplan_syntax::Edit::new(at..at + old.len(), new);
     coreplan_sources::lower(vec![(text, edit)])
         .unwrap()
-        .remove(name)
-        .unwrap_or(file.into())
+        .pop()
+        .map_or(file.into(), |(_, after)| after)
 }

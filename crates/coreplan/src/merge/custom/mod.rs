@@ -15,16 +15,15 @@ use coreplan_sources::{Error, Located};
 use coreplan_syntax::{Shape, Tree, path};
 
 use super::blocks::root_blocks;
+use super::layers::{self, Layered, Owner, changed_files};
 use super::line::{Line, lay_out};
 use super::overlay::Overlay;
 use super::plan::Target;
-use super::{changed_files, emit};
+use super::{emit, undo};
 use crate::diff::change_of_reply;
 use crate::query::Answer;
 use difference::{Difference, difference};
-use own_block::{own_block, zones_of};
-
-pub(super) use own_block::take_back;
+use own_block::{StandIns, own_block, zones_of};
 
 pub(super) struct Keys {
     /// The base's keys and the new ones.
@@ -39,18 +38,52 @@ fn refusal(message: impl Into<String>) -> Error {
         .refusal()
 }
 
+/// What the platform's Corefile would be with the overlays merged into it.
+pub(super) fn add(base: &Loaded, overlays: &[Overlay]) -> Result<Layered, Error> {
+    let Some(stand_ins) = StandIns::find(base, overlays) else {
+        return layers::add(base, overlays);
+    };
+    let earlier = layers::add(&stand_ins.without, &[stand_ins.lines(base)])?;
+    layers::add(&earlier.result, overlays)
+}
+
+/// What the configuration would be with the overlays taken out of its keys.
+pub(super) fn take_out(base: &Loaded, overlays: &[Overlay]) -> Result<Layered, Error> {
+    undo::require_nothing_lost(overlays)?;
+    let mut undone;
+    if let Some(stand_ins) = StandIns::find(base, overlays) {
+        undone = layers::take_out(&stand_ins.without, overlays, Owner::Platform)?;
+        undone.result = layers::add(&undone.result, &[stand_ins.other_lines(base)])?.result;
+    } else {
+        undone = layers::take_out(base, overlays, Owner::Platform)?;
+    }
+    undo::require_backends(base, &undone.result)?;
+    Ok(undone)
+}
+
+/// The overlays' keys that are not Corefile text.
+pub(super) fn files_of(overlays: &[Overlay]) -> Vec<(String, String)> {
+    overlays
+        .iter()
+        .flat_map(|overlay| overlay.files.clone())
+        .collect()
+}
+
+/// The keys that make the platform's configuration answer as `intended` does, with `files` among them.
 pub(super) fn express(
     base: &Loaded,
     intended: &Loaded,
     overlays: &[Overlay],
-    remove: bool,
+    files: Vec<(String, String)>,
 ) -> Result<Keys, Error> {
     let configuration = &base.configuration;
-    let named = configuration
-        .platform
-        .filter(|_| configuration.alternatives.is_empty());
+    let platform = if configuration.alternatives.is_empty() {
+        configuration.platform
+    } else {
+        None
+    };
     let Some((platform, folder)) =
-        named.and_then(|platform| Some((platform.spec.name, platform.spec.custom_folder?)))
+        platform.and_then(|platform| Some((platform.spec.name, platform.spec.custom_folder?)))
     else {
         let error = Error::new("keys of `coredns-custom` depend on the platform that reads them");
         return Err(error.with_help("pass --platform with k3s, aks, gardener or doks"));
@@ -63,14 +96,10 @@ pub(super) fn express(
     let mut keys = before.clone();
     keys.extend(
         changed_files(base, intended)
+            .into_iter()
             .filter_map(|(file, text)| Some((path::below(folder, file)?.into(), text))),
     );
-    keys.extend(
-        overlays
-            .iter()
-            .flat_map(|overlay| overlay.files.clone())
-            .filter(|_| !remove),
-    );
+    keys.extend(files);
     let difference = difference(base, intended, platform)?;
     let stem = stem(overlays);
     let all_probes = probes(&[&base.servers, &intended.servers]);
@@ -142,7 +171,7 @@ fn stem(overlays: &[Overlay]) -> String {
 }
 
 fn line(loaded: &Loaded, target: Target) -> Line {
-    Line::new(target.node, loaded.located(target.source), false)
+    Line::of_base(target.node, loaded.located(target.source))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -162,31 +191,34 @@ impl Way {
         intended: &Loaded,
         all_probes: &[Probe],
     ) -> Vec<(&'static str, String)> {
+        if self == Self::AsItIs {
+            return Vec::new();
+        }
         let mut overrides = Vec::new();
         let mut servers = lay_out(&difference.blocks);
         let root = root_blocks(&intended.servers.blocks).first().copied();
         let mut served = BTreeSet::new();
         for (line, span) in &difference.directives {
-            let zones = root
-                .filter(|_| self == Self::OwnBlocks)
-                .map(|root| zones_of(root, *span))
-                .unwrap_or_default();
+            let zones = match root {
+                Some(root) if self == Self::OwnBlocks => zones_of(root, *span),
+                _ => Vec::new(),
+            };
+            if zones.is_empty() {
+                overrides.push(line);
+                continue;
+            }
             let unserved: Vec<String> = zones
-                .iter()
-                .filter(|zone| served.insert(zone.to_string()))
-                .cloned()
+                .into_iter()
+                .filter(|zone| served.insert(zone.clone()))
                 .collect();
-            match root.filter(|_| !zones.is_empty()) {
-                Some(_) if unserved.is_empty() => {}
-                Some(root) => servers += &own_block(intended, root, &unserved, all_probes),
-                None => overrides.push(line),
+            if let Some(root) = root
+                && !unserved.is_empty()
+            {
+                servers += &own_block(intended, root, &unserved, all_probes);
             }
         }
-        if self == Self::AsItIs {
-            Vec::new()
-        } else {
-            vec![("override", lay_out(overrides)), ("server", servers)]
-        }
+
+        vec![("override", lay_out(overrides)), ("server", servers)]
     }
 }
 

@@ -33,9 +33,11 @@ pub(super) fn zones_of(root: &Block, span: Span) -> Vec<String> {
         .filter(|hosts| span.contains(hosts.span));
     let entries = || hosts.into_iter().flat_map(|hosts| &hosts.inline.entries);
     let names = entries().map(|entry| entry.name.trim_start_matches("*.").to_string());
-    let addresses = entries()
-        .filter(|_| hosts.is_some_and(|hosts| !hosts.no_reverse))
-        .filter_map(|entry| entry.address.clone().ok());
+    let reversed = hosts
+        .filter(|hosts| !hosts.no_reverse)
+        .into_iter()
+        .flat_map(|hosts| &hosts.inline.entries);
+    let addresses = reversed.filter_map(|entry| entry.address.clone().ok());
     forwarded
         .chain(names)
         .chain(addresses.map(name::reverse))
@@ -77,7 +79,9 @@ pub(super) fn own_block(
                 .iter()
                 .any(|(at, passed)| !passed && target.span().contains(*at)),
         };
-        lines.extend(is_needed.then(|| line(intended, target)));
+        if is_needed {
+            lines.push(line(intended, target));
+        }
     }
     let port = root
         .keys
@@ -95,79 +99,104 @@ pub(super) fn own_block(
     format!("{keys}{{\n{body}}}\n")
 }
 
-/// `base` without the blocks that an earlier merge made for lines like those of `overlays`, and the lines that they
-/// stood in for. Such a block would take the queries that the overlays mean to change.
-///
-/// To `remove`, the lines lack what the overlays give.
-pub(in crate::merge) fn take_back(
-    base: &Loaded,
-    overlays: &[Overlay],
-    remove: bool,
-) -> Option<(Loaded, Overlay)> {
-    let root = *root_blocks(&base.servers.blocks).first()?;
-    let directives = |block: &Block| -> Vec<Target> {
-        block
-            .written
-            .directives
-            .iter()
-            .filter_map(|directive| Target::at(base, directive.name().span))
-            .collect()
-    };
-    let shared = directives(root);
-    let key = format!("{}.server", stem(overlays));
-    let is_root =
-        |block: &&Line| matches!(&block.words[..], [key] if key == "." || key.starts_with(".:"));
-    let headed = overlays
-        .iter()
-        .flat_map(|overlay| &overlay.blocks)
-        .filter(is_root)
-        .flat_map(Line::children);
-    let given: Vec<&Line> = overlays
-        .iter()
-        .flat_map(|overlay| &overlay.loose)
-        .chain(headed)
-        .collect();
-    let mut edits = Vec::new();
-    let mut lines = Vec::new();
-    for block in &base.servers.blocks {
-        if path::file_name(&base.servers.sources[block.head().source].path) != key {
-            continue;
-        }
-        let is_copy = |target: &Target| {
-            shared
+/// The blocks that an earlier merge made for lines like those of some overlays. They would take the queries that the
+/// overlays mean to change, so they are taken out first.
+pub(super) struct StandIns<'a> {
+    /// The base without those blocks.
+    pub without: Loaded,
+    key: String,
+    /// The line that each block stood in for, with the overlays' lines of the same identity.
+    originals: Vec<(Target<'a>, Vec<&'a Line>)>,
+}
+
+impl<'a> StandIns<'a> {
+    /// The lines that the blocks stood in for.
+    pub fn lines(&self, base: &Loaded) -> Overlay {
+        Overlay::of_lines(
+            &self.key,
+            self.originals
                 .iter()
-                .any(|theirs| line(base, *target).stands_as(theirs.node))
-        };
-        let own: Vec<Target> = directives(block)
-            .into_iter()
-            .filter(|target| !is_copy(target))
-            .collect();
-        let [own] = own[..] else { continue };
-        let zones: BTreeSet<String> = zones_of(block, own.span())
-            .iter()
-            .map(|zone| name::normalize(zone))
-            .collect();
-        let identity = identity::of_target(own);
-        let ours: Vec<&Line> = given
-            .iter()
-            .copied()
-            .filter(|line| identity::of_line(line) == identity)
-            .collect();
-        if ours.is_empty() || !block.keys.iter().all(|key| zones.contains(&key.zone)) {
-            continue;
-        }
-        let whole = Target::at(base, block.head())?;
-        if comments_above(whole.tree.content(), whole.node.range.start).is_empty() {
-            edits.push((whole.source, whole.tree.remove(whole.node)));
-            lines.extend(if remove {
-                remainder(base, own, &ours)
-            } else {
-                Some(line(base, own))
-            });
-        }
+                .map(|(own, _)| line(base, *own))
+                .collect(),
+        )
     }
-    let without = base.edited(&edits).filter(|_| !edits.is_empty())?;
-    Some((without, Overlay::of_lines(&key, lines)))
+
+    /// The same lines, without what the overlays give.
+    pub fn other_lines(&self, base: &Loaded) -> Overlay {
+        let lines = self
+            .originals
+            .iter()
+            .filter_map(|(own, given)| remainder(base, *own, given));
+        Overlay::of_lines(&self.key, lines.collect())
+    }
+
+    pub fn find(base: &'a Loaded, overlays: &'a [Overlay]) -> Option<Self> {
+        let root = *root_blocks(&base.servers.blocks).first()?;
+        let directives = |block: &Block| -> Vec<Target> {
+            block
+                .written
+                .directives
+                .iter()
+                .filter_map(|directive| Target::at(base, directive.name().span))
+                .collect()
+        };
+        let shared = directives(root);
+        let key = format!("{}.server", stem(overlays));
+        let is_root = |block: &&Line| matches!(&block.words[..], [key] if key == "." || key.starts_with(".:"));
+        let headed = overlays
+            .iter()
+            .flat_map(|overlay| &overlay.blocks)
+            .filter(is_root)
+            .flat_map(Line::children);
+        let given: Vec<&Line> = overlays
+            .iter()
+            .flat_map(|overlay| &overlay.loose)
+            .chain(headed)
+            .collect();
+        let mut edits = Vec::new();
+        let mut originals = Vec::new();
+        for block in &base.servers.blocks {
+            if path::file_name(&base.servers.sources[block.head().source].path) != key {
+                continue;
+            }
+            let is_copy = |target: &Target| {
+                shared
+                    .iter()
+                    .any(|theirs| line(base, *target).stands_as(theirs.node))
+            };
+            let own: Vec<Target> = directives(block)
+                .into_iter()
+                .filter(|target| !is_copy(target))
+                .collect();
+            let [own] = own[..] else { continue };
+            let zones: BTreeSet<String> = zones_of(block, own.span())
+                .iter()
+                .map(|zone| name::normalize(zone))
+                .collect();
+            let identity = identity::of_target(own);
+            let ours: Vec<&Line> = given
+                .iter()
+                .copied()
+                .filter(|line| identity::of_line(line) == identity)
+                .collect();
+            if ours.is_empty() || !block.keys.iter().all(|key| zones.contains(&key.zone)) {
+                continue;
+            }
+            let whole = Target::at(base, block.head())?;
+            if comments_above(whole.tree.content(), whole.node.range.start).is_empty() {
+                edits.push((whole.source, whole.tree.remove(whole.node)));
+                originals.push((own, ours));
+            }
+        }
+        if edits.is_empty() {
+            return None;
+        }
+        Some(Self {
+            without: base.edited(&edits)?,
+            key,
+            originals,
+        })
+    }
 }
 
 /// What `--remove` leaves of `own`.
@@ -175,7 +204,8 @@ fn remainder(base: &Loaded, own: Target, ours: &[&Line]) -> Option<Line> {
     let ours = || ours.iter().filter(|line| line.mark != Mark::Remove);
     let mut left = line(base, own);
     if left.name() != "hosts" {
-        return Some(left).filter(|_| !ours().any(|line| line.stands_as(own.node)));
+        let is_given = ours().any(|line| line.stands_as(own.node));
+        return if is_given { None } else { Some(left) };
     }
     let given: HashSet<&[String]> = ours()
         .flat_map(|line| line.kept())

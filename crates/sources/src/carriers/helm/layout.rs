@@ -2,25 +2,55 @@
 
 use std::ops::Range;
 
-use coreplan_syntax::edit::{Edit, indentation, line_end, line_ending, line_start};
+use coreplan_syntax::edit::{self, Edit, indentation, line_end, line_ending, line_start};
 
 use crate::document::yaml::Style;
 use crate::document::{Node, Value};
 use crate::hcl;
 use crate::text::Lowered;
 
+/// A value that is to be written.
 #[derive(Clone)]
 pub(super) enum Data {
     True,
     Text(String),
     List(Vec<Data>),
     Map(Vec<(String, Data)>),
+    Moved(Box<Moved>),
+}
+
+/// An item of a block list that moves elsewhere as the user wrote it.
+#[derive(Clone)]
+pub(super) struct Moved {
+    comments_above: Vec<String>,
+    /// The text after its dash, with its further lines at the margin.
+    text: String,
+    /// The same value, for a list in brackets.
+    plain: Data,
+}
+
+/// What becomes of an item of a list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    Stays,
+    Goes,
+    /// It is written elsewhere, and the comments above it go with it.
+    Moves,
 }
 
 pub(super) struct Writer<'a> {
     pub edits: Lowered,
     /// The interpolations that the values hold.
     tags: Vec<&'a str>,
+}
+
+impl Node {
+    /// The edits that give a key of this map a text, in the map's own style.
+    pub fn set_text(&self, key: &str, text: &str) -> Result<Lowered, String> {
+        let mut writer = Writer::new(Vec::new());
+        writer.set(self, key, text)?;
+        Ok(writer.edits)
+    }
 }
 
 const NO_PLACE: &str = "the values do not spell out this part, so there is nowhere to write it";
@@ -62,6 +92,30 @@ fn block_end(raw: &str, start: usize) -> usize {
         }
     }
     end
+}
+
+/// The dash ahead of an item of a block list.
+fn dash_of(item: &Node) -> Option<usize> {
+    let lead = item.source.content()[..item.range.start].trim_end();
+    (lead.ends_with('-') && !hcl::is_hcl(item)).then(|| lead.len() - 1)
+}
+
+/// The start of the comment lines that stand directly above the line of `offset`, and are indented no deeper.
+fn comments_start(raw: &str, offset: usize) -> usize {
+    let mut start = line_start(raw, offset);
+    while start > 0
+        && let above = line_start(raw, start - 1)
+        && raw[above..start].trim_start().starts_with(['#', '/'])
+        && indentation(raw, above).len() <= column(raw, offset)
+    {
+        start = above;
+    }
+    start
+}
+
+/// The end of the line above the one that starts at `start`.
+fn end_of_line_above(raw: &str, start: usize) -> usize {
+    line_end(raw, line_start(raw, start.saturating_sub(1)))
 }
 
 /// What stands between two members of the inline collection in which one starts at `start`.
@@ -128,13 +182,12 @@ impl<'a> Writer<'a> {
                 _ => self.edits.push((old.clone(), edit)),
             }
         } else if !text.is_empty() || is_first && !is_inline {
-            let entry = self.entry(
-                map,
-                is_inline,
-                name,
-                &Data::Text(text.into()),
-                column(raw, key.range.start),
-            );
+            let data = Data::Text(text.into());
+            let entry = if is_inline {
+                self.inline_entry(map, name, &data)
+            } else {
+                self.block_entry(name, &data, column(raw, key.range.start))
+            };
             self.write(map, key.range.start..end, &entry);
         } else if is_inline {
             let is_last = map
@@ -156,8 +209,8 @@ impl<'a> Writer<'a> {
         let raw = map.source.content();
         let is_inline = is_inline(map)?;
         let last = map.entries().last().ok_or(NO_PLACE)?.0.range.start;
-        let entry = self.entry(map, is_inline, name, &data, column(raw, last));
         if !is_inline {
+            let entry = self.block_entry(name, &data, column(raw, last));
             let end = block_end(raw, last);
             self.write(
                 map,
@@ -166,6 +219,7 @@ impl<'a> Writer<'a> {
             );
             return Ok(());
         }
+        let entry = self.inline_entry(map, name, &data);
         let inside = raw[..map.range.end - 1].trim_end();
         let gap = gap(raw, last);
         let comma = if inside.ends_with(',') || hcl::is_hcl(map) && gap != " " {
@@ -181,42 +235,81 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// `item` as this writer's edits leave it, for another place in the values. `plain` is its new value.
+    pub fn into_moved(self, item: &Node, plain: Data) -> Result<Data, String> {
+        let raw = item.source.content();
+        let Some(dash) = dash_of(item) else {
+            let around = &raw[comments_start(raw, item.range.start)..line_end(raw, item.range.end)];
+            if around.contains('#') || around.contains("// ") {
+                return Err(
+                    "this plugin has to move, and its comments cannot go with it in brackets"
+                        .into(),
+                );
+            }
+            return Ok(plain);
+        };
+        let whole = item.range.start..block_end(raw, dash);
+        let mut edits = Vec::new();
+        for (text, edit) in self.edits {
+            if text != item.source || edit.range.start < whole.start || edit.range.end > whole.end {
+                return Err(NO_PLACE.into());
+            }
+            edits.push(Edit::new(
+                edit.range.start - whole.start..edit.range.end - whole.start,
+                edit.text,
+            ));
+        }
+        edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        let edited = edit::apply(&raw[whole.clone()], &edits).ok_or("two edits overlap")?;
+        let margin = " ".repeat(column(raw, whole.start));
+        let lines: Vec<&str> = edited
+            .lines()
+            .map(|line| line.strip_prefix(&margin).unwrap_or(line.trim_start()))
+            .collect();
+        let comments = raw[comments_start(raw, dash)..line_start(raw, dash)].lines();
+        let comments_above = comments.map(|line| line.trim().into()).collect();
+        Ok(Data::Moved(Box::new(Moved {
+            comments_above,
+            text: lines.join("\n"),
+            plain,
+        })))
+    }
+
     /// Removes the items that do not stay, and puts `added[n]` ahead of item `n`.
     pub fn rearrange(
         &mut self,
         items: &[&Node],
-        stays: &[bool],
+        fates: &[Fate],
         added: &[Vec<Data>],
     ) -> Result<(), String> {
-        let last_kept = stays
+        let last_kept = fates
             .iter()
-            .rposition(|stays| *stays)
+            .rposition(|fate| *fate == Fate::Stays)
             .ok_or("one item must stay, to show where the others go")?;
         for (at, item) in items.iter().enumerate() {
             // What is added follows an item that stays, unless it comes first.
             let before = if at == 0 { &added[0][..] } else { &[] };
-            if stays[at] && before.is_empty() && added[at + 1].is_empty() {
+            let stays = fates[at] == Fate::Stays;
+            if stays && before.is_empty() && added[at + 1].is_empty() {
                 continue;
             }
             let raw = item.source.content();
             let range = item.range.clone();
             let is_inline = is_inline(item)?;
-            let lead = raw[..range.start].trim_end();
-            if lead.ends_with('-') && !hcl::is_hcl(item) {
-                let dash = lead.len() - 1;
-                let indent = " ".repeat(column(raw, dash));
-                let width = column(raw, dash) + 2;
-                let line =
-                    |data: &Data| format!("\n{indent}- {}", self.block(data, width).trim_start());
-                let [before, after] =
-                    [before, &added[at + 1]].map(|all| all.iter().map(line).collect::<String>());
-                let above = line_end(
-                    raw,
-                    line_start(raw, line_start(raw, dash).saturating_sub(1)),
-                );
+            if let Some(dash) = dash_of(item) {
                 let end = block_end(raw, dash);
-                self.write(item, above..if stays[at] { above } else { end }, &before);
-                self.write(item, end..end, &after);
+                let above_comments = end_of_line_above(raw, comments_start(raw, dash));
+                let gone = match fates[at] {
+                    Fate::Stays => above_comments..above_comments,
+                    Fate::Goes => end_of_line_above(raw, line_start(raw, dash))..end,
+                    Fate::Moves => above_comments..end,
+                };
+                self.write(item, gone, &self.items(before, column(raw, dash)));
+                self.write(
+                    item,
+                    end..end,
+                    &self.items(&added[at + 1], column(raw, dash)),
+                );
             } else if is_inline {
                 let gap = gap(raw, range.start);
                 let before: String = before
@@ -227,7 +320,7 @@ impl<'a> Writer<'a> {
                     .iter()
                     .map(|data| format!(",{gap}{}", self.inline(item, data)))
                     .collect();
-                let gone = if stays[at] {
+                let gone = if stays {
                     range.start..range.start
                 } else {
                     with_separator(raw, range.clone(), at > last_kept)
@@ -243,23 +336,31 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn entry(&self, map: &Node, is_inline: bool, name: &str, data: &Data, column: usize) -> String {
-        let is_json = || {
-            map.entries()
-                .first()
-                .is_some_and(|(key, _)| map.source.content()[key.range.start..].starts_with('"'))
-        };
-        match is_inline {
-            false => format!("{name}:{}", self.block(data, column + 2)),
-            true if hcl::is_hcl(map) => format!("{name} = {}", self.inline(map, data)),
-            true if is_json() => format!("\"{name}\": {}", self.inline(map, data)),
-            true => format!("{name}: {}", self.inline(map, data)),
+    /// An entry of a block map whose keys stand at `column`.
+    fn block_entry(&self, name: &str, data: &Data, column: usize) -> String {
+        format!("{name}:{}", self.block(data, column + 2))
+    }
+
+    /// An entry in braces, in the language of the map `like`.
+    fn inline_entry(&self, like: &Node, name: &str, data: &Data) -> String {
+        let value = self.inline(like, data);
+        let first_key = like
+            .entries()
+            .first()
+            .map(|(key, _)| &like.source.content()[key.range.start..]);
+        if hcl::is_hcl(like) {
+            format!("{name} = {value}")
+        } else if first_key.is_some_and(|key| key.starts_with('"')) {
+            format!("\"{name}\": {value}")
+        } else {
+            format!("{name}: {value}")
         }
     }
 
     fn inline(&self, like: &Node, data: &Data) -> String {
         match data {
             Data::True => "true".into(),
+            Data::Moved(moved) => self.inline(like, &moved.plain),
             Data::Text(text) if is_number(text) => text.clone(),
             Data::Text(text) if hcl::is_hcl(like) => hcl::quoted(text, &self.tags),
             Data::Text(text) => serde_json::Value::from(text.as_str()).to_string(),
@@ -276,11 +377,26 @@ impl<'a> Writer<'a> {
             Data::Map(entries) => {
                 let entries: Vec<String> = entries
                     .iter()
-                    .map(|(name, value)| self.entry(like, true, name, value, 0))
+                    .map(|(name, value)| self.inline_entry(like, name, value))
                     .collect();
                 format!("{{ {} }}", entries.join(", "))
             }
         }
+    }
+
+    /// The lines of a block list whose dashes stand at `column`, each after a line break.
+    fn items(&self, items: &[Data], column: usize) -> String {
+        let indent = " ".repeat(column);
+        let mut out = String::new();
+        for item in items {
+            if let Data::Moved(moved) = item {
+                for comment in &moved.comments_above {
+                    out += &format!("\n{indent}{comment}");
+                }
+            }
+            out += &format!("\n{indent}- {}", self.block(item, column + 2).trim_start());
+        }
+        out
     }
 
     /// What follows a key's colon, with its own lines at `column`.
@@ -302,10 +418,8 @@ impl<'a> Writer<'a> {
             Data::Text(text) if is_number(text) || is_plain(text) => format!(" {text}"),
             Data::Text(text) => format!(" {}", serde_json::Value::from(text.as_str())),
             Data::List(items) if items.is_empty() => " []".into(),
-            Data::List(items) => items
-                .iter()
-                .map(|item| line(&format!("- {}", self.block(item, column + 2).trim_start())))
-                .collect(),
+            Data::List(items) => self.items(items, column),
+            Data::Moved(moved) => moved.text.lines().map(line).collect(),
             Data::Map(entries) => entries
                 .iter()
                 .map(|(name, value)| line(&format!("{name}:{}", self.block(value, column + 2))))

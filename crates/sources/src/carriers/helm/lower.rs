@@ -6,7 +6,7 @@ use coreplan_syntax::edit::{self, Edit, line_end};
 use coreplan_syntax::{Node as Stanza, Shape, Tree};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::layout::{Data, Writer};
+use super::layout::{Data, Fate, Writer};
 use super::render::OPTION_INDENT;
 use crate::document::Node;
 use crate::text::{Codec, Located, Lowered, Verbatim};
@@ -63,6 +63,22 @@ impl<'a> Part<'a> {
         lines.collect::<Vec<_>>().join("\n")
     }
 
+    /// What a plugin is known by after an edit. `proxy` may become `forward` or `grpc`, and keeps its zone.
+    fn identity(self) -> String {
+        match self.0.name() {
+            "forward" | "proxy" | "grpc" => {
+                format!(
+                    "forward {}",
+                    self.parameters()
+                        .split_whitespace()
+                        .next()
+                        .unwrap_or_default()
+                )
+            }
+            name => name.into(),
+        }
+    }
+
     fn words(self) -> Vec<Vec<&'a str>> {
         words(&self.1[self.0.range.start..line_end(self.1, self.0.range.end)])
     }
@@ -108,6 +124,70 @@ fn pair(old: &[Part], new: &[Part], name: fn(Part) -> String) -> Vec<Option<usiz
         }
     }
     from
+}
+
+/// Pairs a server's plugins. One is not rewritten into another if either has a counterpart elsewhere in the server,
+/// since its comments would then stand at the wrong plugin.
+fn pair_plugins(old: &[Part], new: &[Part]) -> Vec<Option<usize>> {
+    let mut from = pair(old, new, |plugin| plugin.identity());
+    let is_among = |plugin: Part, others: &[Part]| {
+        others
+            .iter()
+            .any(|other| other.identity() == plugin.identity())
+    };
+    for (is, from) in new.iter().zip(&mut from) {
+        from.take_if(|at| {
+            let was = old[*at];
+            was.identity() != is.identity() && (is_among(was, new) || is_among(*is, old))
+        });
+    }
+    from
+}
+
+/// The plugins that leave one place in the values and appear at another, each as it was and as it is.
+struct Moves<'a>(Vec<(Part<'a>, Part<'a>)>);
+
+impl<'a> Moves<'a> {
+    fn find(old_servers: &[Part<'a>], new_servers: &[Part<'a>], from: &[Option<usize>]) -> Self {
+        let mut gone = Vec::new();
+        let mut come = Vec::new();
+        for (server, from) in new_servers.iter().zip(from) {
+            let old = from.map_or(Vec::new(), |at| old_servers[at].children());
+            let new = server.children();
+            let from = pair_plugins(&old, &new);
+            gone.extend(
+                (0..old.len())
+                    .filter(|at| !from.contains(&Some(*at)))
+                    .map(|at| old[at]),
+            );
+            come.extend(
+                (0..new.len())
+                    .filter(|at| from[*at].is_none())
+                    .map(|at| new[at]),
+            );
+        }
+        let mut moves = Vec::new();
+        for is in come {
+            let is_same = |was: &Part| {
+                was.identity() == is.identity() && words(was.parameters()) == words(is.parameters())
+            };
+            if let Some(at) = gone.iter().position(is_same) {
+                moves.push((gone.remove(at), is));
+            }
+        }
+        Self(moves)
+    }
+
+    fn has_source(&self, old: Part) -> bool {
+        self.0.iter().any(|(was, _)| was.0.range == old.0.range)
+    }
+
+    fn source_of(&self, new: Part) -> Option<Part<'a>> {
+        self.0
+            .iter()
+            .find(|(_, is)| is.0.range == new.0.range)
+            .map(|(was, _)| *was)
+    }
 }
 
 fn differing<'a>(
@@ -156,13 +236,14 @@ impl Codec for Values {
             {
                 let servers = new_servers
                     .iter()
-                    .map(|server| self.server(*server))
+                    .map(|server| self.server(*server, &Moves(Vec::new())))
                     .collect::<Result<_, _>>()?;
                 writer.add_entry(&self.values, "servers", Data::List(servers))?;
             }
             return Ok(writer.edits);
         }
         let from = pair(&old_servers, &new_servers, |server| server.head().into());
+        let moves = Moves::find(&old_servers, &new_servers, &from);
         // Inner edits go first, since an item that is added may start where the one before it gains a key.
         for (was, is) in differing(&old_servers, &new_servers, &from) {
             if words(was.head()) != words(is.head()) {
@@ -173,13 +254,20 @@ impl Codec for Values {
             }
             let old = was.children();
             let new = is.children();
-            let from = pair(&old, &new, |plugin| plugin.0.name().into());
+            let from = pair_plugins(&old, &new);
             for (was, is) in differing(&old, &new, &from) {
                 self.change_plugin(&mut writer, was, is)?;
             }
-            self.rearrange(&mut writer, &old, &new, &from, Self::plugin)?;
+            self.rearrange(&mut writer, &old, &new, &from, &moves, Self::plugin)?;
         }
-        self.rearrange(&mut writer, &old_servers, &new_servers, &from, Self::server)?;
+        self.rearrange(
+            &mut writer,
+            &old_servers,
+            &new_servers,
+            &from,
+            &moves,
+            Self::server,
+        )?;
         Ok(writer.edits)
     }
 }
@@ -206,23 +294,34 @@ impl Values {
         old: &[Part],
         new: &[Part],
         from: &[Option<usize>],
-        data: fn(&Self, Part) -> Result<Data, String>,
+        moves: &Moves,
+        data: fn(&Self, Part, &Moves) -> Result<Data, String>,
     ) -> Result<(), String> {
-        let mut stays = vec![false; old.len()];
+        let leaving = |part: &Part| {
+            if moves.has_source(*part) {
+                Fate::Moves
+            } else {
+                Fate::Goes
+            }
+        };
+        let mut fates: Vec<Fate> = old.iter().map(leaving).collect();
         let mut added = vec![Vec::new(); old.len() + 1];
         let mut next = 0;
         for (part, from) in new.iter().zip(from) {
             match *from {
-                Some(at) => (stays[at], next) = (true, at + 1),
-                None => added[next].push(data(self, *part)?),
+                Some(at) => {
+                    fates[at] = Fate::Stays;
+                    next = at + 1;
+                }
+                None => added[next].push(data(self, *part, moves)?),
             }
         }
-        if stays.contains(&false) || from.contains(&None) {
+        if fates.iter().any(|fate| *fate != Fate::Stays) || from.contains(&None) {
             let items: Vec<&Node> = old
                 .iter()
                 .map(|part| self.node(*part))
                 .collect::<Result<_, _>>()?;
-            writer.rearrange(&items, &stays, &added)?;
+            writer.rearrange(&items, &fates, &added)?;
         }
         Ok(())
     }
@@ -259,21 +358,27 @@ impl Values {
         ))
     }
 
-    fn plugin(&self, plugin: Part) -> Result<Data, String> {
+    fn plugin(&self, plugin: Part, moves: &Moves) -> Result<Data, String> {
         let fields = [
             ("name", plugin.0.name()),
             ("parameters", self.parameters(plugin)?),
             ("configBlock", &plugin.block()),
         ];
         let fields = fields.into_iter().filter(|(_, text)| !text.is_empty());
-        Ok(Data::Map(
+        let plain = Data::Map(
             fields
                 .map(|(key, text)| (key.into(), Data::Text(text.into())))
                 .collect(),
-        ))
+        );
+        let Some(was) = moves.source_of(plugin) else {
+            return Ok(plain);
+        };
+        let mut writer = Writer::new(Vec::new());
+        self.change_plugin(&mut writer, was, plugin)?;
+        writer.into_moved(self.node(was)?, plain)
     }
 
-    fn server(&self, server: Part) -> Result<Data, String> {
+    fn server(&self, server: Part, moves: &Moves) -> Result<Data, String> {
         let split = server
             .head()
             .rsplit_once(':')
@@ -297,7 +402,7 @@ impl Values {
         let plugins = server
             .children()
             .into_iter()
-            .map(|plugin| self.plugin(plugin))
+            .map(|plugin| self.plugin(plugin, moves))
             .collect::<Result<_, _>>()?;
         Ok(Data::Map(vec![
             (

@@ -149,11 +149,12 @@ impl Scalar {
     ) -> Option<String> {
         let change = narrow(old.text, &Edit::new(0..old.text.len(), self.writable(new)));
         let raw = text.pieces()[0].parent.content();
-        let source = |offset: usize| match offset == old.text.len() {
-            true => Some(spelt.end),
-            false => text
-                .source_of(old.start + offset..old.start + offset)
-                .map(|(_, range)| range.start),
+        let source = |offset: usize| {
+            if offset == old.text.len() {
+                return Some(spelt.end);
+            }
+            text.source_of(old.start + offset..old.start + offset)
+                .map(|(_, range)| range.start)
         };
         let head = raw.get(spelt.start..source(change.range.start)?)?;
         let tail = raw.get(source(change.range.end)?..spelt.end)?;
@@ -207,9 +208,12 @@ impl Scalar {
                 .map(|line| line.text.trim().to_string())
                 .collect::<Vec<_>>()
         };
-        let agrees = |(old, new): (&&Node, &&Node)| match old.range == self.range {
-            true => trimmed(new.as_str().unwrap_or_default()) == trimmed(value),
-            false => old.as_str() == new.as_str(),
+        let agrees = |(old, new): (&&Node, &&Node)| {
+            if old.range == self.range {
+                trimmed(new.as_str().unwrap_or_default()) == trimmed(value)
+            } else {
+                old.as_str() == new.as_str()
+            }
         };
         old.len() == new.len() && old.iter().zip(&new).all(agrees)
     }
@@ -255,8 +259,9 @@ fn scalars(nodes: &[Node]) -> Vec<&Node> {
         for child in node.items().iter().chain(entries) {
             collect(child, found);
         }
-        found
-            .extend(Some(node).filter(|node| node.items().is_empty() && node.entries().is_empty()));
+        if node.items().is_empty() && node.entries().is_empty() {
+            found.push(node);
+        }
     }
     let mut found = Vec::new();
     for node in nodes.iter() {

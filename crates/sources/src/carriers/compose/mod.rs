@@ -1,5 +1,7 @@
 //! A Compose service whose Corefile is one of the file's `configs`, or a file that it mounts.
 
+mod dollars;
+
 use coreplan_syntax::{Lookup, Need, path};
 
 use super::{Draft, Scope};
@@ -8,7 +10,6 @@ use crate::container::{Content, Mount};
 use crate::document::Node;
 use crate::error::Error;
 use crate::image::Build;
-use crate::text::Located;
 
 pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
     let mut drafts = Vec::new();
@@ -78,10 +79,13 @@ fn draft(scope: &Scope, file: &Node, service: &Node) -> Result<Option<Draft>, Er
             .and_then(|(key, value)| Some((key, value.located()?)))
         {
             home = home.or((target == draft.corefile).then(|| key.place()));
-            draft
-                .container
-                .mounts
-                .push(Mount::exact(&target, Content::File(unescaped(&text))));
+            draft.container.mounts.push(Mount::exact(
+                &target,
+                Content::File(dollars::interpolated(
+                    &text,
+                    &scope.surroundings.settings.var,
+                )),
+            ));
         }
         draft.container.mounts.extend(
             config
@@ -106,20 +110,6 @@ fn draft(scope: &Scope, file: &Node, service: &Node) -> Result<Option<Draft>, Er
         home,
         ..draft
     }))
-}
-
-/// Compose makes `$` of `$$`.
-fn unescaped(text: &Located) -> Located {
-    let doubled: Vec<_> = text
-        .content()
-        .match_indices("$$")
-        .map(|(at, _)| (at..at + 2, "$"))
-        .collect();
-    if doubled.is_empty() {
-        text.clone()
-    } else {
-        text.filled(doubled)
-    }
 }
 
 fn flag<'a>(service: &'a Node, names: &[&str]) -> Option<&'a str> {
