@@ -6,7 +6,7 @@ use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
 use super::unicode::{self, negated};
 
-/// The first and last member of each range.
+/// Each POSIX class, with the first and last member of each of its ranges.
 #[rustfmt::skip]
 const POSIX: &[(&str, &str)] = &[
     ("alnum", "09AZaz"), ("alpha", "AZaz"), ("ascii", "\0\x7f"), ("blank", "\t\t  "), ("cntrl", "\0\x1f\x7f\x7f"),
@@ -15,10 +15,13 @@ const POSIX: &[(&str, &str)] = &[
 ];
 const NOTHING: &str = r"[^\x00-\x{10FFFF}]";
 
+/// Takes `prefix` off the front of `rest`, and returns whether it was there.
 pub fn take(rest: &mut &str, prefix: &str) -> bool {
-    rest.strip_prefix(prefix)
-        .map(|after| *rest = after)
-        .is_some()
+    let Some(after) = rest.strip_prefix(prefix) else {
+        return false;
+    };
+    *rest = after;
+    true
 }
 
 pub fn next(rest: &mut &str) -> Option<char> {
@@ -29,9 +32,12 @@ pub fn next(rest: &mut &str) -> Option<char> {
 
 /// A class in the `regex` crate's syntax.
 pub fn spell(class: &ClassUnicode) -> String {
-    let one = |member: char| match member.is_ascii_graphic() {
-        true => regex_syntax::escape(member.encode_utf8(&mut [0; 4])),
-        false => format!(r"\x{{{:X}}}", u32::from(member)),
+    let one = |member: char| {
+        if member.is_ascii_graphic() {
+            regex_syntax::escape(member.encode_utf8(&mut [0; 4]))
+        } else {
+            format!(r"\x{{{:X}}}", u32::from(member))
+        }
     };
     let range = |range: &ClassUnicodeRange| format!("{}-{}", one(range.start()), one(range.end()));
     match class.ranges() {
@@ -97,10 +103,10 @@ impl Classes {
     pub fn between(&self, low: u32, high: u32) -> ClassUnicode {
         let low = char::from_u32(low).unwrap_or('\u{E000}');
         let high = char::from_u32(high).unwrap_or('\u{D7FF}');
-        self.cased(
-            ClassUnicode::new((low <= high).then(|| ClassUnicodeRange::new(low, high))),
-            false,
-        )
+        if low > high {
+            return ClassUnicode::empty();
+        }
+        self.cased(ClassUnicode::new([ClassUnicodeRange::new(low, high)]))
     }
 
     /// `\d`, `\pL` and their like, if one comes next.
@@ -128,7 +134,9 @@ impl Classes {
         let is_negated = take(rest, "^");
         let mut is_first = true;
         let mut ranges = Vec::new();
-        while std::mem::take(&mut is_first) || !take(rest, "]") {
+        // A `]` that comes first is a member.
+        while is_first || !take(rest, "]") {
+            is_first = false;
             let members = match rest
                 .strip_prefix("[:")
                 .and_then(|inside| inside.split_once(":]"))
@@ -147,13 +155,10 @@ impl Classes {
     fn posix(&self, written: &str) -> Result<ClassUnicode, String> {
         let mut name = written;
         let is_negated = take(&mut name, "^");
-        let known = POSIX.iter().find(|(known, _)| *known == name);
-        Ok(self.ascii(
-            known
-                .ok_or_else(|| format!("Go has no class `[:{written}:]`"))?
-                .1,
-            is_negated,
-        ))
+        match POSIX.iter().find(|(known, _)| *known == name) {
+            Some((_, ends)) => Ok(self.ascii(ends, is_negated)),
+            None => Err(format!("Go has no class `[:{written}:]`")),
+        }
     }
 
     fn unicode(&mut self, rest: &mut &str, mut is_negated: bool) -> Result<ClassUnicode, String> {
@@ -198,18 +203,16 @@ impl Classes {
             .as_bytes()
             .chunks(2)
             .map(|ends| ClassUnicodeRange::new(ends[0].into(), ends[1].into()));
-        self.cased(ClassUnicode::new(ranges.collect::<Vec<_>>()), is_negated)
+        // Go adds the other cases before it negates.
+        negated(self.cased(ClassUnicode::new(ranges)), is_negated)
     }
 
-    /// Go adds the other cases before it negates.
-    fn cased(&self, class: ClassUnicode, is_negated: bool) -> ClassUnicode {
-        negated(
-            if self.ignores_case {
-                unicode::folded(&class)
-            } else {
-                class
-            },
-            is_negated,
-        )
+    /// The class, with the other letter cases of its members if the flags ask for that.
+    fn cased(&self, class: ClassUnicode) -> ClassUnicode {
+        if self.ignores_case {
+            unicode::folded(&class)
+        } else {
+            class
+        }
     }
 }

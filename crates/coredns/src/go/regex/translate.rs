@@ -1,4 +1,9 @@
 //! Reads Go's syntax, and writes the `regex` crate's.
+//!
+//! The two look alike, but each accepts patterns that the other refuses, and some patterns mean different things. So
+//! the pattern is read by recursive descent as Go reads it, and each part is written again in a form that can mean only
+//! one thing: a class becomes its ranges, and a flag is applied to each part that it affects. Every part carries its
+//! size and depth, so that the limits are enforced before the `regex` crate compiles anything.
 
 use std::collections::HashSet;
 use std::sync::OnceLock;
@@ -11,12 +16,12 @@ use crate::Release;
 
 /// Go's limit on a counted repeat, and on the product of nested ones.
 const MAX_REPEATS: usize = 1_000;
-/// coreplan's own limits. Size is in characters, once counted repeats are written out.
+/// The next two limits are coreplan's own. Size is in characters, once counted repeats are written out.
 const DEEPEST: usize = 50;
 const LARGEST: usize = 200_000;
 const UNICODE_CLASS_SIZE: usize = 200;
 
-/// Flags never reach the translation as such: each part is written with those that touch it.
+/// The flags that are in force at some point of the pattern.
 #[derive(Clone, Copy, Default)]
 struct Flags {
     ignores_case: bool,
@@ -25,10 +30,11 @@ struct Flags {
     is_lazy: bool,
 }
 
+/// A translated piece of the pattern.
 #[derive(Default)]
 struct Part {
     text: String,
-    /// Set if it matches just this character.
+    /// The only character that it matches, if there is just one.
     literal: Option<char>,
     is_repeat: bool,
     /// The largest product of counted repeats inside it.
@@ -56,16 +62,23 @@ impl Part {
     }
 
     fn class(class: &ClassUnicode) -> Self {
-        let literal = if let [only] = class.ranges() {
-            (only.len() == 1).then(|| only.start())
-        } else {
-            None
+        let literal = match class.ranges() {
+            [only] if only.len() == 1 => Some(only.start()),
+            _ => None,
         };
         Self {
             literal,
             ..Self::new(class::spell(class))
         }
     }
+}
+
+/// How often a part repeats.
+#[derive(Clone, Copy)]
+struct Bounds {
+    least: usize,
+    /// `None` if there is no upper bound.
+    most: Option<usize>,
 }
 
 struct Reader<'a> {
@@ -96,6 +109,7 @@ pub fn translate(pattern: &str, release: Release) -> Result<Pattern, Error> {
     if !reader.rest.is_empty() {
         return Err(invalid("a `)` has no `(`"));
     }
+    // The longest run of plain characters is in every match, so a text without it needs no search.
     let sequence = if let [only] = branches.as_slice() {
         only.as_slice()
     } else {
@@ -169,12 +183,8 @@ impl<'a> Reader<'a> {
                 let part = parts
                     .pop()
                     .ok_or_else(|| invalid(format!("`{operator}` has nothing to repeat")))?;
-                parts.push(repeat(
-                    part,
-                    operator,
-                    bounds,
-                    take(&mut self.rest, "?") != flags.is_lazy,
-                )?);
+                let is_lazy = take(&mut self.rest, "?") != flags.is_lazy;
+                parts.push(repeat(part, operator, bounds, is_lazy)?);
             } else if take(&mut self.rest, "|") {
                 branches.push(std::mem::take(&mut parts));
             } else if take(&mut self.rest, "(") {
@@ -196,59 +206,72 @@ impl<'a> Reader<'a> {
         Ok(branches)
     }
 
-    /// The least and most times of a repeat operator, if one comes next. Any other `{` is plain text.
-    fn bounds(&mut self) -> Option<(usize, Option<usize>)> {
+    /// Reads a repeat operator, if one comes next. Any other `{` is plain text.
+    fn bounds(&mut self) -> Option<Bounds> {
         let number = |rest: &mut &str| {
             let digits;
             (digits, *rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
             let is_number = digits == "0" || !digits.is_empty() && !digits.starts_with('0');
-            is_number.then(|| digits.parse().unwrap_or(usize::MAX))
+            if !is_number {
+                return None;
+            }
+            Some(digits.parse().unwrap_or(usize::MAX))
         };
         let mut rest = self.rest;
-        let bounds = match next(&mut rest)? {
+        let (least, most) = match next(&mut rest)? {
             '*' => (0, None),
             '+' => (1, None),
             '?' => (0, Some(1)),
             '{' => {
                 let least = number(&mut rest)?;
-                let most = match take(&mut rest, ",") {
-                    true if rest.starts_with('}') => None,
-                    true => Some(number(&mut rest)?),
-                    false => Some(least),
+                let most = if !take(&mut rest, ",") {
+                    Some(least)
+                } else if rest.starts_with('}') {
+                    None
+                } else {
+                    Some(number(&mut rest)?)
                 };
-                take(&mut rest, "}").then_some((least, most))?
+                if !take(&mut rest, "}") {
+                    return None;
+                }
+                (least, most)
             }
             _ => return None,
         };
         self.rest = rest;
-        Some(bounds)
+        Some(Bounds { least, most })
     }
 
     fn atom(&mut self, flags: Flags) -> Result<Part, String> {
-        let marks = [
-            (".", ".", 's', flags.dot_takes_newline),
-            ("^", "^", 'm', flags.is_multiline),
-            ("$", "$", 'm', flags.is_multiline),
-            (r"\A", "^", 'm', false),
-            (r"\z", "$", 'm', false),
-            (r"\b", r"(?-u:\b)", 'm', false),
-            (r"\B", r"(?-u:\B)", 'm', false),
+        let flagged = [
+            (".", 's', flags.dot_takes_newline),
+            ("^", 'm', flags.is_multiline),
+            ("$", 'm', flags.is_multiline),
         ];
-        if let Some((_, text, flag, is_set)) = marks
-            .into_iter()
-            .find(|(mark, ..)| take(&mut self.rest, mark))
-        {
-            return Ok(Part::flagged(text, flag, is_set));
+        for (mark, flag, is_set) in flagged {
+            if take(&mut self.rest, mark) {
+                return Ok(Part::flagged(mark, flag, is_set));
+            }
+        }
+        let anchors = [
+            (r"\A", "^"),
+            (r"\z", "$"),
+            (r"\b", r"(?-u:\b)"),
+            (r"\B", r"(?-u:\B)"),
+        ];
+        for (mark, text) in anchors {
+            if take(&mut self.rest, mark) {
+                return Ok(Part::new(text));
+            }
         }
         let room = self.classes.room;
-        let class = match take(&mut self.rest, "[") {
-            true => self.classes.bracketed(&mut self.rest)?,
-            false => match self.classes.named(&mut self.rest)? {
-                Some(class) => class,
-                None => {
-                    class::character(&mut self.rest).map(|code| self.classes.between(code, code))?
-                }
-            },
+        let class = if take(&mut self.rest, "[") {
+            self.classes.bracketed(&mut self.rest)?
+        } else if let Some(class) = self.classes.named(&mut self.rest)? {
+            class
+        } else {
+            let code = class::character(&mut self.rest)?;
+            self.classes.between(code, code)
         };
         Ok(Part {
             size: 1 + UNICODE_CLASS_SIZE * room.abs_diff(self.classes.room),
@@ -282,7 +305,9 @@ impl<'a> Reader<'a> {
             }
             opening += "?:";
         }
-        self.groups += usize::from(opening != "(?:");
+        if opening != "(?:" {
+            self.groups += 1;
+        }
         let inside = join(&self.branches(flags, depth + 1)?);
         if !take(&mut self.rest, ")") {
             return Err(invalid("a `(` is never closed"));
@@ -294,7 +319,7 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    /// A name that only Go allows, one that is taken or starts with a digit, is left off its group.
+    /// Reads a group's name. Only Go allows one that is repeated or starts with a digit, so that is left out.
     fn name(&mut self) -> Result<String, Error> {
         let is_word = |name: &str| {
             !name.is_empty()
@@ -332,14 +357,18 @@ impl<'a> Reader<'a> {
                 _ => return None,
             }
         }
-        (!letters.ends_with('-')).then_some(flags)
+        if letters.ends_with('-') {
+            None
+        } else {
+            Some(flags)
+        }
     }
 }
 
 fn repeat(
     part: Part,
     operator: &str,
-    (least, most): (usize, Option<usize>),
+    Bounds { least, most }: Bounds,
     is_lazy: bool,
 ) -> Result<Part, Error> {
     let times = most.unwrap_or(least.max(1));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::tags::{self, Role, Tag};
 
-/// Stands for each byte of a tag, so that a tag's own line breaks, colons and quotes are not seen.
+/// This character stands for each byte of a tag, so that a tag's own line breaks, colons and quotes are not seen.
 const MASK: char = '\u{1}';
 
 pub(super) struct Template {
@@ -18,9 +18,9 @@ pub(super) struct Line<'a> {
     /// Where its indentation starts.
     pub start: usize,
     pub indent: usize,
-    /// Masked, and without the space around it.
+    /// Its text, with the tags masked and without the space around it.
     pub text: &'a str,
-    /// Positions in [`Template::tags`].
+    /// The indices of its tags in [`Template::tags`].
     pub tags: Range<usize>,
 }
 
@@ -40,11 +40,11 @@ impl Template {
             match (tag.role, open.last_mut()) {
                 (Role::Else, Some(parts)) => parts.push(at),
                 (Role::Open | Role::Else, _) => open.push(vec![at]),
-                (Role::Close, _) => open
-                    .pop()
-                    .into_iter()
-                    .flatten()
-                    .for_each(|part| closers[part] = Some(at)),
+                (Role::Close, _) => {
+                    for part in open.pop().unwrap_or_default() {
+                        closers[part] = Some(at);
+                    }
+                }
                 _ => {}
             }
         }
@@ -56,7 +56,7 @@ impl Template {
         }
     }
 
-    /// Those that are not blank.
+    /// The lines that are not blank.
     pub fn lines(&self) -> Vec<Line<'_>> {
         let body = self.masked.trim_start_matches('\u{feff}');
         let mut next = self.masked.len() - body.len();
@@ -67,12 +67,14 @@ impl Template {
             next += line.len();
             let text = line.trim_ascii();
             let indent = line.len() - line.trim_ascii_start().len();
-            lines.extend((!text.is_empty()).then(|| Line {
-                start,
-                indent,
-                text,
-                tags: tags_before(start)..tags_before(next),
-            }));
+            if !text.is_empty() {
+                lines.push(Line {
+                    start,
+                    indent,
+                    text,
+                    tags: tags_before(start)..tags_before(next),
+                });
+            }
         }
         lines
     }
@@ -91,7 +93,9 @@ fn join_within_lines(content: &str, tags: impl Iterator<Item = Tag>) -> Vec<Tag>
         }
         if tag.role == Role::Open {
             open.push(joined.len());
-        } else if let Some(first) = open.pop_if(|_| tag.role == Role::Close) {
+        } else if tag.role == Role::Close
+            && let Some(first) = open.pop()
+        {
             tag = Tag {
                 range: joined[first].range.start..tag.range.end,
                 role: Role::Value,
@@ -126,7 +130,7 @@ impl Line<'_> {
         !self.is_bare() && !self.text.starts_with('#')
     }
 
-    /// Without its comment.
+    /// Its text without its comment.
     fn code(&self) -> &str {
         self.text.split(" #").next().unwrap_or_default().trim_end()
     }
@@ -143,13 +147,12 @@ impl Line<'_> {
     /// What follows its key or dash, with its offset. It is empty if the value stands below.
     pub fn value(&self) -> Option<(usize, &str)> {
         let entry = self.entry();
-        let after_key = entry
-            .split_once(": ")
-            .map(|(_, value)| value)
-            .or(entry.ends_with(':').then_some(""));
-        let value = after_key
-            .or((entry.len() < self.code().len()).then_some(entry))?
-            .trim_start();
+        let value = match entry.split_once(": ") {
+            Some((_, value)) => value.trim_start(),
+            None if entry.ends_with(':') => "",
+            None if entry.len() < self.code().len() => entry,
+            None => return None,
+        };
         Some((
             self.start + self.indent + self.code().len() - value.len(),
             value,

@@ -1,4 +1,4 @@
-//! Spaces that YAML takes for letters, as text that is copied from a web page has them.
+//! Finds the spaces that YAML takes for letters, such as the no-break spaces in text that is copied from a web page.
 
 use std::ops::Range;
 
@@ -23,11 +23,13 @@ fn refuse(source: &Located, start: usize, line: &str) -> Option<Error> {
         .chars()
         .all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character))
         && !key.is_empty();
+    if !is_key {
+        return None;
+    }
     let lead = head.len() + 1 + rest.chars().next().map_or(0, char::len_utf8);
     let (at, space) = line[..lead]
         .char_indices()
-        .find(|(_, character)| is_odd(*character))
-        .filter(|_| is_key)?;
+        .find(|(_, character)| is_odd(*character))?;
     let place = source.place(start + at..start + at + space.len_utf8());
     let message = format!(
         "U+{:04X} looks like a space, but YAML takes it for a part of `{key}`",
@@ -36,23 +38,21 @@ fn refuse(source: &Located, start: usize, line: &str) -> Option<Error> {
     Some(Error::at(&place, message).with_help("type a plain space in its place"))
 }
 
-/// For the plain scalar at `range`, if it starts its line and so was meant as a key.
+/// The error for such a space in the plain scalar at `range`, if that starts its line and so was meant as a key.
 pub(super) fn in_key(source: &Located, range: Range<usize>) -> Option<Error> {
     let content = source.content();
-    content.get(range.clone())?.contains(is_odd).then_some(())?;
+    if !content.get(range.clone())?.contains(is_odd) {
+        return None;
+    }
     let before = content[..range.start].trim_end_matches([' ', '-']);
     let starts_line = before.is_empty() || before.ends_with(['\n', '\u{feff}']);
-    refuse(
-        source,
-        range.start,
-        content[range.start..]
-            .lines()
-            .next()
-            .filter(|_| starts_line)?,
-    )
+    if !starts_line {
+        return None;
+    }
+    refuse(source, range.start, content[range.start..].lines().next()?)
 }
 
-/// For a syntax error at `at`, whose cause may be on its line or the one above.
+/// The error for such a space that explains a syntax error at `at`. It may be on that line or the one above.
 pub(super) fn near(source: &Located, at: usize) -> Option<Error> {
     let content = source.content();
     let own = line_start(content, at);
