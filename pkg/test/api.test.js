@@ -27,7 +27,10 @@ test("an argument of the wrong form is named", () => {
   const mistakes = [
     [() => new Project(), /`files` is not valid/],
     [() => new Project({ Corefile: 1 }), /`files` is not valid: Corefile: .*expected a string$/],
-    [() => new Project({}, [], { platform: "k3s", env: null }), /`settings` is not valid: env: .*null, expected a map$/],
+    [
+      () => new Project({}, [], { platform: "k3s", env: null }),
+      /`settings` is not valid: env: .*null, expected a map$/,
+    ],
     [() => new Project({}, [], { platform: "k3s" }).query({ name: "a", client: "x" }), /client: invalid IP/],
     [() => new Project({}, [], { platform: "k3s" }).query("a.test"), /`question` is not valid: invalid type: string/],
     [() => new Project({}, [], { platfrom: "k3s" }), /`settings` is not valid: .*unknown field `platfrom`/],

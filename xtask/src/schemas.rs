@@ -13,8 +13,9 @@ use coreplan::query::Answer;
 use coreplan::render::Rendered;
 use coreplan_sources::settings_file;
 use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::Generated;
 
@@ -52,30 +53,53 @@ pub fn all() -> Vec<Generated> {
 }
 
 fn input<T: JsonSchema>(name: &str) -> Generated {
-    let generator = SchemaSettings::draft07()
-        .with_transform(schemars::transform::RecursiveTransform(without_null))
-        .into_generator();
-    file(name, &generator.into_root_schema_for::<T>())
+    file(
+        name,
+        &settings().into_generator().into_root_schema_for::<T>(),
+    )
 }
 
 fn output<T: JsonSchema>(command: &str) -> Generated {
-    let generator = SchemaSettings::draft07().for_serialize().into_generator();
+    let generator = settings().for_serialize().into_generator();
     file(
         &format!("output/{command}"),
         &generator.into_root_schema_for::<T>(),
     )
 }
 
-/// A key that has no value is left out of a file, so an editor should not offer null for it.
-fn without_null(schema: &mut Schema) {
+/// Draft 7 is the newest that the editors of YAML and TOML all read.
+pub fn settings() -> SchemaSettings {
+    SchemaSettings::draft07().with_transform(RecursiveTransform(optional_is_not_null))
+}
+
+/// A field that may be left out is left out when it has no value, so its type need not include null.
+fn optional_is_not_null(object: &mut Schema) {
+    let required = object
+        .get("required")
+        .and_then(Value::as_array)
+        .cloned()
+        .unwrap_or_default();
+    let properties = object.get_mut("properties").and_then(Value::as_object_mut);
+    for (name, property) in properties.into_iter().flatten() {
+        if !required.contains(&json!(name))
+            && let Value::Object(property) = property
+        {
+            remove_null(property);
+        }
+    }
+}
+
+fn remove_null(schema: &mut Map<String, Value>) {
     if schema.get("default").is_some_and(Value::is_null) {
-        schema.remove("default");
+        schema.shift_remove("default");
+    }
+    if let Some(Value::Array(choices)) = schema.get_mut("anyOf") {
+        choices.retain(|choice| choice["type"] != "null");
     }
     if let Some(Value::Array(types)) = schema.get_mut("type") {
         types.retain(|name| name != "null");
         if let [only] = types.as_slice() {
-            let only = only.clone();
-            schema.insert("type".into(), only);
+            schema["type"] = only.clone();
         }
     }
 }

@@ -5,14 +5,15 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use coreplan::{ErrorKind, Location, Question, Settings};
-use coreplan::{assist, chains, check, diff, expect, explain, fix, format, list};
-use coreplan::{merge, migrate, query, render, supported};
+use coreplan::{
+    ErrorKind, Location, Question, Settings, assist, chains, check, diff, expect, explain, fix,
+    format, list, merge, migrate, query, render, supported,
+};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use crate::Generated;
+use crate::{Generated, schemas};
 
 /// The arguments of the package's functions.
 #[derive(JsonSchema)]
@@ -54,9 +55,9 @@ struct Results(
 );
 
 pub fn types(root: &Path) -> Result<Generated> {
-    let mut definitions = definitions_in::<Results>(SchemaSettings::draft07().for_serialize());
+    let mut definitions = definitions_in::<Results>(schemas::settings().for_serialize());
     // A type that goes both ways gets the form of an argument, in which fields may be left out.
-    definitions.extend(definitions_in::<Arguments>(SchemaSettings::draft07()));
+    definitions.extend(definitions_in::<Arguments>(schemas::settings()));
     definitions.sort_keys();
     let schema = json!({ "definitions": definitions });
     Ok(Generated {

@@ -1,6 +1,9 @@
-import type { MaybeLocation } from "coreplan";
+import type { Location, MaybeLocation } from "coreplan";
 import type { ComponentChildren } from "preact";
 import { useSession } from "../state/session";
+
+/** A result has all the fields of a location, or none. */
+const isLocation = (at: MaybeLocation): at is Location => at.file !== undefined;
 
 /** A line of results that selects its place in the editor, unless that is in text which a platform supplies. */
 export function Located({ at, children }: { at: MaybeLocation; children: ComponentChildren }) {
@@ -12,7 +15,7 @@ export function Located({ at, children }: { at: MaybeLocation; children: Compone
       <span class="place">{isOpen ? `${at.file}:${at.line}` : at.file}</span>
     </>
   );
-  return at.file !== undefined && isOpen ? (
+  return isLocation(at) && isOpen ? (
     <button type="button" class="located" onClick={() => show({ ...at })}>
       {content}
     </button>

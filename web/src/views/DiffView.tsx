@@ -15,9 +15,12 @@ import { Headline } from "./Reply";
 
 const TONES: Record<ChangeClass, Tone> = {
   broken: "error",
+  unverified: "error",
+  unapplied: "error",
   lost: "error",
   rerouted: "warning",
   changed: "violet",
+  resilience: "note",
   gained: "good",
   ttl: "plain",
 };
