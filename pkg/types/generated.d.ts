@@ -48,8 +48,12 @@ export type AnyType =
   | OptionHelp
   | Order
   | Outcome
+  | PluginEffect
   | PluginHelp
+  | PluginSettings
+  | PluginZones
   | Question
+  | Releases
   | Rendered
   | Report
   | Role
@@ -73,19 +77,28 @@ export type Action =
   ("answered" | "forwarded" | "failed" | "unknown") | "entered" | "skipped" | "passed" | "rewrote" | "altered";
 export type Outcome = "answered" | "forwarded" | "dropped" | "unknown";
 export type Ending = ("resolved" | "not_found" | "unknown") | "failed" | "forwarded";
+/**
+ * What a plugin does to the queries that pass it.
+ */
 export type Role = "setting" | "observer" | "filter" | "backend";
 /**
  * From the gravest to the mildest.
  */
 export type ChangeClass =
   "broken" | "unverified" | "unapplied" | "lost" | "rerouted" | "changed" | "resilience" | "gained" | "ttl";
+/**
+ * What a word in a Corefile is.
+ */
 export type WordKind =
-  ("comment" | "plugin" | "option" | "brace") | "key" | "keyword" | "number" | "string" | "variable" | "argument";
+  "comment" | "key" | "plugin" | "option" | "keyword" | "number" | "string" | "variable" | "brace" | "argument";
 export type Emit = ("corefile" | "configmap") | "patch" | "eks" | "coredns-custom";
 /**
  * What kind of failure an error is. Programs should decide by this, since the wording of messages may change.
  */
 export type ErrorKind = "invalid" | "not-found" | "limit" | "refusal";
+/**
+ * The description of a rule, of a plugin, or of them all.
+ */
 export type Explanation =
   | (RuleHelp & {
       kind: "rule";
@@ -95,8 +108,17 @@ export type Explanation =
     })
   | {
       kind: "list";
+      /**
+       * The release whose plugins are listed.
+       */
       coredns: string;
+      /**
+       * The rules, in the order of their names.
+       */
       rules: RuleHelp[];
+      /**
+       * The plugins, in execution order.
+       */
       plugins: PluginHelp[];
     };
 /**
@@ -115,6 +137,14 @@ export type Starts = "yes" | "no" | "unknown";
  * The order of the plugins in each block.
  */
 export type Order = "written" | "execution";
+/**
+ * What a plugin does with the queries in its zones.
+ */
+export type PluginEffect = "answers" | "retries" | "observes";
+/**
+ * Which words on a plugin's line are its zones.
+ */
+export type PluginZones = "arguments" | "first-argument";
 
 export interface Answer {
   /**
@@ -168,15 +198,15 @@ export interface Answer {
   /**
    * Why some clients will not use the reply.
    */
-  rejected?: string | null;
+  rejected?: string;
   /**
    * For a question from a pod, the names that it tries. The other fields are then those of glibc's last reply.
    */
-  lookup?: Lookup | null;
+  lookup?: Lookup;
   /**
    * Why it is unknown or dropped.
    */
-  reason?: string | null;
+  reason?: string;
 }
 /**
  * A question sent to another server.
@@ -234,7 +264,7 @@ export interface Lookup {
   /**
    * Why the pod does not ask the cluster's DNS at all.
    */
-  bypass?: string | null;
+  bypass?: string;
   /**
    * The reply to each name that either library tries.
    */
@@ -287,9 +317,12 @@ export interface Cause {
   notes: string[];
 }
 /**
- * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ * One server block, with its plugins.
  */
 export interface Chain {
+  /**
+   * The name of the configuration that has the block.
+   */
   configuration: string;
   /**
    * The keys of the server block.
@@ -316,7 +349,7 @@ export interface Chain {
    */
   end_column: number;
   /**
-   * In execution order.
+   * The plugins in execution order.
    */
   plugins: Link[];
 }
@@ -324,7 +357,13 @@ export interface Chain {
  * One plugin, at the line of its first use in the block.
  */
 export interface Link {
+  /**
+   * The plugin's name.
+   */
   plugin: string;
+  /**
+   * What it does to queries.
+   */
   role: Role;
   /**
    * A path, or the name of text that a platform supplies, such as "k3s base".
@@ -368,13 +407,25 @@ export interface Compared {
    */
   coredns_is_guess: boolean;
 }
+/**
+ * One word that may be typed.
+ */
 export interface Completion {
+  /**
+   * The word to insert.
+   */
   word: string;
+  /**
+   * What kind of word it is.
+   */
   kind: WordKind;
   /**
-   * With `summary`, empty for an argument.
+   * The plugin or option with its arguments. It is empty for an argument.
    */
   usage: string;
+  /**
+   * What the plugin or option does. It is empty for an argument.
+   */
   summary: string;
   /**
    * Whether it is deprecated or ignored in this release.
@@ -382,7 +433,7 @@ export interface Completion {
   deprecated: boolean;
 }
 /**
- * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ * What may be typed at one place.
  */
 export interface Completions {
   /**
@@ -619,25 +670,55 @@ export interface ExampleFile {
    */
   lines: number[];
 }
+/**
+ * The options of [`explain`].
+ */
 export interface ExplainOptions {
   /**
    * The release whose plugins, options and execution order are shown. The default is the newest.
    */
-  coredns?: string | null;
+  coredns?: string;
 }
+/**
+ * The manual of one rule.
+ */
 export interface RuleHelp {
+  /**
+   * The rule's name.
+   */
   name: string;
   /**
-   * That of most of its findings.
+   * The severity of most of its findings.
    */
   severity: Severity;
+  /**
+   * One sentence on what it finds.
+   */
   summary: string;
+  /**
+   * What goes wrong, and why.
+   */
   explanation: string;
+  /**
+   * Files on which it fires.
+   */
   examples: Example[];
+  /**
+   * What to do about a finding.
+   */
   cure: string;
 }
+/**
+ * The manual of one plugin.
+ */
 export interface PluginHelp {
+  /**
+   * The plugin's name.
+   */
   name: string;
+  /**
+   * What the plugin does.
+   */
   summary: string;
   /**
    * The directive's own line.
@@ -660,40 +741,58 @@ export interface PluginHelp {
    */
   position: number;
   /**
-   * Its neighbours in that order.
+   * The plugin that runs just before it.
    */
   after: string | null;
+  /**
+   * The plugin that runs just after it.
+   */
   before: string | null;
   /**
    * What a second use in one block does.
    */
   repeat: string;
+  /**
+   * The options that its block takes.
+   */
   options: OptionHelp[];
   /**
-   * Oldest first.
+   * What has changed between releases, oldest first.
    */
   history: HistoryEntry[];
 }
+/**
+ * One option in a plugin's block.
+ */
 export interface OptionHelp {
   /**
    * Its name and arguments.
    */
   usage: string;
+  /**
+   * What the option does.
+   */
   summary: string;
   /**
    * The releases that have it, in this form or another.
    */
   releases: string;
   /**
-   * Set if it is deprecated or ignored.
+   * A warning, if it is deprecated or ignored.
    */
   caveat: string | null;
 }
+/**
+ * One event in a plugin's history.
+ */
 export interface HistoryEntry {
   /**
    * The release of an event, or the releases in which the summary holds.
    */
   releases: string;
+  /**
+   * What changed, or what holds.
+   */
   summary: string;
 }
 /**
@@ -803,20 +902,20 @@ export interface Question {
   /**
    * Who asks; by default, some pod.
    */
-  client?: string | null;
+  client?: string;
   /**
    * Where it is sent, as `IP`, `IP:PORT` or `:PORT`; by default, to the server of the settings.
    */
-  server?: string | null;
+  server?: string;
   tcp?: boolean;
   /**
    * Asks as a pod in this namespace does, along its search list.
    */
-  namespace?: string | null;
+  namespace?: string;
   /**
    * Asks as this pod, `NAMESPACE/NAME`, does: with its address, `dnsPolicy` and `dnsConfig`.
    */
-  pod?: string | null;
+  pod?: string;
 }
 /**
  * An edit that is known to remove a finding.
@@ -886,13 +985,34 @@ export interface Summary {
    */
   platforms: string[];
   starts: Starts;
+  /**
+   * Whether it may really run on another release than `coredns`.
+   */
+  coredns_is_guess: boolean;
+  /**
+   * If nothing states its release, those on which it starts. It is absent if there are none.
+   */
+  starts_on: Releases | null;
   assumptions: string[];
+}
+/**
+ * A run of CoreDNS releases.
+ */
+export interface Releases {
+  /**
+   * The oldest.
+   */
+  first: string;
+  /**
+   * The newest.
+   */
+  last: string;
 }
 export interface FormatOptions {
   /**
    * Format only what stands in this file. Otherwise imports are followed.
    */
-  file?: string | null;
+  file?: string;
 }
 export interface Formatted {
   changes: FileChange[];
@@ -925,13 +1045,28 @@ export interface Unformatted {
   message: string;
 }
 /**
- * One word or comment. Its place counts as that of a [`crate::Location`] does.
+ * One word or comment. Lines and columns count from 1, columns in characters.
  */
 export interface Highlight {
+  /**
+   * What the word is.
+   */
   kind: WordKind;
+  /**
+   * The line on which it starts.
+   */
   line: number;
+  /**
+   * The column at which it starts.
+   */
   column: number;
+  /**
+   * The line on which it ends.
+   */
   end_line: number;
+  /**
+   * The column just after its last character.
+   */
   end_column: number;
 }
 /**
@@ -962,6 +1097,9 @@ export interface Hover {
    * The name with its arguments, such as `forward FROM TO…`.
    */
   usage: string;
+  /**
+   * What the plugin or option does.
+   */
   summary: string;
   /**
    * Sentences on its place in the execution order, its releases and the like.
@@ -972,6 +1110,9 @@ export interface Hover {
  * One configuration, and where it comes from.
  */
 export interface Listed {
+  /**
+   * The name by which reports and `--select` know it.
+   */
   name: string;
   /**
    * A path, or the name of text that a platform supplies, such as "k3s base".
@@ -997,13 +1138,16 @@ export interface Listed {
    * The kind of file that holds it.
    */
   carrier: string;
+  /**
+   * The CoreDNS release that runs it.
+   */
   coredns: string;
   /**
-   * Why that release.
+   * Why that release was chosen.
    */
   coredns_reason: string;
   /**
-   * Several, where a `coredns-custom` may be meant for each that reads one.
+   * Its platform. A `coredns-custom` whose platform is not known has each platform that reads one.
    */
   platforms: string[];
   /**
@@ -1011,10 +1155,16 @@ export interface Listed {
    */
   settings_file: string | null;
 }
+/**
+ * What a search found.
+ */
 export interface Listing {
+  /**
+   * The configurations that were found.
+   */
   configurations: Listed[];
   /**
-   * In the order of their paths.
+   * The files that were skipped, in the order of their paths.
    */
   skipped: Skipped[];
 }
@@ -1022,7 +1172,13 @@ export interface Listing {
  * A file that was opened and is no configuration.
  */
 export interface Skipped {
+  /**
+   * The file's path.
+   */
   file: string;
+  /**
+   * Why it was skipped.
+   */
   why: string;
 }
 /**
@@ -1062,7 +1218,7 @@ export interface MergeOptions {
   /**
    * By default, the result has the form of the base.
    */
-  emit?: Emit | null;
+  emit?: Emit;
 }
 export interface Merged {
   /**
@@ -1091,7 +1247,7 @@ export interface MigrateOptions {
   /**
    * Takes the place of each configuration's own release.
    */
-  from?: string | null;
+  from?: string;
   /**
    * Also add the settings that stock configurations have by the target release.
    */
@@ -1152,6 +1308,27 @@ export interface MigrationNote {
   end_column: number;
   message: string;
 }
+/**
+ * Describes a plugin that is not part of CoreDNS, so that only the queries which it could take are unknown.
+ */
+export interface PluginSettings {
+  /**
+   * The plugin of CoreDNS that it runs ahead of, as in your `plugin.cfg`. Without one, it may see any query.
+   */
+  before?: string;
+  /**
+   * Which words on its line are its zones. Without any, it may take every query that reaches it.
+   */
+  zones?: PluginZones;
+  /**
+   * What it does with the queries in its zones. By default it answers them.
+   */
+  effect?: PluginEffect;
+  /**
+   * The names of its options. If they are given, any other option gets a note.
+   */
+  options?: string[];
+}
 export interface Rendered {
   /**
    * The configuration's name.
@@ -1180,11 +1357,11 @@ export interface Settings {
   /**
    * The CoreDNS release: a version, an add-on version or an image reference.
    */
-  coredns?: string | null;
+  coredns?: string;
   /**
    * The platform, such as `k3s` or `eks`, which may have a Kubernetes version after `@`.
    */
-  platform?: string | null;
+  platform?: string;
   /**
    * For a path in the container, the local file or folder that is exactly it.
    */
@@ -1200,7 +1377,7 @@ export interface Settings {
   /**
    * The local file that is CoreDNS's `/etc/resolv.conf`.
    */
-  resolv_conf?: string | null;
+  resolv_conf?: string;
   /**
    * Values for placeholders that are filled before CoreDNS reads the file.
    */
@@ -1220,9 +1397,15 @@ export interface Settings {
    */
   plugin?: string[];
   /**
+   * Out-of-tree plugins that the image contains, each with its place in the order and its zones. It has no flag.
+   */
+  plugins?: {
+    [k: string]: PluginSettings;
+  };
+  /**
    * CoreDNS's own `IP[:PORT]`, where queries are sent.
    */
-  server?: string | null;
+  server?: string;
   /**
    * Files of Services, EndpointSlices, Pods and Namespaces.
    */
@@ -1255,11 +1438,17 @@ export interface Settings {
     [k: string]: "error" | "warning" | "note";
   };
 }
+/**
+ * What this version of coreplan knows.
+ */
 export interface Supported {
   /**
    * CoreDNS releases, oldest first.
    */
   releases: string[];
+  /**
+   * The names of the platforms.
+   */
   platforms: string[];
 }
 export interface TestReport {
