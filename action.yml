@@ -15,10 +15,12 @@ inputs:
     description: If true, findings that the base has too are not annotated and do not fail the step.
     default: "false"
   fail-on-change:
-    description: The mildest class of change that fails the step (broken, lost, rerouted, changed, gained, ttl or never).
-    default: broken
+    description: >-
+      The mildest class of change that fails the step (broken, unverified, unapplied, lost, rerouted, changed,
+      resilience, gained, ttl or never).
+    default: lost
   expect:
-    description: Zones whose changes are intended, one a line.
+    description: Zones and files whose changes are intended, one a line. A DNS-Expect commit trailer does the same.
     default: ""
 
 outputs:

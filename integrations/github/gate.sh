@@ -35,6 +35,8 @@ fi
 if [[ $INPUT_BASE && $(git rev-parse --is-shallow-repository) == true ]]; then
     git fetch --quiet --no-tags --unshallow origin '+refs/heads/*:refs/remotes/origin/*' ||
         echo "::warning title=coreplan::The history could not be fetched. Set fetch-depth: 0 on actions/checkout."
+  # A submodule that is checked out is compared at both of its commits. If this fails, diff says what is missing.
+  git submodule --quiet foreach --recursive 'git fetch --quiet --no-tags --unshallow || true' || true
 fi
 
 sarif=$(mktemp -d "$RUNNER_TEMP/coreplan.XXXXXX")/coreplan.sarif
@@ -43,12 +45,14 @@ if [[ -s $sarif ]]; then
     echo "sarif-file=$sarif" >>"$GITHUB_OUTPUT"
 fi
 run check --format=github "--fail-on=$INPUT_FAIL_ON" "${only_new[@]}"
-
+# GitHub shows only ten annotations of each severity, so the summary lists the findings too.
+coreplan check --format=markdown "${only_new[@]}" -- "${paths[@]}" >>"$GITHUB_STEP_SUMMARY" 2>/dev/null || true
 if [[ $INPUT_BASE ]]; then
+  echo >>"$GITHUB_STEP_SUMMARY"
     run diff --format=markdown "--base=$INPUT_BASE" "--fail-on=$INPUT_FAIL_ON_CHANGE" "${expected[@]}" \
         >>"$GITHUB_STEP_SUMMARY"
     if ((last == 1)); then
-        echo "::error title=coreplan::Queries change their answers. The job summary lists them."
+        echo "::error title=coreplan::This changes DNS, or could not be shown not to. The job summary says how, and how to declare it."
     fi
 fi
 exit "$status"

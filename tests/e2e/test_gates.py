@@ -14,11 +14,11 @@ REROUTED = recipes.SOUND + "corp.internal:53 {\n    forward . 10.0.0.54\n}\n"
 SHADOWED = ".:53 {\n    hosts {\n        10.0.0.9 nas.lan\n    }\n    forward . 10.0.0.53\n}\n"
 
 
-def pull_request(folder, after, before=recipes.SOUND, file="dns/Corefile"):
+def pull_request(folder, after, before=recipes.SOUND, file="dns/Corefile", message="change"):
     """A clone as actions/checkout leaves it: the merge commit alone, without its parents or any branch."""
     origin = Folder(folder.path / "origin").write({file: before})
     origin.run("git init -qb main && git add . && git commit -qm base && git checkout -q --detach")
-    origin.write({file: after}).run("git commit -qam change --allow-empty")
+    origin.write({file: after}).run("git commit -qaF - --allow-empty", stdin=message)
     origin.run("git update-ref refs/pull/1/merge $(git commit-tree -m merge -p main -p HEAD HEAD^{tree})")
     folder.run(f"git init -q clone && git -C clone remote add origin file://{origin.path}")
     clone = Folder(folder.path / "clone")
@@ -69,6 +69,25 @@ def test_a_change_is_summarised_and_fails_only_if_asked(folder, inputs, status):
     assert ("::error" in log) == bool(status)
 
 
+def test_the_defaults_stop_a_change_that_refuses_every_query(folder):
+    refusing = recipes.SOUND.replace("{\n", "{\n    acl {\n        block\n    }\n", 1)
+    log, summary, _ = act(pull_request(folder, refusing), 1)
+    assert "::error title=coreplan::" in log
+    assert "**lost**" in summary and "REFUSED" in summary
+
+
+@pytest.mark.parametrize(("message", "status"), [("Retire it", 1), ("Retire it\n\nDNS-Expect: corp.internal\n", 0)])
+def test_a_lost_zone_passes_once_a_trailer_declares_it(folder, message, status):
+    summary = act(pull_request(folder, recipes.SOUND, before=REROUTED, message=message), status)[1]
+    assert ("    DNS-Expect: corp.internal\n" in summary) == bool(status)
+    assert ("Declared: `corp.internal`" in summary) != bool(status)
+
+
+def test_the_summary_lists_more_findings_than_github_annotates(folder):
+    blocks = "".join(f"zone{n}.test:53 {{\n    forward . upstream{n}\n}}\n" for n in range(12))
+    assert act(pull_request(folder, recipes.SOUND + blocks), 1)[1].count("| error |") == 12
+
+
 @pytest.mark.parametrize(("only_new", "status"), [("false", 1), ("true", 0)])
 def test_old_findings_can_be_excused_but_stay_in_the_log(folder, only_new, status):
     clone = pull_request(folder, f"# a comment\n{SHADOWED}", before=SHADOWED)
@@ -76,7 +95,8 @@ def test_old_findings_can_be_excused_but_stay_in_the_log(folder, only_new, statu
 
 
 def test_without_a_base_there_is_only_the_check(folder):
-    assert act(pull_request(folder, recipes.BROKEN), 1, base="", only_new="true")[1] == ""
+    summary = act(pull_request(folder, recipes.BROKEN), 1, base="", only_new="true")[1]
+    assert "| error | not-in-release | `dns/Corefile:3" in summary and "compared" not in summary
 
 
 def test_a_clone_that_cannot_be_deepened_says_what_to_set(folder):
@@ -102,7 +122,7 @@ def test_actionlint_accepts_the_action_and_its_recipe(folder):
     [(name, workflow)] = recipes.files(".github/workflows/dns.yml").items()
     local = workflow.replace("OWNER/THIS-REPOSITORY@TAG-OR-COMMIT", "./")
     folder.write({name: local, "action.yml": (ROOT / "action.yml").read_text()}).run("git init -q && actionlint")
-    folder.write({name: local.replace("fail-on-change", "no-such-input")}).run("actionlint", status=1)
+    folder.write({name: local.replace("uses: ./", "uses: ./\n        with: {no-such-input: x}")}).run("actionlint", status=1)
 
 
 @pytest.mark.parametrize(("after", "status"), [(REROUTED, 0), (recipes.BROKEN, 1), (SHADOWED, 1)])

@@ -5,7 +5,6 @@ mod base;
 mod commands;
 mod decode;
 mod disk;
-mod export;
 mod git;
 mod inputs;
 mod krm;

@@ -6,8 +6,7 @@ use std::sync::Mutex;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
-use crate::git::run;
-use crate::output;
+use crate::{git, output};
 
 /// Folders in which tools keep their own state and downloads.
 const TOOL_FOLDERS: [&str; 7] = [
@@ -72,7 +71,7 @@ fn is_tools_own(entry: &DirEntry) -> bool {
 }
 
 fn tracked(folder: &Path) -> Vec<PathBuf> {
-    match run::records(folder, &["ls-files", "--recurse-submodules", "-z"]) {
+    match git::records(folder, &["ls-files", "--recurse-submodules", "-z"]) {
         Ok(names) => names.iter().map(|name| folder.join(name)).collect(),
         Err(error) => {
             output::remark(

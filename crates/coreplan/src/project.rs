@@ -90,7 +90,7 @@ impl Project {
             let all = &self.found.configurations;
             let own = &self.found.configurations[index];
             let beside = all.iter().filter(|configuration| {
-                is_node_cache(configuration) && Arc::ptr_eq(&configuration.objects, &own.objects)
+                is_node_cache(configuration) && configuration.cluster == own.cluster
             });
             let mut loaded = Loaded::new(own.clone());
             loaded

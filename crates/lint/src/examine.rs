@@ -1,12 +1,12 @@
 //! Runs every rule on one configuration.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use coreplan_analysis::{Loaded, Location, Secrets};
 use coreplan_sources::Place;
 use coreplan_syntax::Diagnostic;
 
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::fixes;
 use crate::ignore::{self, Ignore};
 use crate::policy::Policy;
@@ -69,6 +69,19 @@ pub fn examine(loaded: &Loaded, policy: &Policy) -> Examined {
         .into_iter()
         .map(with_note)
         .collect();
+    if let Some(gap) = loaded.configuration.record.rewriter() {
+        for finding in findings
+            .iter_mut()
+            .filter(|finding| finding.severity > Severity::Note)
+        {
+            finding.severity = Severity::Note;
+            finding.notes.push(format!(
+                "this may not hold, since {} was not checked",
+                gap.what
+            ));
+        }
+    }
+    join_unchecked(&mut findings);
     let secrets = Secrets::of(loaded);
     let findings = findings
         .into_iter()
@@ -80,6 +93,27 @@ pub fn examine(loaded: &Loaded, policy: &Policy) -> Examined {
         ignores,
         secrets,
     }
+}
+
+/// Keeps one `unchecked` note for each cause, and counts its other places in that note.
+fn join_unchecked(findings: &mut Vec<Finding>) {
+    let is_unchecked = |finding: &Finding| finding.rule == RuleId::Unchecked;
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for finding in findings.iter().filter(|finding| is_unchecked(finding)) {
+        *counts.entry(finding.message.clone()).or_default() += 1;
+    }
+    findings.retain_mut(|finding| {
+        if !is_unchecked(finding) {
+            return true;
+        }
+        let count = counts.remove(&finding.message);
+        if let Some(count @ 2..) = count {
+            finding
+                .notes
+                .push(format!("this is the first of {count} such places"));
+        }
+        count.is_some()
+    });
 }
 
 /// A finding about a file that gave no configuration.

@@ -79,7 +79,8 @@ pub enum ChangeClass {
 }
 
 impl ChangeClass {
-    pub(crate) fn name(self) -> &'static str {
+    /// Its name in reports and for `--fail-on`.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Broken => "broken",
             Self::Unverified => "unverified",

@@ -158,6 +158,13 @@ fn missing_map(name: &Node, may_be_elsewhere: bool) -> Difference {
 /// What the new side has lost on the way from a client to the server: its workload, a ConfigMap or a port.
 pub fn lost_way(sides: Sides, new_project: &Project) -> Option<Difference> {
     let [old, new] = sides.map(|side| &side.configuration);
+    // Files that a build no longer puts together are still found side by side.
+    if old.origin.is_kustomized
+        && !new.origin.is_kustomized
+        && let Some(change) = abandoned(sides[OLD], new_project)
+    {
+        return Some(change);
+    }
     match (&old.workload, &new.workload) {
         (Some(workload), None) => {
             let is_elsewhere = new_project

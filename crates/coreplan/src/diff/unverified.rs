@@ -1,12 +1,15 @@
 //! Changes to what feeds a configuration and was not evaluated.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use coreplan_analysis::Location;
 use coreplan_sources::{Feed, Gap, GapKind, Located};
 
 use super::pairs::{Projects, shared};
 use super::{Cause, ChangeClass, Diff, Difference, NEW, OLD, Sides};
+use crate::text::count;
+
+const MAX_ROWS_A_FILE: usize = 3;
 
 /// Adds a change for each gap of a configuration whose feeds differ between the two sides.
 pub fn add_changed_gaps(projects: Projects, sides: Sides, diff: &mut Diff) {
@@ -58,7 +61,7 @@ pub fn unavailable(path: &str) -> Difference {
     Difference::unverified(cause.note("check out the submodules with their history"))
 }
 
-/// One row for each line is enough.
+/// One row for each line is enough, and a few for each file, since a file is declared as a whole.
 fn without_told(changes: Vec<(GapKind, Difference)>, told: &Diff) -> Vec<Difference> {
     let line = |change: &Difference| change.cause.location.as_ref().map(ToString::to_string);
     let unverified = told
@@ -66,11 +69,31 @@ fn without_told(changes: Vec<(GapKind, Difference)>, told: &Diff) -> Vec<Differe
         .iter()
         .filter(|change| change.class == ChangeClass::Unverified);
     let mut seen: HashSet<_> = unverified.map(line).collect();
-    changes
+    let mut by_file: BTreeMap<Option<String>, Vec<Difference>> = BTreeMap::new();
+    for (_, change) in changes
         .into_iter()
-        .map(|(_, change)| change)
-        .filter(|change| seen.insert(line(change)))
-        .collect()
+        .filter(|(_, change)| seen.insert(line(change)))
+    {
+        let file = change
+            .cause
+            .location
+            .as_ref()
+            .map(|location| location.file.clone());
+        by_file.entry(file).or_default().push(change);
+    }
+    let mut kept = Vec::new();
+    for mut rows in by_file.into_values() {
+        if rows.len() > MAX_ROWS_A_FILE {
+            let further = count(rows.len() - MAX_ROWS_A_FILE, "further edit");
+            rows.truncate(MAX_ROWS_A_FILE);
+            rows[MAX_ROWS_A_FILE - 1]
+                .cause
+                .notes
+                .push(format!("this file has {further} of the kind"));
+        }
+        kept.extend(rows);
+    }
+    kept
 }
 
 /// Compares the feeds of the two sides as multisets, and gives one change for each subject in each file.

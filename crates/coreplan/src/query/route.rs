@@ -1,7 +1,5 @@
 //! The servers that a query meets: the cluster's DNS and, for a pod's query, any node cache before it.
 
-use std::sync::Arc;
-
 use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::plugins::kubernetes::Kubernetes;
@@ -37,7 +35,7 @@ impl<'a> Route<'a> {
         let is_one_cluster = all.len() > 1
             && all
                 .iter()
-                .all(|configuration| Arc::ptr_eq(&configuration.objects, &all[0].objects));
+                .all(|configuration| configuration.cluster == all[0].cluster);
         let only = |fits: fn(&Configuration) -> bool| {
             let mut fitting = (0..all.len()).filter(|at| is_one_cluster && fits(&all[*at]));
             fitting
@@ -75,7 +73,7 @@ impl<'a> Route<'a> {
         let mut routes = Vec::new();
         for cluster in clusters {
             let is_beside = |cache: &&Loaded| {
-                is_pair || Arc::ptr_eq(&cache.configuration.objects, &cluster.configuration.objects)
+                is_pair || cache.configuration.cluster == cluster.configuration.cluster
             };
             routes.push(Self {
                 node_cache: caches

@@ -100,7 +100,7 @@ fn changes_are_classed_and_traced_to_their_line() {
         (
             stub("a.lan", ""),
             stub("a.lan", "bind 10.0.0.7"),
-            "Rerouted *.a.lan: added `bind 10.0.0.7`",
+            "Lost *.a.lan: added `bind 10.0.0.7`",
         ),
         (
             with(""),

@@ -8,6 +8,7 @@ mod diff;
 mod explain;
 mod fleets;
 mod format;
+mod gate;
 mod generate;
 mod layers;
 mod merge;

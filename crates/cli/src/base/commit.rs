@@ -3,16 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use coreplan::path;
-use coreplan::{Error, FileEntry, Files, Settings};
+use coreplan::{Error, FileEntry, Files, Settings, path};
 
+use super::export::Export;
 use super::history;
 use super::tree::{Entry, Tree};
-use crate::decode;
 use crate::disk::Disk;
-use crate::export::Export;
 use crate::inputs::portable;
-use crate::search;
+use crate::{decode, search};
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;

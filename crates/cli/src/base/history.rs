@@ -4,7 +4,7 @@ use std::path::Path;
 
 use coreplan::Error;
 
-use super::run::output;
+use crate::git::output;
 
 /// The last commit that `reference` shares with HEAD.
 pub fn merge_base(top: &Path, reference: &str) -> Result<String, Error> {

@@ -1,15 +1,20 @@
 //! The two sides of `--base`: the merge base, and the files as they are now.
 
+mod commit;
+mod export;
+mod history;
+mod tree;
+
 use std::path::Path;
 use std::sync::Arc;
 
 use coreplan::{Error, Files, MemoryFiles, Project, Settings};
 
 use crate::disk::Disk;
-use crate::export::Export;
-use crate::git::Commit;
 use crate::inputs::{SettingsArgs, portable};
 use crate::via;
+use commit::Commit;
+use export::Export;
 
 pub struct Base<'a> {
     pub commit: Arc<Commit>,

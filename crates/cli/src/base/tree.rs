@@ -6,11 +6,10 @@ use std::path::Path;
 use std::process::{Child, Stdio};
 use std::sync::{Arc, Mutex};
 
-use coreplan::Error;
-use coreplan::path;
+use coreplan::{Error, path};
 
-use super::run;
 use crate::decode::LARGEST_FILE;
+use crate::git;
 
 const SUBMODULE_MODE: &str = "160000";
 
@@ -51,7 +50,7 @@ impl Tree {
         let repository = top.join(prefix);
         let store = Arc::new(Store::open(&repository)?);
         let mut submodules = BTreeMap::new();
-        for record in run::records(
+        for record in git::records(
             &repository,
             &["ls-tree", "-r", "-t", "-z", "--full-tree", commit],
         )? {
@@ -127,7 +126,7 @@ fn fields(record: &str) -> Option<([&str; 3], &str)> {
 
 fn submodules_in_index(repository: &Path) -> Result<BTreeMap<String, String>, Error> {
     let mut submodules = BTreeMap::new();
-    for record in run::records(repository, &["ls-files", "--stage", "-z"])? {
+    for record in git::records(repository, &["ls-files", "--stage", "-z"])? {
         if let Some(([SUBMODULE_MODE, id, _], name)) = fields(&record) {
             submodules.insert(name.into(), id.into());
         }
@@ -137,7 +136,7 @@ fn submodules_in_index(repository: &Path) -> Result<BTreeMap<String, String>, Er
 
 fn has_commit(repository: &Path, commit: &str) -> bool {
     matches!(
-        run::output(repository, &["cat-file", "-e", commit]),
+        git::output(repository, &["cat-file", "-e", commit]),
         Ok(Some(_))
     )
 }
@@ -161,13 +160,13 @@ impl Blob {
 
 impl Store {
     fn open(repository: &Path) -> Result<Self, Error> {
-        let mut reader = run::command(repository);
+        let mut reader = git::command(repository);
         reader
             .args(["cat-file", "--batch"])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        Ok(Self(Mutex::new(reader.spawn().map_err(run::cannot_run)?)))
+        Ok(Self(Mutex::new(reader.spawn().map_err(git::cannot_run)?)))
     }
 
     fn copy(&self, id: &str, limit: u64, out: &mut impl Write) -> Option<()> {

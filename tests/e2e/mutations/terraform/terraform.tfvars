@@ -1,0 +1,5 @@
+environment = "prod"
+owner       = "platform"
+stub_zones = {
+  "partner.test" = "10.9.0.53"
+}
