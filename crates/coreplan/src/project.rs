@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use coreplan_analysis::Loaded;
+use coreplan_coredns::World;
 use coreplan_coredns::suggest::one_of;
 use coreplan_lint::rules;
 use coreplan_sources::{
@@ -83,6 +84,14 @@ impl Project {
     /// Whether the files hold no configuration, and nothing that seems to be one.
     pub fn is_empty(&self) -> bool {
         self.loaded.is_empty() && self.found.unread.is_empty()
+    }
+
+    /// Changes what is around each configuration, so that each has to be loaded again.
+    pub(crate) fn change_worlds(&mut self, change: impl Fn(&mut World)) {
+        for (configuration, loaded) in self.found.configurations.iter_mut().zip(&mut self.loaded) {
+            change(&mut configuration.world);
+            loaded.take();
+        }
     }
 
     pub(crate) fn loaded(&self, index: usize) -> &Loaded {

@@ -37,6 +37,11 @@ impl Token {
         self.span.source != previous.span.source || self.line > previous.last_line
     }
 
+    /// The line of its file on which it starts, as CoreDNS counts lines.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+
     pub fn is(&self, word: &str) -> bool {
         self.text == word
     }

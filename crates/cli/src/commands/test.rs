@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use coreplan::Error;
+use coreplan::query::Outage;
 
 use super::Status;
 use crate::inputs::{self, SettingsArgs, portable};
@@ -16,6 +17,9 @@ pub struct Args {
     /// Also write the results to this file as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<String>,
+    /// That upstream fails: it drops (the default), refuses, takes no-tcp, or gives a code such as SERVFAIL
+    #[arg(long, value_name = "ADDR[=STATE]")]
+    outage: Vec<Outage>,
     #[arg(long, default_value = "text")]
     format: Format,
     #[command(flatten)]
@@ -34,7 +38,8 @@ pub fn run(args: Args) -> Result<Status, Error> {
         disk.set_stdin(&via::output(command, Path::new("."))?);
         paths.extend(via::stdin());
     }
-    let report = coreplan::expect::test(disk, &paths, &args.settings.settings())?;
+    let report =
+        coreplan::expect::test_during(disk, &paths, &args.settings.settings(), &args.outage)?;
     args.junit
         .iter()
         .try_for_each(|file| write::generated(file, &report.to_junit()))?;

@@ -93,6 +93,13 @@ impl Request {
         }
     }
 
+    /// Whether the reply is to this very name and type.
+    pub fn is_answered_by(&self, reply: &Message) -> bool {
+        reply.queries.first().is_some_and(|question| {
+            question.name == self.question.name && question.query_type == self.question.query_type
+        })
+    }
+
     /// The query's length in bytes.
     pub fn length(&self) -> usize {
         let mut message = op::Message::new(0, MessageType::Query, OpCode::Query);

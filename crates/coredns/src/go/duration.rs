@@ -1,5 +1,7 @@
 //! `time.ParseDuration`. Durations are signed nanoseconds.
 
+use std::time::Duration;
+
 pub const MILLISECOND: i64 = 1_000_000;
 pub const SECOND: i64 = 1_000 * MILLISECOND;
 pub const MINUTE: i64 = 60 * SECOND;
@@ -39,4 +41,27 @@ fn term(number: &str, unit: &str) -> Option<i128> {
     let fraction = &fraction[..fraction.len().min(18)];
     let scaled: i128 = format!("{whole}{fraction}").parse().ok()?;
     Some(scaled.checked_mul(unit)? / 10_i128.pow(fraction.len() as u32))
+}
+
+/// A duration that is not negative.
+pub fn time(text: &str) -> Option<Duration> {
+    Some(Duration::from_nanos(duration(text)?.try_into().ok()?))
+}
+
+/// A time as people read it, such as `1.5s` or `24h 30s`.
+pub fn time_text(time: Duration) -> String {
+    let seconds = time.as_secs();
+    if seconds <= 3600 {
+        return format!("{}s", time.as_millis() as f64 / 1000.0);
+    }
+    let parts = [
+        (seconds / 3600, "h"),
+        (seconds / 60 % 60, "m"),
+        (seconds % 60, "s"),
+    ];
+    let parts = parts.iter().filter(|(count, _)| *count > 0);
+    parts
+        .map(|(count, unit)| format!("{count}{unit}"))
+        .collect::<Vec<_>>()
+        .join(" ")
 }

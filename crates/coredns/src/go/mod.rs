@@ -7,7 +7,7 @@ pub mod regex;
 pub mod template;
 mod url;
 
-pub use duration::{MILLISECOND, MINUTE, SECOND, duration};
+pub use duration::{MILLISECOND, MINUTE, SECOND, duration, time, time_text};
 pub use net::{CHANGES, cidr, ip, join_host_port, split_host_port};
 pub use url::{Url, url};
 

@@ -1,6 +1,9 @@
 //! `cancel`: gives each query a deadline.
 
-use crate::plugin::{Plain, Plugin, Role};
+use std::time::Duration;
+
+use crate::go;
+use crate::plugin::{Plugin, Role};
 use crate::setup::{Kind, Setup};
 use crate::spec::{NOTHING, PluginSpec, Repeat};
 
@@ -11,10 +14,33 @@ pub const SPEC: PluginSpec = PluginSpec {
     ..PluginSpec::new("cancel", NOTHING, setup)
 };
 
+const DEFAULT_TIMEOUT: Duration = Duration::from_millis(5001);
+
+/// It changes no reply itself. `forward` reads the timeout.
+#[derive(Debug)]
+pub struct Cancel {
+    pub timeout: Duration,
+}
+
+impl Plugin for Cancel {
+    fn role(&self) -> Role {
+        Role::Observer
+    }
+}
+
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    setup.stanzas(|setup| match setup.args(0..=1)?[..] {
-        [timeout] => setup.check("cancel", timeout, Kind::POSITIVE_DURATION),
-        _ => Ok(()),
+    let mut timeouts = setup.stanzas(|setup| match setup.args(0..=1)?[..] {
+        [timeout] => {
+            setup.check("cancel", timeout, Kind::POSITIVE_DURATION)?;
+            Ok(go::time(&timeout.text))
+        }
+        _ => Ok(None),
     });
-    Box::new(Plain(Role::Observer))
+    Box::new(Cancel {
+        timeout: timeouts
+            .drain(..)
+            .flatten()
+            .next_back()
+            .unwrap_or(DEFAULT_TIMEOUT),
+    })
 }

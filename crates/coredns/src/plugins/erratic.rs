@@ -1,10 +1,12 @@
 //! `erratic`: a test backend that drops, delays or truncates some of its replies.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
+use std::time::Duration;
 
 use coreplan_syntax::{Need, Span};
 
 use crate::dns::{RData, Record, RecordType, ResponseCode};
+use crate::go;
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
@@ -42,13 +44,20 @@ pub struct Erratic {
     pub span: Span,
     /// One query in so many is dropped; 0 for none.
     pub drop: i64,
+    /// One reply in so many is late; 0 for none.
+    pub delay: i64,
+    pub lateness: Duration,
     pub truncates: bool,
     pub is_large: bool,
 }
 
+#[derive(Default)]
+struct QueryCount(i64);
+
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     let mut drop = None;
     let mut delay = 0;
+    let mut lateness = Duration::from_millis(100);
     let mut truncate = 0;
     let mut is_large = false;
     setup.stanzas(|setup| {
@@ -58,7 +67,14 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
             let period = option.args.first().and_then(|word| word.int());
             match option.name {
                 "drop" => drop = period.or(drop),
-                "delay" => delay = period.unwrap_or(DEFAULT_PERIOD),
+                "delay" => {
+                    delay = period.unwrap_or(DEFAULT_PERIOD);
+                    let time = option
+                        .args
+                        .get(1)
+                        .map(|word| go::time(&word.text).unwrap_or_default());
+                    lateness = time.unwrap_or(lateness);
+                }
                 "truncate" if setup.has(&BARE_TRUNCATE) => {
                     truncate = period.unwrap_or(DEFAULT_PERIOD)
                 }
@@ -77,6 +93,8 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     Box::new(Erratic {
         span: setup.stanza().head(),
         drop,
+        delay,
+        lateness,
         truncates: truncate > 0,
         is_large,
     })
@@ -125,6 +143,13 @@ impl Plugin for Erratic {
                 return Ok(Response::code(ResponseCode::ServFail));
             }
         };
+        let number = exchange.remember(|served: &mut QueryCount, _| {
+            served.0 += 1;
+            served.0 - 1
+        });
+        if self.delay > 0 && number % self.delay == 0 {
+            exchange.wait(self.lateness)?;
+        }
         if self.truncates {
             exchange.assume("this is not one of the replies that `erratic` marks as truncated");
         }

@@ -1,16 +1,21 @@
 //! `grpc`: sends queries to servers that speak CoreDNS's gRPC protocol.
+//!
+//! It models `plugin/grpc/grpc.go`.
+
+use std::time::Duration;
 
 use coreplan_syntax::{Need, Span};
 
 use super::forward::upstream::{self, Target, Targets};
 use super::forward::{Route, Upstream};
 use super::tls;
-use crate::dns::{ResponseCode, name};
+use crate::dns::ResponseCode;
 use crate::plugin::{Claim, Matcher, Plugin, Role};
 use crate::release::since;
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup};
 use crate::spec::{MANY, Merge, NOTHING, OptionSpec, PluginSpec, option};
+use crate::world::UpstreamState;
 use crate::zones::{self, Zones};
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -42,6 +47,8 @@ changes! {
 }
 
 const MAX_UPSTREAMS: usize = 15;
+/// The limit for all the attempts of one query.
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Default)]
 pub struct Grpc {
@@ -70,7 +77,10 @@ fn read(setup: &mut Setup) -> Result<Grpc> {
             .unwrap_or_default();
         return Err(setup.error(from, format!("`{from}` is not a zone: {why}")));
     };
-    let upstreams = upstream::read(setup, &to, Targets::Plain);
+    let mut upstreams = upstream::read(setup, &to, Targets::Plain);
+    for upstream in &mut upstreams {
+        upstream.transport = zones::Transport::Grpc;
+    }
     if upstreams.len() > MAX_UPSTREAMS {
         let message = format!(
             "`grpc` takes at most {MAX_UPSTREAMS} upstreams, and this has {}",
@@ -120,7 +130,12 @@ fn may_answer(upstream: &Upstream, servers: &Servers) -> bool {
     match upstream.target {
         Target::Address(address) => {
             let is_supplied = world.upstreams.contains_key(&address) && address.port() != 53;
-            !world.closed || is_supplied || is_served(address.port())
+            // A plain listener of this CoreDNS does not understand gRPC.
+            let is_plain = world.is_own(address.ip())
+                && servers
+                    .listener(zones::Transport::Dns, Some(address.ip()), address.port())
+                    .is_some();
+            !world.closed && !is_plain || is_supplied || is_served(address.port())
         }
         Target::Unknown(_) => true,
         Target::Unusable(_) => false,
@@ -149,29 +164,35 @@ impl Plugin for Grpc {
         let route = &self.route;
         let name = request.name();
         if !route.takes(name) {
-            let why = if name::is_in(name, &route.from) {
-                "excepted from"
-            } else {
-                "not in"
-            };
-            exchange.step(
-                Act::Skipped,
-                route.span,
-                format_args!("{why} zone {}", route.from),
-            );
+            exchange.step(Act::Skipped, route.span, route.refusal(name));
             return next.serve(exchange, request);
         }
+        let states = exchange.remember(|_: &mut (), moment| {
+            let states = route
+                .upstreams
+                .iter()
+                .map(|upstream| moment.network.state(&upstream.names(), moment.now));
+            states.collect::<Vec<_>>()
+        });
         let live = route
             .upstreams
             .iter()
-            .filter(|upstream| may_answer(upstream, exchange.servers));
-        let labels: Vec<String> = live.map(Upstream::label).collect();
+            .zip(&states)
+            .filter(|(upstream, state)| {
+                may_answer(upstream, exchange.servers)
+                    && !state.refuses_tcp()
+                    && **state != UpstreamState::Drops
+            });
+        let labels: Vec<String> = live.map(|(upstream, _)| upstream.label()).collect();
         if !labels.is_empty() {
             let need = Need::remote(format!(
                 "what {} answers for {name} over gRPC",
                 labels.join(" or ")
             ));
             return Err(exchange.unknown(route.span, &need));
+        }
+        if states.contains(&UpstreamState::Drops) {
+            exchange.wait(TIMEOUT)?;
         }
         if self.fallthrough.covers(name) && !next.is_end() {
             exchange.step(

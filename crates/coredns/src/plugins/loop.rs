@@ -1,11 +1,12 @@
 //! `loop`: stops CoreDNS if a query that it sends to itself keeps coming back.
+//!
+//! It models `plugin/loop/loop.go`.
 
 use std::net::{IpAddr, Ipv4Addr};
 
 use coreplan_syntax::{Code, Diagnostic, Span};
 
-use super::forward::Forward;
-use super::proxy::Proxy;
+use super::forward::routes_in;
 use crate::dns::{RecordType, name};
 use crate::plugin::{Plugin, Role};
 use crate::release::since;
@@ -52,12 +53,7 @@ fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
 }
 
 fn forwards_to_itself(block: &Block, servers: &Servers) -> bool {
-    let routes = [
-        block.plugin::<Forward>().map(|forward| &forward.routes),
-        block.plugin::<Proxy>().map(|proxy| &proxy.routes),
-    ];
-    let routes = routes.into_iter().flatten().flatten();
-    routes
+    routes_in(block)
         .flat_map(|route| &route.upstreams)
         .any(|upstream| upstream.own_listener(servers).is_some())
 }
@@ -77,10 +73,13 @@ impl Loop {
             .filter(|address| !address.is_unspecified())
             .unwrap_or(IpAddr::V4(Ipv4Addr::LOCALHOST));
         let mut query = Query::new(name::parse(&self.probe)?, RecordType::HINFO);
-        (query.client, query.address, query.port, query.explain) =
-            (client, bound, Some(key.port), false);
+        query.client = client;
+        query.address = bound;
+        query.port = Some(key.port);
+        query.explain = false;
         query.request.edns = None;
-        let trace = servers.ask_observed(&query).trace;
+        query.is_observed = true;
+        let trace = servers.ask_during(&[], &query).trace;
         let here = || trace.iter().filter(|step| step.block == Some(block.index));
         here()
             .filter(|step| step.plugin == SPEC.name)
@@ -121,7 +120,12 @@ impl Plugin for Loop {
             .label(self.span, "`loop` sees its probe come back")
             .help("forward to a resolver other than this CoreDNS")
         };
-        let culprit = forwards_to_itself(block, servers).then(|| self.culprit(block, servers));
-        culprit.flatten().map(crash).into_iter().collect()
+        if !forwards_to_itself(block, servers) {
+            return Vec::new();
+        }
+        self.culprit(block, servers)
+            .map(crash)
+            .into_iter()
+            .collect()
     }
 }

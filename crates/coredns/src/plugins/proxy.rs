@@ -1,15 +1,17 @@
 //! `proxy`: the forerunner of `forward`, with which it shares its routes.
+//!
+//! It models `plugin/proxy/proxy.go`, as it was up to 1.3.1.
 
 use coreplan_syntax::{Edit, Node, Span, Token, Tree};
 
 use super::forward::upstream::{self, Target, Targets};
-use super::forward::{self, MAX_UPSTREAMS, Route};
+use super::forward::{self, MAX_UPSTREAMS, Policy, Route};
 use super::tls;
-use crate::dns::{ResponseCode, name};
+use crate::dns::name;
 use crate::go;
 use crate::plugin::{Claim, Matcher, Plugin, Role};
 use crate::release::{Direction, since, until};
-use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
+use crate::server::{Act, Exchange, Next, Request, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup};
 use crate::spec::{MANY, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Transport;
@@ -119,7 +121,10 @@ fn read_option(setup: &mut Setup, option: &Opt, route: &mut Route) -> Result<()>
         "except" => route.except = setup.zones(&option.args),
         "protocol" => read_protocol(setup, &option.args, route)?,
         "policy" => {
-            route.is_sequential = option.args[0].is("first") || option.args[0].is("sequential")
+            route.policy = match option.args[0].text.as_str() {
+                "first" | "sequential" => Policy::Sequential,
+                _ => Policy::Random,
+            }
         }
         "health_check" if go::split_host_port(&option.args[0].text).is_none() => {
             return Err(setup.error(
@@ -207,9 +212,12 @@ impl Plugin for Proxy {
             }
             return next.serve(exchange, request);
         };
-        Ok(route
-            .ask(exchange, request)?
-            .map_or(Response::error(ResponseCode::ServFail), Response::write))
+        let began = exchange.now();
+        let response = route.ask(exchange, request)?;
+        if exchange.now() > began {
+            exchange.assume("`proxy` waits for a failing upstream as `forward` does by default");
+        }
+        Ok(response)
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {

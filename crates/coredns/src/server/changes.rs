@@ -2,7 +2,7 @@
 
 use coreplan_syntax::Dialect;
 
-use crate::release::{Release, between, since};
+use crate::release::{Release, between, since, until};
 
 changes! {
     SNIPPETS: since("1.0.6"), is spelling => "`(name) { … }` defines a snippet.";
@@ -17,6 +17,7 @@ changes! {
         => "A sub-block whose `}` was swallowed ends with the plugin's last word.";
     LOWER_CASE_KEYS: since("1.14.7") => "Server block zones match queries whatever letter case they are written in.";
     EMPTY_BLOCKS_REFUSE: since("1.8.0") => "A block in which no plugin sees queries answers REFUSED, not SERVFAIL.";
+    PLUGINS_FOR_EACH_KEY: until("1.8.4"), is spelling => "Each key of a server block has a cache of its own.";
     FINAL_DOT_COUNTS: since("1.8.4"), is spelling => "A server block's zone must fit in 255 bytes with its final dot.";
     FIRST_BLOCK_WINS: since("1.10.0"), with ["bind"]
         => "Of two blocks for one zone, bound to two spellings of an address, the first answers instead of the last.";

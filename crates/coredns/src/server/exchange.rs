@@ -6,7 +6,11 @@ use std::net::{IpAddr, SocketAddr};
 
 use coreplan_syntax::{Need, Span};
 
-use super::{Act, Block, Hop, Listener, Protocol, Request, Servers, Step, StepReason};
+use super::session::Run;
+use super::{
+    Act, Attempt, Block, CacheUse, Hop, Listener, Lives, Protocol, Request, Servers, Step,
+    StepReason,
+};
 use crate::dns::{Message, ResponseCode};
 use crate::plugin::Role;
 use crate::release::{Change, Release};
@@ -68,6 +72,8 @@ pub enum Halt {
     Panic,
     /// The query goes round for ever, so no reply comes.
     Endless,
+    /// The query has to wait, and the session will run it again. Plugins must pass this on and do nothing more.
+    Suspended,
 }
 
 /// The plugins that are still to come.
@@ -80,6 +86,18 @@ pub struct Next<'a> {
 impl<'a> Next<'a> {
     pub(super) fn first(block: &'a Block) -> Self {
         Self { block, position: 0 }
+    }
+
+    /// The plugins that follow the one with this name, for work that has left the query behind.
+    pub fn after(block: &'a Block, plugin: &str) -> Self {
+        let position = block
+            .plugins
+            .iter()
+            .position(|instance| instance.spec.name == plugin);
+        Self {
+            block,
+            position: position.map_or(0, |position| position + 1),
+        }
     }
 
     /// Whether no plugin in the chain follows.
@@ -137,6 +155,8 @@ pub struct Exchange<'a> {
     /// See [`super::Query::from_search`]. A rewrite that writes a name in full clears it.
     pub from_search: bool,
     pub context: Context<'a>,
+    /// In releases that set a block's plugins up once for each of its keys, the position of the key that matched.
+    pub(super) key: usize,
     pub(super) explain: bool,
     /// Whether plugins that change no reply see the query.
     pub(super) is_observed: bool,
@@ -144,6 +164,7 @@ pub struct Exchange<'a> {
     pub(super) plugin: &'static str,
     pub(super) depth: usize,
     pub(crate) journal: &'a RefCell<Journal>,
+    pub(super) run: &'a Run<'a>,
 }
 
 /// What plugins leave in Go's `context`. It follows a lookup within the process, but not a hop over the network.
@@ -158,21 +179,63 @@ pub struct Context<'a> {
 }
 
 /// What is gathered about one query over its whole way, re-entries included.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Journal {
-    /// Whether an upstream that was not supplied gave a reply.
-    pub has_stand_in: bool,
+    pub origin: Origin,
     pub hops: Vec<Hop>,
+    /// Their times count from the start of the session.
+    pub attempts: Vec<Attempt>,
+    pub cache: Option<CacheUse>,
+    pub trace: Vec<Step>,
+    pub(super) entries: usize,
+    pub(super) assumptions: Vec<String>,
+}
+
+/// What is known of where a reply came from. It stays true of the reply while a cache keeps it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Origin {
+    /// Whether an upstream that was not supplied had a part in it.
+    pub has_stand_in: bool,
     /// See [`super::Reply::kept_for`].
     pub kept_for: Option<u32>,
-    pub(super) entries: usize,
-    pub(super) trace: Vec<Step>,
-    pub(super) assumptions: Vec<String>,
+    pub lives: Option<Lives>,
+}
+
+impl Journal {
+    pub fn add_origin(&mut self, other: &Origin) {
+        self.origin = Origin {
+            has_stand_in: self.origin.has_stand_in || other.has_stand_in,
+            kept_for: self.origin.kept_for.max(other.kept_for),
+            lives: Lives::longer(self.origin.lives, other.lives),
+        };
+    }
+
+    /// Adds what happened in a task that this query waited for.
+    pub(super) fn add_steps(&mut self, other: &Self) {
+        self.hops.extend_from_slice(&other.hops);
+        self.attempts.extend_from_slice(&other.attempts);
+        self.trace.extend_from_slice(&other.trace);
+        self.cache = self.cache.or(other.cache);
+        for assumption in &other.assumptions {
+            self.assume(assumption.clone());
+        }
+    }
+
+    fn assume(&mut self, assumption: String) {
+        if !self.assumptions.contains(&assumption) {
+            self.assumptions.push(assumption);
+        }
+    }
 }
 
 impl Exchange<'_> {
     pub fn has(&self, change: &Change) -> bool {
         self.release.has(change)
+    }
+
+    /// How many times the query has re-entered a server to get here.
+    pub fn depth(&self) -> usize {
+        self.depth
     }
 
     /// Whether anyone will read the trace's words. A plugin may skip work that only serves them.
@@ -208,6 +271,7 @@ impl Exchange<'_> {
             text,
             reason,
             depth: self.depth,
+            configuration: self.run.configuration(),
             block: self.block.map(|block| block.index),
         });
     }
@@ -219,10 +283,6 @@ impl Exchange<'_> {
 
     /// Records that the reply rests on something which was not verified.
     pub fn assume(&self, assumption: impl Display) {
-        let assumption = assumption.to_string();
-        let assumptions = &mut self.journal.borrow_mut().assumptions;
-        if !assumptions.contains(&assumption) {
-            assumptions.push(assumption);
-        }
+        self.journal.borrow_mut().assume(assumption.to_string());
     }
 }

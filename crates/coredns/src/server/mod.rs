@@ -6,10 +6,12 @@ mod endpoint;
 mod exchange;
 pub(crate) mod keys;
 pub(crate) mod listeners;
+mod lives;
 pub mod plugin;
 mod query;
 mod reply;
 mod route;
+pub mod session;
 pub mod setup;
 pub mod spec;
 
@@ -23,11 +25,15 @@ use crate::spec::PluginSpec;
 use crate::{Release, World};
 
 pub use endpoint::Endpoint;
+pub(crate) use exchange::Origin;
 pub use exchange::{Context, Exchange, Halt, Next, Response, Served};
 pub use keys::Key;
 pub use listeners::{Bind, Listener};
+pub use lives::{Life, Lives};
 pub use query::Query;
-pub use reply::{Act, Hop, Outcome, Reason, Reply, Step, StepReason};
+pub use reply::{
+    Act, Attempt, AttemptResult, CacheUse, Hop, Outcome, Reason, Reply, Step, StepReason, Via,
+};
 
 pub use crate::dns::{Protocol, Request};
 

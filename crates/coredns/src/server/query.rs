@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use crate::dns::{Name, Protocol, RecordType, Request};
 
-/// One question put to the servers, with a cold cache.
+/// One question put to the servers.
 #[derive(Clone, Debug)]
 pub struct Query {
     pub request: Request,
@@ -18,6 +18,8 @@ pub struct Query {
     pub from_search: bool,
     /// Whether the trace has words and every rule tried. Without, it is cheaper, and has only places and acts.
     pub explain: bool,
+    /// Whether plugins that change no reply, such as `loop`, see it.
+    pub is_observed: bool,
 }
 
 impl Query {
@@ -33,6 +35,7 @@ impl Query {
             port: None,
             from_search: false,
             explain: true,
+            is_observed: false,
         }
     }
 }

@@ -1,10 +1,14 @@
 //! What became of a query.
 
 use std::fmt;
+use std::ops::Range;
+use std::time::Duration;
 
 use coreplan_syntax::{Need, Span};
 
-use crate::dns::{Message, RecordType};
+use super::exchange::Journal;
+use super::{Halt, Lives, Served};
+use crate::dns::{Message, RecordType, ResponseCode};
 
 #[derive(Clone, Debug)]
 pub struct Reply {
@@ -16,6 +20,14 @@ pub struct Reply {
     pub assumptions: Vec<String>,
     /// The longest that a `cache` on its way keeps it, in seconds. Only set for a query that asks for an explanation.
     pub kept_for: Option<u32>,
+    /// How long it can outlive a change, if a `cache` is on its way. It too is only set for an explanation.
+    pub lives: Option<Lives>,
+    /// What the first `cache` on its way did.
+    pub cache: Option<CacheUse>,
+    /// How long the client waited. The network and the work itself are taken to be instant.
+    pub waited: Duration,
+    /// Each time that an upstream was tried or passed over, in order. Only set for an explanation.
+    pub attempts: Vec<Attempt>,
     /// Why it is unknown or dropped.
     pub reason: Option<Reason>,
     /// The block that took it first.
@@ -32,6 +44,10 @@ impl Reply {
             trace: Vec::new(),
             assumptions: Vec::new(),
             kept_for: None,
+            lives: None,
+            cache: None,
+            waited: Duration::ZERO,
+            attempts: Vec::new(),
             reason: None,
             block: None,
         }
@@ -49,28 +65,69 @@ impl Reply {
         }
     }
 
+    /// The reply to a query that took this stretch of time.
+    pub(super) fn gather(served: Served, journal: Journal, time: Range<Duration>) -> Self {
+        let outcome = if journal.origin.has_stand_in {
+            Outcome::Forwarded
+        } else {
+            Outcome::Answered
+        };
+        let reply = match served.map(|response| response.written) {
+            Ok(None) => Self::missing(Reason::NothingSent),
+            Ok(message) => Self {
+                message,
+                ..Self::new(outcome)
+            },
+            Err(Halt::Unknown(need)) => Self::missing(Reason::Needs(need)),
+            Err(Halt::Endless) => Self::missing(Reason::Loop),
+            Err(Halt::Panic) => Self::missing(Reason::Panic),
+            Err(Halt::Suspended) => unreachable!("a task that waits has no reply yet"),
+        };
+        let mut attempts = journal.attempts;
+        for attempt in &mut attempts {
+            attempt.time = attempt.time.start - time.start..attempt.time.end - time.start;
+        }
+        let entry = journal.trace.iter().find(|step| step.act == Act::Entered);
+        Self {
+            block: entry.and_then(|step| step.block),
+            hops: journal.hops,
+            trace: journal.trace,
+            assumptions: journal.assumptions,
+            kept_for: journal.origin.kept_for,
+            lives: journal.origin.lives,
+            cache: journal.cache,
+            waited: time.end - time.start,
+            attempts,
+            ..reply
+        }
+    }
+
     /// The step that ended the query in the server block that took it. If the query never came back from a lookup
     /// that a plugin made, it is the step that ended that lookup.
     pub fn ending(&self) -> Option<&Step> {
-        self.ending_at(0)
-            .or_else(|| self.trace.iter().rfind(|step| step.act.ends_query()))
+        self.ending_position().map(|position| &self.trace[position])
     }
 
     /// Like [`Self::ending`], but it follows a query that was forwarded to another simulated listener.
     pub fn final_ending(&self) -> Option<&Step> {
-        let mut step = self.ending()?;
-        while step.act == Act::Forwarded
-            && let Some(further) = self.ending_at(step.depth + 1)
+        let mut position = self.ending_position()?;
+        while self.trace[position].act == Act::Forwarded
+            && let Some(further) = self.last_ending(position, self.trace[position].depth + 1)
         {
-            step = further;
+            position = further;
         }
-        Some(step)
+        Some(&self.trace[position])
     }
 
-    fn ending_at(&self, depth: usize) -> Option<&Step> {
-        self.trace
-            .iter()
-            .rfind(|step| step.depth == depth && step.act.ends_query())
+    fn ending_position(&self) -> Option<usize> {
+        self.last_ending(0, 0)
+            .or_else(|| self.trace.iter().rposition(|step| step.act.ends_query()))
+    }
+
+    /// The position of the last step from `start` on that ends a query at this depth.
+    fn last_ending(&self, start: usize, depth: usize) -> Option<usize> {
+        let is_ending = |step: &Step| step.depth == depth && step.act.ends_query();
+        Some(start + self.trace[start..].iter().rposition(is_ending)?)
     }
 }
 
@@ -113,6 +170,70 @@ pub enum Outcome {
     Unknown,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CacheUse {
+    Miss,
+    Hit,
+    /// The reply had expired.
+    Stale,
+}
+
+/// One try at an upstream.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attempt {
+    /// From when it was sent to when it ended, counted from the client's query.
+    pub time: Range<Duration>,
+    /// As in [`Hop::to`].
+    pub upstream: String,
+    pub via: Via,
+    pub result: AttemptResult,
+    /// Whether it was made again and again without pause, for the whole of that time.
+    pub repeats: bool,
+    pub depth: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttemptResult {
+    Replied(ResponseCode),
+    /// An upstream that was not supplied is taken to reply.
+    AssumedReply,
+    TimedOut,
+    /// The port is closed, or cannot be reached.
+    Refused,
+    /// The upstream had closed the connection that was kept for it.
+    HungUp,
+    /// Health probes have marked the upstream as down, so it was not asked.
+    Down,
+}
+
+/// The transport of a query to an upstream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    Udp,
+    Tcp,
+    Tls,
+    Https,
+    Quic,
+    Grpc,
+}
+
+impl Via {
+    pub fn uses_tcp(self) -> bool {
+        !matches!(self, Self::Udp | Self::Quic)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Udp => "UDP",
+            Self::Tcp => "TCP",
+            Self::Tls => "TLS",
+            Self::Https => "HTTPS",
+            Self::Quic => "QUIC",
+            Self::Grpc => "gRPC",
+        }
+    }
+}
+
 /// A question sent to another server.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hop {
@@ -135,6 +256,8 @@ pub struct Step {
     pub reason: Option<StepReason>,
     /// How many times the query has re-entered the server to get here.
     pub depth: usize,
+    /// The position, among the session's configurations, of the one that the span and the block belong to.
+    pub configuration: usize,
     pub block: Option<usize>,
 }
 

@@ -1,120 +1,94 @@
 //! Finds the listener and the block for a query, on its first entry and on each re-entry.
 
-use std::cell::RefCell;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::time::Duration;
 
 use coreplan_syntax::Need;
 
-use super::changes::{EMPTY_BLOCKS_REFUSE, LOOKUPS_COPY_QUERY, LOOKUPS_KEEP_EDNS};
-use super::exchange::{Journal, SERVER};
+use super::changes::{
+    EMPTY_BLOCKS_REFUSE, LOOKUPS_COPY_QUERY, LOOKUPS_KEEP_EDNS, PLUGINS_FOR_EACH_KEY,
+};
+use super::exchange::SERVER;
+use super::session::{Dice, Session};
 use super::{
-    Act, Bind, Block, Context, Exchange, Halt, Key, Listener, Next, Outcome, Protocol, Query,
-    Reason, Reply, Request, Servers,
+    Act, Bind, Block, Exchange, Halt, Key, Listener, Next, Query, Reason, Reply, Request, Response,
+    Served, Servers,
 };
 use crate::dns::{DNSClass, Message, Name, RecordType, ResponseCode, name, record, wire};
+use crate::world::Outage;
 
 /// Far above any chain that ends: CoreDNS's own limits on aliases are about ten.
 const DEEPEST_REENTRY: usize = 48;
 const MAX_ENTRIES: usize = 4_096;
 
+/// Where a query comes in.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Arrival {
+    /// A position in [`Servers::listeners`].
+    pub listener: usize,
+    pub client: IpAddr,
+    pub local: SocketAddr,
+}
+
 impl Servers {
+    /// The reply of a server that has just started. Where chance would decide, it takes the first option.
     pub fn ask(&self, query: &Query) -> Reply {
-        self.exchange(query, false)
+        self.ask_during(&self.world.outages, query)
     }
 
-    /// Like [`Self::ask`], but observers such as `loop` see the query too.
-    pub(crate) fn ask_observed(&self, query: &Query) -> Reply {
-        self.exchange(query, true)
+    /// Like [`Self::ask`], with these outages in place of the world's.
+    pub fn ask_during(&self, outages: &[Outage], query: &Query) -> Reply {
+        let mut session = Session::new(outages, Dice::default());
+        let ticket = session.submit(Duration::ZERO, 0, query.clone());
+        session.finish(&[self], ticket)
+    }
+
+    pub(super) fn arrival(&self, listener: &Listener, client: IpAddr, address: IpAddr) -> Arrival {
+        Arrival {
+            listener: self
+                .listeners
+                .element_offset(listener)
+                .expect("the listener is one of these"),
+            client,
+            local: SocketAddr::new(address, listener.port),
+        }
+    }
+
+    pub(super) fn arrival_of(&self, query: &Query) -> Option<Arrival> {
+        let listener = self.listener_for(query)?;
+        let bound = listener.bind.as_ref().and_then(|bind| bind.address);
+        let address = query.address.or(self.world.address).or(bound);
+        Some(self.arrival(
+            listener,
+            query.client,
+            address.unwrap_or(Ipv4Addr::UNSPECIFIED.into()),
+        ))
+    }
+
+    pub(super) fn reply_without_listener(&self, query: &Query) -> Reply {
+        if let Some(default) = &self.default {
+            return default.ask_default(query);
+        }
+        Reply::missing(match self.gaps.first() {
+            Some(gap) => Reason::Needs(gap.need.clone()),
+            None => Reason::NoListener {
+                port: query.port.unwrap_or(53),
+            },
+        })
     }
 
     /// CoreDNS serves a Corefile of its own in place of one with no server block. Its lines are in no source.
     fn ask_default(&self, query: &Query) -> Reply {
         let mut reply = self.ask(query);
-        for step in reply.trace.iter_mut() {
-            (step.span, step.block) = (None, None);
+        reply.block = None;
+        for step in &mut reply.trace {
+            step.span = None;
+            step.block = None;
+            if query.explain && step.act == Act::Entered {
+                step.text = "the Corefile has no server block, so CoreDNS serves its default, `.:53 { whoami }`".into();
+            }
         }
-        if let Some(entry) = reply
-            .trace
-            .first_mut()
-            .filter(|step| query.explain && step.act == Act::Entered)
-        {
-            entry.text = "the Corefile has no server block, so CoreDNS serves its default, `.:53 { whoami }`".into();
-        }
-        Reply {
-            block: None,
-            ..reply
-        }
-    }
-
-    fn exchange(&self, query: &Query, is_observed: bool) -> Reply {
-        if let Some(default) = &self.default {
-            return default.ask_default(query);
-        }
-        let Some(listener) = self.listener_for(query) else {
-            return Reply::missing(match self.gaps.first() {
-                Some(gap) => Reason::Needs(gap.need.clone()),
-                None => Reason::NoListener {
-                    port: query.port.unwrap_or(53),
-                },
-            });
-        };
-        let journal = RefCell::new(Journal::default());
-        let address = query
-            .address
-            .or(self.world.address)
-            .or(listener.bind.as_ref().and_then(|bind| bind.address));
-        let mut exchange = Exchange {
-            servers: self,
-            release: self.release,
-            listener,
-            block: None,
-            client: query.client,
-            local: SocketAddr::new(
-                address.unwrap_or(Ipv4Addr::UNSPECIFIED.into()),
-                listener.port,
-            ),
-            protocol: query.protocol,
-            from_search: query.from_search,
-            context: Context::default(),
-            explain: query.explain,
-            is_observed,
-            plugin: SERVER,
-            depth: 0,
-            journal: &journal,
-        };
-        for gap in &self.gaps {
-            exchange.assume(format_args!(
-                "{} holds no server block for this name",
-                gap.need.what()
-            ));
-        }
-        let served = exchange.serve(&mut query.request.clone());
-        let served = served.map(|reply| exchange.pack(reply));
-        let journal = journal.take();
-        let outcome = if journal.has_stand_in {
-            Outcome::Forwarded
-        } else {
-            Outcome::Answered
-        };
-        let reply = match served {
-            Ok(None) => Reply::missing(Reason::NothingSent),
-            Ok(message) => Reply {
-                message,
-                ..Reply::new(outcome)
-            },
-            Err(Halt::Unknown(need)) => Reply::missing(Reason::Needs(need)),
-            Err(Halt::Endless) => Reply::missing(Reason::Loop),
-            Err(Halt::Panic) => Reply::missing(Reason::Panic),
-        };
-        let entry = journal.trace.iter().find(|step| step.act == Act::Entered);
-        Reply {
-            block: entry.and_then(|step| step.block),
-            hops: journal.hops,
-            trace: journal.trace,
-            assumptions: journal.assumptions,
-            kept_for: journal.kept_for,
-            ..reply
-        }
+        reply
     }
 }
 
@@ -142,24 +116,34 @@ impl<'a> Exchange<'a> {
         asker.reenter(&mut inner)
     }
 
-    /// Sends `request` over the network to one of this process's own listeners, at `address`.
-    pub fn send_to(
-        &mut self,
-        listener: &'a Listener,
-        address: IpAddr,
-        protocol: Protocol,
-        request: &Request,
-    ) -> Result<Option<Message>, Halt> {
-        let arrival = Self {
-            listener,
-            client: address,
-            local: SocketAddr::new(address, listener.port),
-            protocol,
-            context: Context::default(),
-            ..*self
-        };
-        let reply = arrival.reenter(&mut request.clone())?;
-        Ok(self.pack(reply))
+    /// Serves a query that came over the network.
+    pub(super) fn receive(&mut self, request: &Request) -> Served {
+        for gap in &self.servers.gaps {
+            self.assume(format_args!(
+                "{} holds no server block for this name",
+                gap.need.what()
+            ));
+        }
+        let reply = self.serve(&mut request.clone())?;
+        Ok(self
+            .pack(reply)
+            .map_or(Response::code(ResponseCode::NoError), Response::write))
+    }
+
+    pub(super) fn check_depth(&self) -> Result<(), Halt> {
+        if self.depth >= DEEPEST_REENTRY || self.journal.borrow().entries >= MAX_ENTRIES {
+            return Err(self.endless());
+        }
+        Ok(())
+    }
+
+    pub(super) fn endless(&self) -> Halt {
+        self.step(
+            Act::Failed,
+            None,
+            "the query keeps coming back, without end",
+        );
+        Halt::Endless
     }
 
     /// A reply that cannot be put on the wire is lost.
@@ -183,14 +167,7 @@ impl<'a> Exchange<'a> {
     }
 
     fn reenter(&self, request: &mut Request) -> Result<Option<Message>, Halt> {
-        if self.depth >= DEEPEST_REENTRY || self.journal.borrow().entries >= MAX_ENTRIES {
-            self.step(
-                Act::Failed,
-                None,
-                "the query keeps coming back, without end",
-            );
-            return Err(Halt::Endless);
-        }
+        self.check_depth()?;
         self.journal.borrow_mut().entries += 1;
         let mut inner = Self {
             plugin: SERVER,
@@ -253,6 +230,7 @@ impl<'a> Exchange<'a> {
 
     fn enter(&mut self, block: &'a Block, request: &mut Request) -> Result<Option<Message>, Halt> {
         self.block = Some(block);
+        self.key = self.key_of(block, request);
         let title = if self.explain {
             block.title()
         } else {
@@ -290,6 +268,18 @@ impl<'a> Exchange<'a> {
         Ok(response
             .written
             .or_else(|| from_server.map(|code| request.reply_with(code))))
+    }
+
+    /// Which of the block's sets of plugins serves the query. Only old releases have more than one.
+    fn key_of(&self, block: &Block, request: &Request) -> usize {
+        if block.keys.len() < 2 || !self.has(&PLUGINS_FOR_EACH_KEY) {
+            return 0;
+        }
+        name::ancestors(request.name())
+            .filter_map(|zone| self.listener.zones.get(zone))
+            .flatten()
+            .find(|(position, _)| *position == block.index)
+            .map_or(0, |(_, key)| *key)
     }
 
     /// The longest zone wins, then file order. A DS query goes on to the shortest zone but the root.

@@ -3,6 +3,7 @@
 pub mod cluster;
 mod image;
 mod lookup;
+mod outage;
 mod resolv_conf;
 mod resolver;
 
@@ -15,6 +16,7 @@ use coreplan_syntax::Host;
 pub use cluster::Cluster;
 pub use image::{Effect, ExternalPlugin, Image, ZoneWords};
 pub use lookup::hosts_lines;
+pub use outage::{Outage, UpstreamName, UpstreamState};
 pub use resolv_conf::ResolvConf;
 pub use resolver::Resolver;
 
@@ -24,6 +26,8 @@ pub struct World {
     /// `None` when no objects were supplied, which is not the same as an empty cluster.
     pub cluster: Option<Arc<Cluster>>,
     pub upstreams: BTreeMap<SocketAddr, Arc<Resolver>>,
+    /// The upstreams that are failing.
+    pub outages: Vec<Outage>,
     /// CoreDNS's own address, on `eth0`.
     pub address: Option<IpAddr>,
     /// Other addresses that lead to this CoreDNS, such as its Service's.
@@ -41,6 +45,7 @@ impl World {
             host,
             cluster: None,
             upstreams: BTreeMap::new(),
+            outages: Vec::new(),
             address: None,
             service_addresses: Vec::new(),
             default_port: None,
@@ -54,9 +59,7 @@ impl World {
         let is_local = address.is_loopback() || address.is_unspecified();
         is_local || self.address == Some(address) || self.service_addresses.contains(&address)
     }
-}
 
-impl World {
     /// Whether a socket can be bound to `address`. In an open world, any may be the pod's.
     pub fn can_bind(&self, address: IpAddr) -> bool {
         let is_everywhere =

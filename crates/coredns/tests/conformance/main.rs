@@ -7,6 +7,7 @@ mod go_regex;
 mod recordings;
 mod remote_backends;
 mod tables;
+mod timelines;
 mod unrecorded;
 mod zone_files;
 mod zone_migrations;

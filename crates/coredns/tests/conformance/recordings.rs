@@ -15,31 +15,34 @@ use coreplan_coredns::{Release, Servers, World, load};
 use coreplan_syntax::{Grade, MemoryHost};
 use serde_json::{Value, json};
 
+/// How many verdicts and replies the cases hold, so that a lost file does not pass.
+const RECORDINGS: usize = 72_222;
+
 fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/conformance")
 }
 
-fn read(path: impl AsRef<Path>) -> String {
+pub fn read(path: impl AsRef<Path>) -> String {
     std::fs::read_to_string(path).unwrap()
 }
 
-fn files_in(path: &str) -> Vec<PathBuf> {
+pub fn files_in(path: &str) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(folder().join(path))
         .unwrap()
         .map(|entry| entry.unwrap().path());
     paths.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-fn list(value: &Value) -> &[Value] {
+pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn text(value: &Value) -> &str {
+pub fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
 /// The rig's world, and the files that every case has.
-fn rig() -> (World, MemoryHost) {
+pub fn rig() -> (World, MemoryHost) {
     let mut host = MemoryHost {
         working_directory: "/etc/coredns".into(),
         ..MemoryHost::default()
@@ -283,4 +286,13 @@ fn agrees_with_every_recording() {
         compared - wrong
     );
     assert!(compared > 0 && wrong == 0);
+    if ["ONLY", "RELEASE", "CASES"]
+        .into_iter()
+        .all(|name| setting(name).is_empty())
+    {
+        assert_eq!(
+            compared, RECORDINGS,
+            "a change to the cases must change this count too"
+        );
+    }
 }

@@ -1,7 +1,11 @@
 //! Compares a reply with what a test expects. What is not known never passes.
 
-use super::suite::{Test, Words};
-use crate::query::{Answer, Ending, Outcome, Record};
+use std::time::Duration;
+
+use coreplan_coredns::go::time_text;
+
+use super::case::{Test, Words};
+use crate::query::{Answer, Ending, Outcome, Record, seconds_text};
 
 pub(super) fn failures(test: &Test, answer: &Answer) -> Vec<String> {
     let got = answer.headline().1;
@@ -70,10 +74,25 @@ pub(super) fn failures(test: &Test, answer: &Answer) -> Vec<String> {
                 )
             }),
         leak.map(|(hop, to)| format!("{} is forwarded to {to}", hop.name)),
+        test.within.and_then(|limit| lateness(limit.0, answer)),
     ]
     .into_iter()
     .flatten()
     .collect()
+}
+
+fn lateness(limit: Duration, answer: &Answer) -> Option<String> {
+    let got = if answer.outcome == Outcome::Dropped {
+        "none comes".into()
+    } else if answer.waited > limit.as_secs_f64() {
+        format!("it takes {}", seconds_text(answer.waited))
+    } else {
+        return None;
+    };
+    Some(format!(
+        "expected a reply within {}, but {got}",
+        time_text(limit)
+    ))
 }
 
 fn join(words: &[impl AsRef<str>]) -> String {

@@ -1,7 +1,9 @@
 //! Runs expectations that are kept beside a configuration.
 
+mod case;
 mod coverage;
 mod judge;
+mod run;
 mod suite;
 mod text;
 
@@ -12,7 +14,7 @@ use coreplan_sources::{Error, FileEntry, Files, Settings, Unreadable};
 use coreplan_syntax::path;
 use serde::Serialize;
 
-use crate::query::{Answer, Route};
+use crate::query::{Answer, Outage, Route, require_upstream};
 use coverage::Coverage;
 use suite::Suite;
 
@@ -56,6 +58,16 @@ pub fn test(
     paths: &[String],
     settings: &Settings,
 ) -> Result<TestReport, Error> {
+    test_during(files, paths, settings, &[])
+}
+
+/// Like [`test`], while these upstreams fail.
+pub fn test_during(
+    files: Arc<dyn Files>,
+    paths: &[String],
+    settings: &Settings,
+    outages: &[Outage],
+) -> Result<TestReport, Error> {
     let mut suites = Vec::new();
     let mut subjects = Vec::new();
     for named in paths.iter().map(|named| path::clean(named)) {
@@ -93,20 +105,25 @@ pub fn test(
     }
     let mut results = Vec::new();
     let mut coverage = Coverage::default();
+    let mut upstreams = Vec::new();
     for file in &suites {
         let suite = Suite::read(&*files, file)?;
-        let project = suite.open(&files, &subjects, settings)?;
+        let project = suite.open(&files, &subjects, settings)?.during(outages);
         // Its tests would pass by not running.
         for unread in &project.found.unread {
             if let Unreadable::Invalid(diagnostic) = &unread.cause {
                 return Err(diagnostic.clone().into());
             }
         }
-        for route in Route::all(&project)? {
-            let own = run(&suite, route)?;
-            coverage.record(route, own.iter().filter_map(|result| result.reply.as_ref()));
-            results.extend(own);
+        let routes = Route::all(&project)?;
+        require_upstreams(&suite, &routes)?;
+        for route in routes {
+            upstreams.extend(route.upstreams().cloned());
+            results.extend(run_suite(&suite, route, &mut coverage)?);
         }
+    }
+    for outage in outages {
+        require_upstream(&outage.0.upstream, upstreams.iter())?;
     }
     Ok(TestReport {
         results,
@@ -114,22 +131,42 @@ pub fn test(
     })
 }
 
-fn run(suite: &Suite, route: Route) -> Result<Vec<TestResult>, Error> {
-    let result = |(place, test): &(coreplan_sources::Place, suite::Test)| {
-        let (failures, reply) = match route.answer(&test.question()) {
-            Ok(answer) => (judge::failures(test, &answer), Some(answer)),
-            Err(error) if error.is_refusal() => (vec![error.message().into()], None),
-            Err(error) => return Err(Error::at(place, error)),
-        };
-        let title = test.title();
-        let configuration = route.cluster.configuration.name.clone();
-        Ok(TestResult {
-            title,
-            configuration,
-            location: Location::new(place.clone()),
-            failures,
-            reply,
-        })
-    };
-    suite.tests.iter().map(result).collect()
+/// Refuses a test whose outage would change nothing, unless a configuration fails its tests by not starting.
+fn require_upstreams(suite: &Suite, routes: &[Route]) -> Result<(), Error> {
+    if !routes.iter().all(|route| route.cluster.may_start()) {
+        return Ok(());
+    }
+    for (place, name) in suite.cases.iter().flat_map(|case| &case.upstreams) {
+        let upstreams = routes.iter().flat_map(|route| route.upstreams());
+        require_upstream(name, upstreams).map_err(|error| case::placed(place, &error))?;
+    }
+    Ok(())
+}
+
+fn run_suite(
+    suite: &Suite,
+    route: Route,
+    coverage: &mut Coverage,
+) -> Result<Vec<TestResult>, Error> {
+    let mut results = Vec::new();
+    let mut others = Vec::new();
+    for case in &suite.cases {
+        let verdict = run::run(case, route)?;
+        others.extend(verdict.others);
+        results.push(TestResult {
+            title: case.title.clone(),
+            configuration: route.cluster.configuration.name.clone(),
+            location: Location::new(case.place.clone()),
+            failures: verdict.failures,
+            reply: verdict.reply,
+        });
+    }
+    coverage.record(
+        route,
+        results
+            .iter()
+            .flat_map(|result| &result.reply)
+            .chain(&others),
+    );
+    Ok(results)
 }

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use coreplan_analysis::Question;
-use coreplan_sources::{Changed, Error, Files, Located, Node, Place, Settings, yaml};
+use coreplan_sources::{Changed, Error, Files, Located, Node, Settings, yaml};
 use coreplan_syntax::path;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::case::{Case, Words, decode};
 use crate::project::Project;
 
 pub(super) fn has_its_name(file: &str) -> bool {
@@ -23,23 +22,6 @@ pub(super) fn looks_like_one(text: &str) -> bool {
     text.trim_start_matches('\u{feff}')
         .lines()
         .any(|line| line.starts_with("tests:"))
-}
-
-/// One value stands for a list of one.
-#[derive(Debug, Deserialize)]
-#[serde(untagged, expecting = "expected a string or a list of strings")]
-pub(super) enum Words {
-    One(String),
-    Many(Vec<String>),
-}
-
-impl Words {
-    pub fn all(&self) -> &[String] {
-        match self {
-            Self::One(word) => std::slice::from_ref(word),
-            Self::Many(words) => words,
-        }
-    }
 }
 
 #[derive(Deserialize)]
@@ -60,79 +42,11 @@ struct Header {
     tests: Vec<Value>,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Test {
-    title: Option<String>,
-    name: String,
-    #[serde(rename = "type")]
-    record_type: Option<String>,
-    client: Option<IpAddr>,
-    server: Option<String>,
-    namespace: Option<String>,
-    pod: Option<String>,
-    pub answer: Option<Words>,
-    pub rcode: Option<String>,
-    pub answered_by: Option<String>,
-    pub forwarded_to: Option<Words>,
-    pub never_forwarded_to: Option<Words>,
-}
-
-impl Test {
-    pub fn question(&self) -> Question {
-        let mut question = Question::new(&self.name, self.record_type.as_deref().unwrap_or("A"));
-        (question.client, question.server) = (self.client, self.server.clone());
-        (question.namespace, question.pod) = (self.namespace.clone(), self.pod.clone());
-        question
-    }
-
-    pub fn title(&self) -> String {
-        let from = self
-            .pod
-            .as_ref()
-            .or(self.namespace.as_ref())
-            .map(|client| format!(" from {client}"))
-            .unwrap_or_default();
-        self.title
-            .clone()
-            .unwrap_or_else(|| format!("{} {}{from}", self.name, self.question().record_type))
-    }
-
-    fn expects_something(&self) -> bool {
-        let lists = [&self.answer, &self.forwarded_to, &self.never_forwarded_to];
-        self.rcode.is_some()
-            || self.answered_by.is_some()
-            || lists.iter().any(|list| list.is_some())
-    }
-}
-
 pub(super) struct Suite {
     file: String,
     root: Node,
     header: Header,
-    pub tests: Vec<(Place, Test)>,
-}
-
-/// Places a complaint about a key at that key.
-fn decode<T: DeserializeOwned>(node: &Node) -> Result<T, Error> {
-    serde_json::from_value(node.to_json()).map_err(|error| {
-        let is_culprit = |(key, _): &&(Node, Node)| {
-            let mut without = node.to_json();
-            without
-                .as_object_mut()
-                .map(|map| map.shift_remove(key.as_str().unwrap_or_default()));
-            serde_json::from_value::<T>(without)
-                .err()
-                .is_none_or(|other| other.to_string() != error.to_string())
-        };
-        let culprit = node
-            .entries()
-            .iter()
-            .filter(|_| !error.to_string().starts_with("missing field"))
-            .take(64)
-            .find(is_culprit);
-        Error::at(&culprit.map_or(node, |(key, _)| key).place(), error)
-    })
+    pub cases: Vec<Case>,
 }
 
 impl Suite {
@@ -142,26 +56,21 @@ impl Suite {
             return Err(Error::at(&text.first_line(), "expected one YAML document")
                 .with_help("start with `tests:`"));
         };
-        let header: Header = decode(&root)?;
+        let header: Header = decode(&root, &[])?;
         if header.tests.is_empty() {
             return Err(Error::at(&root.place(), "there are no tests here")
                 .with_help("add one under `tests:`"));
         }
-        let test = |node: &Node| match decode::<Test>(node)? {
-            test if test.expects_something() => Ok((node.place(), test)),
-            _ => Err(Error::at(&node.place(), "this test expects nothing")
-                .with_help("add answer, rcode, answered_by, forwarded_to or never_forwarded_to")),
-        };
-        let tests = root
+        let cases = root
             .items_at("tests")
             .iter()
-            .map(test)
+            .map(Case::read)
             .collect::<Result<_, _>>()?;
         Ok(Self {
             file: file.into(),
             root,
             header,
-            tests,
+            cases,
         })
     }
 

@@ -5,7 +5,8 @@ use coreplan_coredns::dns::{self, Message, codes, name, record};
 use coreplan_coredns::server::{self, Act, Query, Reply, StepReason};
 use serde::Serialize;
 
-use super::{Lookup, Rcode, Record};
+use super::timing::seconds;
+use super::{CacheUse, Chance, Lookup, Outlives, Patience, Rcode, Record, UpstreamAttempt};
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -36,6 +37,20 @@ pub struct Answer {
     pub assumptions: Vec<String>,
     /// The longest that a `cache` on its way keeps it, in seconds.
     pub cached_for: Option<u32>,
+    /// How long an old reply for this name can outlive a change. It is null if no `cache` is on the query's way.
+    pub outlives: Option<Outlives>,
+    /// What the first `cache` on its way did. It is null if there is none.
+    pub cache: Option<CacheUse>,
+    /// How many seconds the client waited. For a question from a pod, it is the time of glibc's whole lookup.
+    pub waited: f64,
+    /// Whether clients still wait for the reply. It is left out if the reply comes at once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patience: Option<Patience>,
+    /// Each try at an upstream, in order.
+    pub upstream_attempts: Vec<UpstreamAttempt>,
+    /// Each result with its share, if chance decides among several. The other fields are then those of the first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub chances: Vec<Chance>,
     /// Why some clients will not use the reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rejected: Option<String>,
@@ -135,6 +150,21 @@ impl Answer {
     }
 
     pub(crate) fn new(loaded: &Loaded, query: &Query, reply: Reply) -> Self {
+        Self::among(&[loaded], 0, query, reply)
+    }
+
+    /// The answer to a query that was sent to one of a session's processes, and may have gone on to others.
+    pub(super) fn among(processes: &[&Loaded], first: usize, query: &Query, reply: Reply) -> Self {
+        let loaded = processes[first];
+        let mut assumptions = loaded.assumptions();
+        if let Some(step) = reply.trace.iter().find(|step| step.configuration != first) {
+            assumptions.extend(processes[step.configuration].assumptions());
+            assumptions.push(
+                "cluster DNS sees the pod's address; behind a node cache it really sees the node's"
+                    .into(),
+            );
+        }
+        assumptions.extend(reply.assumptions.iter().cloned());
         let outcome = match reply.outcome {
             server::Outcome::Answered => Outcome::Answered,
             server::Outcome::Forwarded => Outcome::Forwarded,
@@ -142,9 +172,10 @@ impl Answer {
             server::Outcome::Unknown => Outcome::Unknown,
         };
         let message = reply.message.as_ref();
-        let flags = message
-            .filter(|_| outcome == Outcome::Answered)
-            .map(|message| message.metadata);
+        let flags = match outcome {
+            Outcome::Answered => message.map(|message| message.metadata),
+            _ => None,
+        };
         let section = |of: fn(&Message) -> &[dns::Record]| {
             message
                 .map_or(&[][..], of)
@@ -156,6 +187,13 @@ impl Answer {
         };
         let question = message.and_then(|message| message.queries.first());
         let answered_by = reply.final_ending().map(|step| step.plugin);
+        let ttls = message
+            .iter()
+            .flat_map(|message| &message.answers)
+            .filter_map(|record| record.ttl.seconds());
+        let raised_ttl = ttls
+            .min()
+            .filter(|ttl| reply.kept_for.is_some_and(|kept| *ttl > kept));
         let hops = reply.hops.into_iter();
         Self {
             name: name::text(query.request.qname()),
@@ -195,14 +233,24 @@ impl Answer {
             trace: reply
                 .trace
                 .into_iter()
-                .map(|step| Step::new(loaded, step))
+                .map(|step| Step::new(processes[step.configuration], step))
                 .collect(),
-            assumptions: loaded
-                .assumptions()
-                .into_iter()
-                .chain(reply.assumptions)
-                .collect(),
+            assumptions,
             cached_for: reply.kept_for,
+            outlives: reply.lives.map(|lives| Outlives::new(lives, raised_ttl)),
+            cache: reply.cache.map(CacheUse::from),
+            waited: seconds(reply.waited),
+            patience: if reply.waited.is_zero() || message.is_none() {
+                None
+            } else {
+                Some(Patience::after(reply.waited))
+            },
+            upstream_attempts: reply
+                .attempts
+                .into_iter()
+                .map(UpstreamAttempt::from)
+                .collect(),
+            chances: Vec::new(),
             rejected: message.and_then(|message| rejection(query, message)),
             lookup: None,
             reason: reply.reason.as_ref().map(ToString::to_string),

@@ -1,19 +1,30 @@
 //! The servers that a query meets: the cluster's DNS and, for a pod's query, any node cache before it.
 
+use std::cell::RefCell;
+
 use coreplan_analysis::Loaded;
+use coreplan_coredns::Servers;
 use coreplan_coredns::dns::{RecordType, name};
+use coreplan_coredns::plugins::forward::Upstream;
 use coreplan_coredns::plugins::kubernetes::Kubernetes;
-use coreplan_coredns::server::{Protocol, Query};
+use coreplan_coredns::server::Query;
+use coreplan_coredns::server::session::{Dice, Link, Session, explore};
+use coreplan_coredns::world::UpstreamName;
 use coreplan_sources::{Carrier, Configuration, Error};
 
 use super::pod::Client;
-use super::{Answer, Question, lookup};
+use super::{Answer, Question, lookup, require_upstream, upstreams_of};
 use crate::project::Project;
+
+/// How many of the courses that chance can take are followed.
+pub(crate) const MAX_COURSES: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Route<'a> {
     pub node_cache: Option<&'a Loaded>,
     pub cluster: &'a Loaded,
+    /// The running servers. Without them, each query meets servers that have just started.
+    pub session: Option<&'a RefCell<Session>>,
 }
 
 impl<'a> Route<'a> {
@@ -24,6 +35,7 @@ impl<'a> Route<'a> {
                 Ok(Self {
                     node_cache: None,
                     cluster: project.only()?,
+                    session: None,
                 })
             }),
         }
@@ -60,6 +72,7 @@ impl<'a> Route<'a> {
         Some(cluster.within_limits().map(|cluster| Self {
             node_cache,
             cluster,
+            session: None,
         }))
     }
 
@@ -81,25 +94,39 @@ impl<'a> Route<'a> {
                     .position(is_beside)
                     .map(|at| caches.remove(at)),
                 cluster,
+                session: None,
             });
         }
         routes.extend(caches.into_iter().map(|cluster| Self {
             node_cache: None,
             cluster,
+            session: None,
         }));
         Ok(routes)
     }
 
     pub fn answer(self, question: &Question) -> Result<Answer, Error> {
-        self.cluster.require_start("CoreDNS would not start")?;
-        let query = question.to_query(self.cluster.configuration.port)?;
+        let query = self.query_for(question)?;
         let Some(client) = Client::of(question, self)? else {
-            return Ok(ask(self.cluster, &query));
+            return Ok(self.ask(self.cluster_process(), &query));
         };
         self.node_cache
             .iter()
             .try_for_each(|cache| cache.require_start("NodeLocal DNSCache would not start"))?;
-        Ok(lookup::walk(self, &client, question, query))
+        let mut answer = lookup::walk(self, &client, question, query);
+        if let Some(lookup) = &answer.lookup {
+            let glibcs = lookup
+                .attempts
+                .iter()
+                .filter(|attempt| lookup.glibc.tried.contains(&attempt.name));
+            answer.waited = glibcs.fold(0.0, |sum, attempt| sum + attempt.waited);
+        }
+        Ok(answer)
+    }
+
+    pub fn query_for(self, question: &Question) -> Result<Query, Error> {
+        self.cluster.require_start("CoreDNS would not start")?;
+        question.to_query(self.cluster.configuration.port)
     }
 
     /// Such as `cluster.local`.
@@ -118,80 +145,86 @@ impl<'a> Route<'a> {
             .into()
     }
 
-    /// Asks the node cache, if there is one, and follows what it sends on to the cluster's DNS.
+    /// Asks the node cache, if there is one, which may send the query on to the cluster's DNS.
     pub fn ask_from_pod(self, query: &Query) -> Answer {
-        let Some(cache) = self.node_cache else {
-            return ask(self.cluster, query);
-        };
-        let to_cache = Query {
-            address: None,
-            port: None,
-            ..query.clone()
-        };
-        let mut first = ask(cache, &to_cache);
-        // The cluster's DNS is wherever the cache sends the cluster's own names.
-        let own =
-            name::parse(&format!("kubernetes.default.svc.{}", self.domain())).unwrap_or_default();
-        let cluster_dns = cache
-            .servers
-            .ask(&Query::new(own, RecordType::A))
-            .hops
-            .pop()
-            .map(|hop| hop.to);
-        let Some(hop) = first
-            .forwarded
-            .pop_if(|hop| Some(&hop.to) == cluster_dns.as_ref())
-        else {
-            return first;
-        };
-        let mut onward = Query {
-            protocol: Protocol::Tcp,
-            ..query.clone()
-        };
-        onward
-            .request
-            .set_name(name::parse(&hop.name).unwrap_or_default());
-        let mut second = ask(self.cluster, &onward);
-        // The cache saw a stand-in, so what it would keep is only a ceiling on the real TTL.
-        let cached_for = first
-            .cached_for
-            .zip(second.lowest_ttl())
-            .map(|(most, ttl)| most.min(ttl))
-            .max(second.cached_for);
-        for step in second.trace.iter_mut() {
-            step.depth += 1;
+        if self.node_cache.is_none() {
+            return self.ask(0, query);
         }
-        let after = first
-            .trace
-            .iter()
-            .rposition(|step| step.action == super::Action::Forwarded)
-            .map_or(0, |at| at + 1);
-        first.trace.splice(after.., second.trace);
-        first.assumptions.extend(second.assumptions);
-        first.assumptions.push(
-            "cluster DNS sees the pod's address; behind a node cache it really sees the node's"
-                .into(),
-        );
-        first
-            .forwarded
-            .extend([hop].into_iter().chain(second.forwarded));
-        let Answer {
-            name,
-            block,
-            trace,
-            assumptions,
-            forwarded,
-            ..
-        } = first;
-        Answer {
-            name,
-            block,
-            trace,
-            assumptions,
-            forwarded,
-            cached_for,
-            ..second
+        self.ask(
+            0,
+            &Query {
+                address: None,
+                port: None,
+                ..query.clone()
+            },
+        )
+    }
+
+    /// The servers, in the order in which a pod's query meets them.
+    pub fn processes(self) -> Vec<&'a Loaded> {
+        self.node_cache.into_iter().chain([self.cluster]).collect()
+    }
+
+    pub fn cluster_process(self) -> usize {
+        usize::from(self.node_cache.is_some())
+    }
+
+    pub fn configurations(self) -> Vec<&'a Servers> {
+        self.processes()
+            .into_iter()
+            .map(|loaded| &loaded.servers)
+            .collect()
+    }
+
+    pub fn upstreams(self) -> impl Iterator<Item = &'a Upstream> {
+        self.processes().into_iter().flat_map(upstreams_of)
+    }
+
+    /// Refuses an outage of something that is not an upstream.
+    pub fn require_outages(self) -> Result<(), Error> {
+        for outage in &self.cluster.servers.world.outages {
+            require_upstream(&outage.upstream, self.upstreams())?;
         }
+        Ok(())
+    }
+
+    /// A session in which the servers have just started.
+    pub fn start(self, dice: Dice) -> Session {
+        let mut session = Session::new(&self.cluster.servers.world.outages, dice);
+        if let Some(cache) = self.node_cache {
+            // The cluster's DNS is wherever the cache sends the cluster's own names.
+            let own = name::parse(&format!("kubernetes.default.svc.{}", self.domain()))
+                .unwrap_or_default();
+            let mut reply = cache
+                .servers
+                .ask_during(&[], &Query::new(own, RecordType::A));
+            let labels = reply.hops.pop().map(|hop| hop.to).unwrap_or_default();
+            session.link(Link {
+                upstreams: labels
+                    .iter()
+                    .map(|label| UpstreamName::parse(label))
+                    .collect(),
+                process: self.cluster_process(),
+                port: self.cluster.configuration.port,
+            });
+        }
+        session
+    }
+
+    fn ask(self, process: usize, query: &Query) -> Answer {
+        let ask_in = |session: &mut Session| {
+            let ticket = session.submit(session.now(), process, query.clone());
+            let reply = session.finish(&self.configurations(), ticket);
+            Answer::among(&self.processes(), process, query, reply)
+        };
+        if let Some(session) = self.session {
+            return ask_in(&mut session.borrow_mut());
+        }
+        Answer::of_courses(explore(MAX_COURSES, |dice| {
+            let mut session = self.start(dice);
+            session.join_midway();
+            (ask_in(&mut session), session.into_dice())
+        }))
     }
 }
 
@@ -200,8 +233,4 @@ fn is_labelled_kube_dns(configuration: &Configuration) -> bool {
         workload.object.namespace() == Some("kube-system")
             && workload.pod.str_at("metadata.labels.k8s-app") == Some("kube-dns")
     })
-}
-
-fn ask(loaded: &Loaded, query: &Query) -> Answer {
-    Answer::new(loaded, query, loaded.servers.ask(query))
 }

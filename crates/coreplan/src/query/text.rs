@@ -73,6 +73,7 @@ impl Answer {
                 line,
             ));
         }
+        lines.extend(self.attempt_lines(color));
         let (style, headline) = self.headline();
         lines.push(color.paint(style, headline));
         let answer = self.telling_records().cloned().collect();
@@ -95,22 +96,14 @@ impl Answer {
                 .iter()
                 .map(|why| color.paint(BAD, format_args!("rejected: {why}"))),
         );
-        lines.extend(self.staleness().map(|text| color.paint(DIM, text)));
+        lines.extend(self.wait_line(color));
+        lines.extend(self.chance_lines(color));
+        lines.extend(
+            self.life_lines()
+                .into_iter()
+                .map(|text| color.paint(DIM, text)),
+        );
         lines.join("\n") + "\n"
-    }
-
-    /// How long a change could go unseen.
-    fn staleness(&self) -> Option<String> {
-        match (self.cached_for, self.lowest_ttl()) {
-            (Some(kept), Some(ttl)) if ttl > kept => Some(format!(
-                "cached for up to {kept}s by CoreDNS, and {ttl}s by clients"
-            )),
-            (Some(kept), _) => Some(format!("cached for up to {kept}s")),
-            (None, Some(ttl)) => Some(format!(
-                "not cached by CoreDNS; clients may keep it for {ttl}s"
-            )),
-            (None, None) => None,
-        }
     }
 
     pub(crate) fn headline(&self) -> (Style, String) {
@@ -118,6 +111,9 @@ impl Answer {
         match (self.outcome, self.forwarded.last()) {
             (Outcome::Dropped, _) => (BAD, format!("no reply: {reason}")),
             (Outcome::Unknown, _) => (WARN, format!("unknown: {reason}")),
+            (Outcome::Forwarded, None) if self.cache.is_some() => {
+                (GOOD, "the upstream's answer, from the cache".into())
+            }
             (Outcome::Forwarded, None) => (GOOD, "forwarded".into()),
             (Outcome::Forwarded, Some(hop)) if hop.name.eq_ignore_ascii_case(&self.name) => {
                 (GOOD, format!("forwarded to {}", hop.to.join(" or ")))

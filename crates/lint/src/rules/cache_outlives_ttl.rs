@@ -1,6 +1,5 @@
 use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::RecordType;
-use coreplan_coredns::go::SECOND;
 use coreplan_coredns::plugins::cache::Cache;
 use coreplan_coredns::plugins::kubernetes::Kubernetes;
 use coreplan_coredns::server::Block;
@@ -58,14 +57,14 @@ fn outlived(loaded: &Loaded, block: &Block) -> Option<Problem> {
         .option("keepttl")
         .filter(|_| cache.keepttl);
     let (at, how) = match (
-        cache.serve_stale.filter(|(time, _)| *time > 0),
+        cache.serve_stale,
         settings.filter(|kubernetes| least > kubernetes.ttl),
     ) {
-        (Some((time, span)), _) => (
-            span,
+        (Some(stale), _) => (
+            stale.span,
             format!(
                 "for up to {} seconds after their TTL has run out",
-                time / SECOND
+                stale.window
             ),
         ),
         (_, Some(it)) => (

@@ -2,7 +2,7 @@ use std::net::IpAddr;
 
 use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::ResponseCode;
-use coreplan_coredns::plugins::forward::{Forward, Route};
+use coreplan_coredns::plugins::forward::{Forward, Policy, Route};
 
 use super::reading::settings;
 use super::{Check, Rule};
@@ -54,7 +54,10 @@ fn mixed(route: &Route) -> Option<Problem> {
     if route.failover.contains(&ResponseCode::NXDomain) {
         return None;
     }
-    let (when, severity) = match (route.is_sequential, addresses().next() == Some(private)) {
+    let (when, severity) = match (
+        route.policy == Policy::Sequential,
+        addresses().next() == Some(private),
+    ) {
         (true, true) => (format!("while {private} is slow or down"), Severity::Note),
         (true, false) => ("as long as that is up".into(), Severity::Warning),
         (false, _) => ("whenever that is picked".into(), Severity::Warning),

@@ -294,9 +294,7 @@ impl<'a, 'text> Fields<'a, 'text> {
                     .decode(words(tokens)?.concat().as_bytes())
                     .ok(),
             ),
-            Field::Base64(_) => {
-                self.push_decoded(BASE64.decode(words(tokens)?.concat().as_bytes()).ok())
-            }
+            Field::Base64(_) => self.push_decoded(base64(&words(tokens)?.concat())),
             Field::Types => {
                 let types = words(tokens)?
                     .into_iter()
@@ -311,6 +309,13 @@ impl<'a, 'text> Fields<'a, 'text> {
         }
         Some(())
     }
+}
+
+/// Go does not mind if the spare bits of the last digit are set.
+fn base64(text: &str) -> Option<Vec<u8>> {
+    let mut lenient = BASE64.specification();
+    lenient.check_trailing_bits = false;
+    lenient.encoding().ok()?.decode(text.as_bytes()).ok()
 }
 
 fn hint(field: Field) -> &'static str {

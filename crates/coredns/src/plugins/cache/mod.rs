@@ -1,11 +1,19 @@
-//! `cache`: every query is a miss here, but a miss too has its TTLs changed.
+//! `cache`: keeps replies, counts their TTLs down, and refreshes them.
+//!
+//! It models `plugin/cache/handler.go`, `cache.go` and `item.go`.
 
+mod fetch;
+mod lives;
 mod outcome;
+mod serve;
 mod setup;
+mod tables;
 
-use coreplan_syntax::Span;
+use std::time::Duration;
 
-use crate::dns::{Edns, Message, Record, RecordType, name};
+use coreplan_syntax::{Need, Span};
+
+use crate::dns::{Message, name};
 use crate::go::MINUTE;
 use crate::plugin::{Matcher, Plugin, Role};
 use crate::release::{Release, between, since, until};
@@ -109,6 +117,22 @@ changes! {
     STALE_TTLS: since("1.14.7"), with ["serve_stale"] => "`serve_stale` can set the TTL of a stale reply.";
     DEAD_ENDS_ARE_DENIALS: since("1.14.7")
         => "An answer that does not lead to the type asked for is a denial, and without an SOA it is not kept.";
+    HITS_ARE_AUTHORITATIVE: between("1.5.1", "1.14.7") => "Every reply from the cache is marked as authoritative.";
+    REFRESH_CLEARS_DENIAL: since("1.6.8"), with ["prefetch", "serve_stale"]
+        => "An answer that a refresh finds takes the place of a kept denial.";
+    STALE_REFRESH_OVER_TCP: since("1.8.1"), with ["serve_stale"] => "A stale reply is refreshed over TCP.";
+    DO_IN_KEY: since("1.10.1"), is spelling => "Queries with and without the DO bit have separate entries.";
+    CD_IN_KEY: since("1.11.3"), is spelling => "Queries with and without the CD bit have separate entries.";
+    ONE_REFRESH_AT_A_TIME: since("1.14.3"), with ["prefetch", "serve_stale"]
+        => "An entry has one refresh at a time, and that refresh has no client address.";
+    ANSWER_BEATS_SERVFAIL: since("1.14.4"), with ["prefetch", "serve_stale"]
+        => "A kept SERVFAIL no longer hides an answer that can still be used.";
+    CLASS_IN_KEY: since("1.14.7"), is spelling => "Queries of different classes have separate entries.";
+    STALE_REFRESH_CHECKED: since("1.14.7"), with ["serve_stale"]
+        => "A reply is stale from the second in which it expires, and only a sound NOERROR or NXDOMAIN replaces it.";
+    HITS_KEEP_AA: since("1.15.0"), is spelling => "A reply from the cache is authoritative only if its source was.";
+    OWN_SERVFAIL_KEPT: since("1.15.0")
+        => "A SERVFAIL is kept even if no upstream sent it, such as that after a timeout.";
 }
 
 /// The default minimum, and what a reply with no TTL to go by starts from.
@@ -125,10 +149,43 @@ pub struct Cache {
     pub denial: Limits,
     /// How many seconds an upstream's SERVFAIL or NOTIMP is kept.
     pub servfail: u32,
-    pub prefetch: Option<Span>,
-    /// How long past its expiry a reply is used, in nanoseconds.
-    pub serve_stale: Option<(i64, Span)>,
+    pub prefetch: Option<Prefetch>,
+    pub serve_stale: Option<ServeStale>,
+    /// Whether an answer, even a stale one, beats any denial.
+    pub prefers_positive: bool,
     pub keepttl: bool,
+    /// What was not supplied among the arguments of the options that matter only in a warm cache.
+    pub unknown_settings: Vec<Need>,
+}
+
+/// When a hit starts a refresh in the background.
+#[derive(Clone, Copy, Debug)]
+pub struct Prefetch {
+    pub hits: u64,
+    /// A longer gap between two hits starts the count again.
+    pub longest_gap: Duration,
+    /// The share of its life that an entry may have left.
+    pub percentage: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ServeStale {
+    pub span: Span,
+    /// How many seconds past its expiry a reply is used. It is never 0.
+    pub window: u64,
+    pub mode: StaleMode,
+    /// The TTL of a stale reply.
+    pub ttl: u32,
+    /// How long no refresh is tried after one has failed.
+    pub recheck: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StaleMode {
+    /// The client gets the stale reply at once, and a refresh follows.
+    Immediate,
+    /// The client gets it only if a refresh fails, or takes longer than the timeout.
+    Verify { timeout: Option<Duration> },
 }
 
 #[derive(Debug, Default)]
@@ -156,11 +213,7 @@ impl Cache {
     }
 
     fn limits(&self, kind: ReplyKind) -> &Limits {
-        let is_denial = matches!(
-            kind,
-            ReplyKind::NoName | ReplyKind::NoData | ReplyKind::ServerError
-        );
-        if is_denial {
+        if kind.is_denial() {
             &self.denial
         } else {
             &self.success
@@ -169,11 +222,7 @@ impl Cache {
 
     /// The one TTL that all the records get, whether or not the reply is kept.
     fn ttl(&self, reply: &Message, kind: ReplyKind, release: Release) -> u32 {
-        let records = reply
-            .answers
-            .iter()
-            .chain(&reply.authorities)
-            .chain(&reply.additionals);
+        let records = reply.all_sections();
         let lowest = match kind {
             ReplyKind::ServerError => return self.servfail,
             ReplyKind::Answer | ReplyKind::NoName | ReplyKind::NoData => {
@@ -181,86 +230,20 @@ impl Cache {
             }
             ReplyKind::Referral | ReplyKind::Transfer | ReplyKind::Other => None,
         };
-        let limits = self.limits(kind);
-        let ceiling = if release.has(&LONG_TTLS) {
-            u32::MAX
-        } else {
-            HOUR
-        };
-        lowest
-            .unwrap_or(SHORT_TTL)
-            .min(ceiling)
-            .max(limits.minimum)
-            .min(limits.maximum)
-    }
-
-    fn pass_back(&self, reply: &mut Message, hides_dnssec: bool, exchange: &mut Exchange) {
-        let kind = ReplyKind::in_cache(reply, exchange.release);
-        let ttl = self.ttl(reply, kind, exchange.release);
-        let span = self.limits(kind).span;
-        let lifetime = exchange
-            .explains()
-            .then(|| self.lifetime(reply, exchange.release))
-            .flatten();
-        let kept_for = exchange.journal.borrow().kept_for.max(lifetime);
-        exchange.journal.borrow_mut().kept_for = kept_for;
-        if hides_dnssec && hide_dnssec(reply, exchange.release) {
-            exchange.step(
-                Act::Altered,
-                self.span,
-                "DNSSEC records are dropped, since the client did not set DO",
-            );
-        }
-        let mut is_changed = false;
-        for record in reply
-            .answers
-            .iter_mut()
-            .chain(&mut reply.authorities)
-            .chain(&mut reply.additionals)
-        {
-            is_changed |= std::mem::replace(&mut record.ttl, ttl.into()) != ttl.into();
-        }
-        match (is_changed, lifetime) {
-            (true, Some(_)) => exchange.step(
-                Act::Altered,
-                span,
-                format_args!("TTL becomes {ttl}; kept that long"),
-            ),
-            (true, None) => exchange.step(
-                Act::Altered,
-                span,
-                format_args!("TTL becomes {ttl}; not kept"),
-            ),
-            (false, _) => {}
-        }
-        if exchange.has(&COPIES_QUERY) {
-            reply.edns = None;
-        }
+        self.limits(kind)
+            .clamp(lowest.unwrap_or(SHORT_TTL), release)
     }
 }
 
-/// Says whether any record went.
-fn hide_dnssec(reply: &mut Message, release: Release) -> bool {
-    use RecordType::{DS, NSEC, NSEC3, RRSIG, SIG};
-    let is_plain =
-        |record: &Record| !matches!(record.record_type(), NSEC | NSEC3 | DS | RRSIG | SIG);
-    let count =
-        |reply: &Message| reply.answers.len() + reply.authorities.len() + reply.additionals.len();
-    let before = count(reply);
-    if release.has(&CUTS_WRONG_RECORDS) {
-        for section in [&mut reply.answers, &mut reply.authorities] {
-            section.truncate(section.iter().filter(|record| is_plain(record)).count());
-        }
-    } else {
-        for section in [
-            &mut reply.answers,
-            &mut reply.authorities,
-            &mut reply.additionals,
-        ] {
-            section.retain(is_plain);
-        }
+impl Limits {
+    fn clamp(&self, ttl: u32, release: Release) -> u32 {
+        let counted = if release.has(&LONG_TTLS) {
+            ttl
+        } else {
+            ttl.min(HOUR)
+        };
+        counted.max(self.minimum).min(self.maximum)
     }
-    count(reply) < before
 }
 
 impl Plugin for Cache {
@@ -274,26 +257,18 @@ impl Plugin for Cache {
         request: &mut Request,
         next: Next<'a>,
     ) -> Served {
-        let mut copy = exchange.has(&COPIES_QUERY).then(|| request.clone());
-        let request = copy.as_mut().unwrap_or(request);
+        let mut copy;
+        let request = if exchange.has(&COPIES_QUERY) {
+            copy = request.clone();
+            &mut copy
+        } else {
+            request
+        };
         if !self.zones.covers(request.name()) {
             exchange.step(Act::Skipped, self.span, "not in its zones");
             return next.serve(exchange, request);
         }
-        exchange.step(Act::Passed, self.span, "miss");
-        let hides_dnssec = exchange.has(&ASKS_FOR_DNSSEC) && !request.dnssec_ok();
-        if hides_dnssec {
-            request
-                .edns
-                .get_or_insert_with(Edns::new)
-                .set_dnssec_ok(true)
-                .set_max_payload(2048);
-        }
-        let mut response = next.serve(exchange, request)?;
-        if let Some(reply) = &mut response.written {
-            self.pass_back(reply, hides_dnssec, exchange);
-        }
-        Ok(response)
+        serve::serve(self, exchange, request)
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {

@@ -62,6 +62,11 @@ impl ReplyKind {
         }
     }
 
+    /// Whether it belongs in the table of denials.
+    pub(super) fn is_denial(self) -> bool {
+        matches!(self, Self::NoName | Self::NoData | Self::ServerError)
+    }
+
     pub(super) fn is_kept(self, reply: &Message, release: Release) -> bool {
         match self {
             _ if reply.metadata.truncation => false,
@@ -73,13 +78,19 @@ impl ReplyKind {
     }
 }
 
+/// Whether the reply holds the records that were asked for.
+pub(super) fn answers_question(reply: &Message, release: Release) -> bool {
+    reply.metadata.response_code == ResponseCode::NoError
+        && !reply.answers.is_empty()
+        && !is_dead_end(reply, release)
+}
+
 /// Whether there are answers, but no one chain of aliases leads from the question to a record of its type.
 fn is_dead_end(reply: &Message, release: Release) -> bool {
-    let Some(question) = reply
-        .queries
-        .first()
-        .filter(|_| release.has(&DEAD_ENDS_ARE_DENIALS))
-    else {
+    if !release.has(&DEAD_ENDS_ARE_DENIALS) {
+        return false;
+    }
+    let Some(question) = reply.queries.first() else {
         return false;
     };
     let wanted = question.query_type;

@@ -1,10 +1,12 @@
 //! Reads `cache` and its options.
 
+use std::time::Duration;
+
 use coreplan_syntax::Token;
 
 use super::{
-    Cache, HOUR, KEEPTTL_REFUSES_ZONES, Limits, MINIMUM_TTL, SHORT_TTL, STALE_TTLS,
-    ZONES_OVERWRITE_KEYS,
+    Cache, HOUR, KEEPTTL_REFUSES_ZONES, Limits, MINIMUM_TTL, Prefetch, SHORT_TTL, STALE_TTLS,
+    ServeStale, StaleMode, ZONES_OVERWRITE_KEYS,
 };
 use crate::dns::name;
 use crate::go::{self, MINUTE, SECOND};
@@ -61,15 +63,14 @@ fn read(setup: &mut Setup) -> Result<Cache> {
         match option.name {
             "success" => cache.success.set(setup, &option),
             "denial" => cache.denial.set(setup, &option),
-            "prefetch" => {
-                cache.prefetch = Some(check_prefetch(setup, &option).map(|()| option.span())?)
-            }
-            "serve_stale" => cache.serve_stale = Some((read_stale(setup, &option)?, option.span())),
+            "prefetch" => cache.prefetch = read_prefetch(setup, &option)?,
+            "serve_stale" => cache.serve_stale = read_stale(setup, &option)?,
             "serve_stale_policy" if policy.replace(option.token).is_some() => {
                 return Err(
                     setup.error(option.token, "`serve_stale_policy` may be given only once")
                 );
             }
+            "serve_stale_policy" => cache.prefers_positive = true,
             "servfail" => {
                 cache.servfail = option.args[0]
                     .duration()
@@ -93,6 +94,7 @@ fn read(setup: &mut Setup) -> Result<Cache> {
         if !matches!(option.name, "success" | "denial") {
             for word in option.args.iter() {
                 setup.handles_unknown(word);
+                cache.unknown_settings.extend(word.unknown.clone());
             }
         }
         Ok(())
@@ -118,11 +120,12 @@ impl Limits {
     fn set(&mut self, setup: &mut Setup, option: &Opt) {
         setup.handles_unknown(option.args[0]);
         self.capacity = option.args[0].int().unwrap_or(self.capacity);
-        self.minimum = seconds(option.args.get(2))
-            .filter(|_| setup.has(&MINIMUM_TTL))
-            .unwrap_or(self.minimum);
+        if setup.has(&MINIMUM_TTL) {
+            self.minimum = seconds(option.args.get(2)).unwrap_or(self.minimum);
+        }
         if let Some(maximum) = seconds(option.args.get(1)) {
-            (self.maximum, self.span) = (maximum, option.span());
+            self.maximum = maximum;
+            self.span = option.span();
         }
     }
 }
@@ -142,23 +145,31 @@ fn disabled(option: &Opt) -> Zones {
     }
 }
 
-fn check_prefetch(setup: &Setup, option: &Opt) -> Result<()> {
-    let is_share = |word: &Token| {
-        word.text
-            .strip_suffix('%')
-            .and_then(go::int)
-            .is_some_and(|percent| (10..=90).contains(&percent))
-    };
-    match option.args.get(2) {
-        Some(word) if word.unknown.is_none() && !is_share(word) => Err(setup.error(
-            word,
-            format!("`prefetch` expects a percentage from `10%` to `90%`, not `{word}`"),
-        )),
-        _ => Ok(()),
+fn read_prefetch(setup: &Setup, option: &Opt) -> Result<Option<Prefetch>> {
+    let mut percentage = 10;
+    if let Some(word) = option.args.get(2).filter(|word| word.unknown.is_none()) {
+        match word.text.strip_suffix('%').and_then(go::int) {
+            Some(share @ 10..=90) => percentage = share as u32,
+            _ => {
+                let message =
+                    format!("`prefetch` expects a percentage from `10%` to `90%`, not `{word}`");
+                return Err(setup.error(word, message));
+            }
+        }
     }
+    let gap = option.args.get(1).filter(|word| word.unknown.is_none());
+    let longest_gap = gap.map_or(Duration::from_secs(60), |word| {
+        go::time(&word.text).unwrap_or_default()
+    });
+    let hits = option.args[0].int().filter(|hits| *hits > 0);
+    Ok(hits.map(|hits| Prefetch {
+        hits: hits as u64,
+        longest_gap,
+        percentage,
+    }))
 }
 
-fn read_stale(setup: &Setup, option: &Opt) -> Result<i64> {
+fn read_stale(setup: &Setup, option: &Opt) -> Result<Option<ServeStale>> {
     // Only `verify` takes a timeout.
     let verifies = option
         .args
@@ -189,9 +200,21 @@ fn read_stale(setup: &Setup, option: &Opt) -> Result<i64> {
             format!("`immediate` takes no timeout, so `{extra}` is one too many"),
         ));
     }
-    Ok(option
-        .args
-        .first()
-        .and_then(|word| word.duration())
-        .unwrap_or(60 * MINUTE))
+    let time = |word: Option<&&Token>| go::time(&word?.text);
+    let window = time(option.args.first()).map_or(HOUR.into(), |window| window.as_secs());
+    if window == 0 {
+        return Ok(None);
+    }
+    let timeout = time(option.args.get(2)).filter(|timeout| !timeout.is_zero());
+    Ok(Some(ServeStale {
+        span: option.span(),
+        window,
+        mode: if verifies {
+            StaleMode::Verify { timeout }
+        } else {
+            StaleMode::Immediate
+        },
+        ttl: time(rest.first()).map_or(0, |ttl| ttl.as_secs() as u32),
+        recheck: time(rest.get(1)).unwrap_or_default(),
+    }))
 }

@@ -1,18 +1,24 @@
 //! `forward`: sends queries to upstream resolvers.
+//!
+//! It models `plugin/forward/forward.go`, and `plugin/pkg/proxy` for connections and health probes.
 
-pub mod serve;
+mod connection;
+mod health;
+mod peer;
 mod setup;
 pub mod upstream;
+mod walk;
 
 use std::fmt::Display;
 use std::net::IpAddr;
+use std::time::Duration;
 
-use coreplan_syntax::Span;
+use coreplan_syntax::{Need, Span};
 
-use crate::dns::{ResponseCode, name};
+use crate::dns::{Message, ResponseCode, codes, name};
 use crate::plugin::{Claim, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
-use crate::server::{Exchange, Next, Request, Served, Servers};
+use crate::server::{Act, Block, Exchange, Next, Request, Served, Servers};
 use crate::setup::Kind;
 use crate::spec::{Input, MANY, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
@@ -111,6 +117,16 @@ changes! {
     EMPTY_FILE_IS_FATAL: between("1.14.4", "1.14.4") => "Any one file that names no nameserver is an error.";
     HTTPS_UPSTREAMS: since("1.14.5"), is spelling => "An upstream may be `https://ADDRESS`.";
     HTTPS_HOST_NAMES: since("1.14.7"), is spelling => "An `https://` upstream may be a host name.";
+    EXCESS_IS_REFUSED: since("1.8.1"), with ["max_concurrent"] => "A query beyond `max_concurrent` gets REFUSED, not SERVFAIL.";
+    PROBES_FOLLOW_FORCE_TCP: since("1.9.0"), with ["force_tcp"] => "With `force_tcp`, health probes go over TCP too.";
+    HANG_UPS_ARE_ERRORS: between("1.11.0", "1.12.2"), with ["force_tcp", "tls_servername"]
+        => "A kept connection that the upstream has closed counts as a network error, instead of being opened again.";
+    MINDS_CANCEL: since("1.11.3"), is spelling => "`forward` starts no further attempt once the time of `cancel` is up.";
+    ATTEMPTS_CAPPED: since("1.14.7"), is spelling
+        => "By default, a query ends after twice as many network errors as there are upstreams.";
+    QUIC_UPSTREAMS: since("1.15.0"), is spelling => "An upstream may be `quic://ADDRESS`.";
+    HANDSHAKES_BOUNDED: since("1.15.0"), with ["tls_servername"]
+        => "A TLS handshake that stalls takes half of a query's five seconds at most, instead of up to 30.";
 }
 
 pub const MAX_UPSTREAMS: usize = 15;
@@ -122,26 +138,99 @@ pub struct Forward {
 }
 
 /// One `forward` directive.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Route {
     pub span: Span,
     pub from: String,
     pub except: Zones,
     pub upstreams: Vec<Upstream>,
-    pub is_sequential: bool,
+    pub policy: Policy,
     pub forces_tcp: bool,
+    pub prefers_udp: bool,
     pub next: Vec<ResponseCode>,
     pub next_on_nodata: bool,
     pub failover: Vec<ResponseCode>,
-    /// How many network errors end a query.
-    pub most_attempts: Option<usize>,
+    /// An upstream is down once more health probes than this have failed in a row. With 0 it never is.
+    pub max_fails: u64,
+    /// The pause between health probes.
+    pub probe_interval: Duration,
+    pub read_timeout: Duration,
+    /// How long an idle connection is kept.
+    pub expire: Duration,
+    pub max_age: Option<Duration>,
+    /// Whether a query fails at once while every upstream is down.
+    pub fails_fast: bool,
+    /// The value of `max_connect_attempts`, if it is given. With 0 there is no limit.
+    pub max_attempts: Option<u64>,
+    pub max_concurrent: Option<u64>,
     pub source: Option<IpAddr>,
+    /// What was not supplied among the arguments of the options that matter only when an upstream fails.
+    pub unknown_settings: Vec<Need>,
+}
+
+impl Default for Route {
+    fn default() -> Self {
+        Self {
+            span: Span::default(),
+            from: String::new(),
+            except: Zones::default(),
+            upstreams: Vec::new(),
+            policy: Policy::Random,
+            forces_tcp: false,
+            prefers_udp: false,
+            next: Vec::new(),
+            next_on_nodata: false,
+            failover: Vec::new(),
+            max_fails: 2,
+            probe_interval: Duration::from_millis(500),
+            read_timeout: Duration::from_secs(2),
+            expire: Duration::from_secs(10),
+            max_age: None,
+            fails_fast: false,
+            max_attempts: None,
+            max_concurrent: None,
+            source: None,
+            unknown_settings: Vec::new(),
+        }
+    }
+}
+
+/// The order in which a query tries the upstreams.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    Random,
+    /// Each query puts the next upstream first, and leaves the others in order.
+    RoundRobin,
+    Sequential,
+}
+
+impl Policy {
+    pub fn parse(word: &str) -> Option<Self> {
+        [Self::Random, Self::RoundRobin, Self::Sequential]
+            .into_iter()
+            .find(|policy| policy.name() == word)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Random => "random",
+            Self::RoundRobin => "round_robin",
+            Self::Sequential => "sequential",
+        }
+    }
 }
 
 impl Route {
     /// `except` never excludes the zone's own name.
     pub fn takes(&self, name: &str) -> bool {
         name == self.from || name::is_in(name, &self.from) && !self.except.covers(name)
+    }
+
+    /// Whether the query goes on to the next `forward` after this reply.
+    fn hands_on(&self, reply: &Message) -> bool {
+        let code = reply.metadata.response_code;
+        let is_empty = code == ResponseCode::NoError && reply.answers.is_empty();
+        self.next.contains(&code) || self.next_on_nodata && is_empty
     }
 
     /// Why it does not take `name`, for the trace.
@@ -175,12 +264,40 @@ impl Plugin for Forward {
         request: &mut Request,
         next: Next<'a>,
     ) -> Served {
-        serve::serve(&self.routes, exchange, request, next)
+        for (position, route) in self.routes.iter().enumerate() {
+            if !route.takes(request.name()) {
+                exchange.step(Act::Skipped, route.span, route.refusal(request.name()));
+                continue;
+            }
+            let response = route.ask(exchange, request)?;
+            let is_last = position + 1 == self.routes.len();
+            match &response.written {
+                Some(reply) if !is_last && route.hands_on(reply) => {
+                    let code = codes::rcode_text(reply.metadata.response_code);
+                    exchange.step(
+                        Act::Passed,
+                        route.span,
+                        format_args!("the reply ({code}) is dropped for the next `forward`"),
+                    );
+                }
+                _ => return Ok(response),
+            }
+        }
+        next.serve(exchange, request)
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
         matchers(&self.routes, found);
     }
+}
+
+/// The directives of the block that send queries to other servers: those of `forward`, `proxy` and `grpc`.
+pub fn routes_in(block: &Block) -> impl Iterator<Item = &Route> {
+    let claims = block
+        .plugins
+        .iter()
+        .flat_map(|instance| instance.plugin.claims());
+    claims.filter_map(|claim| claim.settings.downcast_ref())
 }
 
 pub(super) fn matchers(routes: &[Route], found: &mut dyn FnMut(Matcher, Span)) {

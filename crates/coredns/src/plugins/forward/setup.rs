@@ -97,13 +97,20 @@ fn read_option<'a>(
             .iter()
             .filter_map(|word| codes::rcode(&word.text.to_uppercase()))
     };
+    let count = || option.args[0].int()?.try_into().ok();
+    let time = || go::time(&option.args[0].text);
     match option.name {
         "except" if setup.has(&EXCEPT_ADDS_UP) => {
             route.except.0.extend(setup.zones(&option.args).0)
         }
         "except" => route.except = setup.zones(&option.args),
         "force_tcp" => route.forces_tcp = true,
-        "policy" => route.is_sequential = option.args[0].is("sequential"),
+        "prefer_udp" => route.prefers_udp = true,
+        "policy" => route.policy = Policy::parse(&option.args[0].text).unwrap_or(route.policy),
+        "max_fails" => route.max_fails = count().unwrap_or(route.max_fails),
+        "max_concurrent" => route.max_concurrent = count().filter(|limit| *limit > 0),
+        "failfast_all_unhealthy_upstreams" => route.fails_fast = true,
+        "read_timeout" => route.read_timeout = time().unwrap_or(route.read_timeout),
         "next" => route.next.extend(rcodes()),
         "next_on_nodata" => route.next_on_nodata = true,
         "failover"
@@ -113,13 +120,20 @@ fn read_option<'a>(
             return Err(setup.error(option.token, "`failover` cannot be set for NOERROR"));
         }
         "failover" => route.failover.extend(rcodes()),
-        "max_connect_attempts" => {
-            route.most_attempts = option.args[0].int().filter(|n| *n > 0).map(|n| n as usize)
-        }
+        "max_connect_attempts" => route.max_attempts = count(),
         "source_address" => route.source = go::ip(&option.args[0].text, setup.release),
-        "health_check" => read_probe(setup)?,
-        "expire" => connection.expire = Some(option.args[0]),
-        "max_age" => connection.max_age = Some(option.args[0]),
+        "health_check" => {
+            route.probe_interval = time().unwrap_or(route.probe_interval);
+            read_probe(setup)?;
+        }
+        "expire" => {
+            route.expire = time().unwrap_or(route.expire);
+            connection.expire = Some(option.args[0]);
+        }
+        "max_age" => {
+            route.max_age = time().filter(|age| !age.is_zero());
+            connection.max_age = Some(option.args[0]);
+        }
         "tls_servername" => connection.server_name = Some(option.args[0]),
         "tls" => tls::read_files(setup, &option.args, setup.has(&TLS_UNDER_ROOT))?,
         "resolver" => connection.resolvers = read_resolvers(setup, &option.args)?,
@@ -129,6 +143,14 @@ fn read_option<'a>(
         for word in option.args.iter() {
             setup.handles_unknown(word);
         }
+    }
+    if matches!(
+        option.name,
+        "policy" | "max_fails" | "health_check" | "read_timeout" | "max_connect_attempts"
+    ) {
+        route
+            .unknown_settings
+            .extend(option.args[0].unknown.clone());
     }
     Ok(())
 }
@@ -211,6 +233,9 @@ fn check_upstreams(
             Transport::Https if setup.has(&HTTPS_UPSTREAMS) => None,
             Transport::Https => setup
                 .require(&HTTPS_UPSTREAMS, word, "`https://` in `forward`")
+                .err(),
+            Transport::Quic => setup
+                .require(&QUIC_UPSTREAMS, word, "`quic://` in `forward`")
                 .err(),
             _ => Some(setup.error(word, format!("`forward` cannot speak `{scheme}://`"))),
         };

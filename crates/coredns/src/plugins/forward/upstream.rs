@@ -6,14 +6,14 @@ use coreplan_syntax::{Code, Lookup, Span, Token};
 
 use super::{
     BARE_BRACKETS, EMPTY_FILE_IS_FATAL, HOST_NAMES, HTTPS_HOST_NAMES, HTTPS_UPSTREAMS,
-    NEEDS_AN_UPSTREAM, SCOPED_ADDRESSES,
+    NEEDS_AN_UPSTREAM, QUIC_UPSTREAMS, SCOPED_ADDRESSES,
 };
 use crate::dns::name;
-use crate::go;
 use crate::server::{Listener, Servers};
 use crate::setup::{File, Result, Setup};
-use crate::world::ResolvConf;
+use crate::world::{ResolvConf, UpstreamName};
 use crate::zones::Transport;
+use crate::{Release, go};
 
 /// Docker's resolver, whose queries a firewall rule takes before CoreDNS can.
 const DOCKER_DNS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::new(127, 0, 0, 11)), 53);
@@ -61,6 +61,28 @@ impl Upstream {
             })
     }
 
+    /// Whether `forward` merges it with that one. TLS and QUIC share a port, and are kept apart where both are known.
+    fn repeats(&self, other: &Self, release: Release) -> bool {
+        let is_quic = |upstream: &Self| upstream.transport == Transport::Quic;
+        self.target == other.target
+            && (is_quic(self) == is_quic(other) || !release.has(&QUIC_UPSTREAMS))
+    }
+
+    /// The names by which an outage or an event can refer to it.
+    pub fn names(&self) -> Vec<UpstreamName> {
+        let mut names = match &self.target {
+            Target::Address(address) => vec![
+                UpstreamName::Socket(*address),
+                UpstreamName::Ip(address.ip()),
+            ],
+            Target::Unknown(text) | Target::Unusable(text) => {
+                vec![UpstreamName::Written(text.clone())]
+            }
+        };
+        names.extend(self.host_name.clone().map(UpstreamName::Written));
+        names
+    }
+
     /// `ADDRESS:PORT` where it is known.
     pub fn label(&self) -> String {
         match &self.target {
@@ -90,9 +112,13 @@ pub fn read(setup: &mut Setup, words: &[&Token], targets: Targets) -> Vec<Upstre
                 setup.report(setup.error(word, format!("{word} names no nameserver")));
             }
             Ok(mut found) => {
-                found.retain(|new| {
-                    !takes_names || upstreams.iter().all(|known| known.target != new.target)
-                });
+                if takes_names {
+                    found.retain(|new| {
+                        !upstreams
+                            .iter()
+                            .any(|known| new.repeats(known, setup.release))
+                    });
+                }
                 upstreams.extend(found);
             }
             Err(error) => {
@@ -283,6 +309,7 @@ fn look_up(
         }
         Transport::Dns | Transport::Tls => &HOST_NAMES,
         Transport::Https => &HTTPS_HOST_NAMES,
+        Transport::Quic => &QUIC_UPSTREAMS,
         _ => return Err(neither),
     };
     let refused = setup.require(change, word, "a host name as upstream");

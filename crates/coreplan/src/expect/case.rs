@@ -1,0 +1,239 @@
+//! One test of a file: a question with what is expected of its reply, or a timeline of such questions.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use coreplan_analysis::Question;
+use coreplan_coredns::go;
+use coreplan_coredns::world::UpstreamName;
+use coreplan_sources::{Error, Node, Place};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
+use serde_path_to_error::Segment;
+
+use crate::query::{Event, Happening, Outage, Timed, is_event, parse_time};
+
+/// One value stands for a list of one.
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
+pub(super) enum Words {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Words {
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(word) => std::slice::from_ref(word),
+            Self::Many(words) => words,
+        }
+    }
+}
+
+/// A question, and what is expected of its reply.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Test {
+    name: String,
+    #[serde(rename = "type")]
+    record_type: Option<String>,
+    client: Option<IpAddr>,
+    server: Option<String>,
+    namespace: Option<String>,
+    pod: Option<String>,
+    pub answer: Option<Words>,
+    pub rcode: Option<String>,
+    pub answered_by: Option<String>,
+    pub forwarded_to: Option<Words>,
+    pub never_forwarded_to: Option<Words>,
+    pub within: Option<Limit>,
+}
+
+/// A time such as `2s` or `500ms`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct Limit(pub Duration);
+
+impl TryFrom<Value> for Limit {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        value
+            .as_str()
+            .and_then(go::time)
+            .map(Self)
+            .ok_or("expected a time with its unit, such as 2s or 500ms")
+    }
+}
+
+impl Test {
+    pub fn question(&self) -> Question {
+        let mut question = Question::new(&self.name, self.record_type.as_deref().unwrap_or("A"));
+        question.client = self.client;
+        question.server = self.server.clone();
+        question.namespace = self.namespace.clone();
+        question.pod = self.pod.clone();
+        question
+    }
+
+    fn title(&self) -> String {
+        let title = format!("{} {}", self.name, self.question().record_type);
+        match self.pod.as_ref().or(self.namespace.as_ref()) {
+            Some(client) => format!("{title} from {client}"),
+            None => title,
+        }
+    }
+
+    pub fn expects_something(&self) -> bool {
+        let lists = [&self.answer, &self.forwarded_to, &self.never_forwarded_to];
+        self.rcode.is_some()
+            || self.answered_by.is_some()
+            || self.within.is_some()
+            || lists.iter().any(|list| list.is_some())
+    }
+}
+
+/// The keys that both kinds of test have. Any others are read by the kind.
+#[derive(Deserialize)]
+struct Heading {
+    title: Option<String>,
+    outage: Option<Words>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Steps {
+    #[serde(rename = "steps")]
+    _steps: Vec<IgnoredAny>,
+}
+
+/// A question of a test, with its time and its place in the file.
+pub(super) struct Check {
+    pub at: Duration,
+    pub place: Place,
+    pub test: Test,
+}
+
+pub(super) struct Case {
+    pub place: Place,
+    pub title: String,
+    /// Whether it was written with `steps`.
+    pub has_steps: bool,
+    /// All that happens, outages first.
+    pub timeline: Vec<Timed>,
+    /// One for each question of the timeline.
+    pub checks: Vec<Check>,
+    /// The upstreams that its outages and events name.
+    pub upstreams: Vec<(Place, UpstreamName)>,
+}
+
+impl Case {
+    pub fn read(node: &Node) -> Result<Self, Error> {
+        let heading: Heading = decode(node, &[])?;
+        let mut case = Self {
+            place: node.place(),
+            title: String::new(),
+            has_steps: node.get("steps").is_some(),
+            timeline: Vec::new(),
+            checks: Vec::new(),
+            upstreams: Vec::new(),
+        };
+        let outages = heading.outage.as_ref().map_or(&[][..], Words::all);
+        for text in outages {
+            let place = key_place(node, "outage");
+            let outage: Outage = text.parse().map_err(|error| placed(&place, &error))?;
+            case.add_event(Duration::ZERO, outage.into(), place);
+        }
+        if case.has_steps {
+            decode::<Steps>(node, HEADING)?;
+            for step in node.items_at("steps") {
+                case.read_step(step)?;
+            }
+        } else {
+            case.add_check(Duration::ZERO, decode(node, HEADING)?, node.place());
+        }
+        let Some(check) = case
+            .checks
+            .iter()
+            .find(|check| check.test.expects_something())
+        else {
+            return Err(
+                Error::at(&node.place(), "this test expects nothing").with_help(
+                    "add answer, rcode, answered_by, forwarded_to, never_forwarded_to or within",
+                ),
+            );
+        };
+        case.title = heading.title.unwrap_or_else(|| match outages {
+            [] => check.test.title(),
+            _ => format!(
+                "{} during an outage of {}",
+                check.test.title(),
+                outages.join(" and ")
+            ),
+        });
+        Ok(case)
+    }
+
+    fn read_step(&mut self, node: &Node) -> Result<(), Error> {
+        let fields = node.to_json();
+        let at = parse_time(fields["at"].as_f64())
+            .map_err(|error| placed(&key_place(node, "at"), &error))?;
+        if fields.as_object().is_some_and(is_event) {
+            self.add_event(at, decode(node, &["at"])?, node.place());
+        } else {
+            self.add_check(at, decode(node, &["at"])?, node.place());
+        }
+        Ok(())
+    }
+
+    fn add_event(&mut self, at: Duration, event: Event, place: Place) {
+        self.upstreams
+            .extend(event.upstream().map(|name| (place, name.clone())));
+        self.timeline.push(Timed {
+            at,
+            what: Happening::Event(event),
+        });
+    }
+
+    fn add_check(&mut self, at: Duration, test: Test, place: Place) {
+        self.timeline.push(Timed {
+            at,
+            what: Happening::Question(test.question()),
+        });
+        self.checks.push(Check { at, place, test });
+    }
+}
+
+const HEADING: &[&str] = &["title", "outage"];
+
+/// The same error at a place in the file of tests.
+pub(super) fn placed(place: &Place, error: &Error) -> Error {
+    error
+        .help()
+        .into_iter()
+        .fold(Error::at(place, error.message()), Error::with_help)
+}
+
+/// The place of the key, or of the whole mapping if it has no such key.
+fn key_place(node: &Node, key: &str) -> Place {
+    node.entry(key).map_or(node, |(key, _)| key).place()
+}
+
+/// Reads a mapping without the keys that are read elsewhere. A complaint about a key is placed at that key.
+pub(super) fn decode<T: DeserializeOwned>(
+    node: &Node,
+    read_elsewhere: &[&str],
+) -> Result<T, Error> {
+    let mut fields = node.to_json();
+    if let Some(fields) = fields.as_object_mut() {
+        fields.retain(|key, _| !read_elsewhere.contains(&key.as_str()));
+    }
+    serde_path_to_error::deserialize(fields).map_err(|error| {
+        let place = match error.path().iter().next() {
+            Some(Segment::Map { key }) => key_place(node, key),
+            _ => node.place(),
+        };
+        Error::at(&place, error.inner())
+    })
+}
