@@ -1,10 +1,12 @@
 use coreplan_analysis::Loaded;
 use coreplan_analysis::search::Probe;
 use coreplan_coredns::dns::{RecordType, name};
+use coreplan_coredns::plugins::kubernetes::Kubernetes;
 use coreplan_coredns::server::{Block, Outcome};
 use coreplan_sources::{Configuration, Node};
 
 use super::evidence::{Trial, claims, cluster, names, shown};
+use super::reading::{SERVERS_REPLACE, respell};
 use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
@@ -15,7 +17,8 @@ pub const RULE: Rule = Rule {
     summary: "The cluster's Corefile does not answer for Services.",
     explanation: "A Corefile given to a platform, such as the `corefile` value of the EKS add-on, replaces the whole \
         stock file. Without `kubernetes`, or with the cluster domain routed to another block, no Service name \
-        resolves. A Corefile counts as the cluster's if it has a platform, or is `coredns` in `kube-system`.",
+        resolves. A Corefile counts as the cluster's if it has a platform, or is `coredns` in `kube-system`. The rule also \
+        finds a cluster domain that is one slip away from `cluster.local`, and `kubernetes` with reverse zones alone.",
     cure: "Start from the stock Corefile, and add to it with `coreplan merge`.",
     example: r#"
 === {"platform": "eks"}
@@ -27,19 +30,113 @@ corp.internal { # fires
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let found = match cluster::blocks(loaded)
+    let mut served = cluster::blocks(loaded);
+    let found = match served
         .find_map(|(block, kubernetes)| Some((block, kubernetes, cluster::domain_of(kubernetes)?)))
     {
-        Some((block, settings, domain)) => passed_by(loaded, block, domain)
-            .map(|problem| problem.label(settings.span, "these queries never get here")),
-        None if cluster::blocks(loaded).next().is_none()
-            && is_the_clusters(&loaded.configuration) =>
-        {
-            missing(loaded)
+        Some((block, kubernetes, domain)) => {
+            misspelt(loaded, block, kubernetes, domain).or_else(|| {
+                let problem = passed_by(loaded, block, domain)?;
+                Some(problem.label(kubernetes.span, "these queries never get here"))
+            })
         }
-        None => None,
+        None => match cluster::blocks(loaded).next() {
+            Some((block, kubernetes)) => only_reverse(loaded, block, kubernetes),
+            None if is_the_clusters(&loaded.configuration) => missing(loaded),
+            None => None,
+        },
     };
     found.into_iter().collect()
+}
+
+/// The query for the API server under the usual cluster domain, if nothing is there to answer it.
+fn unanswered(loaded: &Loaded, block: &Block) -> Option<Trial> {
+    let trial = Trial::beside(
+        loaded,
+        block,
+        &names::api_service(cluster::USUAL_DOMAIN),
+        RecordType::A,
+    )?;
+    let is_lost = match trial.route(loaded) {
+        Some(route) => {
+            route.from == "."
+                && loaded.servers.blocks[trial.reply.block?]
+                    .keys
+                    .iter()
+                    .any(|key| key.zone == ".")
+        }
+        None => trial.reply.outcome != Outcome::Unknown && trial.answers().is_empty(),
+    };
+    (is_lost && trial.rewrites().next().is_none()).then_some(trial)
+}
+
+/// Whether `domain` is more likely a slip for `cluster.local` than a choice, as `cluster2.local` is.
+fn is_slip(domain: &str) -> bool {
+    let usual = cluster::USUAL_DOMAIN;
+    let one_more = |extra: &str| extra.len() == 1 && !["c", "r"].contains(&extra);
+    let label = domain.strip_suffix(".local.").unwrap_or_default();
+    let is_variant = label
+        .strip_prefix("cluster")
+        .or(label.strip_suffix("cluster"))
+        .is_some_and(one_more)
+        || domain.contains(|character: char| character.is_ascii_digit());
+    ["svc.cluster.local.", "local.cluster."].contains(&domain)
+        || strsim::damerau_levenshtein(domain, usual) == 1 && !is_variant
+}
+
+fn misspelt(
+    loaded: &Loaded,
+    block: &Block,
+    kubernetes: &Kubernetes,
+    domain: &str,
+) -> Option<Problem> {
+    if !is_slip(domain) {
+        return None;
+    }
+    let trial = unanswered(loaded, block)?;
+    let word = kubernetes.zones.longest(domain)?.span;
+    let message = format!(
+        "`{}` is not `cluster.local`, so the names that pods ask for Services do not resolve",
+        shown(domain)
+    );
+    let problem = Problem::new(word, message)
+        .note("pods take their domain from the kubelet's `clusterDomain`; if that is spelt so too, ignore this")
+        .witness(&trial.probe);
+    let meant = loaded
+        .servers
+        .sources
+        .slice(word)
+        .to_lowercase()
+        .replace(shown(domain), shown(cluster::USUAL_DOMAIN));
+    Some(respell(problem, loaded, word, &meant))
+}
+
+/// `kubernetes` has the reverse zones alone, as when a variable for the domain was empty.
+fn only_reverse(loaded: &Loaded, block: &Block, kubernetes: &Kubernetes) -> Option<Problem> {
+    let is_unknown = block.instance("kubernetes")?.gap.is_some()
+        || block.keys.iter().any(|key| key.unknown.is_some());
+    let is_for_all =
+        block.keys.iter().any(|key| key.zone == ".") || is_the_clusters(&loaded.configuration);
+    if is_unknown
+        || !is_for_all
+        || kubernetes.zones.is_empty()
+        || !kubernetes
+            .zones
+            .names()
+            .all(|zone| zone.ends_with(".arpa."))
+    {
+        return None;
+    }
+    let trial = unanswered(loaded, block)?;
+    let problem = Problem::new(
+        kubernetes.span,
+        "`kubernetes` has only reverse zones, so no Service name resolves",
+    );
+    Some(
+        problem
+            .help("write the cluster's domain, such as `cluster.local`, before them")
+            .witness(&trial.probe),
+    )
 }
 
 fn is_the_clusters(configuration: &Configuration) -> bool {
@@ -157,8 +254,18 @@ fn missing(loaded: &Loaded) -> Option<Problem> {
         "no block has `kubernetes`, so Service names such as {} {fate}",
         shown(&trial.name())
     );
+    let has_servers = loaded
+        .configuration
+        .values
+        .as_ref()
+        .is_some_and(|values| values.get("servers").is_some());
+    let cause = if has_servers {
+        SERVERS_REPLACE
+    } else {
+        "this is the whole Corefile: nothing of the stock one is kept"
+    };
     let problem = Problem::new(block.or(servers.blocks.first())?.head(), message)
-        .note("this is the whole Corefile: nothing of the stock one is kept")
+        .note(cause)
         .help("start from the stock Corefile, and add to it with `coreplan merge`");
     Some(problem.witness(&trial.probe))
 }

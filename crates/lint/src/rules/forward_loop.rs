@@ -4,12 +4,16 @@ use std::net::IpAddr;
 
 use coreplan_analysis::Loaded;
 use coreplan_analysis::search::Probe;
+use coreplan_coredns::dns::RecordType;
 use coreplan_coredns::plugins::forward::Upstream;
 use coreplan_coredns::server::{Act, Block, Outcome};
+use coreplan_coredns::world::ResolvConf;
+use coreplan_sources::Node;
 use coreplan_syntax::Code;
 
 use super::evidence::claims::{self, Claim};
 use super::evidence::{MAX_TRIALS, Trial, cluster, names};
+use super::reading::deployed;
 use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
@@ -20,7 +24,8 @@ pub const RULE: Rule = Rule {
     summary: "CoreDNS forwards queries to itself.",
     explanation: "A query that is forwarded to CoreDNS's own address comes back to the same block without end. With \
         `loop` the process exits at start; without it, queries time out and memory fills. It is a warning where only \
-        some of the upstreams lead back. 127.0.0.11 is taken for Docker's resolver, except with `--closed-world`.",
+        some of the upstreams lead back, or where the pod's `dnsPolicy` makes it ask itself. \
+        127.0.0.11 is taken for Docker's resolver, except with `--closed-world`.",
     cure: "Forward to a resolver outside this server.",
     example: "
 . {
@@ -51,7 +56,7 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
                 .then(|| (None, loaded.configuration.pod_port.unwrap_or(53))),
         }
     };
-    let mut problems = Vec::new();
+    let mut problems = Vec::from_iter(through_own_policy(loaded));
     for block in &loaded.servers.blocks {
         for claim in claims::of(block).iter().take(MAX_TRIALS) {
             let upstreams = claim.route.map_or(&[][..], |route| &route.upstreams);
@@ -128,4 +133,41 @@ fn comes_back(
             });
             is_endless || again.entered(block) && again.ends_at(claim.span) && !is_renamed
         })
+}
+
+/// The cluster's DNS forwards to its resolv.conf, in which the kubelet has written the cluster's DNS.
+fn through_own_policy(loaded: &Loaded) -> Option<Problem> {
+    let workload = deployed::whole(loaded)?;
+    let policy = workload.pod.at("spec.dnsPolicy");
+    let is_on_host = workload.pod.str_at("spec.hostNetwork") == Some("true");
+    let asks_cluster = match policy.map(Node::as_str) {
+        None | Some(Some("ClusterFirst")) => !is_on_host,
+        Some(written) => written == Some("ClusterFirstWithHostNet"),
+    };
+    // Only the Service `kube-dns` shows for certain that this is the server which pods ask.
+    let is_clusters = deployed::beside(loaded, workload, "Service").any(|service| {
+        service.name() == "kube-dns"
+            && service.namespace() == Some("kube-system")
+            && workload.is_behind(service)
+    });
+    let mut mounts = workload.container.items_at("volumeMounts").iter();
+    let has_own_file = mounts.any(|mount| mount.str_at("mountPath") == Some(ResolvConf::PATH));
+    if !asks_cluster || !is_clusters || has_own_file {
+        return None;
+    }
+    let block = deployed::main_block(loaded)?;
+    let trial = Trial::inside(loaded, block, "www.example.com.", RecordType::A)?;
+    let route = trial.route(loaded)?;
+    if !route
+        .upstreams
+        .iter()
+        .all(|upstream| upstream.label() == ResolvConf::PATH)
+    {
+        return None;
+    }
+    let problem = Problem::new(route.span, "this pod's /etc/resolv.conf names the cluster's DNS, which is this CoreDNS, so queries go round")
+        .severity(Severity::Warning)
+        .label(policy.or(workload.object.get("kind"))?, "pods ask the cluster's DNS unless their `dnsPolicy` says otherwise")
+        .help("give the pod `dnsPolicy: Default`, which is the node's resolver");
+    Some(problem.witness(&trial.probe))
 }

@@ -1,9 +1,8 @@
-use std::net::IpAddr;
-
 use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::ResponseCode;
 use coreplan_coredns::plugins::forward::{Forward, Policy, Route};
 
+use super::evidence::cluster::is_private;
 use super::reading::settings;
 use super::{Check, Rule};
 use crate::finding::Severity;
@@ -30,16 +29,6 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         .flat_map(|(_, forward)| &forward.routes)
         .filter_map(mixed)
         .collect()
-}
-
-fn is_private(address: IpAddr) -> bool {
-    match address {
-        IpAddr::V4(it) => {
-            let is_shared = matches!(it.octets(), [100, 64..=127, ..]);
-            it.is_private() || it.is_loopback() || it.is_link_local() || is_shared
-        }
-        IpAddr::V6(it) => it.is_unique_local() || it.is_loopback() || it.is_unicast_link_local(),
-    }
 }
 
 fn mixed(route: &Route) -> Option<Problem> {

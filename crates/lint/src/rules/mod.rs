@@ -7,6 +7,7 @@ mod evidence;
 mod reading;
 
 mod aaaa_nxdomain;
+mod autopath_dead_end;
 mod bad_import;
 mod bind_capability;
 mod bind_split;
@@ -14,6 +15,8 @@ mod block_structure;
 mod budget_blocks_drain;
 mod cache_outlives_ttl;
 mod cluster_domain_unserved;
+mod cluster_names_leak;
+mod dns_blocked;
 mod duplicate_zone;
 mod file_not_mounted;
 mod folded_yaml;
@@ -26,6 +29,7 @@ mod hosts_other_types;
 mod hosts_wildcard;
 mod invalid_file;
 mod lameduck;
+mod mishandled_by_release;
 mod misspelt_reverse_zone;
 mod mixed_upstreams;
 mod needs_pods_verified;
@@ -41,12 +45,14 @@ mod not_in_release;
 mod obsolete_option;
 mod odd_zone_name;
 mod once_only;
+mod open_resolver;
 mod order_hazard;
 mod overlay_not_imported;
 mod overwritten_by_platform;
 mod pinned_replicas;
 mod placeholder_not_expanded;
 mod plugin_arguments;
+mod pods_failing;
 mod probe_without_plugin;
 mod rbac;
 mod repeat_ignored;
@@ -63,7 +69,9 @@ mod service_port;
 mod shadowed_backend;
 mod single_point;
 mod stranded_by_block;
+mod tls_mismatch;
 mod tls_option_unused;
+mod transfer_to_anyone;
 mod unchecked;
 mod unused_ignore;
 mod upper_case_zone;
@@ -73,6 +81,7 @@ mod wildcard_query;
 mod written_order;
 mod zone_file;
 mod zone_outside_block;
+mod zone_records;
 
 use std::fmt;
 
@@ -107,6 +116,7 @@ macro_rules! rules {
 
 rules! {
     AaaaNxdomain => aaaa_nxdomain,
+    AutopathDeadEnd => autopath_dead_end,
     BadImport => bad_import,
     BindCapability => bind_capability,
     BindSplit => bind_split,
@@ -114,6 +124,8 @@ rules! {
     BudgetBlocksDrain => budget_blocks_drain,
     CacheOutlivesTtl => cache_outlives_ttl,
     ClusterDomainUnserved => cluster_domain_unserved,
+    ClusterNamesLeak => cluster_names_leak,
+    DnsBlocked => dns_blocked,
     DuplicateZone => duplicate_zone,
     FileNotMounted => file_not_mounted,
     FoldedYaml => folded_yaml,
@@ -126,6 +138,7 @@ rules! {
     HostsWildcard => hosts_wildcard,
     InvalidFile => invalid_file,
     Lameduck => lameduck,
+    MishandledByRelease => mishandled_by_release,
     MisspeltReverseZone => misspelt_reverse_zone,
     MixedUpstreams => mixed_upstreams,
     NeedsPodsVerified => needs_pods_verified,
@@ -141,12 +154,14 @@ rules! {
     ObsoleteOption => obsolete_option,
     OddZoneName => odd_zone_name,
     OnceOnly => once_only,
+    OpenResolver => open_resolver,
     OrderHazard => order_hazard,
     OverlayNotImported => overlay_not_imported,
     OverwrittenByPlatform => overwritten_by_platform,
     PinnedReplicas => pinned_replicas,
     PlaceholderNotExpanded => placeholder_not_expanded,
     PluginArguments => plugin_arguments,
+    PodsFailing => pods_failing,
     ProbeWithoutPlugin => probe_without_plugin,
     Rbac => rbac,
     RepeatIgnored => repeat_ignored,
@@ -163,7 +178,9 @@ rules! {
     ShadowedBackend => shadowed_backend,
     SinglePoint => single_point,
     StrandedByBlock => stranded_by_block,
+    TlsMismatch => tls_mismatch,
     TlsOptionUnused => tls_option_unused,
+    TransferToAnyone => transfer_to_anyone,
     Unchecked => unchecked,
     UnusedIgnore => unused_ignore,
     UpperCaseZone => upper_case_zone,
@@ -173,6 +190,7 @@ rules! {
     WrittenOrder => written_order,
     ZoneFile => zone_file,
     ZoneOutsideBlock => zone_outside_block,
+    ZoneRecords => zone_records,
 }
 
 impl RuleId {

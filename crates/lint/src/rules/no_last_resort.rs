@@ -37,7 +37,7 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         .servers
         .blocks
         .iter()
-        .filter_map(|block| dead_end(loaded, block))
+        .filter_map(|block| dead_end(loaded, block).or_else(|| one_family(loaded, block)))
         .collect()
 }
 
@@ -136,4 +136,25 @@ fn dead_end(loaded: &Loaded, block: &Block) -> Option<Problem> {
         RULE.severity
     });
     Some(unless_imported(problem, loaded, block).witness(&trial.probe))
+}
+
+/// A template answers A queries, and nothing takes the AAAA queries that clients send with them.
+fn one_family(loaded: &Loaded, block: &Block) -> Option<Problem> {
+    if claims::routes_of(block).any(|route| route.from == ".") {
+        return None;
+    }
+    let templates = names::templates_of(block).iter().take(MAX_TRIALS);
+    templates.filter(|template| template.record_type == RecordType::A).find_map(|template| {
+        let name = names::of_template(template).into_iter().next()?;
+        let answered = Trial::inside(loaded, block, &name, RecordType::A)?;
+        let trial = Trial::inside(loaded, block, &name, RecordType::AAAA)?;
+        if answered.answers().is_empty() || !trial.runs_out(block) {
+            return None;
+        }
+        let message = format!("no plugin in this block answers AAAA queries for names such as {}, so they get {}", shown(&name), trial.failure());
+        let problem = Problem::new(template.span, message)
+            .note("clients ask for both families: musl then fails the whole lookup, and glibc retries first")
+            .help("add a template that gives an empty answer:\ntemplate IN AAAA {\n    rcode NOERROR\n}");
+        Some(unless_imported(problem, loaded, block).witness(&trial.probe))
+    })
 }

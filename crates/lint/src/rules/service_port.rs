@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use coreplan_analysis::Loaded;
-use coreplan_coredns::server::{Block, Endpoint, Listener};
+use coreplan_coredns::server::{Block, Endpoint, Listener, Protocol};
 use coreplan_coredns::zones::Transport;
 use coreplan_sources::{Carrier, Node, Workload};
 use coreplan_syntax::{Code, Token};
@@ -18,7 +18,8 @@ pub const RULE: Rule = Rule {
     summary: "A Service sends traffic to a port that CoreDNS does not serve.",
     explanation: "Each target port needs a listener that is not on a loopback address; `prometheus` without an \
         address is on `localhost`. Plain DNS needs both UDP and TCP, since large answers are asked again over TCP. On \
-        Gardener, pods' queries arrive on port 8053, so a block on 53 gets none. A lack of TCP is only a note for a \
+        Gardener, pods' queries arrive on port 8053, so a block on 53 gets none. The ports that Compose publishes are checked too, and one without a protocol is TCP alone. So is \
+        the selector of the cluster's DNS Service. A lack of TCP is only a note for a \
         server that is not the cluster's own DNS.",
     cure: "Make the ports of the Service and of the Corefile agree.",
     example: manifest!(
@@ -48,6 +49,8 @@ struct Route<'a> {
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut problems = beside_platforms_port(loaded);
+    problems.extend(published_by_compose(loaded));
+    problems.extend(selects_nothing(loaded));
     let has_unknown_port = loaded
         .servers
         .blocks
@@ -236,4 +239,126 @@ fn beside_platforms_port(loaded: &Loaded) -> Vec<Problem> {
         ))
     };
     loaded.servers.blocks.iter().filter_map(problem).collect()
+}
+
+/// A Service that is named for the cluster's DNS, and whose selector takes no pod in the input.
+fn selects_nothing(loaded: &Loaded) -> Option<Problem> {
+    let workload =
+        deployed::whole(loaded).filter(|workload| deployed::serves_cluster(loaded, workload))?;
+    let services = || deployed::beside(loaded, workload, "Service");
+    if services().any(|service| workload.is_behind(service)) {
+        return None;
+    }
+    let service = services()
+        .find(|service| ["kube-dns", workload.object.name()].contains(&service.name()))?;
+    let selector = service.at("spec.selector")?;
+    let has = |labels: &Node, (key, value): &(Node, Node)| {
+        key.as_str().and_then(|key| labels.get(key)?.as_str()) == value.as_str()
+    };
+    let objects = loaded.configuration.objects.iter();
+    let mut label_sets = objects.filter_map(|object| match object.kind() {
+        "Pod" => object.at("metadata.labels"),
+        _ => object.at("spec.template.metadata.labels"),
+    });
+    let is_plain = |node: &Node| {
+        !node.may_lack_entries()
+            && node
+                .entries()
+                .iter()
+                .all(|(_, value)| value.as_str().is_some_and(deployed::is_plain))
+    };
+    let own = workload.pod.at("metadata.labels")?;
+    if !is_plain(selector)
+        || !is_plain(own)
+        || label_sets.any(|labels| selector.entries().iter().all(|entry| has(labels, entry)))
+    {
+        return None;
+    }
+    let (key, value) = selector.entries().iter().find(|entry| !has(own, entry))?;
+    let message = format!(
+        "CoreDNS's pods lack the label `{}: {}`, so this Service sends them no queries",
+        key.as_str()?,
+        value.as_str()?
+    );
+    Some(
+        Problem::new(key, message)
+            .label(own, "their labels")
+            .help("make the selector and the pods' labels agree"),
+    )
+}
+
+/// The ports of a Compose service that lead nowhere, or that carry plain DNS over one protocol only.
+fn published_by_compose(loaded: &Loaded) -> Vec<Problem> {
+    let configuration = &loaded.configuration;
+    let Some(service) = &configuration.compose_service else {
+        return Vec::new();
+    };
+    let has_unknown_key = loaded
+        .servers
+        .blocks
+        .iter()
+        .flat_map(|block| &block.keys)
+        .any(|key| key.unknown.is_some());
+    let is_listed = |entry: &Node| entry.as_str().is_none_or(|text| !text.contains('$'));
+    let are_all_known =
+        service.items_at("ports").iter().all(is_listed) && service.get("extends").is_none();
+    if has_gaps(loaded) || has_unknown_key || service.get("network_mode").is_some() {
+        return Vec::new();
+    }
+    let mut problems = Vec::new();
+    for port in &configuration.ports {
+        let Some(target) = port.target else { continue };
+        let on_port = || {
+            loaded
+                .servers
+                .listeners
+                .iter()
+                .filter(|listener| listener.port == target)
+        };
+        let carries = |protocol| {
+            configuration
+                .ports
+                .iter()
+                .any(|other| other.target == Some(target) && other.protocol == protocol)
+        };
+        let is_plain = on_port().any(|listener| listener.transport == Transport::Dns);
+        let is_inside = |listener: &Listener| {
+            listener
+                .bind
+                .as_ref()
+                .and_then(|bind| bind.address)
+                .is_some_and(|address| address.is_loopback())
+        };
+        let is_meant_for_dns =
+            port.protocol == Protocol::Udp || [port.published, target].contains(&53);
+        let problem = if is_meant_for_dns
+            && on_port().all(is_inside)
+            && !has_foreign_lines(loaded)
+            && !loaded.servers.blocks.is_empty()
+        {
+            let message = format!(
+                "CoreDNS does not listen on port {target} of the container's address, so this port leads nowhere"
+            );
+            Problem::new(port.place.clone(), message)
+                .help("publish the port of a server block that has no loopback `bind`")
+        } else if is_plain && are_all_known && !carries(Protocol::Udp) {
+            Problem::new(
+                port.place.clone(),
+                "this port is published over TCP alone, so ordinary lookups time out",
+            )
+            .note("a port without a protocol is TCP")
+            .help(format!("add `\"{}:{target}/udp\"`", port.published))
+        } else if is_plain && are_all_known && !carries(Protocol::Tcp) {
+            Problem::new(
+                port.place.clone(),
+                "this port is published over UDP alone, so answers that are too large for UDP fail",
+            )
+            .severity(Severity::Note)
+            .help(format!("add `\"{}:{target}/tcp\"`", port.published))
+        } else {
+            continue;
+        };
+        problems.push(problem);
+    }
+    problems
 }

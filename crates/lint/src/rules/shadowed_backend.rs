@@ -19,7 +19,8 @@ pub const RULE: Rule = Rule {
     summary: "A plugin ends queries that a later one was written for.",
     explanation: "Plugins run in a fixed order, whatever the written one. A backend without `fallthrough` ends every \
         query in its zones, and by default those are all of the block's. A `template` also takes names that `hosts` \
-        or a zone file lists. The rule is silent where a plugin takes only its own part of what `forward` covers.",
+        or a zone file lists. The rule is silent where a plugin takes only its own part of what `forward` covers, \
+        unless it is a `template` whose `match` takes only some of that part.",
     cure: "Add `fallthrough`, or give the plugin its own zones.",
     example: "
 . {
@@ -77,8 +78,14 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
         .template
         .zip(kind)
         .is_some_and(|(template, kind)| !template.takes(DNSClass::IN, kind));
-    let zones = later.zones_in(block);
-    let is_split = later.route.is_some() && !zones.iter().all(|zone| closer.covers(zone));
+    let mut zones = later.zones_in(block);
+    let mut is_split = later.route.is_some() && !zones.iter().all(|zone| closer.covers(zone));
+    // A template with a pattern takes only some of its zone's names, so it leaves the others to the `forward` too.
+    if is_split && closer.template.is_some() {
+        zones = closer.zones_in(block);
+        zones.retain(|zone| later.covers(zone) && !is_single_name(loaded, block, closer, zone));
+        is_split = false;
+    }
     if is_other_type || is_split || !fails && later.route.is_none() {
         return None;
     }
@@ -143,6 +150,17 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
         &[],
         safety,
     ))
+}
+
+/// Whether a template was written for the name `zone` itself, so that there is no other name in it to lose.
+fn is_single_name(loaded: &Loaded, block: &Block, claim: &Claim, zone: &str) -> bool {
+    let kind = claim.template.map_or(RecordType::A, names::type_for);
+    let trial = Trial::inside(loaded, block, zone, kind);
+    trial.is_some_and(|trial| {
+        trial
+            .end()
+            .is_some_and(|step| step.plugin == "template" && step.act == Act::Answered)
+    })
 }
 
 /// A `forward` may be there only for the names that rewrites make.

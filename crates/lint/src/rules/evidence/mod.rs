@@ -22,6 +22,7 @@ use crate::problem::Problem;
 /// A query tries templates and routes one by one, so only so many of a kind are asked in one block.
 pub const MAX_TRIALS: usize = 512;
 const MAX_CLIENTS: usize = 8;
+const INTERNET_CLIENT: IpAddr = IpAddr::V4(std::net::Ipv4Addr::new(198, 51, 100, 213));
 
 /// A query, and what became of it.
 pub struct Trial {
@@ -65,6 +66,20 @@ impl Trial {
     /// `None` unless `block` takes the query.
     pub fn inside(loaded: &Loaded, block: &Block, name: &str, kind: RecordType) -> Option<Self> {
         Self::beside(loaded, block, name, kind).filter(|trial| trial.entered(block))
+    }
+
+    /// Asks where `block` listens, as a client on the Internet that no list is likely to name.
+    pub fn from_internet(
+        loaded: &Loaded,
+        block: &Block,
+        name: &str,
+        kind: RecordType,
+    ) -> Option<Self> {
+        let probe = Probe {
+            client: INTERNET_CLIENT,
+            ..aim(loaded, block, name, kind)?
+        };
+        Some(Self::new(loaded, probe))
     }
 
     pub fn entered(&self, block: &Block) -> bool {

@@ -81,11 +81,14 @@ pub fn lists(node: &Node, keys: &str, words: &[&str]) -> bool {
 
 /// Whether a label selector takes the workload's own pods.
 pub fn selects(selector: &Node, workload: &Workload) -> bool {
-    let equals = |(key, value): &(Node, Node)| {
-        key.as_str().and_then(|key| workload.label(key)) == value.as_str()
-    };
+    selects_labels(selector, |key| workload.label(key))
+}
+
+/// Whether a label selector takes an object whose labels `label` gives.
+pub fn selects_labels<'a>(selector: &Node, label: impl Fn(&str) -> Option<&'a str>) -> bool {
+    let equals = |(key, value): &(Node, Node)| key.as_str().and_then(&label) == value.as_str();
     let holds = |test: &Node| {
-        let value = test.str_at("key").and_then(|key| workload.label(key));
+        let value = test.str_at("key").and_then(&label);
         let is_listed = value.is_some_and(|value| lists(test, "values", &[value]));
         match test.str_at("operator") {
             Some("In") => is_listed,
@@ -302,4 +305,78 @@ pub fn hashed_name(loaded: &Loaded, map: &Node) -> Option<Place> {
     map.at("metadata.name")
         .filter(|_| is_hashed)
         .map(Node::place)
+}
+
+/// Whether this is the configuration that a cluster's pods ask, as far as its names and labels tell.
+pub fn is_cluster_dns(loaded: &Loaded) -> bool {
+    let configuration = &loaded.configuration;
+    let is_stock_map =
+        |map: &Node| map.name() == "coredns" && map.namespace() == Some("kube-system");
+    let is_labelled = |workload: &Workload| workload.label("k8s-app") == Some("kube-dns");
+    configuration.carrier != Carrier::NodeCache
+        && (configuration.platform.is_some()
+            || configuration.config_map.as_ref().is_some_and(is_stock_map)
+            || configuration.workload.as_ref().is_some_and(is_labelled))
+}
+
+/// The namespace in which CoreDNS runs.
+pub fn namespace(loaded: &Loaded) -> &str {
+    let configuration = &loaded.configuration;
+    let object = configuration
+        .workload
+        .as_ref()
+        .map(|workload| &workload.object);
+    let written = object
+        .or(configuration.config_map.as_ref())
+        .and_then(Node::namespace);
+    written
+        .or(configuration
+            .platform
+            .map(|platform| platform.spec.namespace))
+        .unwrap_or("kube-system")
+}
+
+/// The value of a label on CoreDNS's pods. Without the workload, only the usual label of the cluster's DNS is known.
+pub fn pod_label<'a>(loaded: &'a Loaded, key: &str) -> Option<&'a str> {
+    match &loaded.configuration.workload {
+        Some(workload) => workload.label(key),
+        None if key == "k8s-app" && is_cluster_dns(loaded) => Some("kube-dns"),
+        None => None,
+    }
+}
+
+/// The Pod objects in the input that run this configuration.
+pub fn pods(loaded: &Loaded) -> impl Iterator<Item = &Node> {
+    /// A controller gives each generation of its pods these labels.
+    const GENERATED: [&str; 3] = [
+        "pod-template-hash",
+        "controller-revision-hash",
+        "pod-template-generation",
+    ];
+    let template = loaded
+        .configuration
+        .workload
+        .as_ref()
+        .and_then(|workload| workload.pod.at("metadata.labels"));
+    let mut keys: Vec<&str> = template
+        .iter()
+        .flat_map(|labels| labels.entries())
+        .filter_map(|(key, _)| key.as_str())
+        .collect();
+    keys.retain(|key| !GENERATED.contains(key));
+    if keys.is_empty() {
+        keys.push("k8s-app");
+    }
+    let objects = loaded.configuration.objects.iter();
+    objects.filter(move |object| {
+        let agrees = |key: &&str| {
+            let value = object
+                .at("metadata.labels")
+                .and_then(|labels| labels.get(key)?.as_str());
+            value.is_some() && value == pod_label(loaded, key)
+        };
+        object.kind() == "Pod"
+            && object.namespace() == Some(namespace(loaded))
+            && keys.iter().all(agrees)
+    })
 }

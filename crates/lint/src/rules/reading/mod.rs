@@ -1,5 +1,6 @@
 //! What the rules that need no query share: walks over the loaded blocks, and over the objects around them.
 
+pub mod compose;
 pub mod deployed;
 
 use coreplan_analysis::Loaded;
@@ -17,6 +18,16 @@ pub const FALSE_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '\''];
 
 /// What the loader found, with the causes that it cannot see.
 pub fn refusal(loaded: &Loaded, diagnostic: &Diagnostic) -> Problem {
+    let cause = match diagnostic.code {
+        Code::ZoneFile if diagnostic.suggestion.is_none() => {
+            super::zone_file::lacks_mailbox(loaded, diagnostic.span)
+        }
+        Code::BlockStructure => server_without_port(loaded),
+        _ => None,
+    };
+    if let Some(cause) = cause {
+        return cause;
+    }
     let problem = Problem::from(diagnostic);
     let text = &loaded.servers.sources[diagnostic.span.source].text.content;
     let first = text
@@ -34,6 +45,28 @@ pub fn refusal(loaded: &Loaded, diagnostic: &Diagnostic) -> Problem {
         }
         None => problem,
     }
+}
+
+/// What users of the Helm chart most often do not expect.
+pub const SERVERS_REPLACE: &str = "Helm replaces the chart's whole list of `servers`, so nothing of its `zones`, `port` or plugins such as `kubernetes` is kept";
+
+/// An entry of the chart's `servers` without a port, for which the chart writes the `{` right after the zone.
+fn server_without_port(loaded: &Loaded) -> Option<Problem> {
+    let servers = loaded.configuration.values.as_ref()?.items_at("servers");
+    let server = servers.iter().find(|server| server.get("port").is_none())?;
+    let lack = if server.get("zones").is_some() {
+        "no `port`"
+    } else {
+        "no `zones` and no `port`"
+    };
+    let message =
+        format!("this server has {lack}, so the chart writes a block that CoreDNS cannot read");
+    let first_key = server.entries().first().map_or(server, |(key, _)| key);
+    let problem = Problem::new(first_key, message).note(SERVERS_REPLACE);
+    Some(
+        problem
+            .help("copy the chart's default server and add to it, or let `coreplan merge` do that"),
+    )
 }
 
 /// Every use of every plugin.
