@@ -31,9 +31,11 @@ pub(crate) fn interest(file: &str, text: &str) -> Interest {
     let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
     let is_map = || has(&["ConfigMap", "configMapGenerator"]);
     let is_carrier = has(&["orefile", "oredns", "oreDNS", "node-cache"])
+        || has(&["operator.openshift.io"]) && has(&["DNS"])
+        || has(&["kubeDNSOverrides", "k8s-gateway", "extraZonePlugins"])
         || path::file_name(file).to_lowercase().contains("coredns")
         || has(&["data", "configMapGenerator"])
-            && (has(&[".server", ".override"]) || is_map() && has(&["dns"]))
+            && (has(&[".server", ".override", ".include"]) || is_map() && has(&["dns"]))
         || has(&["servers"]) && has(&["plugins"]);
     match () {
         _ if is_carrier => Interest::Carrier,

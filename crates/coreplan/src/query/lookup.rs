@@ -1,29 +1,39 @@
-//! A name as a pod's C library looks it up, along the search list.
+//! A name as a pod looks it up: in its hosts file, and then along its search list.
 
-use std::net::SocketAddr;
+mod resolvers;
 
-use coreplan_coredns::dns::{RecordType, name};
+use std::collections::HashSet;
+use std::net::{IpAddr, SocketAddr};
+
+use coreplan_coredns::dns::{RecordType, name, record};
 use coreplan_coredns::server::{self, Hop, Query, Reply};
 use serde::Serialize;
 
-use super::pod::Client;
-use super::{Answer, Outcome, Question, Rcode, Record, Route};
+use super::pod::{Client, NameServer};
+use super::{Answer, Outcome, Question, Rcode, Route};
 
+/// How a pod looks a name up, along its search list.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Lookup {
     /// Such as "pod shop/web".
     pub client: String,
+    /// The pod's search domains, in order.
     pub search: Vec<String>,
+    /// A name with fewer dots than this is tried under the search domains first.
     pub ndots: usize,
     /// Why the pod does not ask the cluster's DNS at all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bypass: Option<String>,
-    /// The reply to each name that either library tries.
+    /// The reply to each name that any of the resolvers tries.
     pub attempts: Vec<Answer>,
+    /// What programs built on the GNU C library do.
     pub glibc: Walk,
+    /// What programs built on musl do, as in Alpine images.
     pub musl: Walk,
+    /// What programs with Go's own resolver do.
+    pub go: Walk,
 }
 
 /// One library's way along the search list.
@@ -33,21 +43,27 @@ pub struct Lookup {
 pub struct Walk {
     /// The names asked, in order.
     pub tried: Vec<String>,
+    /// How the lookup ends.
     pub ending: Ending,
+    /// The ending in words.
     pub text: String,
 }
 
+/// How a lookup ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ending {
+    /// The program gets records.
     Resolved,
+    /// The program is told that there are none.
     NotFound,
     /// The lookup ends in an error or a timeout.
     Failed,
     /// It is up to an upstream that was not supplied.
     Forwarded,
+    /// It depends on something else that was not supplied.
     Unknown,
 }
 
@@ -58,79 +74,83 @@ enum Seen {
     NoData,
     NoName,
     ServerFailure,
-    /// Another error, or nothing that the library takes for a reply.
+    /// Another error, or nothing that a resolver takes for a reply.
     Silence,
     Forwarded,
     Unknown,
 }
 
+/// One name that was asked.
 struct Attempt {
     answer: Answer,
     seen: Seen,
-    /// For an address, the reply for the other family, which `getaddrinfo` asks at the same time.
+    /// For an address, the reply for the other family, which resolvers ask for at the same time.
     sibling: Option<Seen>,
 }
 
+/// One lookup. The resolvers share its attempts, so each name is asked only once.
 struct Search<'a> {
     route: Route<'a>,
     client: &'a Client,
     query: Query,
     /// The name as it was given, made absolute.
     whole: String,
+    /// The name under each search domain.
+    suffixed: Vec<String>,
+    /// Whether the name has enough dots to be tried before the search list.
+    is_whole_first: bool,
     attempts: Vec<Attempt>,
     assumptions: Vec<String>,
 }
 
 pub(super) fn walk(route: Route, client: &Client, question: &Question, mut query: Query) -> Answer {
     query.client = question.client.or(client.address).unwrap_or(query.client);
+    if let Some(answer) = from_hosts_file(route, client, question, &query) {
+        return answer;
+    }
     let whole = name::text(query.request.qname());
-    let suffixed = client
-        .conf
-        .search
+    let is_absolute = name::is_fqdn(&question.name);
+    let domains = if is_absolute { &[][..] } else { &client.search };
+    let suffixed = domains
         .iter()
         .filter_map(|domain| name::parse(&format!("{whole}{}", name::fqdn(domain))));
-    let is_absolute = name::is_fqdn(&question.name);
-    let suffixed: Vec<String> = suffixed
-        .filter(|_| !is_absolute)
-        .map(|name| name::text(&name))
-        .collect();
-    let is_whole_first = is_absolute || question.name.matches('.').count() >= client.conf.ndots;
     let mut search = Search {
         route,
         client,
         query,
+        suffixed: suffixed.map(|name| name::text(&name)).collect(),
         whole,
+        is_whole_first: is_absolute || question.name.matches('.').count() >= client.ndots,
         attempts: Vec::new(),
         assumptions: client.assumptions.clone(),
     };
-    let (glibc, decisive) = search.glibc(&suffixed, is_whole_first);
-    let musl = search.musl(if is_whole_first { &[] } else { &suffixed });
+    if client.servers.len() > 1 {
+        search.assumptions.push(
+            "musl, which asks all the name servers at once, hears from them in their order".into(),
+        );
+    }
+    let (glibc, decisive) = search.glibc();
+    let musl = search.musl();
+    let go = search.go();
     let attempts: Vec<Answer> = search
         .attempts
         .into_iter()
         .map(|attempt| attempt.answer)
         .collect();
-    let mut assumptions = [
-        search.assumptions,
+    let mut assumptions = search.assumptions;
+    assumptions.extend(
         attempts
             .iter()
-            .flat_map(|attempt| attempt.assumptions.clone())
-            .collect(),
-    ]
-    .concat();
-    let mut seen = std::collections::HashSet::new();
+            .flat_map(|attempt| attempt.assumptions.clone()),
+    );
+    let mut seen = HashSet::new();
     assumptions.retain(|assumption| seen.insert(assumption.clone()));
     let last = attempts[decisive].clone();
-    let conf = client.conf.clone();
-    let bypass = client.bypass.clone();
     let lookup = Lookup {
-        client: client.title.clone(),
-        search: conf.search,
-        ndots: conf.ndots,
-        bypass,
         attempts,
-        glibc,
         musl,
+        go,
+        ..Lookup::new(client, glibc)
     };
     Answer {
         assumptions,
@@ -139,151 +159,68 @@ pub(super) fn walk(route: Route, client: &Client, question: &Question, mut query
     }
 }
 
+impl Lookup {
+    /// A lookup that asks nothing, and that every resolver ends as `walk` does.
+    fn new(client: &Client, walk: Walk) -> Self {
+        Self {
+            client: client.title.clone(),
+            search: client.search.clone(),
+            ndots: client.ndots,
+            bypass: client.bypass.clone(),
+            attempts: Vec::new(),
+            glibc: walk.clone(),
+            musl: walk.clone(),
+            go: walk,
+        }
+    }
+}
+
+/// Every resolver reads the pod's hosts file first, and asks no server for an address that is listed there.
+fn from_hosts_file(
+    route: Route,
+    client: &Client,
+    question: &Question,
+    query: &Query,
+) -> Option<Answer> {
+    let kind = query.request.record_type();
+    let listed = client
+        .hosts
+        .iter()
+        .filter(|(name, _)| name.eq_ignore_ascii_case(&question.name));
+    let addresses: Vec<IpAddr> = listed.map(|(_, address)| *address).collect();
+    if addresses.is_empty() || !kind.is_ip_addr() {
+        return None;
+    }
+    let mut message = query.request.reply();
+    let records = addresses
+        .iter()
+        .map(|address| record::address(query.request.qname().clone(), 0, *address));
+    message
+        .answers
+        .extend(records.filter(|record| record.record_type() == kind));
+    let shown: Vec<String> = addresses.iter().map(IpAddr::to_string).collect();
+    let text = format!(
+        "resolves as {} from the pod's `hostAliases`, without a query",
+        shown.join(", ")
+    );
+    let reply = Reply {
+        message: Some(message),
+        ..Reply::new(server::Outcome::Answered)
+    };
+    let walk = Walk {
+        tried: Vec::new(),
+        ending: Ending::Resolved,
+        text,
+    };
+    Some(Answer {
+        assumptions: Vec::new(),
+        lookup: Some(Lookup::new(client, walk)),
+        ..Answer::new(route.cluster, query, reply)
+    })
+}
+
 impl Search<'_> {
-    /// It goes on past anything but records, leaves the search list after a timeout, and always tries the whole name.
-    fn glibc(&mut self, suffixed: &[String], is_whole_first: bool) -> (Walk, usize) {
-        let mut names = suffixed.to_vec();
-        names.insert(
-            if is_whole_first { 0 } else { names.len() },
-            self.whole.clone(),
-        );
-        let mut tried = Vec::new();
-        let mut failure = None;
-        let mut has_left_list = false;
-        let mut last = 0;
-        for name in names {
-            if has_left_list && name != self.whole {
-                continue;
-            }
-            last = self.attempt(&name);
-            tried.push(name.clone());
-            let Attempt {
-                answer,
-                seen,
-                sibling,
-            } = &self.attempts[last];
-            let asked = answer.question.as_ref().is_none_or(|question| {
-                question.eq_ignore_ascii_case(&format!("{name} {}", answer.record_type))
-            });
-            match (if asked { *seen } else { Seen::Silence }, *sibling) {
-                (Seen::Records | Seen::Forwarded, _) if answer.rejected.is_some() => {
-                    let text = format!(
-                        "not found: it stops at {name}, whose records are for another name"
-                    );
-                    return (
-                        Walk {
-                            tried,
-                            ending: Ending::NotFound,
-                            text,
-                        },
-                        last,
-                    );
-                }
-                (Seen::Records | Seen::Forwarded | Seen::Unknown, _) => {
-                    return (ends(tried, answer, *seen), last);
-                }
-                (_, Some(Seen::Records)) if asked => {
-                    return (
-                        Walk {
-                            tried,
-                            ending: Ending::Resolved,
-                            text: format!("resolves as {name}, in the other address family only"),
-                        },
-                        last,
-                    );
-                }
-                (Seen::NoData | Seen::NoName, _) => {}
-                (seen, _) => {
-                    has_left_list |= seen == Seen::Silence && name != self.whole;
-                    let why = if asked {
-                        answer.headline().1
-                    } else {
-                        "a reply to another question".into()
-                    };
-                    failure.get_or_insert((format!("fails, after {why} for {name}"), last));
-                }
-            }
-        }
-        match failure {
-            Some((text, at)) => (
-                Walk {
-                    tried,
-                    ending: Ending::Failed,
-                    text,
-                },
-                at,
-            ),
-            None => (
-                Walk {
-                    tried,
-                    ending: Ending::NotFound,
-                    text: "not found".into(),
-                },
-                last,
-            ),
-        }
-    }
-
-    /// It goes on only past NXDOMAIN, for either family, and has no search for a name with `ndots` dots.
-    fn musl(&mut self, suffixed: &[String]) -> Walk {
-        let mut tried = Vec::new();
-        let mut hidden = None;
-        for name in suffixed.iter().cloned().chain([self.whole.clone()]) {
-            let at = self.attempt(&name);
-            tried.push(name.clone());
-            let Attempt {
-                answer,
-                seen,
-                sibling,
-            } = &self.attempts[at];
-            // The replies are read in the order A, AAAA, and the first error decides.
-            let mut both = [Some(*seen), *sibling];
-            both.rotate_left(usize::from(answer.record_type == "AAAA"));
-            let (ending, text) = match both
-                .into_iter()
-                .flatten()
-                .find(|seen| matches!(seen, Seen::NoName | Seen::ServerFailure | Seen::Silence))
-            {
-                Some(Seen::NoName) => {
-                    hidden = hidden.or((*seen == Seen::Records).then_some(name));
-                    continue;
-                }
-                Some(_) if *seen == Seen::Records => (
-                    Ending::Failed,
-                    format!("fails at {name}, on the other address family"),
-                ),
-                Some(_) => (
-                    Ending::Failed,
-                    format!("fails, after {} for {name}", answer.headline().1),
-                ),
-                None if *seen != Seen::NoData => return ends(tried, answer, *seen),
-                None if *sibling == Some(Seen::Records) => (
-                    Ending::Resolved,
-                    format!("resolves as {name}, in the other address family only"),
-                ),
-                None if name == self.whole => (Ending::NotFound, "not found".into()),
-                None => (
-                    Ending::NotFound,
-                    format!("not found: it stops at the empty answer for {name}"),
-                ),
-            };
-            return Walk {
-                tried,
-                ending,
-                text,
-            };
-        }
-        let text = hidden.map_or("not found".into(), |name| {
-            format!("not found: the other address family gets NXDOMAIN for {name}")
-        });
-        Walk {
-            tried,
-            ending: Ending::NotFound,
-            text,
-        }
-    }
-
-    /// The position of the attempt at `name`, which is made only once.
+    /// The position of the attempt at `name`.
     fn attempt(&mut self, name: &str) -> usize {
         if let Some(at) = self
             .attempts
@@ -328,40 +265,46 @@ impl Search<'_> {
         self.attempts.len() - 1
     }
 
+    /// Asks the pod's name servers in turn, until one gives more than an error. NXDOMAIN is final.
     fn ask(&self, query: &Query) -> Answer {
-        if self.client.bypass.is_none() {
-            return self.route.ask_from_pod(query);
+        let mut failed: Option<Answer> = None;
+        for server in &self.client.servers {
+            let mut answer = match server {
+                NameServer::Cluster => self.route.ask_from_pod(query),
+                NameServer::Address(address) => self.ask_outside(query, Some(*address)),
+                NameServer::OfNode => self.ask_outside(query, None),
+            };
+            if let Some(earlier) = failed.take() {
+                answer.trace.splice(0..0, earlier.trace);
+                answer.assumptions.extend(earlier.assumptions);
+            }
+            if !matches!(classify(&answer), Seen::ServerFailure | Seen::Silence) {
+                return answer;
+            }
+            failed = Some(answer);
         }
+        failed.unwrap_or_else(|| self.ask_outside(query, None))
+    }
+
+    /// Asks a server other than the cluster's. Without an address it is the node's, which is not known.
+    fn ask_outside(&self, query: &Query, address: Option<IpAddr>) -> Answer {
         let loaded = self.route.cluster;
-        let servers = &self.client.conf.nameservers;
-        let sockets = servers.iter().map(|server| {
-            server
-                .parse()
-                .map(|ip| SocketAddr::new(ip, 53))
-                .map_err(|_| server)
-        });
-        let known = sockets
-            .clone()
-            .next()
-            .and_then(|first| loaded.servers.world.upstreams.get(&first.ok()?));
-        let to = sockets
-            .map(|socket| socket.map_or_else(String::clone, |socket| socket.to_string()))
-            .collect();
-        let name = name::text(query.request.qname());
-        let record_type = query.request.record_type();
+        let socket = address.map(|address| SocketAddr::new(address, 53));
+        let known = socket.and_then(|socket| loaded.servers.world.upstreams.get(&socket));
         let outcome = if known.is_some() {
             server::Outcome::Answered
         } else {
             server::Outcome::Forwarded
         };
+        let hop = Hop {
+            to: vec![socket.map_or("the node's resolv.conf".into(), |socket| socket.to_string())],
+            name: name::text(query.request.qname()),
+            record_type: query.request.record_type(),
+            span: Default::default(),
+        };
         let reply = Reply {
             message: known.map(|resolver| resolver.answer(&query.request)),
-            hops: vec![Hop {
-                to,
-                name,
-                record_type,
-                span: Default::default(),
-            }],
+            hops: vec![hop],
             ..Reply::new(outcome)
         };
         Answer {
@@ -382,38 +325,5 @@ fn classify(answer: &Answer) -> Seen {
         (_, Some(Rcode::NXDOMAIN)) => Seen::NoName,
         (_, Some(Rcode::SERVFAIL)) => Seen::ServerFailure,
         _ => Seen::Silence,
-    }
-}
-
-/// A search stops at a reply with records, even if none of them is of the type asked.
-fn ends(tried: Vec<String>, answer: &Answer, seen: Seen) -> Walk {
-    let is_wanted =
-        |record: &Record| answer.record_type == "ANY" || record.record_type() == answer.record_type;
-    let (ending, text) = match seen {
-        Seen::Forwarded => (
-            Ending::Forwarded,
-            format!("{} is {}", answer.name, answer.headline().1),
-        ),
-        Seen::Unknown => (Ending::Unknown, format!("unknown at {}", answer.name)),
-        _ if answer
-            .answer
-            .iter()
-            .chain(&answer.unverified)
-            .any(is_wanted) =>
-        {
-            (Ending::Resolved, format!("resolves as {}", answer.name))
-        }
-        _ => (
-            Ending::NotFound,
-            format!(
-                "not found: {} is an alias that leads to no record",
-                answer.name
-            ),
-        ),
-    };
-    Walk {
-        tried,
-        ending,
-        text,
     }
 }

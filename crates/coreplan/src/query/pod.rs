@@ -1,5 +1,6 @@
 //! The resolv.conf that the kubelet writes for a pod.
 
+use std::collections::HashSet;
 use std::net::IpAddr;
 
 use coreplan_coredns::suggest::nearest;
@@ -11,16 +12,34 @@ use super::{Question, Route};
 
 const CLUSTER_NDOTS: usize = 5;
 const MAX_NDOTS: usize = 15;
+/// The kubelet writes no more than this many, and the C libraries would read no more.
+const MAX_NAME_SERVERS: usize = 3;
 
+/// A pod, as far as its lookups are concerned.
 pub(super) struct Client {
     /// Such as "pod shop/web".
     pub title: String,
+    pub namespace: String,
     pub address: Option<IpAddr>,
-    /// Its `nameservers` are empty if it asks the cluster's DNS.
-    pub conf: ResolvConf,
-    /// Why it does not ask the cluster's DNS.
+    /// In the order in which they are asked.
+    pub servers: Vec<NameServer>,
+    pub search: Vec<String>,
+    pub ndots: usize,
+    /// The names that its hosts file gives an address, besides its own.
+    pub hosts: Vec<(String, IpAddr)>,
+    /// Why it does not ask the cluster's DNS first.
     pub bypass: Option<String>,
     pub assumptions: Vec<String>,
+}
+
+/// One `nameserver` line of a pod.
+#[derive(Clone, PartialEq)]
+pub(super) enum NameServer {
+    /// The cluster's DNS, or the node cache before it.
+    Cluster,
+    Address(IpAddr),
+    /// Those of the node's resolv.conf, which was not supplied.
+    OfNode,
 }
 
 impl Client {
@@ -37,92 +56,112 @@ impl Client {
         else {
             return Ok(None);
         };
-        // CoreDNS runs with `dnsPolicy: Default`, so its resolv.conf is the node's.
-        let node = route
-            .cluster
-            .configuration
-            .container
-            .located(ResolvConf::PATH)
-            .map(|file| ResolvConf::parse(file.content()));
-        let policy = pod.map_or(DnsPolicy::ClusterFirst, |pod| pod.dns_policy);
-        let is_assumed = node.is_none() && policy != DnsPolicy::None;
-        let node = node.unwrap_or(ResolvConf {
-            nameservers: vec!["the node's resolv.conf".into()],
+        let mut client = Self {
+            title: match pod {
+                Some(pod) => format!("pod {namespace}/{}", pod.name),
+                None => format!("a pod in {namespace}"),
+            },
+            namespace: namespace.clone(),
+            address: pod.and_then(|pod| pod.ip),
+            servers: Vec::new(),
             search: Vec::new(),
             ndots: 1,
-        });
-        let (conf, bypass) = match (policy, pod.is_some_and(|pod| pod.host_network)) {
-            (DnsPolicy::None, _) => (ResolvConf::parse(""), Some("`dnsPolicy: None`")),
-            (DnsPolicy::Default, _) => (node, Some("`dnsPolicy: Default`")),
-            (DnsPolicy::ClusterFirst, true) => (
-                node,
-                Some("`hostNetwork` without `dnsPolicy: ClusterFirstWithHostNet`"),
-            ),
-            (DnsPolicy::ClusterFirst | DnsPolicy::ClusterFirstWithHostNet, _) => {
-                let domain = route.domain();
-                let own = [
-                    format!("{namespace}.svc.{domain}"),
-                    format!("svc.{domain}"),
-                    domain,
-                ];
-                (
-                    ResolvConf {
-                        nameservers: Vec::new(),
-                        search: [&own[..], &node.search].concat(),
-                        ndots: CLUSTER_NDOTS,
-                    },
-                    None,
-                )
+            hosts: pod.map(|pod| pod.host_aliases.clone()).unwrap_or_default(),
+            bypass: None,
+            assumptions: Vec::new(),
+        };
+        let policy = pod.map_or(DnsPolicy::ClusterFirst, |pod| pod.dns_policy);
+        if policy != DnsPolicy::None {
+            client.inherit_from_node(route);
+        }
+        let cause = match policy {
+            DnsPolicy::None => Some("`dnsPolicy: None`"),
+            DnsPolicy::Default => Some("`dnsPolicy: Default`"),
+            DnsPolicy::ClusterFirst if pod.is_some_and(|pod| pod.host_network) => {
+                Some("`hostNetwork` without `dnsPolicy: ClusterFirstWithHostNet`")
             }
+            DnsPolicy::ClusterFirst | DnsPolicy::ClusterFirstWithHostNet => None,
         };
-        let mut client = Self {
-            title: pod.map_or(format!("a pod in {namespace}"), |pod| {
-                format!("pod {namespace}/{}", pod.name)
-            }),
-            address: pod.and_then(|pod| pod.ip),
-            conf,
-            bypass: bypass
-                .map(|cause| format!("with {cause}, the pod does not ask the cluster's DNS")),
-            assumptions: Vec::from_iter(
-                is_assumed.then(|| "the node has no search domains (--resolv-conf FILE)".into()),
-            ),
-        };
-        for pod in pod.into_iter() {
+        if cause.is_none() {
+            client.put_cluster_first(route);
+        }
+        if let Some(pod) = pod {
             client.configure(pod, route);
         }
-        let mut seen = std::collections::HashSet::new();
+        if client.servers.first() != Some(&NameServer::Cluster) {
+            client.bypass =
+                cause.map(|cause| format!("with {cause}, the pod does not ask the cluster's DNS"));
+        }
+        let mut seen = HashSet::new();
         client
-            .conf
             .search
             .retain(|domain| domain != "." && seen.insert(domain.clone()));
         Ok(Some(client))
     }
 
+    /// CoreDNS runs with `dnsPolicy: Default`, so its own resolv.conf is the node's.
+    fn inherit_from_node(&mut self, route: Route) {
+        let Some(file) = route
+            .cluster
+            .configuration
+            .container
+            .located(ResolvConf::PATH)
+        else {
+            self.servers.push(NameServer::OfNode);
+            self.assumptions
+                .push("the node has no search domains (--resolv-conf FILE)".into());
+            return;
+        };
+        let node = ResolvConf::parse(file.content());
+        self.add_servers(&node.nameservers, route);
+        self.search = node.search;
+        self.ndots = node.ndots;
+    }
+
+    fn put_cluster_first(&mut self, route: Route) {
+        let domain = route.domain();
+        let own = [
+            format!("{}.svc.{domain}", self.namespace),
+            format!("svc.{domain}"),
+            domain,
+        ];
+        self.search.splice(0..0, own);
+        self.servers = vec![NameServer::Cluster];
+        self.ndots = CLUSTER_NDOTS;
+        let platform = route.cluster.configuration.platform;
+        if let (Some(cache), None) = (
+            platform.and_then(|platform| platform.own_node_cache()),
+            route.node_cache,
+        ) {
+            self.assumptions.push(format!("{cache}, if the node has it, sends every name to the cluster's DNS (add its settings to the input)"));
+        }
+    }
+
+    /// Applies the pod's `dnsConfig`.
     fn configure(&mut self, pod: &Pod, route: Route) {
         let config = &pod.dns_config;
-        self.conf.search.extend(config.searches.iter().cloned());
-        let ndots = config
-            .options
-            .iter()
-            .rfind(|(name, _)| name == "ndots")
-            .and_then(|(_, value)| value.as_ref()?.parse().ok());
-        self.conf.ndots = ndots.unwrap_or(self.conf.ndots).min(MAX_NDOTS);
-        if self.bypass.is_some() {
-            self.conf
-                .nameservers
-                .extend(config.nameservers.iter().cloned());
-        }
-        let first = self
-            .conf
-            .nameservers
-            .first()
-            .and_then(|server| server.parse::<IpAddr>().ok());
-        if first.is_some_and(|address| leads_to(route, address)) {
-            (self.bypass, self.conf.nameservers) = (None, Vec::new());
+        self.search.extend(config.searches.iter().cloned());
+        let option = config.options.iter().rfind(|(name, _)| name == "ndots");
+        let ndots = option.and_then(|(_, value)| value.as_ref()?.parse().ok());
+        self.ndots = ndots.unwrap_or(self.ndots).min(MAX_NDOTS);
+        self.add_servers(&config.nameservers, route);
+    }
+
+    fn add_servers(&mut self, addresses: &[String], route: Route) {
+        for address in addresses.iter().filter_map(|address| address.parse().ok()) {
+            let server = if leads_to(route, address) {
+                NameServer::Cluster
+            } else {
+                NameServer::Address(address)
+            };
+            if self.servers.len() < MAX_NAME_SERVERS && !self.servers.contains(&server) {
+                self.servers.push(server);
+            }
         }
     }
 }
 
+/// Whether `address` is that of the cluster's DNS or of the node cache.
 fn leads_to(route: Route, address: IpAddr) -> bool {
     let world = &route.cluster.servers.world;
     let service = world

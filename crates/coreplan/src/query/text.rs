@@ -210,5 +210,8 @@ fn lookup_text(lookup: &Lookup, last: &Answer, color: Color) -> String {
             verdict("musl (Alpine)", &lookup.musl),
         ]);
     }
+    if lookup.go.ending != lookup.glibc.ending {
+        lines.push(verdict("Go", &lookup.go));
+    }
     format!("{}\n\n{}", lines.join("\n"), last.reply_text(color))
 }

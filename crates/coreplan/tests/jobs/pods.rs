@@ -137,3 +137,68 @@ fn the_node_cache_sends_on_only_the_clusters_names() {
         ["nas.test. 3600 IN A 10.0.0.9"]
     );
 }
+
+#[test]
+fn go_goes_on_where_both_c_libraries_stop() {
+    let lookup = ask(
+        CLUSTER,
+        json!({"name": "web.old.test", "namespace": "shop"}),
+    )
+    .lookup
+    .unwrap();
+    assert_eq!(
+        (lookup.glibc.ending, lookup.go.ending),
+        (Ending::NotFound, Ending::Resolved)
+    );
+    let lookup = ask(CLUSTER, json!({"name": "nas.test", "pod": "shop/empty"}))
+        .lookup
+        .unwrap();
+    assert_eq!(
+        (lookup.musl.ending, lookup.go.ending),
+        (Ending::NotFound, Ending::Resolved)
+    );
+}
+
+/// Asks as a pod with this `spec`.
+fn ask_as(spec: serde_json::Value, name: &str) -> Answer {
+    let pod = json!({"kind": "Pod", "metadata": {"name": "it", "namespace": "shop"}, "spec": spec});
+    let failing = CLUSTER.replacen("rcode NOERROR", "rcode SERVFAIL", 1);
+    ask(
+        &format!("{failing}---\n{pod}"),
+        json!({"name": name, "pod": "shop/it"}),
+    )
+}
+
+#[test]
+fn the_hosts_file_comes_before_dns() {
+    let spec = json!({"hostAliases": [{"ip": "10.0.0.200", "hostnames": ["nas.test"]}]});
+    assert_eq!(
+        ask_as(spec.clone(), "NAS.test").answer[0].to_string(),
+        "NAS.test. 0 IN A 10.0.0.200"
+    );
+    assert_eq!(
+        endings(ask_as(spec, "a.empty.test")),
+        (Ending::Failed, Ending::Failed)
+    );
+}
+
+#[test]
+fn a_further_name_server_is_asked_after_an_error() {
+    let spec = json!({"dnsConfig": {"nameservers": ["10.0.0.99"]}});
+    assert_eq!(
+        ask_as(spec.clone(), "a.empty.test").forwarded[0].to,
+        ["10.0.0.99:53"]
+    );
+    assert!(ask_as(spec, "nas.test").forwarded.is_empty());
+}
+
+#[test]
+fn musl_drops_a_search_line_that_is_too_long() {
+    let searches: Vec<String> = (0..4)
+        .map(|number| format!("{}.test", number.to_string().repeat(50)))
+        .collect();
+    let answer = ask_as(json!({"dnsConfig": {"searches": searches}}), "web");
+    let lookup = answer.lookup.unwrap();
+    assert_eq!(lookup.glibc.ending, Ending::Resolved);
+    assert_eq!(lookup.musl.tried, ["web."]);
+}

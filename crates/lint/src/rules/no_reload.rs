@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use coreplan_analysis::Loaded;
 use coreplan_coredns::setup::Value;
+use coreplan_sources::Workload;
 use coreplan_syntax::Span;
 
 use super::reading::deployed::{self, manifest};
@@ -37,15 +38,17 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         .collect()
 }
 
+/// The workload, if a change to its ConfigMap leaves its pods running.
+fn unrolled(loaded: &Loaded) -> Option<&Workload> {
+    let map = loaded.configuration.config_map.as_ref()?;
+    if deployed::hashed_name(loaded, map).is_some() || map.str_at("immutable") == Some("true") {
+        return None;
+    }
+    deployed::whole(loaded).filter(|workload| !workload.is_rolled_by_annotation())
+}
+
 fn stale(loaded: &Loaded) -> Option<Problem> {
-    let configuration = &loaded.configuration;
-    let map = configuration
-        .config_map
-        .as_ref()
-        .filter(|map| deployed::hashed_name(loaded, map).is_none())?;
-    let workload = deployed::whole(loaded).filter(|workload| {
-        !workload.is_rolled_by_annotation() && map.str_at("immutable") != Some("true")
-    })?;
+    unrolled(loaded)?;
     let has_reload = loaded
         .servers
         .blocks

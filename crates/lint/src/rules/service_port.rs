@@ -1,13 +1,13 @@
 use std::collections::HashSet;
 
 use coreplan_analysis::Loaded;
-use coreplan_coredns::server::{Block, Endpoint, Listener, Protocol};
+use coreplan_coredns::server::{Block, Endpoint, Listener};
 use coreplan_coredns::zones::Transport;
 use coreplan_sources::{Carrier, Node, Workload};
 use coreplan_syntax::{Code, Token};
 
 use super::reading::deployed::{self, manifest};
-use super::reading::{has_foreign_lines, has_gaps, respell};
+use super::reading::{compose, has_foreign_lines, has_gaps, respell};
 use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
@@ -49,7 +49,7 @@ struct Route<'a> {
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut problems = beside_platforms_port(loaded);
-    problems.extend(published_by_compose(loaded));
+    problems.extend(compose::unreachable_ports(loaded));
     problems.extend(selects_nothing(loaded));
     let has_unknown_port = loaded
         .servers
@@ -285,80 +285,4 @@ fn selects_nothing(loaded: &Loaded) -> Option<Problem> {
             .label(own, "their labels")
             .help("make the selector and the pods' labels agree"),
     )
-}
-
-/// The ports of a Compose service that lead nowhere, or that carry plain DNS over one protocol only.
-fn published_by_compose(loaded: &Loaded) -> Vec<Problem> {
-    let configuration = &loaded.configuration;
-    let Some(service) = &configuration.compose_service else {
-        return Vec::new();
-    };
-    let has_unknown_key = loaded
-        .servers
-        .blocks
-        .iter()
-        .flat_map(|block| &block.keys)
-        .any(|key| key.unknown.is_some());
-    let is_listed = |entry: &Node| entry.as_str().is_none_or(|text| !text.contains('$'));
-    let are_all_known =
-        service.items_at("ports").iter().all(is_listed) && service.get("extends").is_none();
-    if has_gaps(loaded) || has_unknown_key || service.get("network_mode").is_some() {
-        return Vec::new();
-    }
-    let mut problems = Vec::new();
-    for port in &configuration.ports {
-        let Some(target) = port.target else { continue };
-        let on_port = || {
-            loaded
-                .servers
-                .listeners
-                .iter()
-                .filter(|listener| listener.port == target)
-        };
-        let carries = |protocol| {
-            configuration
-                .ports
-                .iter()
-                .any(|other| other.target == Some(target) && other.protocol == protocol)
-        };
-        let is_plain = on_port().any(|listener| listener.transport == Transport::Dns);
-        let is_inside = |listener: &Listener| {
-            listener
-                .bind
-                .as_ref()
-                .and_then(|bind| bind.address)
-                .is_some_and(|address| address.is_loopback())
-        };
-        let is_meant_for_dns =
-            port.protocol == Protocol::Udp || [port.published, target].contains(&53);
-        let problem = if is_meant_for_dns
-            && on_port().all(is_inside)
-            && !has_foreign_lines(loaded)
-            && !loaded.servers.blocks.is_empty()
-        {
-            let message = format!(
-                "CoreDNS does not listen on port {target} of the container's address, so this port leads nowhere"
-            );
-            Problem::new(port.place.clone(), message)
-                .help("publish the port of a server block that has no loopback `bind`")
-        } else if is_plain && are_all_known && !carries(Protocol::Udp) {
-            Problem::new(
-                port.place.clone(),
-                "this port is published over TCP alone, so ordinary lookups time out",
-            )
-            .note("a port without a protocol is TCP")
-            .help(format!("add `\"{}:{target}/udp\"`", port.published))
-        } else if is_plain && are_all_known && !carries(Protocol::Tcp) {
-            Problem::new(
-                port.place.clone(),
-                "this port is published over UDP alone, so answers that are too large for UDP fail",
-            )
-            .severity(Severity::Note)
-            .help(format!("add `\"{}:{target}/tcp\"`", port.published))
-        } else {
-            continue;
-        };
-        problems.push(problem);
-    }
-    problems
 }

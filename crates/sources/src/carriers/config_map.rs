@@ -1,6 +1,6 @@
 //! ConfigMaps: one with a Corefile, one with fragments for a platform to import, or both.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use coreplan_coredns::plugins;
 use coreplan_syntax::path;
@@ -10,7 +10,7 @@ use crate::configuration::Carrier;
 use crate::container::{Content, Mount};
 use crate::document::Node;
 use crate::error::Error;
-use crate::platforms::{CUSTOM_FOLDER, Platform};
+use crate::platforms::{self, CUSTOM_FOLDER, Platform};
 use crate::record::{Gap, GapKind};
 
 pub(crate) const CUSTOM: &str = "coredns-custom";
@@ -44,6 +44,12 @@ pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
                 .filter(|stray| stray.place.file() == draft.home.file())
                 .cloned(),
         );
+    }
+    for draft in drafts
+        .iter_mut()
+        .filter(|draft| draft.carrier == Carrier::NodeCache)
+    {
+        node_cache::add_kube_dns_settings(draft, &maps)?;
     }
     let customs: Vec<&Node> = loose().filter(|map| is_custom(map)).collect();
     let mut is_laid = vec![false; customs.len()];
@@ -101,7 +107,15 @@ pub(super) fn keys(map: &Node) -> Content {
 }
 
 fn is_fragment_key(key: &str) -> bool {
-    key.ends_with(".server") || key.ends_with(".override")
+    key.ends_with(".server") || is_inner_key(key)
+}
+
+/// Whether some platform imports a key of this name inside its main block.
+fn is_inner_key(key: &str) -> bool {
+    let suffix = key.rsplit_once('.').map(|(_, suffix)| suffix);
+    platforms::all()
+        .iter()
+        .any(|spec| suffix == Some(spec.inner_suffix))
 }
 
 fn has_plugin_line(value: &Node) -> bool {
@@ -148,7 +162,7 @@ fn is_custom(map: &Node) -> bool {
         key if map.name().contains("coredns") => is_fragment_key(key),
         key if key.ends_with(".server") => has_server_block(value),
         key => {
-            key.ends_with(".override")
+            is_inner_key(key)
                 && has_plugin_line(value)
                 && value
                     .as_str()
@@ -231,13 +245,15 @@ fn is_meant_for(custom: &Node, draft: &Draft) -> bool {
             .filter_map(|(_, value)| value.as_str());
         draft.workload.is_none() && texts.into_iter().any(imports_fragments)
     };
-    let is_clusters = matches!(map.name(), "coredns" | "")
+    let is_clusters = matches!(map.name(), "coredns" | "coredns-base" | "")
         && (custom.name() == CUSTOM || draft.workload.is_none());
     map.may_share_namespace(custom) && (is_clusters || imports())
 }
 
 fn imports_fragments(corefile: &str) -> bool {
-    corefile.contains("*.server") || corefile.contains("*.override")
+    corefile
+        .split_whitespace()
+        .any(|word| word.contains("*.") && is_fragment_key(word))
 }
 
 /// Puts `base`, a plain Corefile, in place of the stock ones under `drafts`. Returns whether any of them took it.
@@ -313,7 +329,15 @@ fn over_stock(scope: &Scope, custom: &Node) -> Option<Draft> {
     if let Some(platform) = scope.surroundings.platform {
         return Some(on(platform));
     }
-    let content = format!("{} {}", home.file(), custom.to_json());
+    let content = {
+        // Objects beside it can give the platform away by their group, as the HelmChart of k3s does.
+        let groups: BTreeSet<&str> = scope
+            .objects
+            .iter()
+            .filter_map(|object| object.str_at("apiVersion"))
+            .collect();
+        format!("{} {} {groups:?}", home.file(), custom.to_json())
+    };
     let mut drafts = Platform::reading_custom(&content).into_iter().map(on);
     let first = drafts.next()?;
     Some(Draft {

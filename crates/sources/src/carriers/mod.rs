@@ -1,13 +1,17 @@
 //! The kinds of file that hold a Corefile. Each turns what it recognises into drafts.
 
+mod aks_local_dns;
 mod capitals;
 mod compose;
 pub(crate) mod config_map;
 mod eks;
 mod embedded;
+mod generated;
 mod helm;
 mod image;
+mod k0s;
 mod node_cache;
+mod openshift;
 mod operator;
 pub(crate) mod plain;
 pub(crate) mod workload;
@@ -41,6 +45,9 @@ const MAX_ROUNDS: usize = 4;
 pub(crate) const FINDERS: &[Finder] = &[
     config_map::find,
     operator::find,
+    openshift::find,
+    k0s::find,
+    aks_local_dns::find,
     eks::find,
     helm::find,
     compose::find,

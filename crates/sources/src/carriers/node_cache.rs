@@ -1,11 +1,17 @@
 //! NodeLocal DNSCache: a few of CoreDNS's plugins, in an image with version numbers of its own.
 
+use std::sync::Arc;
+
 use coreplan_coredns::Release;
 
 use super::Draft;
 use crate::configuration::Carrier;
+use crate::container::{Content, Mount};
 use crate::document::Node;
+use crate::error::Error;
+use crate::record::Fields;
 use crate::release::version_in;
+use crate::text::{Builder, Located, Verbatim};
 
 /// The first tag with each CoreDNS release and with each further plugin, from the tags of kubernetes/dns.
 /// Unconfirmed: the number of the last, which is the tag after 1.26.7.
@@ -41,6 +47,12 @@ const TAGS: &[([u16; 3], &str, &[&str])] = &[
     ([1, 26, 6], "1.13.1", &[]),
     ([1, 26, 8], "1.13.2", &["timeouts"]),
 ];
+const KUBE_DNS: Fields = Fields {
+    title: "the ConfigMap `kube-dns`",
+    evaluated: &["kind", "data.stubDomains", "data.upstreamNameservers"],
+    irrelevant: &["apiVersion", "metadata"],
+    unevaluated: &[],
+};
 const USUAL_ADDRESS: &str = "169.254.20.10";
 
 /// Whether a ConfigMap is the node cache's, where no workload tells.
@@ -98,4 +110,85 @@ pub(super) fn apply(draft: &mut Draft, facts: Facts) {
     draft
         .presets
         .extend(presets.map(|(name, value)| (format!("__PILLAR__{name}__"), value)));
+}
+
+/// Applies the ConfigMap `kube-dns`, from which the cache takes further zones and its own upstreams.
+///
+/// Models `cmd/node-cache/app/configmap.go` of kubernetes/dns.
+pub(super) fn add_kube_dns_settings(draft: &mut Draft, maps: &[&Node]) -> Result<(), Error> {
+    let own = draft.config_map.as_ref();
+    let is_settings = |map: &&&Node| {
+        map.name() == "kube-dns" && own.is_some_and(|own| own.may_share_namespace(map))
+    };
+    let Some(settings) = maps.iter().find(is_settings) else {
+        return Ok(());
+    };
+    let volumes = draft
+        .workload
+        .as_ref()
+        .map(|workload| workload.pod.items_at("spec.volumes"));
+    if volumes.is_some_and(|volumes| {
+        !volumes
+            .iter()
+            .any(|volume| volume.str_at("configMap.name") == Some("kube-dns"))
+    }) {
+        return Ok(());
+    }
+    let json = |key| -> Result<Option<Node>, Error> {
+        let documents = settings.at(key).map(Node::documents).transpose()?;
+        Ok(documents.unwrap_or_default().into_iter().next())
+    };
+    if let Some(servers) = json("data.upstreamNameservers")? {
+        let addresses: Vec<&str> = servers.items().iter().filter_map(Node::as_str).collect();
+        let preset = draft
+            .presets
+            .iter_mut()
+            .find(|(name, _)| name == "__PILLAR__UPSTREAM__SERVERS__");
+        if let Some((_, value)) = preset
+            && !addresses.is_empty()
+        {
+            *value = Some(addresses.join(" "));
+        }
+    }
+    if let (Some(stubs), Some(base)) = (
+        json("data.stubDomains")?,
+        draft.container.afresh().located(&draft.corefile),
+    ) {
+        let text = with_stubs(&base, &stubs);
+        draft
+            .container
+            .mounts
+            .push(Mount::exact(&draft.corefile, Content::File(text)));
+    }
+    draft.record.read(settings, &KUBE_DNS);
+    Ok(())
+}
+
+/// The Corefile `base`, followed by a block for each stub zone.
+fn with_stubs(base: &Located, stubs: &Node) -> Located {
+    // The new blocks listen where the cache does, which is where its own blocks do.
+    let mut lines = base.content().lines().map(str::trim);
+    let bind = lines
+        .find(|line| line.starts_with("bind "))
+        .unwrap_or("bind __PILLAR__LOCAL__DNS__");
+    let mut text = Builder::default();
+    let copy = |text: &mut Builder, part: Option<Located>| {
+        if let Some(part) = part {
+            text.copy(&part, 0..part.content().len());
+        }
+    };
+    copy(&mut text, Some(base.clone()));
+    for (zone, servers) in stubs.entries() {
+        text.glue("\n");
+        copy(&mut text, zone.located());
+        text.glue(&format!(
+            ":53 {{\n    errors\n    cache 30\n    {bind}\n    forward ."
+        ));
+        for server in servers.items() {
+            text.glue(" ");
+            copy(&mut text, server.located());
+        }
+        text.glue("\n}\n");
+    }
+    text.finish(Arc::new(Verbatim))
 }

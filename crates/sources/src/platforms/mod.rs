@@ -65,6 +65,14 @@ impl Platform {
         }
     }
 
+    /// The platform with this name, at the version that the user gave if `given` is that platform.
+    pub(crate) fn named(name: &str, given: Option<Self>) -> Result<Self, Error> {
+        match given {
+            Some(platform) if platform.spec.name == name => Ok(platform),
+            _ => Self::parse(name),
+        }
+    }
+
     /// The platform that left its mark on a Corefile or an image reference.
     pub(crate) fn marked_in(text: &str) -> Option<Self> {
         let is_marked = |spec: &&PlatformSpec| spec.marks.iter().any(|mark| text.contains(mark));
@@ -140,6 +148,12 @@ impl Platform {
             Some((major, minor, patch)) => Version([major, minor, patch.unwrap_or(u16::MAX)]),
             None => Version([u16::MAX; 3]),
         }
+    }
+
+    /// The name of the node cache that the platform may switch on by itself at this version.
+    pub fn own_node_cache(&self) -> Option<&'static str> {
+        let (since, name) = self.spec.node_cache_since?;
+        (since.0 <= self.highest_version()).then_some(name)
     }
 
     /// The release of CoreDNS that the platform runs.

@@ -56,6 +56,8 @@ pub struct PlatformSpec {
     pub reapplies_manifests: bool,
     /// The first CoreDNS release for which the platform's own Deployment, which users cannot edit, probes `/ready`.
     pub probes_ready_since: Option<ListedVersion>,
+    /// The first version whose nodes may get a cache of the platform's own without being asked to, and its name.
+    pub node_cache_since: Option<(ListedVersion, &'static str)>,
     /// The address of the API server's Service, in each range that the platform uses by default.
     pub api_addresses: Vec<IpAddr>,
     /// Text that only this platform puts in a Corefile or an image reference.
@@ -85,6 +87,7 @@ impl Default for PlatformSpec {
             lasting_way: None,
             reapplies_manifests: false,
             probes_ready_since: None,
+            node_cache_since: None,
             api_addresses: Vec::new(),
             marks: Vec::new(),
             hints: Vec::new(),

@@ -116,6 +116,8 @@ pub struct Pod {
     pub dns_policy: DnsPolicy,
     pub dns_config: DnsConfig,
     pub host_network: bool,
+    /// Each name that `hostAliases` put in its hosts file, with its address.
+    pub host_aliases: Vec<(String, IpAddr)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

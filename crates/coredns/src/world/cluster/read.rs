@@ -258,7 +258,15 @@ impl<'a> Object<'a> {
             status["phase"].as_str(),
             Some("Succeeded" | "Failed" | "Unknown")
         );
+        let mut host_aliases = Vec::new();
+        for alias in list(spec, "hostAliases")? {
+            let names = texts(alias, "hostnames")?;
+            for address in addresses([&alias["ip"]])? {
+                host_aliases.extend(names.iter().map(|name| (name.clone(), address)));
+            }
+        }
         Ok(Pod {
+            host_aliases,
             name: self.name.clone(),
             namespace: self.namespace.clone(),
             labels: self.labels(),
