@@ -89,6 +89,13 @@ impl Problem {
         }
     }
 
+    /// Like [`Self::witness`], for a query that must be sent over TCP.
+    pub fn witness_over_tcp(self, probe: &Probe) -> Self {
+        let mut question = probe.question();
+        question.tcp = true;
+        Self { witness: Some(question), ..self }
+    }
+
     pub fn severity(self, severity: Severity) -> Self {
         Self {
             severity: Some(severity),

@@ -136,7 +136,7 @@ pub fn result(at: usize, name: &str, args: &[Node], release: Release) -> Result<
         return match args
             .iter()
             .zip(wanted)
-            .find(|(arg, wanted)| !arg.kind.may_be(wanted) && !slips_through(arg))
+            .find(|(arg, wanted)| **wanted != Type::Any && !arg.kind.may_be(wanted) && !slips_through(arg))
         {
             Some((arg, wanted)) => fail(
                 arg.at,

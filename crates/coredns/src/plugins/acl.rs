@@ -1,4 +1,6 @@
 //! `acl`: refuses, empties or drops queries by their client and type.
+//!
+//! Models CoreDNS's `plugin/acl/setup.go` and `acl.go`.
 
 use std::collections::{BTreeSet, HashSet};
 use std::net::IpAddr;

@@ -1,4 +1,6 @@
 //! `any`: gives ANY queries the minimal answer of RFC 8482.
+//!
+//! Models CoreDNS's `plugin/any/setup.go` and `any.go`.
 
 use coreplan_syntax::Span;
 

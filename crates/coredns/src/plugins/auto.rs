@@ -1,4 +1,6 @@
 //! `auto`: a zone for each matching file in a folder.
+//!
+//! Models CoreDNS's `plugin/auto/setup.go` and `auto.go`.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;

@@ -1,4 +1,6 @@
 //! `autopath`: walks a client's search path on the server.
+//!
+//! Models CoreDNS's `plugin/autopath/setup.go` and `autopath.go`.
 
 use std::sync::OnceLock;
 

@@ -1,4 +1,6 @@
 //! `azure`: zones kept in Azure DNS.
+//!
+//! Models CoreDNS's `plugin/azure/setup.go` and `azure.go`.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,6 @@
 //! `bind`: the addresses that a block listens on.
+//!
+//! Models CoreDNS's `plugin/bind/setup.go` and `bind.go`.
 
 use std::collections::HashSet;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};

@@ -1,4 +1,6 @@
 //! `bufsize`: limits the size of UDP replies.
+//!
+//! Models CoreDNS's `plugin/bufsize/setup.go` and `bufsize.go`.
 
 use coreplan_syntax::Span;
 

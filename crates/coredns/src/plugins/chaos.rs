@@ -1,4 +1,6 @@
 //! `chaos`: tells the server's version and host name to queries of class CH.
+//!
+//! Models CoreDNS's `plugin/chaos/setup.go` and `chaos.go`.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,6 @@
 //! `clouddns`: zones kept in Google Cloud DNS.
+//!
+//! Models CoreDNS's `plugin/clouddns/setup.go` and `clouddns.go`.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,6 @@
 //! `debug`: more logging, and no recovery from panics.
+//!
+//! Models CoreDNS's `plugin/debug/debug.go`.
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::server::listeners;

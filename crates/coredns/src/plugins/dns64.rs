@@ -1,4 +1,6 @@
 //! `dns64`: makes AAAA records from A records, for clients behind NAT64.
+//!
+//! Models CoreDNS's `plugin/dns64/setup.go` and `dns64.go`.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 

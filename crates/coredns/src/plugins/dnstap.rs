@@ -1,4 +1,6 @@
 //! `dnstap`: copies queries and replies to a collector. CoreDNS starts whether or not it can connect or listen.
+//!
+//! Models CoreDNS's `plugin/dnstap/setup.go` and `handler.go`.
 
 use coreplan_syntax::Token;
 

@@ -1,4 +1,6 @@
 //! `erratic`: a test backend that drops, delays or truncates some of its replies.
+//!
+//! Models CoreDNS's `plugin/erratic/setup.go` and `erratic.go`.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::time::Duration;

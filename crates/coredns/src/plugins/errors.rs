@@ -1,4 +1,6 @@
 //! `errors`: logs the errors that later plugins return.
+//!
+//! Models CoreDNS's `plugin/errors/setup.go` and `errors.go`.
 
 use crate::go::regex::Pattern;
 use crate::plugin::{Plain, Plugin, Role};

@@ -1,4 +1,6 @@
 //! `etcd`: SkyDNS records kept in etcd.
+//!
+//! Models CoreDNS's `plugin/etcd/setup.go`, `etcd.go` and `handler.go`.
 
 use coreplan_syntax::{Need, Span, Token};
 

@@ -1,4 +1,6 @@
 //! `federation`: names of Kubernetes Federation v1.
+//!
+//! Models CoreDNS's `plugin/federation/setup.go` and `federation.go`, which 1.1.4 still had.
 
 use coreplan_syntax::{Need, Span};
 

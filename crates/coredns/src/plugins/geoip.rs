@@ -1,4 +1,6 @@
 //! `geoip`: publishes where a client is, from a MaxMind database. The database's contents are not read.
+//!
+//! Models CoreDNS's `plugin/geoip/setup.go` and `geoip.go`.
 
 use coreplan_syntax::{Code, Diagnostic, Lookup, Need};
 

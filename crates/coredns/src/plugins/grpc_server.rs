@@ -1,4 +1,6 @@
 //! `grpc_server`: limits for `grpc://` listeners.
+//!
+//! Models CoreDNS's `plugin/grpc_server/setup.go`.
 
 use crate::setup::Kind;
 use crate::spec::{NOTHING, OptionSpec, PluginSpec, Repeat, option};

@@ -1,4 +1,6 @@
 //! `header`: sets and clears flags in queries and replies.
+//!
+//! Models CoreDNS's `plugin/header/setup.go`, `header.go` and `handler.go`.
 
 use coreplan_syntax::{Edit, Node, Span, Tree};
 use hickory_proto::op::Metadata;

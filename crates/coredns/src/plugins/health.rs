@@ -1,4 +1,6 @@
 //! `health`: the liveness endpoint.
+//!
+//! Models CoreDNS's `plugin/health/setup.go` and `health.go`.
 
 use coreplan_syntax::{Code, Diagnostic, Span};
 

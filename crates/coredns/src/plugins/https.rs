@@ -1,4 +1,6 @@
 //! `https`: limits for `https://` listeners.
+//!
+//! Models CoreDNS's `plugin/https/setup.go`.
 
 use crate::release::since;
 use crate::setup::Kind;

@@ -1,4 +1,6 @@
 //! `https3`: limits for `https3://` listeners.
+//!
+//! Models CoreDNS's `plugin/https3/setup.go`.
 
 use crate::release::since;
 use crate::setup::Kind;

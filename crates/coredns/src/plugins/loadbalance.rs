@@ -1,4 +1,6 @@
 //! `loadbalance`: shuffles addresses. The model keeps their order, which is one that CoreDNS may give.
+//!
+//! Models CoreDNS's `plugin/loadbalance/setup.go`, `loadbalance.go` and `handler.go`.
 
 use coreplan_syntax::{Code, Diagnostic, Edit, Lookup, Node, Span, Token, Tree};
 use ipnet::IpNet;

@@ -1,4 +1,6 @@
 //! `local`: answers for `localhost` and the reverse zones that never leave a machine.
+//!
+//! Models CoreDNS's `plugin/local/setup.go` and `local.go`.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 

@@ -1,4 +1,6 @@
 //! `log`: logs queries.
+//!
+//! Models CoreDNS's `plugin/log/setup.go` and `log.go`.
 
 use coreplan_syntax::{Span, Token};
 

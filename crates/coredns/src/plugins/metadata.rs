@@ -1,4 +1,6 @@
 //! `metadata`: lets plugins publish values about a query, for other plugins to read.
+//!
+//! Models CoreDNS's `plugin/metadata/setup.go` and `metadata.go`.
 
 use coreplan_syntax::Span;
 

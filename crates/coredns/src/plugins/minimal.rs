@@ -1,4 +1,6 @@
 //! `minimal`: drops the authority and additional sections of answers.
+//!
+//! Models CoreDNS's `plugin/minimal/setup.go` and `minimal.go`.
 
 use coreplan_syntax::Span;
 

@@ -1,4 +1,6 @@
 //! `multisocket`: several sockets on one port.
+//!
+//! Models CoreDNS's `plugin/multisocket/multisocket.go`.
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::release::since;

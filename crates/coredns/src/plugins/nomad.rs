@@ -1,4 +1,6 @@
 //! `nomad`: services registered in Nomad. CoreDNS starts whether or not Nomad can be reached.
+//!
+//! Models CoreDNS's `plugin/nomad/setup.go` and `nomad.go`.
 
 use coreplan_syntax::{Need, Span};
 

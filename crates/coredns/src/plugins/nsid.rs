@@ -1,4 +1,6 @@
 //! `nsid`: names the server in the OPT record, which is all that it changes.
+//!
+//! Models CoreDNS's `plugin/nsid/setup.go` and `nsid.go`.
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::setup::Setup;

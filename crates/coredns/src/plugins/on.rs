@@ -1,4 +1,6 @@
 //! `on`: runs a command at an event. A command that fails is only logged.
+//!
+//! Models the `onevent` package of coredns/caddy, which CoreDNS links.
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::setup::{Kind, Result, Setup};

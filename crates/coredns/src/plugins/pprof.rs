@@ -1,4 +1,6 @@
 //! `pprof`: Go's profiling endpoint.
+//!
+//! Models CoreDNS's `plugin/pprof/setup.go` and `pprof.go`.
 
 use coreplan_syntax::{Code, Diagnostic, Span};
 

@@ -1,4 +1,6 @@
 //! `prometheus`: the metrics endpoint.
+//!
+//! Models CoreDNS's `plugin/metrics/setup.go`, `metrics.go` and `handler.go`.
 
 use crate::plugin::{Plugin, Role};
 use crate::release::since;

@@ -1,4 +1,6 @@
 //! `proxyproto`: takes the client's address from a load balancer's header. Simulated queries carry no such header.
+//!
+//! Models CoreDNS's `plugin/proxyproto/setup.go`.
 
 use crate::plugin::{Plain, Plugin, Role};
 use crate::release::since;

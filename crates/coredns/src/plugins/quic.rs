@@ -1,4 +1,6 @@
 //! `quic`: limits for `quic://` listeners.
+//!
+//! Models CoreDNS's `plugin/quic/setup.go`.
 
 use crate::release::since;
 use crate::setup::Kind;

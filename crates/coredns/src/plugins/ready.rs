@@ -1,4 +1,6 @@
 //! `ready`: the readiness endpoint.
+//!
+//! Models CoreDNS's `plugin/ready/setup.go` and `ready.go`.
 
 use crate::plugin::{Plugin, Role};
 use crate::release::{between, since};

@@ -1,4 +1,6 @@
 //! `reverse`: made up a name for each address of a network. Its answers are not modelled.
+//!
+//! Models the `startupshutdown` package of Caddy, which early releases of CoreDNS linked.
 
 use coreplan_syntax::{Need, Span, Token};
 

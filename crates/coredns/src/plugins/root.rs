@@ -1,4 +1,6 @@
 //! `root`: the folder in which other plugins look for files.
+//!
+//! Models CoreDNS's `plugin/root/root.go`.
 
 use coreplan_syntax::Obstacle;
 

@@ -1,4 +1,6 @@
 //! `route53`: zones kept in Amazon Route 53.
+//!
+//! Models CoreDNS's `plugin/route53/setup.go` and `route53.go`.
 
 use std::collections::HashSet;
 

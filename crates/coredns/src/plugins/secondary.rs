@@ -1,4 +1,6 @@
 //! `secondary`: zones transferred from other servers.
+//!
+//! Models CoreDNS's `plugin/secondary/setup.go` and `secondary.go`.
 
 use coreplan_syntax::{Need, Span};
 

@@ -1,4 +1,6 @@
 //! `shed`: drops UDP queries under overload, which one query never causes.
+//!
+//! Models CoreDNS's `plugin/shed/setup.go` and `shed.go`.
 
 use coreplan_syntax::{Code, Diagnostic};
 

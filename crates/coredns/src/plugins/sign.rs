@@ -1,14 +1,18 @@
 //! `sign`: writes signed copies of zone files, for `file` or `auto` to serve.
+//!
+//! Models CoreDNS's `plugin/sign/setup.go` and `sign.go`.
 
-use coreplan_syntax::{Code, Diagnostic, Span, path};
+use coreplan_syntax::{Code, Diagnostic};
 
-use super::dnssec::keys;
-use super::transfer;
 use crate::dns::record;
-use crate::plugin::{Plugin, Role};
+use crate::plugin::{Plain, Plugin, Role};
 use crate::release::since;
 use crate::setup::{Kind, Result, Setup};
 use crate::spec::{Input, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
+use super::dnssec::keys;
+use super::transfer;
+
+
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Signs a zone file and writes the result to disk, for `file` or `auto` to serve.",
@@ -35,44 +39,25 @@ changes! {
 /// The zone-key and secure-entry-point flags.
 const KEY_SIGNING: u16 = 0x101;
 
-#[derive(Debug)]
-pub struct Sign {
-    /// The files that it writes once CoreDNS runs, each with the line responsible.
-    pub outputs: Vec<(String, Span)>,
-}
 
-impl Plugin for Sign {
-    fn role(&self) -> Role {
-        Role::Setting
-    }
-}
 
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
-    Box::new(Sign {
-        outputs: setup.stanzas(read).concat(),
-    })
+ setup.stanzas(read);
+ Box::new(Plain(Role::Setting))
 }
 
-fn read(setup: &mut Setup) -> Result<Vec<(String, Span)>> {
+fn read(setup: &mut Setup) -> Result<()> {
     let file = setup.arg("sign", Kind::Path)?;
     if file.text.contains(char::REPLACEMENT_CHARACTER) && setup.has(&GARBLED_NAMES_REFUSED) {
         return Err(setup.error(file, "this name holds a character that is not valid UTF-8"));
     }
     let zones = setup.cursor.args();
-    let zones = setup.zones_or_block(&zones);
-    let span = setup.span();
-    let mut folder = "/var/lib/coredns".to_string();
+    setup.zones(&zones);
     setup.options(|setup, option| match option.name {
         "key" => check_keys(setup),
-        _ => {
-            folder = setup.rooted(&option.args[0].text);
-            Ok(())
-        }
+        _ => Ok(()),
     });
-    Ok(zones
-        .names()
-        .map(|zone| (path::join(&folder, &format!("db.{zone}signed")), span))
-        .collect())
+    Ok(())
 }
 
 fn check_keys(setup: &mut Setup) -> Result<()> {

@@ -1,4 +1,6 @@
 //! `startup`: the old spelling of `on startup`.
+//!
+//! Models the `startupshutdown` package of Caddy, which early releases of CoreDNS linked.
 
 use coreplan_syntax::{Code, Edit, Node, Tree};
 

@@ -1,4 +1,6 @@
 //! `timeouts`: how long listeners wait on a connection.
+//!
+//! Models CoreDNS's `plugin/timeouts/timeouts.go`.
 
 use crate::go;
 use crate::plugin::{Plain, Plugin, Role};

@@ -1,4 +1,6 @@
 //! `trace`: reports the time spent in each plugin to a collector, which need not be up.
+//!
+//! Models CoreDNS's `plugin/trace/setup.go` and `trace.go`.
 
 use coreplan_syntax::Need;
 

@@ -1,4 +1,6 @@
 //! `view`: gives a server block only the queries for which its expressions hold.
+//!
+//! Models CoreDNS's `plugin/view/setup.go` and `view.go`.
 
 use std::net::{IpAddr, Ipv6Addr};
 

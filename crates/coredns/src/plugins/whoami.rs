@@ -1,4 +1,6 @@
 //! `whoami`: tells the client its own address.
+//!
+//! Models CoreDNS's `plugin/whoami/setup.go` and `whoami.go`.
 
 use coreplan_syntax::Span;
 

@@ -50,11 +50,10 @@ fn dropped(loaded: &Loaded) -> Option<Problem> {
             .items_at("capabilities.add")
             .iter()
             .any(|item| covers(&item));
-    let drop = context
-        .items_at("capabilities.drop")
-        .iter()
-        .find(covers)
-        .filter(|_| !may_be_added)?;
+    if may_be_added {
+ return None;
+}
+    let drop = context.items_at("capabilities.drop").iter().find(covers)?;
     let message = format!(
         "CoreDNS {release} cannot run without NET_BIND_SERVICE: the container exits with \"operation not permitted\""
     );

@@ -36,7 +36,7 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         )
     });
     let mut problems: Vec<Problem> = words.filter_map(|word| glued(loaded, word)).collect();
-    // A glued brace leaves its partner over.
+    // A glued `{` leaves its `}` without a partner, which is no second mistake.
     let reports_braces = problems.is_empty();
     problems.extend(
         blocks
@@ -54,15 +54,11 @@ fn glued(loaded: &Loaded, word: &Token) -> Option<Problem> {
     let message = format!(
         "`{word}` is one word, so CoreDNS opens no block here and takes the brace as part of it"
     );
-    let is_bare = !word.is_quoted() && word.unknown.is_none();
-    is_bare.then(|| {
-        respell(
-            Problem::new(word.span, message).severity(Severity::Warning),
-            loaded,
-            word.span,
-            &format!("{rest} {{"),
-        )
-    })
+    if word.is_quoted() || word.unknown.is_some() {
+        return None;
+    }
+    let problem = Problem::new(word.span, message).severity(Severity::Warning);
+    Some(respell(problem, loaded, word.span, &format!("{rest} {{")))
 }
 
 fn stray(loaded: &Loaded, block: &Block, reports_braces: bool) -> Option<Problem> {
@@ -86,11 +82,10 @@ fn stray(loaded: &Loaded, block: &Block, reports_braces: bool) -> Option<Problem
             .corefile
             .to_lowercase()
             .contains("corefile");
-    is_plugin.then(|| {
-        let message =
-            format!("`{key}` stands outside any server block, so CoreDNS takes it for a zone and never runs it");
-        Problem::new(key.span, message)
-            .help("move it inside a block; in `coredns-custom`, use a key that ends in `.override`")
-            .severity(if is_fragment { Severity::Note } else { Severity::Warning })
-    })
+    if !is_plugin {
+        return None;
+    }
+    let message = format!("`{key}` stands outside any server block, so CoreDNS takes it for a zone and never runs it");
+    let problem = Problem::new(key.span, message).help("move it inside a block; in `coredns-custom`, use a key that ends in `.override`");
+    Some(problem.severity(if is_fragment { Severity::Note } else { Severity::Warning }))
 }

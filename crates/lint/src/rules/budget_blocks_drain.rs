@@ -42,18 +42,22 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     problems.collect()
 }
 
+/// The limit of the budget, if it lets no pod be evicted.
 fn blocking<'a>(fleet: &Fleet, budget: &'a Node) -> Option<&'a Node> {
     if let Some(most) = budget.at("spec.maxUnavailable") {
-        return matches!(most.as_str()?, "0" | "0%").then_some(most);
+        return Some(most).filter(|most| matches!(most.as_str(), Some("0" | "0%")));
     }
     let least = budget.at("spec.minAvailable")?;
-    let replicas = fleet
-        .replicas
-        .filter(|count| *count > 0 && fleet.autoscaler.is_none());
+    if least.as_str()? == "100%" {
+        return Some(least);
+    }
+    let replicas = fleet.replicas?;
     let needed = match least.as_str()?.strip_suffix('%') {
-        Some("100") => return Some(least),
-        Some(share) => replicas?.checked_mul(share.parse().ok()?)?.div_ceil(100),
+        Some(share) => replicas.checked_mul(share.parse().ok()?)?.div_ceil(100),
         None => least.as_str()?.parse().ok()?,
     };
-    (needed >= replicas?).then_some(least)
+    if replicas == 0 || fleet.autoscaler.is_some() || needed < replicas {
+        return None;
+    }
+    Some(least)
 }

@@ -67,7 +67,8 @@ fn unanswered(loaded: &Loaded, block: &Block) -> Option<Trial> {
         }
         None => trial.reply.outcome != Outcome::Unknown && trial.answers().is_empty(),
     };
-    (is_lost && trial.rewrites().next().is_none()).then_some(trial)
+    if !is_lost || trial.rewrites().next().is_some() { return None; }
+ Some(trial)
 }
 
 /// Whether `domain` is more likely a slip for `cluster.local` than a choice, as `cluster2.local` is.
@@ -173,14 +174,9 @@ fn passed_by(loaded: &Loaded, block: &Block, domain: &str) -> Option<Problem> {
     if is_served || is_incidental || trial.reply.outcome == Outcome::Unknown {
         return None;
     }
-    let problem = match trial
-        .reply
-        .block
-        .map(|index| &loaded.servers.blocks[index])
-        .filter(|_| holds(block))
-    {
-        Some(other) if other.view.is_some() => return None,
-        Some(other) => Problem::new(
+    let taker = trial.reply.block.map(|index| &loaded.servers.blocks[index]);
+    let problem = match taker {
+ Some(other) if holds(block) && other.view.is_none() => Problem::new(
             other.head(),
             format!(
                 "this block takes the names of Services, such as {}, away from `kubernetes`",
@@ -188,8 +184,8 @@ fn passed_by(loaded: &Loaded, block: &Block, domain: &str) -> Option<Problem> {
             ),
         )
         .help("narrow this block's zone, or add `kubernetes` to it"),
-        None if holds(block) => return None,
-        None => {
+        _ if holds(block) => return None,
+        _ => {
             let message = format!(
                 "Service names do not resolve, because {} is not among this block's zones",
                 shown(domain)

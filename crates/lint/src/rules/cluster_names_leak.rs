@@ -50,7 +50,7 @@ fn leak(loaded: &Loaded, block: &Block, kubernetes: &Kubernetes) -> Option<Probl
     let has_own_zones = kubernetes
         .zones
         .names()
-        .filter(|zone| !name::is_reverse(zone))
+        .filter(|zone| !zone.ends_with(".arpa."))
         .count()
         > 1;
     if route.from != "." || has_own_zones || cluster::may_lead_to_dns(route, &[]) {

@@ -112,7 +112,10 @@ fn joined<'a>(value: &'a Node, owner: Option<&PluginSpec>) -> Option<&'a str> {
         };
         let starts_line = word == "}" || is_name || word.parse::<IpAddr>().is_ok();
         let is_wrapped = pair[0].len() + word.len() >= WRAPPED_AT && above != word;
-        let swallows = above.starts_with('#') && !word.starts_with('#');
-        ((starts_line || swallows) && !is_wrapped && !word.starts_with('#')).then_some(word)
+        let swallows = above.starts_with('#');
+        if is_wrapped || word.starts_with('#') || !(starts_line || swallows) {
+            return None;
+        }
+        Some(word)
     })
 }

@@ -34,18 +34,18 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let with_resolver = stanzas(loaded).filter(|(_, stanza)| stanza.option("resolver").is_some());
     let with_resolver: HashSet<_> = with_resolver.map(|(_, stanza)| stanza.head()).collect();
     let problem = |upstream: &Upstream| {
-        let host = upstream
-            .host_name
-            .as_ref()
-            .filter(|_| upstream.address().is_none())?;
+        let (Some(host), None) = (&upstream.host_name, upstream.address()) else {
+            return None;
+        };
         let full = name::normalize(host);
-        let is_own = name::ancestors(&full).any(|zone| zone != "." && domains.contains(zone))
-            || full.ends_with(".svc.") && !domains.is_empty();
-        is_own.then(|| {
-            let message =
-                format!("CoreDNS looks up `{host}` before it serves, so it cannot start while no other replica runs");
-            Problem::new(upstream.span, message).help("write the Service's cluster IP").severity(Severity::Warning)
-        })
+        let is_in_cluster = name::ancestors(&full).any(|zone| zone != "." && domains.contains(zone));
+        let is_short_service = full.ends_with(".svc.") && !domains.is_empty();
+        if !is_in_cluster && !is_short_service {
+            return None;
+        }
+        let message = format!("CoreDNS looks up `{host}` before it serves, so it cannot start while no other replica runs");
+        let problem = Problem::new(upstream.span, message).help("write the Service's cluster IP");
+        Some(problem.severity(Severity::Warning))
     };
     let routes = settings::<Forward>(loaded).flat_map(|(_, forward)| &forward.routes);
     routes

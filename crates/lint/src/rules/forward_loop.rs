@@ -36,6 +36,14 @@ pub const RULE: Rule = Rule {
     check: Check::IfItStarts(check),
 };
 
+/// Where a forwarded query enters this CoreDNS again.
+#[derive(Clone, Copy)]
+struct WayBack {
+    /// `None` if it comes by way of the Service.
+    address: Option<IpAddr>,
+    port: u16,
+}
+
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let crashes = loaded
         .servers
@@ -51,9 +59,9 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let way_back = |upstream: &Upstream| {
         let to = upstream.address()?;
         match upstream.own_listener(&loaded.servers) {
-            Some(_) => Some((Some(to.ip()), to.port())),
-            None => (to.port() == 53 && service.contains(&to.ip()))
-                .then(|| (None, loaded.configuration.pod_port.unwrap_or(53))),
+            Some(_) => Some(WayBack { address: Some(to.ip()), port: to.port() }),
+            None if to.port() == 53 && service.contains(&to.ip()) => Some(WayBack { address: None, port: loaded.configuration.pod_port.unwrap_or(53) }),
+None => None,
         }
     };
     let mut problems = Vec::from_iter(through_own_policy(loaded));
@@ -67,9 +75,8 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             let found = back.iter().find_map(|(upstream, way)| {
                 Some((upstream, comes_back(loaded, block, claim, *way)?))
             });
-            let Some((upstream, trial)) = found.filter(|_| reported.insert(claim.span)) else {
-                continue;
-            };
+            let Some((upstream, trial)) = found else { continue; };
+if !reported.insert(claim.span) { continue; }
             let is_certain = back.len() == upstreams.len();
             let fate = if is_certain {
                 "queries go round until they time out"
@@ -97,7 +104,7 @@ fn comes_back(
     loaded: &Loaded,
     block: &Block,
     claim: &Claim,
-    (address, port): (Option<IpAddr>, u16),
+    WayBack { address, port }: WayBack,
 ) -> Option<Trial> {
     let names = claim
         .zones_in(block)

@@ -6,7 +6,7 @@ use coreplan_coredns::plugins::forward::Route;
 use coreplan_coredns::server::Block;
 
 use super::evidence::claims::{self, Claim};
-use super::evidence::{MAX_TRIALS, Trial, cluster, cures, names, shown};
+use super::evidence::{MAX_TRIALS, Trial, cluster, fixes, names, shown};
 use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
@@ -37,7 +37,7 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         .filter(|block| claims::routes_of(block).nth(1).is_some())
     {
         let mut finals = HashMap::<&str, &Route>::new();
-        let mut trials = 0..MAX_TRIALS;
+        let mut trials = 0;
         for claim in claims::of(block)
             .iter()
             .filter(|claim| claim.plugin() == "forward")
@@ -47,7 +47,8 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             let earlier = above
                 .filter(|earlier| !earlier.except.covers(&route.from) && earlier.span != route.span)
                 .last();
-            if let Some(earlier) = earlier.filter(|_| trials.next().is_some()) {
+            if let Some(earlier) = earlier && trials < MAX_TRIALS {
+ trials += 1;
                 problems.extend(shadowed(loaded, block, earlier, claim, route));
             }
             if route.next.is_empty() && !route.next_on_nodata {
@@ -83,21 +84,21 @@ fn shadowed(
     } else {
         format!("queries for {}", shown(&later.from))
     };
-    let message = match taken == meant {
-        true => format!("this `forward` is never used, because an earlier one takes all {what}"),
-        false => format!("{what} go to {taken}, and never to {meant}"),
+    let message = if taken == meant { format!("this `forward` is never used, because an earlier one takes all {what}") } else { format!("{what} go to {taken}, and never to {meant}") 
     };
     let problem = Problem::new(later.span, message)
         .label(earlier.span, "this takes them first")
         .note("the first `forward` whose zone holds the name takes it, not the most specific one")
         .witness(&trial.probe);
-    let edits = cures::move_above(loaded, later.span, earlier.span);
-    Some(match (later.from == earlier.from, edits.is_empty()) {
-        (true, _) if loaded.place(earlier.span).is_preset() => {
-            problem.help("an imported line cannot replace the platform's: give each zone a server block of its own")
-        }
-        (true, _) => problem.help("list all the upstreams on one line, or remove one of the two"),
-        (false, true) => problem.help(format!("give {} a server block of its own", shown(&later.from))),
-        (false, false) => problem.fix("move it above the wider `forward`", Safety::Unsafe, later.span.source, edits),
-    })
+    if later.from == earlier.from && loaded.place(earlier.span).is_preset() {
+        return Some(problem.help("an imported line cannot replace the platform's: give each zone a server block of its own"));
+    }
+    if later.from == earlier.from {
+        return Some(problem.help("list all the upstreams on one line, or remove one of the two"));
+    }
+    let edits = fixes::move_above(loaded, later.span, earlier.span);
+    if edits.is_empty() {
+        return Some(problem.help(format!("give {} a server block of its own", shown(&later.from))));
+    }
+    Some(problem.fix("move it above the wider `forward`", Safety::Unsafe, later.span.source, edits))
 }

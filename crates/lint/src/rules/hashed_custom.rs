@@ -23,16 +23,18 @@ configMapGenerator:
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
+    hashed(loaded).into_iter().collect()
+}
+
+fn hashed(loaded: &Loaded) -> Option<Problem> {
     let configuration = &loaded.configuration;
-    let custom = configuration
-        .custom
-        .as_ref()
-        .filter(|_| configuration.workload.is_none());
-    let custom = custom.filter(|map| map.name().starts_with("coredns-custom"));
-    let problem = custom.and_then(|map| deployed::hashed_name(loaded, map)).map(|name| {
-        let message = "Kustomize adds a hash to this name, so the platform never mounts the ConfigMap";
-        Problem::new(name, message)
-            .help("add to its entry in `configMapGenerator`:\noptions:\n  disableNameSuffixHash: true")
-    });
-    problem.into_iter().collect()
+    let custom = configuration.custom.as_ref()?;
+    // Kustomize updates the reference in a workload that is among its resources.
+    if configuration.workload.is_some() || !custom.name().starts_with("coredns-custom") {
+        return None;
+    }
+    let name = deployed::hashed_name(loaded, custom)?;
+    let message = "Kustomize adds a hash to this name, so the platform never mounts the ConfigMap";
+    let help = "add to its entry in `configMapGenerator`:\noptions:\n  disableNameSuffixHash: true";
+    Some(Problem::new(name, message).help(help))
 }

@@ -43,11 +43,9 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         let skipped = hosts.file.skipped.iter().chain(&hosts.inline.skipped);
         problems.extend(skipped.filter_map(|(line, first)| malformed(loaded, *line, first)));
         let mut lines = HashSet::new();
-        problems.extend(
-            hosts
-                .entries()
-                .filter_map(|entry| punctuated(loaded, entry).filter(|_| lines.insert(entry.span))),
-        );
+for entry in hosts.entries() {
+ if let Some(problem) = punctuated(loaded, entry) && lines.insert(entry.span) { problems.push(problem); }
+}
         settled.extend(lines);
         if block.keys.iter().any(|key| key.unknown.is_some())
             || block
@@ -56,20 +54,22 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         {
             continue;
         }
-        problems.extend(hosts.inline.entries.iter().filter(|entry| settled.insert(entry.span)).map(|entry| {
-            let message =
-                format!("`{}` is outside the zones of `hosts`, so CoreDNS drops the entry", shown(&entry.name));
-            let zones = hosts.zones.0.iter().map(|zone| zone.span).reduce(Span::to).unwrap_or(hosts.span);
-            let help = match (hosts.zones.names().all(name::is_reverse), name::parent(&entry.name)) {
-                (true, Some(zone)) => {
-                    format!("reverse lookups too need the name's own zone: `hosts /dev/null {}`", shown(zone))
-                }
-                _ => "write the name in full, or add its zone".into(),
-            };
-            Problem::new(entry.span, message).label(zones, "its zones").help(help)
-        }));
+let dropped = hosts.inline.entries.iter().filter(|entry| settled.insert(entry.span));
+problems.extend(dropped.map(|entry| outside_zones(hosts, entry)));
     }
     problems
+}
+
+fn outside_zones(hosts: &Hosts, entry: &Entry) -> Problem {
+    let message = format!("`{}` is outside the zones of `hosts`, so CoreDNS drops the entry", shown(&entry.name));
+    let zones = hosts.zones.0.iter().map(|zone| zone.span).reduce(Span::to).unwrap_or(hosts.span);
+    let help = match name::parent(&entry.name) {
+        Some(zone) if hosts.zones.names().all(name::is_reverse) => {
+            format!("reverse lookups too need the name's own zone: `hosts /dev/null {}`", shown(zone))
+        }
+        _ => "write the name in full, or add its zone".into(),
+    };
+    Problem::new(entry.span, message).label(zones, "its zones").help(help)
 }
 
 fn punctuated(loaded: &Loaded, entry: &Entry) -> Option<Problem> {
@@ -88,13 +88,11 @@ fn punctuated(loaded: &Loaded, entry: &Entry) -> Option<Problem> {
         .is_none();
     let is_name = name.contains(|character: char| character.is_ascii_alphabetic())
         && name.parse::<std::net::IpAddr>().is_err();
-    (is_name && is_known && !is_remark && !written.contains(['{', '$'])).then(|| {
-        Problem::new(
-            entry.span,
-            format!("the `{mark}` is part of the name `{name}`, so no query matches it"),
-        )
-        .help("write bare host names, with spaces between them")
-    })
+    if !is_name || !is_known || is_remark || written.contains(['{', '$']) {
+        return None;
+    }
+    let message = format!("the `{mark}` is part of the name `{name}`, so no query matches it");
+    Some(Problem::new(entry.span, message).help("write bare host names, with spaces between them"))
 }
 
 fn malformed(loaded: &Loaded, line: Span, first: &str) -> Option<Problem> {

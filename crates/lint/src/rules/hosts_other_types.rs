@@ -65,11 +65,7 @@ fn hidden(loaded: &Loaded, block: &Block) -> Option<Problem> {
             .iter()
             .find_map(|upstream| supplied.get(&upstream.address()?))?;
         let reply = resolver.answer(&Request::new(name::parse(name)?, kind));
-        reply
-            .answers
-            .iter()
-            .any(|record| record.record_type() == kind)
-            .then_some(route.span)
+if reply.answers.iter().any(|record| record.record_type() == kind) { Some(route.span) } else { None }
     };
     let entries = claims::entries(block).filter(|entry| hosts.fallthrough.covers(entry.name));
     let (entry, held, trial) = entries

@@ -33,12 +33,12 @@ const DEFAULT_GRACE: &str = "30";
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let is_rolled =
         |workload: &&Workload| matches!(workload.object.kind(), "Deployment" | "DaemonSet");
-    let workload = deployed::whole(loaded)
-        .filter(is_rolled)
-        .filter(|_| loaded.configuration.carrier != Carrier::NodeCache);
-    let Some(workload) = workload else {
+    let Some(workload) = deployed::whole(loaded).filter(is_rolled) else {
         return Vec::new();
     };
+    if loaded.configuration.carrier == Carrier::NodeCache {
+        return Vec::new();
+    }
     let delays: Vec<Lameduck> = settings::<Health>(loaded)
         .filter_map(|(_, health)| health.lameduck)
         .collect();

@@ -24,7 +24,7 @@ pub const RULE: Rule = Rule {
 };
 
 const SUFFIXES: [&str; 2] = ["in-addr.arpa", "ip6.arpa"];
-/// Real zones that are as near to those as a slip is.
+/// These zones are real, though they are as near to the suffixes as a slip would be.
 const OTHERS: &[&str] = &["e164.arpa", "iris.arpa", "ip6.int", "in-addr.int"];
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
@@ -44,10 +44,8 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             let lower = zone.to_lowercase();
             let (meant, why) = match misspelt(&lower) {
                 Some(meant) => (meant, "is misspelt"),
-                None => (
-                    unreversed(&lower).filter(|_| written.contains(zone))?,
-                    "has its numbers in the wrong order",
-                ),
+                None if written.contains(zone) => (unreversed(&lower)?, "has its numbers in the wrong order"),
+None => return None,
             };
             let message = format!(
                 "`{zone}` {why}, so the reverse lookups that it is meant for never match it"
@@ -77,11 +75,8 @@ fn misspelt(zone: &str) -> Option<String> {
         .iter()
         .chain(OTHERS)
         .any(|real| name::is_in(&name::fqdn(rest), &name::fqdn(real)));
-    let suffix = if is_real {
-        None
-    } else {
-        nearest(rest, SUFFIXES)
-    }?;
+if is_real { return None; }
+let suffix = nearest(rest, SUFFIXES)?;
     Some(format!("{}{suffix}", &zone[..digits]))
 }
 
@@ -99,12 +94,7 @@ fn unreversed(zone: &str) -> Option<String> {
         numbers[..],
         [.., 10 | 127] | [.., 168, 192] | [.., 16..=31, 172]
     );
-    is_slip.then(|| {
-        numbers
-            .iter()
-            .rev()
-            .map(|number| format!("{number}."))
-            .chain([SUFFIXES[0].into()])
-            .collect()
-    })
+if !is_slip { return None; }
+let labels: String = numbers.iter().rev().map(|number| format!("{number}.")).collect();
+Some(labels + SUFFIXES[0])
 }

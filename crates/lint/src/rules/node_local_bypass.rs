@@ -5,7 +5,7 @@ use coreplan_coredns::dns::RecordType;
 use coreplan_coredns::plugins::forward::Route;
 use coreplan_coredns::server::Block;
 
-use super::evidence::specials::{self, Customisation};
+use super::evidence::customisations::{self, Customisation};
 use super::evidence::{Trial, cluster, names, shown};
 use super::{Check, Rule};
 use crate::finding::Severity;
@@ -79,22 +79,24 @@ fn bypassed(loaded: &Loaded, cache: &Loaded, domain: &str) -> Vec<Problem> {
     for block in &loaded.servers.blocks {
         // One entry or record speaks for its plugin, and one zone for its line.
         let mut reported = HashSet::new();
-        for special in specials::all(block) {
-            let line = matches!(special.plugin, "rewrite" | "template" | "forward")
-                .then_some(special.span);
-            if reported.contains(&(special.plugin, line)) {
+        for custom in customisations::all(block) {
+            let line = match custom.plugin {
+"rewrite" | "template" | "forward" => Some(custom.span),
+_ => None,
+};
+            if reported.contains(&(custom.plugin, line)) {
                 continue;
             }
-            let Some(cached) = ask(cache, &special.name, special.kind) else {
+            let Some(cached) = ask(cache, &custom.name, custom.kind) else {
                 continue;
             };
             let Some(route) = cached.route(cache).filter(|route| !leads_here(route)) else {
                 continue;
             };
-            if let Some(problem) = differs(loaded, block, &special, (&cached, route)) {
+            if let Some(problem) = differs(loaded, block, &custom, &cached, route) {
                 problems
                     .push(problem.label(cache.place(route.span), "the node cache sends it here"));
-                reported.insert((special.plugin, line));
+                reported.insert((custom.plugin, line));
             }
         }
     }
@@ -104,26 +106,26 @@ fn bypassed(loaded: &Loaded, cache: &Loaded, domain: &str) -> Vec<Problem> {
 fn differs(
     loaded: &Loaded,
     block: &Block,
-    special: &Customisation,
-    (cached, route): (&Trial, &Route),
+    custom: &Customisation,
+    cached: &Trial, route: &Route,
 ) -> Option<Problem> {
-    let trial = Trial::inside(loaded, block, &special.name, special.kind)
-        .filter(|trial| special.is_kind_used_by(trial))?;
-    let is_repeated = match trial.route(loaded).filter(|_| special.plugin == "forward") {
+    let trial = Trial::inside(loaded, block, &custom.name, custom.kind)
+        .filter(|trial| custom.is_kind_used_by(trial))?;
+    let is_repeated = match trial.route(loaded) {
         // The node's own resolvers are what the cache uses too, under whatever name.
-        Some(own) => {
+        Some(own) if custom.plugin == "forward" => {
             cluster::share_upstream(own, route) || own.upstreams.iter().any(cluster::is_resolv_conf)
         }
-        None => special.is_kind_used_by(cached),
+        _ => custom.is_kind_used_by(cached),
     };
     let is_for_pods = loaded.configuration.pod_port.unwrap_or(53) == trial.probe.port.unwrap_or(53);
-    if is_repeated || !is_for_pods || loaded.place(special.span).is_preset() {
+    if is_repeated || !is_for_pods || loaded.place(custom.span).is_preset() {
         return None;
     }
-    let name = shown(&special.name);
-    let noun = special.noun();
+    let name = shown(&custom.name);
+    let noun = custom.noun();
     let upstreams = cluster::upstreams(route);
-    let what = if special.plugin == "forward" {
+    let what = if custom.plugin == "forward" {
         format!("names such as {name}")
     } else {
         name.into()
@@ -132,7 +134,7 @@ fn differs(
         format!("pods never get to this {noun}: the node cache sends {what} to {upstreams}");
     let help = "in the node cache's Corefile, forward this zone to the cluster's DNS";
     Some(
-        Problem::new(special.span, message)
+        Problem::new(custom.span, message)
             .help(help)
             .witness(&trial.probe),
     )

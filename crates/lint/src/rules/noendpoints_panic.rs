@@ -27,13 +27,14 @@ pub const RULE: Rule = Rule {
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let release = loaded.servers.release;
-    let options = stanzas(loaded).filter_map(|(_, stanza)| stanza.option("noendpoints"));
-    let problems = options.filter(|_| release.has(&NO_ENDPOINTS_PANICS)).map(|option| {
-        let message = format!(
-            "with `noendpoints`, CoreDNS {release} answers SERVFAIL for headless Services and for pods' addresses"
-        );
-        let removal = loaded.node(option.span()).map(|(tree, node)| tree.remove(node));
-        Problem::new(option.span(), message).fix("remove it", Safety::Unsafe, option.span().source, removal)
-    });
-    problems.collect()
+    if !release.has(&NO_ENDPOINTS_PANICS) {
+        return Vec::new();
+    }
+    let message = format!("with `noendpoints`, CoreDNS {release} answers SERVFAIL for headless Services and for pods' addresses");
+    let lines = stanzas(loaded).filter_map(|(_, stanza)| Some(stanza.option("noendpoints")?.span()));
+    let problem = |line| {
+        let removal = loaded.node(line).map(|(tree, node)| tree.remove(node));
+        Problem::new(line, &message).fix("remove it", Safety::Unsafe, line.source, removal)
+    };
+    lines.map(problem).collect()
 }

@@ -121,7 +121,8 @@ fn mistaken(
         )
     };
     if word.is("}") {
-        return is_only.then(|| problem().help("put the `}` on a line of its own"));
+if !is_only { return None; }
+ return Some(problem().help("put the `}` on a line of its own"));
     }
     if word.text.starts_with("//") || word.text.starts_with(';') {
         return Some(problem().help("comments start with `#`"));
@@ -154,36 +155,24 @@ fn mistaken(
             );
         }
     };
-    let seconds = go::duration(&word.text).map(|duration| duration / go::SECOND);
-    Some(match () {
-        _ if owner == "cache" && stanza.args.first() == Some(word) && seconds > Some(0) => respell(
-            problem().note("the TTL is a number of seconds, with no unit"),
-            loaded,
-            word.span,
-            &seconds?.to_string(),
-        ),
-        _ if go::ip(shown(&zone), release).is_some() => match owner {
-            "forward" | "grpc" | "proxy" => {
-                respell(problem(), loaded, word.span, &format!(". {word}"))
-            }
+    let seconds = go::duration(&word.text).map_or(0, |duration| duration / go::SECOND);
+    if owner == "cache" && stanza.args.first() == Some(word) && seconds > 0 {
+        let problem = problem().note("the TTL is a number of seconds, with no unit");
+        return Some(respell(problem, loaded, word.span, &seconds.to_string()));
+    }
+    if go::ip(shown(&zone), release).is_some() {
+        return Some(match owner {
+            "forward" | "grpc" | "proxy" => respell(problem(), loaded, word.span, &format!(". {word}")),
             _ => problem().help("for reverse lookups, write a network such as `10.0.0.0/8`"),
-        },
-        _ if zone == "*." => respell(problem(), loaded, word.span, "."),
-        _ if zone.starts_with("*.") => respell(
-            problem(),
-            loaded,
-            word.span,
-            &word.text.replacen("*.", "", 1),
-        ),
-        _ if spec
-            .options_in(release)
-            .any(|option| option.name == word.text) =>
-        {
-            problem().help(format!(
-                "`{word}` is an option: put it on a line of its own, inside `{} … {{ … }}`",
-                spec.name
-            ))
-        }
-        _ => problem().help(usage()),
-    })
+        });
+    }
+    if zone.starts_with("*.") {
+        let meant = if zone == "*." { ".".into() } else { word.text.replacen("*.", "", 1) };
+        return Some(respell(problem(), loaded, word.span, &meant));
+    }
+    if spec.options_in(release).any(|option| option.name == word.text) {
+        let help = format!("`{word}` is an option: put it on a line of its own, inside `{} … {{ … }}`", spec.name);
+        return Some(problem().help(help));
+    }
+    Some(problem().help(usage()))
 }

@@ -33,14 +33,8 @@ data:
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-    let Some(custom) = loaded
-        .configuration
-        .custom
-        .as_ref()
-        .filter(|_| !has_gaps(loaded))
-    else {
-        return Vec::new();
-    };
+let Some(custom) = &loaded.configuration.custom else { return Vec::new(); };
+if has_gaps(loaded) { return Vec::new(); }
     if let Some(problem) = elsewhere(loaded, custom) {
         return vec![problem];
     }
@@ -84,11 +78,10 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             .lines()
             .map(str::trim)
             .any(|line| !line.is_empty() && !line.starts_with('#'));
-        (has_words && !is_read(value)).then(|| {
+if !has_words || is_read(value) { return None; }
             let message =
                 format!("nothing in the Corefile reads the key `{name}`, so it has no effect");
-            Problem::new(key, message).help(way_in(loaded, name))
-        })
+Some(Problem::new(key, message).help(how_to_import(loaded, name)))
     };
     keys.iter().filter_map(problem).collect()
 }
@@ -115,7 +108,7 @@ fn elsewhere(loaded: &Loaded, custom: &Node) -> Option<Problem> {
     Some(Problem::new(written, message).help(format!("write `namespace: {own}`")))
 }
 
-fn way_in(loaded: &Loaded, key: &str) -> String {
+fn how_to_import(loaded: &Loaded, key: &str) -> String {
     let targets = loaded
         .servers
         .imports
@@ -124,15 +117,12 @@ fn way_in(loaded: &Loaded, key: &str) -> String {
     let endings: BTreeSet<_> = targets
         .filter_map(|import| path::file_name(&import.target).strip_prefix('*'))
         .collect();
-    match endings.iter().any(|ending| key.ends_with(ending)) {
-        true => "mount the ConfigMap, with this key, in the folder that the Corefile imports from"
-            .into(),
-        false if endings.is_empty() => {
+    if endings.iter().any(|ending| key.ends_with(ending)) { "mount the ConfigMap, with this key, in the folder that the Corefile imports from"
+            .into() } else if endings.is_empty() { 
             "add an `import` for it to the Corefile, which has none".into()
-        }
-        false => format!(
+         } else { format!(
             "this Corefile imports only keys that end in {}",
             one_of(endings)
-        ),
+        ) 
     }
 }

@@ -58,7 +58,7 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let needed: BTreeSet<Resource> = watchers()
         .flat_map(|(_, kubernetes)| watched(loaded, kubernetes))
         .collect();
-    let Some(roles) = roles(loaded, workload).filter(|_| !needed.is_empty()) else {
+    let Some(roles) = roles(loaded, workload) else {
         return Vec::new();
     };
     let allows = |everywhere: bool, resource: Resource| {
@@ -77,15 +77,16 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         .filter(|resource| !allows(true, *resource))
         .collect();
     // A RoleBinding that is there for something else says nothing of the bindings outside the input.
-    let bound = roles
-        .iter()
-        .find(|grant| grant.is_cluster_wide)
-        .or(roles.first().filter(|_| allows(false, ("", "services"))));
-    let (Some(bound), Some((block, kubernetes)), false) =
-        (bound, watchers().next(), lacking.is_empty())
-    else {
+    let bound = match roles.iter().find(|grant| grant.is_cluster_wide) {
+        None if allows(false, ("", "services")) => roles.first(),
+        found => found,
+    };
+    let (Some(bound), Some((block, kubernetes))) = (bound, watchers().next()) else {
         return Vec::new();
     };
+    if lacking.is_empty() {
+        return Vec::new();
+    }
     let (effect, severity) = match block.instance("ready") {
         Some(_) => ("the pod never becomes ready", Severity::Error),
         None => ("cluster names get SERVFAIL", Severity::Warning),
@@ -98,18 +99,16 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let rule = |(group, name): &Resource| {
         format!("\n- apiGroups: [\"{group}\"]\n  resources: [{name}]\n  verbs: [list, watch]")
     };
-    let (at, help) = match bound.is_cluster_wide {
-        true => (
+    let (at, help) = if bound.is_cluster_wide { (
             bound.role.items_at("rules").first(),
             format!(
                 "add to its rules:{}",
                 lacking.iter().map(rule).collect::<String>()
             ),
-        ),
-        false => (
+        ) } else { (
             bound.binding.get("kind"),
             "bind a ClusterRole with a ClusterRoleBinding".into(),
-        ),
+        ) 
     };
     let problem = Problem::new(at.unwrap_or(bound.role), message)
         .about(names.join(" "))
@@ -130,13 +129,10 @@ fn watched(loaded: &Loaded, kubernetes: &Kubernetes) -> Vec<Resource> {
         ("", "endpoints")
     };
     let mut resources = vec![("", "services"), ("", "namespaces")];
-    resources.extend((!kubernetes.no_endpoints).then_some(endpoints));
-    resources.extend((kubernetes.pods == Pods::Verified).then_some(("", "pods")));
-    resources.extend(
-        (!kubernetes.multicluster.is_empty())
-            .then_some(("multicluster.x-k8s.io", "serviceimports")),
-    );
-    resources
+if !kubernetes.no_endpoints { resources.push(endpoints); }
+if kubernetes.pods == Pods::Verified { resources.push(("", "pods")); }
+if !kubernetes.multicluster.is_empty() { resources.push(("multicluster.x-k8s.io", "serviceimports")); }
+resources
 }
 
 fn grants(rule: &Node, (group, name): Resource, verb: &str) -> bool {
@@ -176,11 +172,12 @@ fn roles<'a>(loaded: &'a Loaded, workload: &Workload) -> Option<Vec<Bound<'a>>> 
             .iter()
             .filter(|object| object.kind() == kind && object.name() == name);
         // A second object of the name is a patch.
-        let role = named.next().filter(|_| named.next().is_none())?;
+        let (Some(role), None) = (named.next(), named.next()) else { return None; };
         let is_known = role.get("aggregationRule").is_none()
             && !role.may_lack_entries()
             && role.str_at("rules").is_none();
-        is_known.then_some(Bound {
+        if !is_known { return None; }
+Some(Bound {
             binding,
             role,
             is_cluster_wide: binding.kind() == "ClusterRoleBinding",

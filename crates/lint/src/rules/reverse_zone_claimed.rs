@@ -3,7 +3,7 @@ use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::server::Block;
 
 use super::evidence::claims::{self, Claim};
-use super::evidence::{MAX_TRIALS, Trial, cures, names};
+use super::evidence::{MAX_TRIALS, Trial, fixes, names};
 use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
@@ -49,9 +49,7 @@ fn claimed(loaded: &Loaded, block: &Block, claim: &Claim, behind: &[Claim]) -> O
             let zones = zones.filter_map(|zone| {
                 if name::is_in(top, zone) {
                     Some(top)
-                } else {
-                    name::is_in(zone, top).then_some(zone)
-                }
+                } else if name::is_in(zone, top) { Some(zone) } else { None }
             });
             let names = zones
                 .flat_map(names::fresh)
@@ -80,7 +78,7 @@ fn claimed(loaded: &Loaded, block: &Block, claim: &Claim, behind: &[Claim]) -> O
     let problem = Problem::new(claim.span, message)
         .label(later.span, "these queries never get here")
         .witness(&trial.probe);
-    Some(cures::fall_through(
+    Some(fixes::fall_through(
         problem,
         loaded,
         claim,

@@ -43,10 +43,8 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 fn no_pattern(mapping: &Mapping) -> Option<Problem> {
     let text = shown(mapping.from.literal());
     // Clients of old releases do ask for `*.NAMESPACE.svc`.
-    let mark = text
-        .chars()
-        .find(|character| "*(^".contains(*character))
-        .filter(|_| !text.contains(".svc."))?;
+if text.contains(".svc.") { return None; }
+let mark = text.chars().find(|character| "*(^".contains(*character))?;
     let message =
         format!("this rule takes the `{mark}` in `{text}` literally, so it matches no real name");
     let help = match text

@@ -107,10 +107,8 @@ fn owner(trial: &Trial, rule: &rewrite::Rule, rename: &Rename) -> Option<String>
     }
     let is_denied =
         rename.mapping.is_constant() && trial.reply.message.is_some() && !trial.lacks_objects();
-    let new = rename
-        .mapping
-        .apply(&trial.name())
-        .filter(|_| !is_denied && trial.rewrites().eq([rule.span]))?;
+if is_denied || !trial.rewrites().eq([rule.span]) { return None; }
+let new = rename.mapping.apply(&trial.name())?;
     let undos = rename
         .answers
         .iter()
@@ -207,8 +205,7 @@ fn inverse(pattern: &str, to: &str) -> Option<String> {
     {
         let text = if at == 0 {
             piece
-        } else {
-            piece.split_once(')').filter(|_| !piece.starts_with('?'))?.1
+        } else if piece.starts_with('?') { return None; } else { piece.split_once(')')?.1
         };
         texts.push(
             text.replace(r"\.", ".")

@@ -95,7 +95,7 @@ fn unanchored(
     let source = mapping.from_span.source;
     let end = mapping.from_span.range().end;
     let end = end - usize::from(loaded.tree(source).content()[..end].ends_with('"'));
-    let edit = keeps_name.then(|| Edit::insert(end, anchor));
+    let edit = if keeps_name { Some(Edit::insert(end, anchor)) } else { None };
     Some(problem.fix(
         format!("end the pattern in `{anchor}`"),
         Safety::Unsafe,

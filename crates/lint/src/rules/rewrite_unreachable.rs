@@ -9,7 +9,7 @@ use coreplan_syntax::Edit;
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
 use regex_syntax::hir::{Look, LookSet};
 
-use super::evidence::{Trial, cures, names};
+use super::evidence::{Trial, fixes, names};
 use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
@@ -32,7 +32,7 @@ pub const RULE: Rule = Rule {
     check: Check::IfItStarts(check),
 };
 
-/// For one rule.
+/// Each rule is compared with at most this many others.
 const MAX_COMPARED: usize = 64;
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
@@ -47,18 +47,13 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         let mut first = 0;
         let mut any_stops = false;
         for (at, rule) in plugin.rules.iter().enumerate() {
-            let candidates =
-                any_stops.then(|| plugin.candidates(rule.names().map_or("", Match::literal)));
-            let earlier = candidates
-                .into_iter()
-                .flatten()
-                .filter(|position| (first..at).contains(position))
-                .take(MAX_COMPARED);
-            let mut stopping = earlier
-                .map(|position| &plugin.rules[position])
-                .filter(|other| other.stops && other.span != rule.span);
-            let found = stopping.find(|other| includes(other, rule));
-            problems.extend(found.and_then(|earlier| unreachable(loaded, block, earlier, rule)));
+if any_stops {
+ let candidates = plugin.candidates(rule.names().map_or("", Match::literal));
+ let earlier = candidates.into_iter().filter(|position| (first..at).contains(position)).take(MAX_COMPARED);
+ let mut stopping = earlier.map(|position| &plugin.rules[position]).filter(|other| other.stops && other.span != rule.span);
+ let found = stopping.find(|other| includes(other, rule));
+ problems.extend(found.and_then(|earlier| unreachable(loaded, block, earlier, rule)));
+}
             any_stops |= rule.stops;
             // One finding speaks for all the rules behind one that takes every query.
             if rule.stops && rule.matches_every_query() {
@@ -170,7 +165,7 @@ fn unreachable(
         return Some(problem.help("remove one of the two"));
     }
     if is_rival {
-        let edits = cures::move_above(loaded, later.span, earlier.span);
+        let edits = fixes::move_above(loaded, later.span, earlier.span);
         return Some(problem.fix(
             "move it above the wider rule",
             Safety::Unsafe,

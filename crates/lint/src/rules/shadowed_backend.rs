@@ -8,7 +8,7 @@ use coreplan_coredns::server::{Act, Block};
 use coreplan_syntax::Span;
 
 use super::evidence::claims::{self, Claim, Listed};
-use super::evidence::{MAX_TRIALS, Trial, cures, names, shown};
+use super::evidence::{MAX_TRIALS, Trial, fixes, names, shown};
 use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
@@ -33,7 +33,7 @@ pub const RULE: Rule = Rule {
     check: Check::IfItStarts(check),
 };
 
-/// Each is compared with all the claims behind it.
+/// Every claim that ends queries is compared with all the claims behind it, so only this many are examined.
 const MAX_CLOSERS: usize = 64;
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
@@ -50,7 +50,7 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             let found = claims[at + 1..]
                 .iter()
                 .find_map(|later| shadowed(loaded, block, closer, later));
-            problems.extend(found.filter(|_| reported.insert(closer.span)));
+            if let Some(problem) = found && reported.insert(closer.span) { problems.push(problem); }
         }
         problems.extend(taken_by_templates(loaded, block, &claims, reported));
     }
@@ -83,7 +83,7 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
     // A template with a pattern takes only some of its zone's names, so it leaves the others to the `forward` too.
     if is_split && closer.template.is_some() {
         zones = closer.zones_in(block);
-        zones.retain(|zone| later.covers(zone) && !is_single_name(loaded, block, closer, zone));
+        zones.retain(|zone| later.covers(zone) && !takes_all_that_matters(loaded, block, closer, zone));
         is_split = false;
     }
     if is_other_type || is_split || !fails && later.route.is_none() {
@@ -104,11 +104,9 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
             kind.unwrap_or(names::usual_type(&name)),
         )
     };
-    let is_ended = |trial: &Trial| match fails {
-        true => {
+    let is_ended = |trial: &Trial| if fails { 
             trial.ends_at(closer.span) && trial.end().is_some_and(|step| step.act == Act::Failed)
-        }
-        false => trial.ends_in(closer.plugin()),
+         } else { trial.ends_in(closer.plugin()) 
     };
     let hosts_fails = |trial: &Trial| {
         closer.plugin() == "hosts" && trial.ends_in("hosts") && trial.answers().is_empty()
@@ -120,9 +118,7 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
     }
     let plugin = closer.plugin();
     let behind = later.plugin();
-    let lack = match closer.fallthrough.is_some_and(|zones| !zones.is_empty()) {
-        true => format!("`{plugin}` falls through only for some zones, so elsewhere"),
-        false => format!("`{plugin}` has no `fallthrough`, so"),
+    let lack = if closer.fallthrough.is_some_and(|zones| !zones.is_empty()) { format!("`{plugin}` falls through only for some zones, so elsewhere") } else { format!("`{plugin}` has no `fallthrough`, so") 
     };
     let message = match plugin {
         "hosts" => format!(
@@ -143,7 +139,7 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
         ));
     }
     let safety = if fails { Safety::Safe } else { Safety::Unsafe };
-    Some(cures::fall_through(
+    Some(fixes::fall_through(
         problem.witness(&trial.probe),
         loaded,
         closer,
@@ -152,15 +148,12 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
     ))
 }
 
-/// Whether a template was written for the name `zone` itself, so that there is no other name in it to lose.
-fn is_single_name(loaded: &Loaded, block: &Block, claim: &Claim, zone: &str) -> bool {
+/// Whether a template answers for `zone` itself or for any one label under it, so that no likely name is lost.
+fn takes_all_that_matters(loaded: &Loaded, block: &Block, claim: &Claim, zone: &str) -> bool {
     let kind = claim.template.map_or(RecordType::A, names::type_for);
-    let trial = Trial::inside(loaded, block, zone, kind);
-    trial.is_some_and(|trial| {
-        trial
-            .end()
-            .is_some_and(|step| step.plugin == "template" && step.act == Act::Answered)
-    })
+    let likely = [zone.to_string()].into_iter().chain(names::fresh(zone).into_iter().take(1));
+    let mut trials = likely.filter_map(|name| Trial::inside(loaded, block, &name, kind));
+    trials.any(|trial| trial.end().is_some_and(|step| step.plugin == "template" && step.act == Act::Answered))
 }
 
 /// A `forward` may be there only for the names that rewrites make.
@@ -249,11 +242,9 @@ fn taken_by_templates(
                 "`template` runs before `{behind}`, wherever it is written"
             ))
             .witness(&trial.probe);
-        Some(match end.span == Some(claim.span) && end.act == Act::Failed {
-            true => cures::fall_through(problem, loaded, claim, &[], Safety::Safe),
-            false => {
+        Some(if end.span == Some(claim.span) && end.act == Act::Failed { fixes::fall_through(problem, loaded, claim, &[], Safety::Safe) } else { 
                 problem.help("narrow the template with `match` and `fallthrough`, or give the name a template above it")
-            }
+             
         })
     };
     listed.take(MAX_TRIALS * 8).filter_map(problem).collect()

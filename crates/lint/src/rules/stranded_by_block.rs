@@ -5,7 +5,7 @@ use coreplan_coredns::dns::name;
 use coreplan_coredns::plugins::out_of_tree::OutOfTree;
 use coreplan_coredns::server::Block;
 
-use super::evidence::specials::{self, Customisation};
+use super::evidence::customisations::{self, Customisation};
 use super::evidence::{Trial, names, shown};
 use super::{Check, Rule};
 use crate::finding::Severity;
@@ -52,24 +52,19 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     }) {
         let own: HashSet<&str> = block.keys.iter().map(|key| key.zone.as_str()).collect();
         let mut listed = HashSet::new();
-        for special in specials::customised(block) {
-            let Some(zone) = name::ancestors(&special.name).find_map(|zone| zones.get(zone)) else {
+        for custom in customisations::customised(block) {
+            let Some(zone) = name::ancestors(&custom.name).find_map(|zone| zones.get(zone)) else {
                 continue;
             };
             let is_below =
                 !own.contains(zone) && name::ancestors(zone).any(|ancestor| own.contains(ancestor));
             // One entry speaks for all that a zone takes.
             if is_below
-                && special.is_written_in(zone)
-                && !(special.plugin == "hosts" && listed.contains(zone))
+                && custom.is_written_in(zone)
+                && !(custom.plugin == "hosts" && listed.contains(zone))
             {
-                let found = stranded(loaded, block, &special);
-                listed.extend(
-                    found
-                        .as_ref()
-                        .filter(|_| special.plugin == "hosts")
-                        .map(|_| *zone),
-                );
+                let found = stranded(loaded, block, &custom);
+if found.is_some() && custom.plugin == "hosts" { listed.insert(*zone); }
                 problems.extend(found);
             }
         }
@@ -77,18 +72,18 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     problems
 }
 
-fn stranded(loaded: &Loaded, block: &Block, special: &Customisation) -> Option<Problem> {
+fn stranded(loaded: &Loaded, block: &Block, custom: &Customisation) -> Option<Problem> {
     let is_fed =
-        special.plugin != "rewrite" || names::rules_of(block).iter().any(|rule| !rule.stops);
+        custom.plugin != "rewrite" || names::rules_of(block).iter().any(|rule| !rule.stops);
     let is_rewritten_to = is_fed
         && block
             .instance("rewrite")
-            .is_some_and(|instance| !instance.plugin.preimages(&special.name).is_empty());
+            .is_some_and(|instance| !instance.plugin.preimages(&custom.name).is_empty());
     let has_several_ports = block.keys.iter().any(|key| key.port != block.keys[0].port);
-    if is_rewritten_to || has_several_ports || loaded.place(special.span).is_preset() {
+    if is_rewritten_to || has_several_ports || loaded.place(custom.span).is_preset() {
         return None;
     }
-    let trial = Trial::beside(loaded, block, &special.name, special.kind)
+    let trial = Trial::beside(loaded, block, &custom.name, custom.kind)
         .filter(|trial| !trial.entered(block))?;
     let other = &loaded.servers.blocks[trial.reply.block?];
     let is_unknown = trial.reply.message.is_none()
@@ -98,16 +93,16 @@ fn stranded(loaded: &Loaded, block: &Block, special: &Customisation) -> Option<P
         .trace
         .iter()
         .any(|step| step.block == Some(block.index));
-    if other.view.is_some() || is_unknown || comes_back || special.is_kind_used_by(&trial) {
+    if other.view.is_some() || is_unknown || comes_back || custom.is_kind_used_by(&trial) {
         return None;
     }
-    let noun = special.noun();
-    let name = shown(&special.name);
+    let noun = custom.noun();
+    let name = shown(&custom.name);
     let message = format!(
         "this {noun} is never used for {name}, because the block `{}` takes the query",
         other.title()
     );
-    let problem = Problem::new(special.span, message)
+    let problem = Problem::new(custom.span, message)
         .label(
             other.head(),
             "the longest zone wins, and no other block sees the query",

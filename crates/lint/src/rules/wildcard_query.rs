@@ -135,12 +135,10 @@ fn aliases(loaded: &Loaded, block: &Block) -> Vec<(Span, String, String)> {
 }
 
 fn problem(loaded: &Loaded, at: Span, what: &str, target: &str, trial: &Trial) -> Problem {
-    let (severity, fate) = match loaded.servers.release.has(&NO_WILDCARDS) {
-        true => (RULE.severity, "gets NXDOMAIN: since 1.9.0"),
-        false => (
+    let (severity, fate) = if loaded.servers.release.has(&NO_WILDCARDS) { (RULE.severity, "gets NXDOMAIN: since 1.9.0") } else { (
             Severity::Note,
             "will get NXDOMAIN after an upgrade: from 1.9.0",
-        ),
+        ) 
     };
     let message = format!(
         "{what}, {}, {fate} `*` and `any` are no wildcards to `kubernetes`",

@@ -7,7 +7,7 @@ use coreplan_coredns::dns::name;
 use coreplan_coredns::plugin::Role;
 use coreplan_coredns::server::{Act, Block, Instance};
 
-use super::evidence::specials::{self, Customisation};
+use super::evidence::customisations::{self, Customisation};
 use super::evidence::{MAX_TRIALS, Trial, claims, names, shown};
 use super::{Check, Rule};
 use crate::finding::Severity;
@@ -62,21 +62,21 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             continue;
         }
         let mut reported = HashSet::new();
-        for special in specials::all(block)
-            .filter(|special| overtaken.contains(special.plugin))
+        for custom in customisations::all(block)
+            .filter(|custom| overtaken.contains(custom.plugin))
             .take(MAX_TRIALS)
         {
-            let Some((ahead, trial)) = taken_first(loaded, block, &special) else {
+            let Some((ahead, trial)) = taken_first(loaded, block, &custom) else {
                 continue;
             };
             let other = Trial {
                 reply: trial.probe.ask(&as_written),
                 probe: trial.probe.clone(),
             };
-            let differs = special.is_kind_used_by(&other)
+            let differs = custom.is_kind_used_by(&other)
                 && (other.answers() != trial.answers() || other.reply.hops != trial.reply.hops);
-            if differs && reported.insert((special.plugin, ahead.spec.name)) {
-                problems.push(problem(&special, ahead, &trial));
+            if differs && reported.insert((custom.plugin, ahead.spec.name)) {
+                problems.push(problem(&custom, ahead, &trial));
             }
         }
     }
@@ -109,18 +109,18 @@ fn in_written_order(loaded: &Loaded) -> Servers {
                 .iter()
                 .position(|directive| directive.name().is(instance.spec.name))
         };
-        plugins.sort_by_cached_key(|instance| position(instance).filter(|_| decides(instance)));
+        plugins.sort_by_cached_key(|instance| if decides(instance) { position(instance) } else { None });
     }
     servers
 }
 
-/// The plugin, written below `special`, that takes its query. What `shadowed-backend` reports is left out.
+/// The plugin, written below `custom`, that takes its query. What `shadowed-backend` reports is left out.
 fn taken_first<'a>(
     loaded: &Loaded,
     block: &'a Block,
-    special: &Customisation,
+    custom: &Customisation,
 ) -> Option<(&'a Instance, Trial)> {
-    let trial = Trial::inside(loaded, block, &special.name, special.kind)?;
+    let trial = Trial::inside(loaded, block, &custom.name, custom.kind)?;
     let is_rename = |span| {
         names::rules_of(block)
             .iter()
@@ -134,7 +134,7 @@ fn taken_first<'a>(
     } else {
         end.plugin
     };
-    let is_shadowed = match special.plugin {
+    let is_shadowed = match custom.plugin {
         "forward" => matches!(ahead, "file" | "auto" | "secondary"),
         _ => ahead == "template",
     };
@@ -145,21 +145,22 @@ fn taken_first<'a>(
             .position(|instance| instance.spec.name == plugin)
     };
     let ahead = position(ahead)?;
-    let own = position(special.plugin)?;
+    let own = position(custom.plugin)?;
     let is_inverted = ahead < own && is_above(&block.plugins[own], &block.plugins[ahead]);
-    (is_inverted && !is_shadowed).then_some((&block.plugins[ahead], trial))
+    if !is_inverted || is_shadowed { return None; }
+Some((&block.plugins[ahead], trial))
 }
 
-fn problem(special: &Customisation, ahead: &Instance, trial: &Trial) -> Problem {
-    let noun = special.noun();
-    let name = shown(&special.name);
+fn problem(custom: &Customisation, ahead: &Instance, trial: &Trial) -> Problem {
+    let noun = custom.noun();
+    let name = shown(&custom.name);
     let plugin = ahead.spec.name;
     let line = if plugin == "rewrite" {
         trial.rewrites().last()
     } else {
         trial.end().and_then(|step| step.span)
     };
-    Problem::new(special.span, format!("this {noun} is written first, but `{plugin}` runs before it and takes {name}"))
+    Problem::new(custom.span, format!("this {noun} is written first, but `{plugin}` runs before it and takes {name}"))
         .label(line.unwrap_or(ahead.head()), "this decides the answer")
         .help("make the two cover different names; `coreplan render --order execution` shows the real order")
         .witness(&trial.probe)

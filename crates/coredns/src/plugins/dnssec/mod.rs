@@ -1,4 +1,6 @@
 //! `dnssec`: signs replies as they leave. Signatures are not computed.
+//!
+//! Models CoreDNS's `plugin/dnssec/setup.go`, `dnssec.go` and `handler.go`.
 
 pub(super) mod keys;
 

@@ -1,4 +1,6 @@
 //! `file`: zones from zone files. `auto` and `secondary` serve theirs with the same parts.
+//!
+//! Models CoreDNS's `plugin/file/setup.go`, `file.go` and `lookup.go`.
 
 pub mod answers;
 mod load;

@@ -1,4 +1,6 @@
 //! `hosts`: addresses from a hosts file and from inline entries.
+//!
+//! Models CoreDNS's `plugin/hosts/setup.go`, `hosts.go` and `hostsfile.go`.
 
 mod table;
 

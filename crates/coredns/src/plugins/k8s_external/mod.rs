@@ -1,4 +1,6 @@
 //! `k8s_external`: Services' external addresses, under zones of their own.
+//!
+//! Models CoreDNS's `plugin/k8s_external/setup.go` and `external.go`.
 
 mod answers;
 

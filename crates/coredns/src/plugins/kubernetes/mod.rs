@@ -1,4 +1,6 @@
 //! `kubernetes`: the names of a cluster's Services, endpoints and Pods.
+//!
+//! Models CoreDNS's `plugin/kubernetes/setup.go`, `kubernetes.go`, `handler.go` and `parse.go`.
 
 mod connection;
 pub(super) mod matchers;

@@ -1,4 +1,6 @@
 //! `rewrite`: changes a query on its way down, and its reply on the way back.
+//!
+//! Models CoreDNS's `plugin/rewrite/setup.go`, `rewrite.go` and `name.go`.
 
 mod edns;
 mod index;

@@ -1,4 +1,6 @@
 //! `template`: replies made from Go templates, for names that match a pattern.
+//!
+//! Models CoreDNS's `plugin/template/setup.go` and `template.go`.
 
 mod data;
 mod expressions;

@@ -1,4 +1,6 @@
 //! `tls`: the certificate of encrypted listeners.
+//!
+//! Models CoreDNS's `plugin/tls/tls.go`.
 
 mod acme;
 mod files;

@@ -1,4 +1,6 @@
 //! `transfer`: who may transfer the zones of the block's other plugins.
+//!
+//! Models CoreDNS's `plugin/transfer/setup.go` and `transfer.go`.
 
 mod migrate;
 mod peers;

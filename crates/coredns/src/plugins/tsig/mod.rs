@@ -1,4 +1,6 @@
 //! `tsig`: checks signed queries, and refuses unsigned ones where told to. Simulated queries are never signed.
+//!
+//! Models CoreDNS's `plugin/tsig/setup.go` and `tsig.go`.
 
 mod key_file;
 

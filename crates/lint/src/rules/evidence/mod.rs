@@ -2,9 +2,9 @@
 
 pub mod claims;
 pub mod cluster;
-pub mod cures;
+pub mod fixes;
 pub mod names;
-pub mod specials;
+pub mod customisations;
 
 use std::net::IpAddr;
 
@@ -86,12 +86,12 @@ impl Trial {
         self.reply.block == Some(block.index)
     }
 
-    /// In lower case, with a final dot.
+    /// The name that was asked, in lower case and with a final dot.
     pub fn name(&self) -> String {
         name::key(&self.probe.name)
     }
 
-    /// Those in the block that took the query first.
+    /// The steps in the block that took the query first.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.reply.trace.iter().filter(|step| step.depth == 0)
     }
@@ -180,7 +180,7 @@ pub fn aim(loaded: &Loaded, block: &Block, name: &str, kind: RecordType) -> Opti
         .filter(|address| !address.is_unspecified());
     let is_default = key.port == 53 && loaded.configuration.port.is_none_or(|port| port == 53);
     Some(Probe {
-        port: (!is_default).then_some(key.port),
+        port: if is_default { None } else { Some(key.port) },
         address,
         ..Probe::new(name::parse(name)?, kind)
     })

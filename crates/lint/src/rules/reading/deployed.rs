@@ -125,7 +125,10 @@ pub fn own_port(workload: &Workload, port: &Node) -> Option<u16> {
             .items_at("spec.initContainers")
             .iter()
             .any(is_sidecar);
-    declares(&workload.container).or_else(|| text.parse().ok().filter(|_| is_alone))
+    match declares(&workload.container) {
+None if is_alone => text.parse().ok(),
+declared => declared,
+}
 }
 
 /// Each HTTP listener, with its plugin.
@@ -194,20 +197,18 @@ impl<'a> Fleet<'a> {
             .object
             .str_at("spec.replicas")
             .map_or(Some(1), |count| count.parse().ok());
-        (serves_cluster(loaded, workload) && loaded.configuration.carrier != Carrier::NodeCache)
-            .then(|| {
+if !serves_cluster(loaded, workload) || loaded.configuration.carrier == Carrier::NodeCache { return None; }
                 let autoscaler = loaded
                     .configuration
                     .objects
                     .iter()
                     .find(|object| scales(object, &workload.object));
-                Self {
+                Some(Self {
                     workload,
                     replicas,
                     autoscaler,
                     is_charted: loaded.configuration.carrier == Carrier::Helm,
-                }
-            })
+                })
     }
 
     pub fn has_several_pods(&self) -> bool {
@@ -284,7 +285,7 @@ pub fn hashed_name(loaded: &Loaded, map: &Node) -> Option<Place> {
         .iter()
         .find(|generated| generated.name == map.name())
     {
-        return generated.is_hashed.then(|| generated.place.clone());
+        return if generated.is_hashed { Some(generated.place.clone()) } else { None };
     }
     let is_hash = |end: &str| {
         end.len() == 10
@@ -302,9 +303,8 @@ pub fn hashed_name(loaded: &Loaded, map: &Node) -> Option<Place> {
             .name()
             .rsplit_once('-')
             .is_some_and(|(_, end)| is_hash(end));
-    map.at("metadata.name")
-        .filter(|_| is_hashed)
-        .map(Node::place)
+if !is_hashed { return None; }
+map.at("metadata.name").map(Node::place)
 }
 
 /// Whether this is the configuration that a cluster's pods ask, as far as its names and labels tell.

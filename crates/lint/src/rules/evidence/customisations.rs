@@ -68,7 +68,7 @@ impl From<Listed<'_>> for Customisation<'_> {
     }
 }
 
-/// Those of name rewrites, templates and `hosts` entries.
+/// The customisations that name rewrites, templates and `hosts` entries make.
 pub fn customised(block: &Block) -> impl Iterator<Item = Customisation<'_>> {
     let rewrites = names::rules_of(block).iter().filter_map(move |rule| {
         let test = match &rule.rename()?.mapping.from {
@@ -112,7 +112,7 @@ pub fn customised(block: &Block) -> impl Iterator<Item = Customisation<'_>> {
         .chain(claims::entries(block).map(Customisation::from))
 }
 
-/// Those, then the records of zone files, then a name for each zone of each `forward`.
+/// Every customisation: those of [`customised`], the records of zone files, and a name for each zone of each `forward`.
 pub fn all(block: &Block) -> impl Iterator<Item = Customisation<'_>> {
     let routes = claims::of(block)
         .into_iter()

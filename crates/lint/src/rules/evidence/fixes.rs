@@ -82,19 +82,19 @@ pub fn fall_through(
 
 /// Moves the directive at `later` above the one at `earlier`, if they stand side by side on lines of their own.
 pub fn move_above(loaded: &Loaded, later: Span, earlier: Span) -> Vec<Edit> {
-    let edits = || {
-        let tree = loaded.tree(later.source);
-        let [from, to] = [later, earlier].map(|span| tree.path_to(span.range().start));
-        let ((moved, parents), (first, others)) = (from.split_last()?, to.split_last()?);
-        let removal = tree.remove(moved);
-        let lines = &tree.content()[removal.range.clone()];
-        let is_beside =
-            parents.last().map(|parent| &parent.range) == others.last().map(|parent| &parent.range);
-        let insertion = Edit::insert(tree.insert_before(first, "_").range.start, lines);
-        (is_beside && lines.ends_with('\n')).then(|| vec![insertion, removal])
+    if later.source != earlier.source {
+        return Vec::new();
+    }
+    let tree = loaded.tree(later.source);
+    let [from, to] = [later, earlier].map(|span| tree.path_to(span.range().start));
+    let (Some((moved, parents)), Some((first, others))) = (from.split_last(), to.split_last()) else {
+        return Vec::new();
     };
-    (later.source == earlier.source)
-        .then(edits)
-        .flatten()
-        .unwrap_or_default()
+    let removal = tree.remove(moved);
+    let lines = &tree.content()[removal.range.clone()];
+    let is_beside = parents.last().map(|parent| &parent.range) == others.last().map(|parent| &parent.range);
+    if !is_beside || !lines.ends_with('\n') {
+        return Vec::new();
+    }
+    vec![Edit::insert(tree.insert_before(first, "_").range.start, lines), removal]
 }
