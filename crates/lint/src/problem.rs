@@ -93,7 +93,10 @@ impl Problem {
     pub fn witness_over_tcp(self, probe: &Probe) -> Self {
         let mut question = probe.question();
         question.tcp = true;
-        Self { witness: Some(question), ..self }
+        Self {
+            witness: Some(question),
+            ..self
+        }
     }
 
     pub fn severity(self, severity: Severity) -> Self {

@@ -133,11 +133,9 @@ pub fn result(at: usize, name: &str, args: &[Node], release: Release) -> Result<
             Form::Constant(Value::Int(_)) => !release.has(&NUMBERS_CHECKED),
             _ => false,
         };
-        return match args
-            .iter()
-            .zip(wanted)
-            .find(|(arg, wanted)| **wanted != Type::Any && !arg.kind.may_be(wanted) && !slips_through(arg))
-        {
+        return match args.iter().zip(wanted).find(|(arg, wanted)| {
+            **wanted != Type::Any && !arg.kind.may_be(wanted) && !slips_through(arg)
+        }) {
             Some((arg, wanted)) => fail(
                 arg.at,
                 format!("`{name}` needs {wanted} here, not {}", arg.kind),

@@ -4,15 +4,13 @@
 
 use coreplan_syntax::{Code, Diagnostic};
 
+use super::dnssec::keys;
+use super::transfer;
 use crate::dns::record;
 use crate::plugin::{Plain, Plugin, Role};
 use crate::release::since;
 use crate::setup::{Kind, Result, Setup};
 use crate::spec::{Input, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
-use super::dnssec::keys;
-use super::transfer;
-
-
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Signs a zone file and writes the result to disk, for `file` or `auto` to serve.",
@@ -39,11 +37,9 @@ changes! {
 /// The zone-key and secure-entry-point flags.
 const KEY_SIGNING: u16 = 0x101;
 
-
-
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
- setup.stanzas(read);
- Box::new(Plain(Role::Setting))
+    setup.stanzas(read);
+    Box::new(Plain(Role::Setting))
 }
 
 fn read(setup: &mut Setup) -> Result<()> {

@@ -51,8 +51,8 @@ fn dropped(loaded: &Loaded) -> Option<Problem> {
             .iter()
             .any(|item| covers(&item));
     if may_be_added {
- return None;
-}
+        return None;
+    }
     let drop = context.items_at("capabilities.drop").iter().find(covers)?;
     let message = format!(
         "CoreDNS {release} cannot run without NET_BIND_SERVICE: the container exits with \"operation not permitted\""

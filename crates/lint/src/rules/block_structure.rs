@@ -85,7 +85,14 @@ fn stray(loaded: &Loaded, block: &Block, reports_braces: bool) -> Option<Problem
     if !is_plugin {
         return None;
     }
-    let message = format!("`{key}` stands outside any server block, so CoreDNS takes it for a zone and never runs it");
-    let problem = Problem::new(key.span, message).help("move it inside a block; in `coredns-custom`, use a key that ends in `.override`");
-    Some(problem.severity(if is_fragment { Severity::Note } else { Severity::Warning }))
+    let message = format!(
+        "`{key}` stands outside any server block, so CoreDNS takes it for a zone and never runs it"
+    );
+    let problem = Problem::new(key.span, message)
+        .help("move it inside a block; in `coredns-custom`, use a key that ends in `.override`");
+    Some(problem.severity(if is_fragment {
+        Severity::Note
+    } else {
+        Severity::Warning
+    }))
 }

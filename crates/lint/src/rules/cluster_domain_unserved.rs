@@ -67,8 +67,10 @@ fn unanswered(loaded: &Loaded, block: &Block) -> Option<Trial> {
         }
         None => trial.reply.outcome != Outcome::Unknown && trial.answers().is_empty(),
     };
-    if !is_lost || trial.rewrites().next().is_some() { return None; }
- Some(trial)
+    if !is_lost || trial.rewrites().next().is_some() {
+        return None;
+    }
+    Some(trial)
 }
 
 /// Whether `domain` is more likely a slip for `cluster.local` than a choice, as `cluster2.local` is.
@@ -176,7 +178,7 @@ fn passed_by(loaded: &Loaded, block: &Block, domain: &str) -> Option<Problem> {
     }
     let taker = trial.reply.block.map(|index| &loaded.servers.blocks[index]);
     let problem = match taker {
- Some(other) if holds(block) && other.view.is_none() => Problem::new(
+        Some(other) if holds(block) && other.view.is_none() => Problem::new(
             other.head(),
             format!(
                 "this block takes the names of Services, such as {}, away from `kubernetes`",

@@ -38,12 +38,15 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             return None;
         };
         let full = name::normalize(host);
-        let is_in_cluster = name::ancestors(&full).any(|zone| zone != "." && domains.contains(zone));
+        let is_in_cluster =
+            name::ancestors(&full).any(|zone| zone != "." && domains.contains(zone));
         let is_short_service = full.ends_with(".svc.") && !domains.is_empty();
         if !is_in_cluster && !is_short_service {
             return None;
         }
-        let message = format!("CoreDNS looks up `{host}` before it serves, so it cannot start while no other replica runs");
+        let message = format!(
+            "CoreDNS looks up `{host}` before it serves, so it cannot start while no other replica runs"
+        );
         let problem = Problem::new(upstream.span, message).help("write the Service's cluster IP");
         Some(problem.severity(Severity::Warning))
     };

@@ -59,9 +59,15 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let way_back = |upstream: &Upstream| {
         let to = upstream.address()?;
         match upstream.own_listener(&loaded.servers) {
-            Some(_) => Some(WayBack { address: Some(to.ip()), port: to.port() }),
-            None if to.port() == 53 && service.contains(&to.ip()) => Some(WayBack { address: None, port: loaded.configuration.pod_port.unwrap_or(53) }),
-None => None,
+            Some(_) => Some(WayBack {
+                address: Some(to.ip()),
+                port: to.port(),
+            }),
+            None if to.port() == 53 && service.contains(&to.ip()) => Some(WayBack {
+                address: None,
+                port: loaded.configuration.pod_port.unwrap_or(53),
+            }),
+            None => None,
         }
     };
     let mut problems = Vec::from_iter(through_own_policy(loaded));
@@ -75,8 +81,12 @@ None => None,
             let found = back.iter().find_map(|(upstream, way)| {
                 Some((upstream, comes_back(loaded, block, claim, *way)?))
             });
-            let Some((upstream, trial)) = found else { continue; };
-if !reported.insert(claim.span) { continue; }
+            let Some((upstream, trial)) = found else {
+                continue;
+            };
+            if !reported.insert(claim.span) {
+                continue;
+            }
             let is_certain = back.len() == upstreams.len();
             let fate = if is_certain {
                 "queries go round until they time out"

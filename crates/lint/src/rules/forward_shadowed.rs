@@ -47,8 +47,10 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             let earlier = above
                 .filter(|earlier| !earlier.except.covers(&route.from) && earlier.span != route.span)
                 .last();
-            if let Some(earlier) = earlier && trials < MAX_TRIALS {
- trials += 1;
+            if let Some(earlier) = earlier
+                && trials < MAX_TRIALS
+            {
+                trials += 1;
                 problems.extend(shadowed(loaded, block, earlier, claim, route));
             }
             if route.next.is_empty() && !route.next_on_nodata {
@@ -84,7 +86,10 @@ fn shadowed(
     } else {
         format!("queries for {}", shown(&later.from))
     };
-    let message = if taken == meant { format!("this `forward` is never used, because an earlier one takes all {what}") } else { format!("{what} go to {taken}, and never to {meant}") 
+    let message = if taken == meant {
+        format!("this `forward` is never used, because an earlier one takes all {what}")
+    } else {
+        format!("{what} go to {taken}, and never to {meant}")
     };
     let problem = Problem::new(later.span, message)
         .label(earlier.span, "this takes them first")
@@ -98,7 +103,15 @@ fn shadowed(
     }
     let edits = fixes::move_above(loaded, later.span, earlier.span);
     if edits.is_empty() {
-        return Some(problem.help(format!("give {} a server block of its own", shown(&later.from))));
+        return Some(problem.help(format!(
+            "give {} a server block of its own",
+            shown(&later.from)
+        )));
     }
-    Some(problem.fix("move it above the wider `forward`", Safety::Unsafe, later.span.source, edits))
+    Some(problem.fix(
+        "move it above the wider `forward`",
+        Safety::Unsafe,
+        later.span.source,
+        edits,
+    ))
 }

@@ -43,9 +43,13 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         let skipped = hosts.file.skipped.iter().chain(&hosts.inline.skipped);
         problems.extend(skipped.filter_map(|(line, first)| malformed(loaded, *line, first)));
         let mut lines = HashSet::new();
-for entry in hosts.entries() {
- if let Some(problem) = punctuated(loaded, entry) && lines.insert(entry.span) { problems.push(problem); }
-}
+        for entry in hosts.entries() {
+            if let Some(problem) = punctuated(loaded, entry)
+                && lines.insert(entry.span)
+            {
+                problems.push(problem);
+            }
+        }
         settled.extend(lines);
         if block.keys.iter().any(|key| key.unknown.is_some())
             || block
@@ -54,22 +58,40 @@ for entry in hosts.entries() {
         {
             continue;
         }
-let dropped = hosts.inline.entries.iter().filter(|entry| settled.insert(entry.span));
-problems.extend(dropped.map(|entry| outside_zones(hosts, entry)));
+        let dropped = hosts
+            .inline
+            .entries
+            .iter()
+            .filter(|entry| settled.insert(entry.span));
+        problems.extend(dropped.map(|entry| outside_zones(hosts, entry)));
     }
     problems
 }
 
 fn outside_zones(hosts: &Hosts, entry: &Entry) -> Problem {
-    let message = format!("`{}` is outside the zones of `hosts`, so CoreDNS drops the entry", shown(&entry.name));
-    let zones = hosts.zones.0.iter().map(|zone| zone.span).reduce(Span::to).unwrap_or(hosts.span);
+    let message = format!(
+        "`{}` is outside the zones of `hosts`, so CoreDNS drops the entry",
+        shown(&entry.name)
+    );
+    let zones = hosts
+        .zones
+        .0
+        .iter()
+        .map(|zone| zone.span)
+        .reduce(Span::to)
+        .unwrap_or(hosts.span);
     let help = match name::parent(&entry.name) {
         Some(zone) if hosts.zones.names().all(name::is_reverse) => {
-            format!("reverse lookups too need the name's own zone: `hosts /dev/null {}`", shown(zone))
+            format!(
+                "reverse lookups too need the name's own zone: `hosts /dev/null {}`",
+                shown(zone)
+            )
         }
         _ => "write the name in full, or add its zone".into(),
     };
-    Problem::new(entry.span, message).label(zones, "its zones").help(help)
+    Problem::new(entry.span, message)
+        .label(zones, "its zones")
+        .help(help)
 }
 
 fn punctuated(loaded: &Loaded, entry: &Entry) -> Option<Problem> {

@@ -65,7 +65,15 @@ fn hidden(loaded: &Loaded, block: &Block) -> Option<Problem> {
             .iter()
             .find_map(|upstream| supplied.get(&upstream.address()?))?;
         let reply = resolver.answer(&Request::new(name::parse(name)?, kind));
-if reply.answers.iter().any(|record| record.record_type() == kind) { Some(route.span) } else { None }
+        if reply
+            .answers
+            .iter()
+            .any(|record| record.record_type() == kind)
+        {
+            Some(route.span)
+        } else {
+            None
+        }
     };
     let entries = claims::entries(block).filter(|entry| hosts.fallthrough.covers(entry.name));
     let (entry, held, trial) = entries

@@ -44,8 +44,10 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             let lower = zone.to_lowercase();
             let (meant, why) = match misspelt(&lower) {
                 Some(meant) => (meant, "is misspelt"),
-                None if written.contains(zone) => (unreversed(&lower)?, "has its numbers in the wrong order"),
-None => return None,
+                None if written.contains(zone) => {
+                    (unreversed(&lower)?, "has its numbers in the wrong order")
+                }
+                None => return None,
             };
             let message = format!(
                 "`{zone}` {why}, so the reverse lookups that it is meant for never match it"
@@ -75,8 +77,10 @@ fn misspelt(zone: &str) -> Option<String> {
         .iter()
         .chain(OTHERS)
         .any(|real| name::is_in(&name::fqdn(rest), &name::fqdn(real)));
-if is_real { return None; }
-let suffix = nearest(rest, SUFFIXES)?;
+    if is_real {
+        return None;
+    }
+    let suffix = nearest(rest, SUFFIXES)?;
     Some(format!("{}{suffix}", &zone[..digits]))
 }
 
@@ -94,7 +98,13 @@ fn unreversed(zone: &str) -> Option<String> {
         numbers[..],
         [.., 10 | 127] | [.., 168, 192] | [.., 16..=31, 172]
     );
-if !is_slip { return None; }
-let labels: String = numbers.iter().rev().map(|number| format!("{number}.")).collect();
-Some(labels + SUFFIXES[0])
+    if !is_slip {
+        return None;
+    }
+    let labels: String = numbers
+        .iter()
+        .rev()
+        .map(|number| format!("{number}."))
+        .collect();
+    Some(labels + SUFFIXES[0])
 }

@@ -88,8 +88,8 @@ fn dead_end(loaded: &Loaded, block: &Block) -> Option<Problem> {
             .steps()
             .any(|step| step.act == Act::Passed && step.plugin == claim.plugin())
     };
-let mut covering = claims.iter().filter(|claim| claim.covers(&name));
-let excepted = covering.find_map(|claim| claim.route?.except.longest(&name));
+    let mut covering = claims.iter().filter(|claim| claim.covers(&name));
+    let excepted = covering.find_map(|claim| claim.route?.except.longest(&name));
     let last = claims
         .iter()
         .rev()

@@ -27,9 +27,12 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     if !servers.blocks.is_empty() || !is_known {
         return Vec::new();
     }
-    let message = "this Corefile has no server block, so CoreDNS runs only `whoami` and resolves nothing";
+    let message =
+        "this Corefile has no server block, so CoreDNS runs only `whoami` and resolves nothing";
     let help = match loaded.configuration.text().text().unread_line_end() {
-        Some(_) => "save it with LF line ends: CR alone ends no line, so the first comment takes the whole file",
+        Some(_) => {
+            "save it with LF line ends: CR alone ends no line, so the first comment takes the whole file"
+        }
         None => "add a block, such as `.:53 { … }`",
     };
     vec![Problem::new(loaded.configuration.home.clone(), message).help(help)]

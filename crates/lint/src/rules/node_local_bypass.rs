@@ -81,9 +81,9 @@ fn bypassed(loaded: &Loaded, cache: &Loaded, domain: &str) -> Vec<Problem> {
         let mut reported = HashSet::new();
         for custom in customisations::all(block) {
             let line = match custom.plugin {
-"rewrite" | "template" | "forward" => Some(custom.span),
-_ => None,
-};
+                "rewrite" | "template" | "forward" => Some(custom.span),
+                _ => None,
+            };
             if reported.contains(&(custom.plugin, line)) {
                 continue;
             }
@@ -107,7 +107,8 @@ fn differs(
     loaded: &Loaded,
     block: &Block,
     custom: &Customisation,
-    cached: &Trial, route: &Route,
+    cached: &Trial,
+    route: &Route,
 ) -> Option<Problem> {
     let trial = Trial::inside(loaded, block, &custom.name, custom.kind)
         .filter(|trial| custom.is_kind_used_by(trial))?;

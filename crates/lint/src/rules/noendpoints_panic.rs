@@ -30,8 +30,11 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     if !release.has(&NO_ENDPOINTS_PANICS) {
         return Vec::new();
     }
-    let message = format!("with `noendpoints`, CoreDNS {release} answers SERVFAIL for headless Services and for pods' addresses");
-    let lines = stanzas(loaded).filter_map(|(_, stanza)| Some(stanza.option("noendpoints")?.span()));
+    let message = format!(
+        "with `noendpoints`, CoreDNS {release} answers SERVFAIL for headless Services and for pods' addresses"
+    );
+    let lines =
+        stanzas(loaded).filter_map(|(_, stanza)| Some(stanza.option("noendpoints")?.span()));
     let problem = |line| {
         let removal = loaded.node(line).map(|(tree, node)| tree.remove(node));
         Problem::new(line, &message).fix("remove it", Safety::Unsafe, line.source, removal)

@@ -121,8 +121,10 @@ fn mistaken(
         )
     };
     if word.is("}") {
-if !is_only { return None; }
- return Some(problem().help("put the `}` on a line of its own"));
+        if !is_only {
+            return None;
+        }
+        return Some(problem().help("put the `}` on a line of its own"));
     }
     if word.text.starts_with("//") || word.text.starts_with(';') {
         return Some(problem().help("comments start with `#`"));
@@ -162,16 +164,28 @@ if !is_only { return None; }
     }
     if go::ip(shown(&zone), release).is_some() {
         return Some(match owner {
-            "forward" | "grpc" | "proxy" => respell(problem(), loaded, word.span, &format!(". {word}")),
+            "forward" | "grpc" | "proxy" => {
+                respell(problem(), loaded, word.span, &format!(". {word}"))
+            }
             _ => problem().help("for reverse lookups, write a network such as `10.0.0.0/8`"),
         });
     }
     if zone.starts_with("*.") {
-        let meant = if zone == "*." { ".".into() } else { word.text.replacen("*.", "", 1) };
+        let meant = if zone == "*." {
+            ".".into()
+        } else {
+            word.text.replacen("*.", "", 1)
+        };
         return Some(respell(problem(), loaded, word.span, &meant));
     }
-    if spec.options_in(release).any(|option| option.name == word.text) {
-        let help = format!("`{word}` is an option: put it on a line of its own, inside `{} … {{ … }}`", spec.name);
+    if spec
+        .options_in(release)
+        .any(|option| option.name == word.text)
+    {
+        let help = format!(
+            "`{word}` is an option: put it on a line of its own, inside `{} … {{ … }}`",
+            spec.name
+        );
         return Some(problem().help(help));
     }
     Some(problem().help(usage()))

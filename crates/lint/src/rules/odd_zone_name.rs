@@ -45,7 +45,9 @@ fn odd(loaded: &Loaded, key: &Key) -> Option<Problem> {
         return Some(Problem::new(key.span, message).help(help));
     }
     // Stray braces are a matter of `block-structure`.
-    if zone == "}" || zone.ends_with('{') { return None; }
+    if zone == "}" || zone.ends_with('{') {
+        return None;
+    }
     let odd = odd_character(&key.zone)?;
     let message = format!(
         "the `{}` is part of the zone's name, so this block gets no queries",

@@ -50,9 +50,15 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
                 .zip(position(second))
                 .is_some_and(|(first, second)| first < second)
         };
-if is_ahead("cache", "acl") { problems.extend(cached_past_acl(loaded, block)); }
-if is_ahead("cache", "autopath") { problems.extend(shared_autopath(loaded, block)); }
-if is_ahead("acl", "rewrite") { problems.extend(aliases_past_acl(loaded, block)); }
+        if is_ahead("cache", "acl") {
+            problems.extend(cached_past_acl(loaded, block));
+        }
+        if is_ahead("cache", "autopath") {
+            problems.extend(shared_autopath(loaded, block));
+        }
+        if is_ahead("acl", "rewrite") {
+            problems.extend(aliases_past_acl(loaded, block));
+        }
     }
     problems
 }
@@ -141,8 +147,10 @@ fn shared_autopath(loaded: &Loaded, block: &Block) -> Option<Problem> {
     let is_shared = autopath.zones.covers(&name)
         && cache.zones.covers(&name)
         && !cache.success.disabled.covers(&name);
-    if !is_shared { return None; }
-let trial = Trial::inside(loaded, block, &name, RecordType::A)?;
+    if !is_shared {
+        return None;
+    }
+    let trial = Trial::inside(loaded, block, &name, RecordType::A)?;
     let message = "an answer that `autopath` makes for one namespace is cached and given to pods in every other";
     let problem = Problem::new(cache.span, message)
         .severity(Severity::Note)

@@ -33,8 +33,12 @@ data:
 };
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
-let Some(custom) = &loaded.configuration.custom else { return Vec::new(); };
-if has_gaps(loaded) { return Vec::new(); }
+    let Some(custom) = &loaded.configuration.custom else {
+        return Vec::new();
+    };
+    if has_gaps(loaded) {
+        return Vec::new();
+    }
     if let Some(problem) = elsewhere(loaded, custom) {
         return vec![problem];
     }
@@ -78,10 +82,12 @@ if has_gaps(loaded) { return Vec::new(); }
             .lines()
             .map(str::trim)
             .any(|line| !line.is_empty() && !line.starts_with('#'));
-if !has_words || is_read(value) { return None; }
-            let message =
-                format!("nothing in the Corefile reads the key `{name}`, so it has no effect");
-Some(Problem::new(key, message).help(how_to_import(loaded, name)))
+        if !has_words || is_read(value) {
+            return None;
+        }
+        let message =
+            format!("nothing in the Corefile reads the key `{name}`, so it has no effect");
+        Some(Problem::new(key, message).help(how_to_import(loaded, name)))
     };
     keys.iter().filter_map(problem).collect()
 }
@@ -117,12 +123,14 @@ fn how_to_import(loaded: &Loaded, key: &str) -> String {
     let endings: BTreeSet<_> = targets
         .filter_map(|import| path::file_name(&import.target).strip_prefix('*'))
         .collect();
-    if endings.iter().any(|ending| key.ends_with(ending)) { "mount the ConfigMap, with this key, in the folder that the Corefile imports from"
-            .into() } else if endings.is_empty() { 
-            "add an `import` for it to the Corefile, which has none".into()
-         } else { format!(
+    if endings.iter().any(|ending| key.ends_with(ending)) {
+        "mount the ConfigMap, with this key, in the folder that the Corefile imports from".into()
+    } else if endings.is_empty() {
+        "add an `import` for it to the Corefile, which has none".into()
+    } else {
+        format!(
             "this Corefile imports only keys that end in {}",
             one_of(endings)
-        ) 
+        )
     }
 }

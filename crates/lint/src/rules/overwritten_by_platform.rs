@@ -41,8 +41,10 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 
 fn edited(loaded: &Loaded) -> Option<Problem> {
     let configuration = &loaded.configuration;
-if configuration.carrier != Carrier::ConfigMap { return None; }
-let spec = configuration.platform?.spec;
+    if configuration.carrier != Carrier::ConfigMap {
+        return None;
+    }
+    let spec = configuration.platform?.spec;
     let way = spec.lasting_way?;
     let map = configuration.config_map.as_ref()?;
     let is_elsewhere = map

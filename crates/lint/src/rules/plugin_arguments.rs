@@ -75,10 +75,20 @@ fn unmade_record(loaded: &Loaded, block: &Block, template: &Template) -> Option<
         .records()
         .map(|record| &record.word)
         .find(|word| Some(word.span) == step.span)?;
-if !word.is_quoted() || !word.text.split("{{").skip(1).all(is_plain) { return None; }
-        let message = format!("this record cannot be made, so {} gets {}", shown(&name), trial.failure());
-        let help = "write it as in a zone file, such as \"{{ .Name }} 60 IN A 10.0.0.9\"; the query shows what fails";
-        Some(Problem::new(word.span, message).help(help).witness(&trial.probe))
+    if !word.is_quoted() || !word.text.split("{{").skip(1).all(is_plain) {
+        return None;
+    }
+    let message = format!(
+        "this record cannot be made, so {} gets {}",
+        shown(&name),
+        trial.failure()
+    );
+    let help = "write it as in a zone file, such as \"{{ .Name }} 60 IN A 10.0.0.9\"; the query shows what fails";
+    Some(
+        Problem::new(word.span, message)
+            .help(help)
+            .witness(&trial.probe),
+    )
 }
 
 fn split_record(loaded: &Loaded, option: &OptionUse) -> Option<Problem> {
@@ -86,19 +96,21 @@ fn split_record(loaded: &Loaded, option: &OptionUse) -> Option<Problem> {
     let is_split = matches!(option.spec.name, "answer" | "additional" | "authority")
         && option.args.len() > 1
         && option.args.iter().any(is_piece);
-if !is_split { return None; }
-        let message = format!(
-            "each word of this `{}` is read as a whole record, so its queries fail",
-            option.name
-        );
-        let span = option.args[0].span.to(option.span());
-        Some(quote(
-            Problem::new(span, message),
-            loaded,
-            span,
-            "",
-            "put the whole record in double quotes",
-        ))
+    if !is_split {
+        return None;
+    }
+    let message = format!(
+        "each word of this `{}` is read as a whole record, so its queries fail",
+        option.name
+    );
+    let span = option.args[0].span.to(option.span());
+    Some(quote(
+        Problem::new(span, message),
+        loaded,
+        span,
+        "",
+        "put the whole record in double quotes",
+    ))
 }
 
 fn split_format(loaded: &Loaded, rule: &log::Rule) -> Option<Problem> {
@@ -133,12 +145,15 @@ fn quote(problem: Problem, loaded: &Loaded, span: Span, before: &str, title: &st
         .strip_prefix('"')
         .and_then(|rest| rest.strip_suffix('"'))
         .unwrap_or(written);
-    if words.contains(['"', '\\']) { problem.help(title) } else { problem.fix(
+    if words.contains(['"', '\\']) {
+        problem.help(title)
+    } else {
+        problem.fix(
             title,
             Safety::Unsafe,
             span.source,
             [Edit::new(span.range(), format!("{before}\"{words}\""))],
-        ) 
+        )
     }
 }
 
@@ -148,20 +163,21 @@ fn joined_zones(loaded: &Loaded, word: &Token) -> Option<Problem> {
         .split([' ', '\t', ','])
         .filter(|zone| !zone.is_empty())
         .collect();
-if zones.is_empty() || zones == [&word.text] { return None; }
-        let cause = if word.text.contains(',') {
-            "comma"
-        } else {
-            "space"
-        };
-        let message =
-            format!("`{word}` is read as one zone, {cause} included, which matches no query");
-        Some(respell(
-            Problem::new(word.span, message),
-            loaded,
-            word.span,
-            &zones.join(" "),
-        ))
+    if zones.is_empty() || zones == [&word.text] {
+        return None;
+    }
+    let cause = if word.text.contains(',') {
+        "comma"
+    } else {
+        "space"
+    };
+    let message = format!("`{word}` is read as one zone, {cause} included, which matches no query");
+    Some(respell(
+        Problem::new(word.span, message),
+        loaded,
+        word.span,
+        &zones.join(" "),
+    ))
 }
 
 fn relative_zones(loaded: &Loaded) -> impl Iterator<Item = Problem> {

@@ -99,16 +99,19 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let rule = |(group, name): &Resource| {
         format!("\n- apiGroups: [\"{group}\"]\n  resources: [{name}]\n  verbs: [list, watch]")
     };
-    let (at, help) = if bound.is_cluster_wide { (
+    let (at, help) = if bound.is_cluster_wide {
+        (
             bound.role.items_at("rules").first(),
             format!(
                 "add to its rules:{}",
                 lacking.iter().map(rule).collect::<String>()
             ),
-        ) } else { (
+        )
+    } else {
+        (
             bound.binding.get("kind"),
             "bind a ClusterRole with a ClusterRoleBinding".into(),
-        ) 
+        )
     };
     let problem = Problem::new(at.unwrap_or(bound.role), message)
         .about(names.join(" "))
@@ -129,10 +132,16 @@ fn watched(loaded: &Loaded, kubernetes: &Kubernetes) -> Vec<Resource> {
         ("", "endpoints")
     };
     let mut resources = vec![("", "services"), ("", "namespaces")];
-if !kubernetes.no_endpoints { resources.push(endpoints); }
-if kubernetes.pods == Pods::Verified { resources.push(("", "pods")); }
-if !kubernetes.multicluster.is_empty() { resources.push(("multicluster.x-k8s.io", "serviceimports")); }
-resources
+    if !kubernetes.no_endpoints {
+        resources.push(endpoints);
+    }
+    if kubernetes.pods == Pods::Verified {
+        resources.push(("", "pods"));
+    }
+    if !kubernetes.multicluster.is_empty() {
+        resources.push(("multicluster.x-k8s.io", "serviceimports"));
+    }
+    resources
 }
 
 fn grants(rule: &Node, (group, name): Resource, verb: &str) -> bool {
@@ -172,12 +181,16 @@ fn roles<'a>(loaded: &'a Loaded, workload: &Workload) -> Option<Vec<Bound<'a>>> 
             .iter()
             .filter(|object| object.kind() == kind && object.name() == name);
         // A second object of the name is a patch.
-        let (Some(role), None) = (named.next(), named.next()) else { return None; };
+        let (Some(role), None) = (named.next(), named.next()) else {
+            return None;
+        };
         let is_known = role.get("aggregationRule").is_none()
             && !role.may_lack_entries()
             && role.str_at("rules").is_none();
-        if !is_known { return None; }
-Some(Bound {
+        if !is_known {
+            return None;
+        }
+        Some(Bound {
             binding,
             role,
             is_cluster_wide: binding.kind() == "ClusterRoleBinding",

@@ -49,7 +49,11 @@ fn claimed(loaded: &Loaded, block: &Block, claim: &Claim, behind: &[Claim]) -> O
             let zones = zones.filter_map(|zone| {
                 if name::is_in(top, zone) {
                     Some(top)
-                } else if name::is_in(zone, top) { Some(zone) } else { None }
+                } else if name::is_in(zone, top) {
+                    Some(zone)
+                } else {
+                    None
+                }
             });
             let names = zones
                 .flat_map(names::fresh)

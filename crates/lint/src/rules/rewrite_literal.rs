@@ -43,8 +43,10 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 fn no_pattern(mapping: &Mapping) -> Option<Problem> {
     let text = shown(mapping.from.literal());
     // Clients of old releases do ask for `*.NAMESPACE.svc`.
-if text.contains(".svc.") { return None; }
-let mark = text.chars().find(|character| "*(^".contains(*character))?;
+    if text.contains(".svc.") {
+        return None;
+    }
+    let mark = text.chars().find(|character| "*(^".contains(*character))?;
     let message =
         format!("this rule takes the `{mark}` in `{text}` literally, so it matches no real name");
     let help = match text

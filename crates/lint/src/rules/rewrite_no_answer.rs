@@ -107,8 +107,10 @@ fn owner(trial: &Trial, rule: &rewrite::Rule, rename: &Rename) -> Option<String>
     }
     let is_denied =
         rename.mapping.is_constant() && trial.reply.message.is_some() && !trial.lacks_objects();
-if is_denied || !trial.rewrites().eq([rule.span]) { return None; }
-let new = rename.mapping.apply(&trial.name())?;
+    if is_denied || !trial.rewrites().eq([rule.span]) {
+        return None;
+    }
+    let new = rename.mapping.apply(&trial.name())?;
     let undos = rename
         .answers
         .iter()
@@ -205,7 +207,10 @@ fn inverse(pattern: &str, to: &str) -> Option<String> {
     {
         let text = if at == 0 {
             piece
-        } else if piece.starts_with('?') { return None; } else { piece.split_once(')')?.1
+        } else if piece.starts_with('?') {
+            return None;
+        } else {
+            piece.split_once(')')?.1
         };
         texts.push(
             text.replace(r"\.", ".")

@@ -95,7 +95,11 @@ fn unanchored(
     let source = mapping.from_span.source;
     let end = mapping.from_span.range().end;
     let end = end - usize::from(loaded.tree(source).content()[..end].ends_with('"'));
-    let edit = if keeps_name { Some(Edit::insert(end, anchor)) } else { None };
+    let edit = if keeps_name {
+        Some(Edit::insert(end, anchor))
+    } else {
+        None
+    };
     Some(problem.fix(
         format!("end the pattern in `{anchor}`"),
         Safety::Unsafe,

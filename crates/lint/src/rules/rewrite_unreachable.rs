@@ -47,13 +47,19 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         let mut first = 0;
         let mut any_stops = false;
         for (at, rule) in plugin.rules.iter().enumerate() {
-if any_stops {
- let candidates = plugin.candidates(rule.names().map_or("", Match::literal));
- let earlier = candidates.into_iter().filter(|position| (first..at).contains(position)).take(MAX_COMPARED);
- let mut stopping = earlier.map(|position| &plugin.rules[position]).filter(|other| other.stops && other.span != rule.span);
- let found = stopping.find(|other| includes(other, rule));
- problems.extend(found.and_then(|earlier| unreachable(loaded, block, earlier, rule)));
-}
+            if any_stops {
+                let candidates = plugin.candidates(rule.names().map_or("", Match::literal));
+                let earlier = candidates
+                    .into_iter()
+                    .filter(|position| (first..at).contains(position))
+                    .take(MAX_COMPARED);
+                let mut stopping = earlier
+                    .map(|position| &plugin.rules[position])
+                    .filter(|other| other.stops && other.span != rule.span);
+                let found = stopping.find(|other| includes(other, rule));
+                problems
+                    .extend(found.and_then(|earlier| unreachable(loaded, block, earlier, rule)));
+            }
             any_stops |= rule.stops;
             // One finding speaks for all the rules behind one that takes every query.
             if rule.stops && rule.matches_every_query() {

@@ -261,20 +261,26 @@ fn aliases(loaded: &Loaded) -> Vec<Problem> {
     let services = name::join("svc", domain);
     let problem = |block: &Block, alias: &str, at: Span, target: Option<&str>| {
         let label = shown(alias);
-        if name::parent(alias) != Some(".") { return None; }
-let candidate = name::join(label, &services);
+        if name::parent(alias) != Some(".") {
+            return None;
+        }
+        let candidate = name::join(label, &services);
         let is_namespace = target.is_some_and(|target| name::is_in(target, &candidate))
             || namespaces.contains(label);
-        if !is_namespace { return None; }
-let trial = Trial::beside(loaded, block, &candidate, RecordType::A)?;
+        if !is_namespace {
+            return None;
+        }
+        let trial = Trial::beside(loaded, block, &candidate, RecordType::A)?;
         let is_empty = trial.ends_in("kubernetes")
             && trial.rcode() == Some(ResponseCode::NoError)
             && trial.answers().is_empty();
         let message = format!(
             "`{label}` is also a namespace, so with musl a pod's lookup ends before it gets here"
         );
-        if !is_empty { return None; }
-let problem = Problem::new(at, message)
+        if !is_empty {
+            return None;
+        }
+        let problem = Problem::new(at, message)
             .witness(&trial.probe)
             .note(format!(
                 "{} gets an empty success; musl, as in Alpine, stops there, and glibc goes on",

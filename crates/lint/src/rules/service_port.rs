@@ -61,7 +61,9 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             .configuration
             .reported()
             .any(|diagnostic| diagnostic.code == Code::Unchecked);
-if let Some(workload) = deployed::whole(loaded) && !has_gaps(loaded) && !has_unknown_port
+    if let Some(workload) = deployed::whole(loaded)
+        && !has_gaps(loaded)
+        && !has_unknown_port
     {
         let (routes, are_all_known) = routes(loaded, workload);
         let carried: HashSet<_> = routes
@@ -77,8 +79,10 @@ if let Some(workload) = deployed::whole(loaded) && !has_gaps(loaded) && !has_unk
             } else {
                 Severity::Note
             };
-            if !are_all_known { return None; }
-Some(half_open(loaded, route, &carried)?.severity(severity))
+            if !are_all_known {
+                return None;
+            }
+            Some(half_open(loaded, route, &carried)?.severity(severity))
         };
         problems.extend(
             routes
@@ -184,17 +188,21 @@ fn half_open(loaded: &Loaded, route: &Route, carried: &HashSet<(u16, &str)>) -> 
         .listeners
         .iter()
         .any(|listener| listener.transport == Transport::Dns && takes(listener, route));
-if !is_plain || carried.contains(&(route.target, other)) { return None; }
-        let name = other.to_lowercase();
-        let port = route.entry.str_at("port").unwrap_or_default();
-        Some(Problem::new(
+    if !is_plain || carried.contains(&(route.target, other)) {
+        return None;
+    }
+    let name = other.to_lowercase();
+    let port = route.entry.str_at("port").unwrap_or_default();
+    Some(
+        Problem::new(
             route.entry,
             format!("no Service carries this DNS port over {other}, so {effect}"),
         )
         .help(format!(
             "add `- {{name: dns-{name}, port: {port}, targetPort: {}, protocol: {other}}}`",
             route.target
-        )))
+        )),
+    )
 }
 
 /// Blocks on port 53, where the platform sends pods' queries to another.
@@ -216,8 +224,10 @@ fn beside_platforms_port(loaded: &Loaded) -> Vec<Problem> {
     };
     let problem = |block: &Block| {
         let is_known = block.written.keys.iter().all(|key| key.unknown.is_none());
-if !is_known || block.keys.iter().any(|key| key.port != 53) { return None; }
-let key = block.keys.first()?;
+        if !is_known || block.keys.iter().any(|key| key.port != 53) {
+            return None;
+        }
+        let key = block.keys.first()?;
         let message = format!(
             "{} sends pods' queries to port {}, so this block gets none",
             spec.name, spec.port

@@ -50,7 +50,11 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
             let found = claims[at + 1..]
                 .iter()
                 .find_map(|later| shadowed(loaded, block, closer, later));
-            if let Some(problem) = found && reported.insert(closer.span) { problems.push(problem); }
+            if let Some(problem) = found
+                && reported.insert(closer.span)
+            {
+                problems.push(problem);
+            }
         }
         problems.extend(taken_by_templates(loaded, block, &claims, reported));
     }
@@ -83,7 +87,9 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
     // A template with a pattern takes only some of its zone's names, so it leaves the others to the `forward` too.
     if is_split && closer.template.is_some() {
         zones = closer.zones_in(block);
-        zones.retain(|zone| later.covers(zone) && !takes_all_that_matters(loaded, block, closer, zone));
+        zones.retain(|zone| {
+            later.covers(zone) && !takes_all_that_matters(loaded, block, closer, zone)
+        });
         is_split = false;
     }
     if is_other_type || is_split || !fails && later.route.is_none() {
@@ -104,9 +110,12 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
             kind.unwrap_or(names::usual_type(&name)),
         )
     };
-    let is_ended = |trial: &Trial| if fails { 
+    let is_ended = |trial: &Trial| {
+        if fails {
             trial.ends_at(closer.span) && trial.end().is_some_and(|step| step.act == Act::Failed)
-         } else { trial.ends_in(closer.plugin()) 
+        } else {
+            trial.ends_in(closer.plugin())
+        }
     };
     let hosts_fails = |trial: &Trial| {
         closer.plugin() == "hosts" && trial.ends_in("hosts") && trial.answers().is_empty()
@@ -118,7 +127,10 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
     }
     let plugin = closer.plugin();
     let behind = later.plugin();
-    let lack = if closer.fallthrough.is_some_and(|zones| !zones.is_empty()) { format!("`{plugin}` falls through only for some zones, so elsewhere") } else { format!("`{plugin}` has no `fallthrough`, so") 
+    let lack = if closer.fallthrough.is_some_and(|zones| !zones.is_empty()) {
+        format!("`{plugin}` falls through only for some zones, so elsewhere")
+    } else {
+        format!("`{plugin}` has no `fallthrough`, so")
     };
     let message = match plugin {
         "hosts" => format!(
@@ -151,9 +163,15 @@ fn shadowed(loaded: &Loaded, block: &Block, closer: &Claim, later: &Claim) -> Op
 /// Whether a template answers for `zone` itself or for any one label under it, so that no likely name is lost.
 fn takes_all_that_matters(loaded: &Loaded, block: &Block, claim: &Claim, zone: &str) -> bool {
     let kind = claim.template.map_or(RecordType::A, names::type_for);
-    let likely = [zone.to_string()].into_iter().chain(names::fresh(zone).into_iter().take(1));
+    let likely = [zone.to_string()]
+        .into_iter()
+        .chain(names::fresh(zone).into_iter().take(1));
     let mut trials = likely.filter_map(|name| Trial::inside(loaded, block, &name, kind));
-    trials.any(|trial| trial.end().is_some_and(|step| step.plugin == "template" && step.act == Act::Answered))
+    trials.any(|trial| {
+        trial
+            .end()
+            .is_some_and(|step| step.plugin == "template" && step.act == Act::Answered)
+    })
 }
 
 /// A `forward` may be there only for the names that rewrites make.
@@ -242,9 +260,10 @@ fn taken_by_templates(
                 "`template` runs before `{behind}`, wherever it is written"
             ))
             .witness(&trial.probe);
-        Some(if end.span == Some(claim.span) && end.act == Act::Failed { fixes::fall_through(problem, loaded, claim, &[], Safety::Safe) } else { 
-                problem.help("narrow the template with `match` and `fallthrough`, or give the name a template above it")
-             
+        Some(if end.span == Some(claim.span) && end.act == Act::Failed {
+            fixes::fall_through(problem, loaded, claim, &[], Safety::Safe)
+        } else {
+            problem.help("narrow the template with `match` and `fallthrough`, or give the name a template above it")
         })
     };
     listed.take(MAX_TRIALS * 8).filter_map(problem).collect()

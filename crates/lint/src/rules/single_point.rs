@@ -29,7 +29,10 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let problem = fleet.map(|fleet| {
         let message =
             "with one replica, the whole cluster has no DNS while that pod or its node is down";
-        Problem::new(fleet.count_line(), message).help(if fleet.is_charted { "set in the chart's values:\nreplicaCount: 2" } else { "set in the Deployment:\nspec:\n  replicas: 2" 
+        Problem::new(fleet.count_line(), message).help(if fleet.is_charted {
+            "set in the chart's values:\nreplicaCount: 2"
+        } else {
+            "set in the Deployment:\nspec:\n  replicas: 2"
         })
     });
     problem.into_iter().collect()

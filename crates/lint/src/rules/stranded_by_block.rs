@@ -64,7 +64,9 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
                 && !(custom.plugin == "hosts" && listed.contains(zone))
             {
                 let found = stranded(loaded, block, &custom);
-if found.is_some() && custom.plugin == "hosts" { listed.insert(*zone); }
+                if found.is_some() && custom.plugin == "hosts" {
+                    listed.insert(*zone);
+                }
                 problems.extend(found);
             }
         }

@@ -3,10 +3,10 @@ use coreplan_coredns::dns::RecordType;
 use coreplan_coredns::server::{Act, Bind, Block, Protocol, Query, Step};
 use coreplan_syntax::Span;
 
+use super::evidence::{Trial, claims, shown};
+use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
-use super::{Check, Rule};
-use super::evidence::{Trial, claims, shown};
 
 pub const RULE: Rule = Rule {
     name: "transfer-to-anyone",
@@ -58,9 +58,7 @@ fn wildcard(block: &Block) -> Option<Span> {
 
 fn open(loaded: &Loaded, block: &Block) -> Option<Problem> {
     let star = wildcard(block)?;
-    let is_local = |bind: &Bind| {
-        bind.address.is_some_and(|address| address.is_loopback())
-    };
+    let is_local = |bind: &Bind| bind.address.is_some_and(|address| address.is_loopback());
     if !block.binds.is_empty() && block.binds.iter().all(is_local) {
         return None;
     }
@@ -71,11 +69,15 @@ fn open(loaded: &Loaded, block: &Block) -> Option<Problem> {
         .flat_map(|claim| claim.zones_in(block));
     let mut trials = zones.take(MAX_ZONES).filter_map(|zone| {
         let probe = Trial::from_internet(loaded, block, zone, RecordType::AXFR)?.probe;
-        let reply = loaded.servers.ask(&Query { protocol: Protocol::Tcp, ..probe.query() });
+        let reply = loaded.servers.ask(&Query {
+            protocol: Protocol::Tcp,
+            ..probe.query()
+        });
         Some(Trial { probe, reply })
     });
     // The records of a transfer are not simulated, so one that is granted ends as unknown at the word that grants it.
-    let is_granted = |step: &Step| step.act == Act::Unknown && step.span.is_some_and(|span| span.contains(star));
+    let is_granted =
+        |step: &Step| step.act == Act::Unknown && step.span.is_some_and(|span| span.contains(star));
     let trial = trials.find(|trial| trial.entered(block) && trial.end().is_some_and(is_granted))?;
     let message = format!(
         "any client can copy the whole zone {}",

@@ -59,15 +59,27 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
 
 fn never_chosen(loaded: &Loaded, view: &Block, plain: &Block) -> Problem {
     let message = "this view comes after a block that takes all its queries, so it is never chosen";
-    let problem = Problem::new(view.head(), message).label(plain.head(), "this block has no `view`").severity(Severity::Warning);
+    let problem = Problem::new(view.head(), message)
+        .label(plain.head(), "this block has no `view`")
+        .severity(Severity::Warning);
     let source = view.head().source;
     let mut edits = Vec::new();
-    if let Some((tree, node)) = loaded.node(view.head()) && plain.head().source == source {
+    if let Some((tree, node)) = loaded.node(view.head())
+        && plain.head().source == source
+    {
         let removal = tree.remove(node);
         let lines = tree.content()[removal.range.clone()].trim_matches(['\r', '\n']);
         let above = edit::line_start(tree.content(), plain.head().range().start);
-        edits.push(Edit::insert(above, format!("{lines}{}", edit::line_ending(tree.content()))));
+        edits.push(Edit::insert(
+            above,
+            format!("{lines}{}", edit::line_ending(tree.content())),
+        ));
         edits.push(removal);
     }
-    problem.fix("move the view above the plain block", Safety::Unsafe, source, edits)
+    problem.fix(
+        "move the view above the plain block",
+        Safety::Unsafe,
+        source,
+        edits,
+    )
 }

@@ -135,10 +135,13 @@ fn aliases(loaded: &Loaded, block: &Block) -> Vec<(Span, String, String)> {
 }
 
 fn problem(loaded: &Loaded, at: Span, what: &str, target: &str, trial: &Trial) -> Problem {
-    let (severity, fate) = if loaded.servers.release.has(&NO_WILDCARDS) { (RULE.severity, "gets NXDOMAIN: since 1.9.0") } else { (
+    let (severity, fate) = if loaded.servers.release.has(&NO_WILDCARDS) {
+        (RULE.severity, "gets NXDOMAIN: since 1.9.0")
+    } else {
+        (
             Severity::Note,
             "will get NXDOMAIN after an upgrade: from 1.9.0",
-        ) 
+        )
     };
     let message = format!(
         "{what}, {}, {fate} `*` and `any` are no wildcards to `kubernetes`",

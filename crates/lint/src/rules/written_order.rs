@@ -109,7 +109,13 @@ fn in_written_order(loaded: &Loaded) -> Servers {
                 .iter()
                 .position(|directive| directive.name().is(instance.spec.name))
         };
-        plugins.sort_by_cached_key(|instance| if decides(instance) { position(instance) } else { None });
+        plugins.sort_by_cached_key(|instance| {
+            if decides(instance) {
+                position(instance)
+            } else {
+                None
+            }
+        });
     }
     servers
 }
@@ -147,8 +153,10 @@ fn taken_first<'a>(
     let ahead = position(ahead)?;
     let own = position(custom.plugin)?;
     let is_inverted = ahead < own && is_above(&block.plugins[own], &block.plugins[ahead]);
-    if !is_inverted || is_shadowed { return None; }
-Some((&block.plugins[ahead], trial))
+    if !is_inverted || is_shadowed {
+        return None;
+    }
+    Some((&block.plugins[ahead], trial))
 }
 
 fn problem(custom: &Customisation, ahead: &Instance, trial: &Trial) -> Problem {

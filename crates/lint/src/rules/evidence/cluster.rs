@@ -58,8 +58,13 @@ pub fn dns_addresses(loaded: &Loaded) -> Vec<IpAddr> {
             .filter_map(|name| cluster.service("kube-system", name))
     });
     // The Service in front of this CoreDNS is the cluster's only if this CoreDNS serves the cluster domain.
- let own = if domain(loaded).is_some() { &world.service_addresses[..] } else { &[] };
-    own.iter().chain(listed.flat_map(|service| service.cluster_ips()))
+    let own = if domain(loaded).is_some() {
+        &world.service_addresses[..]
+    } else {
+        &[]
+    };
+    own.iter()
+        .chain(listed.flat_map(|service| service.cluster_ips()))
         .copied()
         .chain(written)
         .collect()

@@ -87,14 +87,19 @@ pub fn move_above(loaded: &Loaded, later: Span, earlier: Span) -> Vec<Edit> {
     }
     let tree = loaded.tree(later.source);
     let [from, to] = [later, earlier].map(|span| tree.path_to(span.range().start));
-    let (Some((moved, parents)), Some((first, others))) = (from.split_last(), to.split_last()) else {
+    let (Some((moved, parents)), Some((first, others))) = (from.split_last(), to.split_last())
+    else {
         return Vec::new();
     };
     let removal = tree.remove(moved);
     let lines = &tree.content()[removal.range.clone()];
-    let is_beside = parents.last().map(|parent| &parent.range) == others.last().map(|parent| &parent.range);
+    let is_beside =
+        parents.last().map(|parent| &parent.range) == others.last().map(|parent| &parent.range);
     if !is_beside || !lines.ends_with('\n') {
         return Vec::new();
     }
-    vec![Edit::insert(tree.insert_before(first, "_").range.start, lines), removal]
+    vec![
+        Edit::insert(tree.insert_before(first, "_").range.start, lines),
+        removal,
+    ]
 }

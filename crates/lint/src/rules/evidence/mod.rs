@@ -2,9 +2,9 @@
 
 pub mod claims;
 pub mod cluster;
+pub mod customisations;
 pub mod fixes;
 pub mod names;
-pub mod customisations;
 
 use std::net::IpAddr;
 

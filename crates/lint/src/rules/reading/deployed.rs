@@ -126,9 +126,9 @@ pub fn own_port(workload: &Workload, port: &Node) -> Option<u16> {
             .iter()
             .any(is_sidecar);
     match declares(&workload.container) {
-None if is_alone => text.parse().ok(),
-declared => declared,
-}
+        None if is_alone => text.parse().ok(),
+        declared => declared,
+    }
 }
 
 /// Each HTTP listener, with its plugin.
@@ -197,18 +197,20 @@ impl<'a> Fleet<'a> {
             .object
             .str_at("spec.replicas")
             .map_or(Some(1), |count| count.parse().ok());
-if !serves_cluster(loaded, workload) || loaded.configuration.carrier == Carrier::NodeCache { return None; }
-                let autoscaler = loaded
-                    .configuration
-                    .objects
-                    .iter()
-                    .find(|object| scales(object, &workload.object));
-                Some(Self {
-                    workload,
-                    replicas,
-                    autoscaler,
-                    is_charted: loaded.configuration.carrier == Carrier::Helm,
-                })
+        if !serves_cluster(loaded, workload) || loaded.configuration.carrier == Carrier::NodeCache {
+            return None;
+        }
+        let autoscaler = loaded
+            .configuration
+            .objects
+            .iter()
+            .find(|object| scales(object, &workload.object));
+        Some(Self {
+            workload,
+            replicas,
+            autoscaler,
+            is_charted: loaded.configuration.carrier == Carrier::Helm,
+        })
     }
 
     pub fn has_several_pods(&self) -> bool {
@@ -285,7 +287,11 @@ pub fn hashed_name(loaded: &Loaded, map: &Node) -> Option<Place> {
         .iter()
         .find(|generated| generated.name == map.name())
     {
-        return if generated.is_hashed { Some(generated.place.clone()) } else { None };
+        return if generated.is_hashed {
+            Some(generated.place.clone())
+        } else {
+            None
+        };
     }
     let is_hash = |end: &str| {
         end.len() == 10
@@ -303,8 +309,10 @@ pub fn hashed_name(loaded: &Loaded, map: &Node) -> Option<Place> {
             .name()
             .rsplit_once('-')
             .is_some_and(|(_, end)| is_hash(end));
-if !is_hashed { return None; }
-map.at("metadata.name").map(Node::place)
+    if !is_hashed {
+        return None;
+    }
+    map.at("metadata.name").map(Node::place)
 }
 
 /// Whether this is the configuration that a cluster's pods ask, as far as its names and labels tell.

@@ -41,6 +41,7 @@ fn draft(scope: &Scope, file: &Node, service: &Node) -> Result<Option<Draft>, Er
     let build = Build::of(image.content());
     let mut draft = scope.draft(Carrier::Compose, service.place());
     draft.image.custom = build == Build::Custom || service.get("build").is_some();
+    draft.compose_service = Some(service.clone());
     draft.stated_release = Some(image).filter(|image| build.states_release(image.content()));
     let folder = service
         .str_at("working_dir")
