@@ -10,7 +10,7 @@ use crate::tags::Tag;
 /// What the plugin offers its templates, and the methods of those values.
 const FIELDS: &[&str] = &[
     "Zone", "Name", "Regex", "Match", "Group", "Class", "Type", "Message", "Question", "Remote",
-    "Meta",
+    "Var", "Meta",
 ];
 #[rustfmt::skip]
 const WORDS: &[&str] = &[
