@@ -59,7 +59,6 @@ impl dyn Files + '_ {
     }
 
     /// `folder` and those above it, up to the top of its repository or of what may be read.
-    #[doc(hidden)]
     pub fn ancestors(&self, folder: &str) -> impl Iterator<Item = String> {
         let mut last = folder.to_string();
         std::iter::once(last.clone()).chain(std::iter::from_fn(move || {
@@ -95,7 +94,6 @@ impl dyn Files + '_ {
     }
 
     /// The text of a file of Kubernetes objects, in any encoding that kubectl reads.
-    #[doc(hidden)]
     pub fn manifests(&self, path: &str) -> Result<Arc<str>, Error> {
         match self.read(&path::clean(path))? {
             Some(FileEntry::File(text) | FileEntry::Utf16(text)) => Ok(text),
@@ -104,7 +102,6 @@ impl dyn Files + '_ {
     }
 
     /// The text of a file that must exist.
-    #[doc(hidden)]
     pub fn text(&self, path: &str) -> Result<Arc<str>, Error> {
         match self.read(&path::clean(path))? {
             Some(FileEntry::File(text)) => Ok(text),

@@ -6,18 +6,22 @@ use std::sync::LazyLock;
 use coreplan_syntax::{Hole, Need};
 use regex::Regex;
 
-/// An opening mark that is not closed within so many bytes is plain text.
+/// An opening mark that is not closed within this many bytes is plain text.
 const LONGEST_TAG: usize = 4096;
 const DEEPEST_BRACKETS: usize = 16;
 
+/// What a tag does in its template.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
+    /// It is replaced by a value.
     Value,
     /// `NAME`, `$NAME` or `[NAME]`, which may as well be meant as it stands.
     Word,
-    /// Starts a condition or a loop.
+    /// It starts a condition or a loop.
     Open,
+    /// It starts another branch of one.
     Else,
+    /// It ends one.
     Close,
 }
 
@@ -45,7 +49,7 @@ fn may_start_tag(pair: &[u8]) -> bool {
     )
 }
 
-/// In order, and not overlapping.
+/// The tags in `text`, in order and not overlapping.
 pub(crate) fn find(text: &str) -> Vec<Tag> {
     // Compiling the pattern takes longer than running every rule on a stock Corefile.
     if !text.as_bytes().windows(2).any(may_start_tag) {
@@ -103,11 +107,12 @@ fn enclosed(text: &str, range: &mut Range<usize>) -> Option<Role> {
         return None;
     }
     let is_comment = mark == "{#" || rest.trim_start_matches(['-', ' ']).starts_with("/*");
-    let inner = &rest[..if is_comment {
-        rest.find(close)
+    let length = if is_comment {
+        rest.find(close)?
     } else {
-        end_of_code(rest, close)
-    }?];
+        end_of_code(rest, close)?
+    };
+    let inner = &rest[..length];
     if close.len() == 1 && inner.contains('\n') && !inner.contains(['(', '[']) {
         return None;
     }
@@ -131,7 +136,9 @@ fn end_of_code(code: &str, close: &str) -> Option<usize> {
     } else {
         (b'{', b'}')
     };
-    while let Some(&byte) = bytes.get(at).filter(|_| depth < DEEPEST_BRACKETS) {
+    while depth < DEEPEST_BRACKETS
+        && let Some(&byte) = bytes.get(at)
+    {
         if depth == 0 && bytes[at..].starts_with(close.as_bytes()) {
             return Some(at);
         }
@@ -142,12 +149,17 @@ fn end_of_code(code: &str, close: &str) -> Option<usize> {
                 .position(|next| *next == byte);
             at += length.map_or(0, |length| length + 1);
         }
-        depth = (depth + usize::from(byte == opener)).saturating_sub(usize::from(byte == closer));
+        if byte == opener {
+            depth += 1;
+        } else if byte == closer {
+            depth = depth.saturating_sub(1);
+        }
         at += 1;
     }
     None
 }
 
+/// The role of the tag that opens with `mark` and holds `inner`, or `None` if it is no tag.
 fn role(mark: &str, inner: &str) -> Option<Role> {
     let code = inner.trim_matches(|c: char| c.is_whitespace() || "-+~".contains(c));
     let (word, rest) = code.split_at(
@@ -176,7 +188,7 @@ fn role(mark: &str, inner: &str) -> Option<Role> {
             | "endset",
         ) => Role::Close,
         ("{%", "raw" | "endraw") => Role::Value,
-        // CoreDNS's own `{%NAME%}`.
+        // This is CoreDNS's own `{%NAME%}`.
         ("{%", _) if !inner.contains(char::is_whitespace) => return None,
         _ => Role::Value,
     })
@@ -199,7 +211,7 @@ pub(crate) fn name(written: &str) -> Option<&str> {
         None if written.starts_with("{%") || written.starts_with("{#") => return None,
         None => written.trim_matches(|c: char| c.is_whitespace() || "{}[]()<>$%=-~.".contains(c)),
     };
-    // The shell's `${NAME:-default}` and its like.
+    // The shell allows a default after the name, as in `${NAME:-default}`.
     let name = if written.starts_with('$') {
         inner.split([':', '=']).next()?
     } else {
@@ -215,12 +227,12 @@ impl Tag {
 
     pub fn hole(&self, text: &str) -> Hole {
         let written = &text[self.range.clone()];
-        let need = match name(written).filter(|_| !self.is_control()) {
-            Some(name) => Need::new(
+        let need = match name(written) {
+            Some(name) if !self.is_control() => Need::new(
                 format!("the value of `{written}`"),
                 format!("--var {name}=VALUE"),
             ),
-            None => templated(),
+            _ => templated(),
         };
         Hole {
             range: self.range.clone(),
@@ -234,7 +246,7 @@ pub(crate) fn templated() -> Need {
     Need::remote("what the template renders here")
 }
 
-/// In order, with those that overlap made one.
+/// Sorts the holes, and joins those that overlap.
 pub(crate) fn united(mut holes: Vec<Hole>) -> Vec<Hole> {
     holes.sort_by_key(|hole| (hole.range.start, std::cmp::Reverse(hole.range.end)));
     holes.dedup_by(|later, kept| {

@@ -8,7 +8,7 @@ use ipnet::IpNet;
 
 /// The tests of one directive, or a block's keys. They are the ones most likely to matter together.
 pub struct Group<'a> {
-    /// The position of its configuration.
+    /// The index of its configuration.
     pub side: usize,
     pub block: &'a Block,
     /// Whether it decides if a query enters the block at all.
@@ -22,16 +22,15 @@ pub struct Group<'a> {
 
 impl<'a> Group<'a> {
     fn new(side: usize, block: &'a Block, is_gate: bool) -> Self {
-        let (literals, zones, patterns, types, networks) = Default::default();
         Self {
             side,
             block,
             is_gate,
-            literals,
-            zones,
-            patterns,
-            types,
-            networks,
+            literals: Vec::new(),
+            zones: Vec::new(),
+            patterns: Vec::new(),
+            types: Vec::new(),
+            networks: Vec::new(),
         }
     }
 
@@ -60,7 +59,7 @@ impl<'a> Group<'a> {
     }
 }
 
-/// Those of one block are next to each other.
+/// The groups of all the configurations. Those of one block are next to each other.
 pub fn groups<'a>(all: &[&'a Servers]) -> Vec<Group<'a>> {
     let mut groups = Vec::new();
     for (side, servers) in all.iter().enumerate() {
@@ -70,7 +69,7 @@ pub fn groups<'a>(all: &[&'a Servers]) -> Vec<Group<'a>> {
                 keys.add(Matcher::Zone(key.zone.to_lowercase()));
             }
             groups.push(keys);
-            for instance in block.plugins.iter() {
+            for instance in &block.plugins {
                 add_groups(side, servers, block, instance, &mut groups);
             }
         }
@@ -78,6 +77,7 @@ pub fn groups<'a>(all: &[&'a Servers]) -> Vec<Group<'a>> {
     groups
 }
 
+/// Adds a group for each use of one plugin in a block.
 fn add_groups<'a>(
     side: usize,
     servers: &Servers,
@@ -105,8 +105,8 @@ fn add_groups<'a>(
         if current.replace(stanza) != Some(stanza) {
             groups.push(Group::new(side, block, instance.plugin.is_gate()));
         }
-        for group in groups.last_mut().into_iter() {
-            group.add(matcher.clone());
+        if let Some(group) = groups.last_mut() {
+            group.add(matcher);
         }
     });
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::tags::Tag;
+use crate::tags::{Role, Tag};
 
 /// What the plugin offers its templates, and the methods of those values.
 const FIELDS: &[&str] = &[
@@ -45,8 +45,7 @@ pub(super) fn remove(tags: &mut Vec<Tag>, text: &str) {
         let is_own = |tag: &Tag| is_own(&text[tag.range.clone()], declares);
         let controls = || tags[within.clone()].iter().filter(|tag| tag.is_control());
         let count = |role| controls().filter(|tag| tag.role == role).count();
-        let owns_controls = controls().all(is_own)
-            && count(crate::tags::Role::Open) >= count(crate::tags::Role::Close);
+        let owns_controls = controls().all(is_own) && count(Role::Open) >= count(Role::Close);
         for at in within {
             own[at] = is_own(&tags[at]) && (owns_controls || !tags[at].is_control());
         }
@@ -55,6 +54,7 @@ pub(super) fn remove(tags: &mut Vec<Tag>, text: &str) {
     tags.retain(|_| own.next() != Some(true));
 }
 
+/// Whether a tag uses only words that the `template` plugin knows.
 fn is_own(written: &str, declares_variables: bool) -> bool {
     let is_field = |path: &str| {
         let first = path.split('.').next().unwrap_or_default();
