@@ -6,6 +6,7 @@
 
 mod carriers;
 pub mod case_file;
+mod charts;
 mod configuration;
 mod container;
 mod discover;

@@ -8,6 +8,7 @@ use coreplan_coredns::dns::zonefile;
 use coreplan_coredns::world::{Cluster, ResolvConf, Resolver};
 use coreplan_syntax::path;
 
+use crate::charts::Catalog;
 use crate::container::{Content, Mount};
 use crate::document::{Node, yaml};
 use crate::error::Error;
@@ -20,6 +21,7 @@ use crate::text::Located;
 pub(crate) struct Surroundings {
     pub files: Arc<dyn Files>,
     pub settings: Arc<Settings>,
+    pub charts: Catalog,
     pub platform: Option<Platform>,
     pub mounts: Vec<Mount>,
     pub server: Option<(IpAddr, Option<u16>)>,
@@ -72,6 +74,7 @@ impl Surroundings {
         });
         Ok(Self {
             files: files.clone(),
+            charts: Catalog::new(files),
             platform: settings
                 .platform
                 .as_deref()

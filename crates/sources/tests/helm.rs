@@ -226,8 +226,8 @@ fn an_autoscaler_and_a_budget_stand_beside_the_deployment() {
         let kinds: Vec<String> = found
             .objects
             .iter()
-            .skip(1)
-            .map(|it| it.kind().into())
+            .map(|object| object.kind().to_string())
+            .filter(|kind| kind.contains("Pod"))
             .collect();
         (
             found

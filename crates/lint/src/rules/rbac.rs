@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use coreplan_analysis::Loaded;
 use coreplan_coredns::plugins::kubernetes::{Kubernetes, Pods, SLICES};
-use coreplan_sources::{Node, Workload};
+use coreplan_sources::{Carrier, Node, Workload};
 
 use super::reading::deployed::{self, lists, manifest};
 use super::reading::settings;
@@ -17,7 +17,8 @@ pub const RULE: Rule = Rule {
     explanation: "The plugin lists and watches Services, namespaces and endpoints in the whole cluster: \
         EndpointSlices from 1.8.1, and pods too with `pods verified`. Until all are read, `ready` fails and cluster \
         names get SERVFAIL. It is a warning in a block without `ready`. The rule is silent unless the input has the \
-        account's bindings and all their roles.",
+        account's bindings and all their roles. With `automountServiceAccountToken: false` the plugin has no token at \
+        all, and CoreDNS exits.",
     cure: "Add the missing rule to the ClusterRole.",
     example: manifest!(
         "
@@ -58,6 +59,13 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let needed: BTreeSet<Resource> = watchers()
         .flat_map(|(_, kubernetes)| watched(loaded, kubernetes))
         .collect();
+    if let Some(((_, kubernetes), switch)) = watchers().next().zip(withheld_token(loaded, workload))
+    {
+        let message =
+            "the pod gets no service account token, so `kubernetes` cannot start and CoreDNS exits";
+        let problem = Problem::new(switch, message).label(kubernetes.span, "this needs the token");
+        return vec![problem.help("set `automountServiceAccountToken: true`")];
+    }
     let Some(roles) = roles(loaded, workload) else {
         return Vec::new();
     };
@@ -99,7 +107,11 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     let rule = |(group, name): &Resource| {
         format!("\n- apiGroups: [\"{group}\"]\n  resources: [{name}]\n  verbs: [list, watch]")
     };
-    let (at, help) = if bound.is_cluster_wide {
+    let is_charts = loaded.configuration.carrier == Carrier::Helm && names == ["serviceimports"];
+    let (at, help) = if is_charts {
+        let help = "set `rbac.multiclusterEnable: true`, which the chart has from 1.44.3";
+        (Some(bound.role), help.into())
+    } else if bound.is_cluster_wide {
         (
             bound.role.items_at("rules").first(),
             format!(
@@ -117,6 +129,29 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         .about(names.join(" "))
         .label(kubernetes.span, "this watches them");
     vec![problem.help(help).severity(severity)]
+}
+
+/// The setting of the pod, or else of its account, that leaves it without a token, unless it mounts one itself.
+fn withheld_token<'a>(loaded: &'a Loaded, workload: &'a Workload) -> Option<&'a Node> {
+    const KEY: &str = "automountServiceAccountToken";
+    let name = workload
+        .pod
+        .str_at("spec.serviceAccountName")
+        .unwrap_or("default");
+    let account =
+        deployed::beside(loaded, workload, "ServiceAccount").find(|account| account.name() == name);
+    let switch = workload
+        .pod
+        .get("spec")?
+        .get(KEY)
+        .or_else(|| account?.get(KEY))?;
+    let mut mounts = workload.container.items_at("volumeMounts").iter();
+    let mounts_token = mounts.any(|mount| {
+        mount
+            .str_at("mountPath")
+            .is_some_and(|path| path.contains("/run/secrets"))
+    });
+    (switch.as_str() == Some("false") && !mounts_token).then_some(switch)
 }
 
 fn watched(loaded: &Loaded, kubernetes: &Kubernetes) -> Vec<Resource> {

@@ -198,10 +198,15 @@ fn half_open(loaded: &Loaded, route: &Route, carried: &HashSet<(u16, &str)>) -> 
             route.entry,
             format!("no Service carries this DNS port over {other}, so {effect}"),
         )
-        .help(format!(
-            "add `- {{name: dns-{name}, port: {port}, targetPort: {}, protocol: {other}}}`",
-            route.target
-        )),
+        .help(match loaded.configuration.carrier {
+            Carrier::Helm if other == "TCP" => {
+                "give this zone `scheme: dns://` and `use_tcp: true`".into()
+            }
+            _ => format!(
+                "add `- {{name: dns-{name}, port: {port}, targetPort: {}, protocol: {other}}}`",
+                route.target
+            ),
+        }),
     )
 }
 

@@ -7,7 +7,7 @@ pub(crate) mod config_map;
 mod eks;
 mod embedded;
 mod generated;
-mod helm;
+pub(crate) mod helm;
 mod image;
 mod k0s;
 mod node_cache;

@@ -118,7 +118,7 @@ impl Configuration {
                 true
             });
         }
-        let mut files = BTreeSet::new();
+        let mut files = self.record.files.clone();
         while let Some(text) = pending.pop() {
             let runs = text.pieces().chunk_by(|a, b| a.parent == b.parent);
             pending.extend(runs.map(|run| run[0].parent.clone()));

@@ -1,5 +1,6 @@
 //! From the paths that the user named to configurations.
 
+mod charts;
 mod groups;
 mod input;
 mod pools;
@@ -114,6 +115,7 @@ pub fn discover(
     for part in files.map(&groups, |group| search::run(&library, group)) {
         found.append(part?);
     }
+    charts::drop_parts(&mut found);
     drop_imported(&**files, &mut found);
     tidy(&**files, &mut found);
     if let Some(file) = found

@@ -47,6 +47,8 @@ pub(super) fn run(library: &Library, group: &Group) -> Result<Discovery, Error> 
     for it in wanted.extract_if(.., |wanted| sniff::is_kustomization(&wanted.file)) {
         found.skip(&it.file, "it builds no Corefile");
     }
+    let taken = search.charts(&wanted, &mut found)?;
+    wanted.retain(|wanted| !taken.contains(&wanted.file));
     search.loose(&wanted, &mut found)?;
     if let Some(name) = &group.name {
         let is_alone = found.configurations.len() == 1;

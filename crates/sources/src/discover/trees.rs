@@ -26,7 +26,9 @@ impl Search<'_> {
         files.map(wanted, |wanted| {
             sniff::has_yaml_name(&wanted.file).then(|| library.interest(&wanted.file))
         });
-        let leaves = kustomize::leaves(library, &self.surroundings.settings, wanted);
+        let leaves = kustomize::leaves(library, &self.surroundings.settings, wanted, &|chart| {
+            self.install(chart)
+        });
         let mut taken = HashSet::new();
         for (leaf, result) in leaves
             .iter()
@@ -97,6 +99,7 @@ impl Search<'_> {
         let output = leaf.output.as_ref().map_err(Clone::clone)?;
         let scope = self.scope(output.objects.iter().cloned());
         let mut drafts = drafts(&scope)?;
+        super::charts::credit_charts(&mut drafts, &output.charts);
         let is_alone = drafts.len() == 1;
         for draft in &mut drafts {
             let object = draft

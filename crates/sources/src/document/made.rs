@@ -66,6 +66,12 @@ impl Node {
             .is_some_and(|hole| hole.range.len() >= text.content().trim().len())
     }
 
+    /// Whether it is a string of which any part is unknown.
+    pub(crate) fn has_holes(&self) -> bool {
+        self.located()
+            .is_some_and(|text| !text.text().holes.is_empty())
+    }
+
     pub(crate) fn is_map(&self) -> bool {
         matches!(self.value, Value::Map(_))
     }

@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::charts::Installer;
 use super::graph::{self, Graph, Kustomization};
 use super::resource::{self, Resource};
 use super::{gaps, transform};
+use crate::charts::Installed;
 use crate::document::Node;
 use crate::error::Error;
 use crate::record::{Gap, GapKind, Record, tables};
@@ -25,8 +27,10 @@ pub(super) struct Build {
     pub needs_missing: bool,
     /// Whether objects may be missing.
     pub is_open: bool,
-    /// The values of CoreDNS charts that Kustomize renders.
-    pub values: Vec<Node>,
+    /// The entries of `nameReference` in the files of `configurations`.
+    pub name_references: Vec<Node>,
+    /// The charts whose objects are among the resources.
+    pub charts: Vec<Arc<Installed>>,
 }
 
 impl Build {
@@ -62,13 +66,16 @@ impl Build {
         self.resources.extend(other.resources.iter().cloned());
         self.record.extend(&other.record);
         self.needs_missing |= other.needs_missing;
-        self.values.extend(other.values.iter().cloned());
+        self.name_references
+            .extend(other.name_references.iter().cloned());
+        self.charts.extend(other.charts.iter().cloned());
         self.is_open |= other.is_open;
     }
 }
 
 pub(super) struct Builder<'a> {
     pub graph: Graph<'a>,
+    pub installer: Option<Installer<'a>>,
     /// By real folder, so that a shared base is built once.
     built: HashMap<String, Arc<Build>>,
     /// Those that are being built, the leaf first.
@@ -84,6 +91,7 @@ impl<'a> Builder<'a> {
     pub fn new(graph: Graph<'a>) -> Self {
         Self {
             graph,
+            installer: None,
             built: HashMap::new(),
             open: Vec::new(),
             entered: 0,
@@ -123,7 +131,12 @@ impl<'a> Builder<'a> {
                 Err(error) => build.lack(entry, error.message()),
             },
         }
-        if build.resources.len() + build.record.gaps.len() + build.values.len() > MAX_OBJECTS {
+        if build.resources.len()
+            + build.record.gaps.len()
+            + build.charts.len()
+            + build.name_references.len()
+            > MAX_OBJECTS
+        {
             return Err(too_much(entry, format!("{MAX_OBJECTS} objects")));
         }
         Ok(())
@@ -217,6 +230,15 @@ impl<'a> Builder<'a> {
             self.add(entry, &path, build)?;
         }
         build.record.read(node, &tables::KUSTOMIZATION);
+        for (_, file) in self.local(node.items_at("configurations"), folder, build) {
+            let documents = self.graph.library.objects(&file, self.graph.settings);
+            for document in documents.iter().flat_map(|documents| documents.iter()) {
+                build
+                    .name_references
+                    .extend(document.items_at("nameReference").iter().cloned());
+            }
+        }
+        self.add_charts(node, folder, build)?;
         self.note_unfollowed(node, folder, build);
         for generator in node.items_at("configMapGenerator").iter() {
             self.generate(node, generator, folder, build);

@@ -21,26 +21,19 @@ fn text_mentions_dns(text: &str) -> bool {
 }
 
 impl Builder<'_> {
-    /// Records the charts and the programs that a kustomization names.
-    pub(super) fn note_unfollowed(&self, kustomization: &Node, folder: &str, build: &mut Build) {
-        for field in ["helmCharts", "helmChartInflationGenerator"] {
-            for chart in kustomization.items_at(field) {
-                build.is_open = true;
-                let name = chart
-                    .str_at("name")
-                    .or(chart.str_at("chartName"))
-                    .unwrap_or_default();
-                if text_mentions_dns(name) {
-                    let gap = Gap::new(GapKind::Missing, chart, "the objects of this chart", "");
-                    build
-                        .record
-                        .add(gap.fed_by(self.files_named_in(chart, folder)));
-                }
-                if name == "coredns" {
-                    build.values.extend(chart.get("valuesInline").cloned());
-                }
-            }
+    /// Records a chart that is not rendered.
+    pub(super) fn note_chart(&self, chart: &Node, folder: &str, build: &mut Build) {
+        let name = chart.str_at("name").or(chart.str_at("chartName"));
+        if name.is_some_and(text_mentions_dns) {
+            let gap = Gap::new(GapKind::Missing, chart, "the objects of this chart", "");
+            build
+                .record
+                .add(gap.fed_by(self.files_named_in(chart, folder)));
         }
+    }
+
+    /// Records the programs that a kustomization names.
+    pub(super) fn note_unfollowed(&self, kustomization: &Node, folder: &str, build: &mut Build) {
         for entry in kustomization.items_at("generators") {
             build.is_open = true;
             build.record.add(self.program(

@@ -122,6 +122,8 @@ impl<'a> Graph<'a> {
             files.extend(
                 patches.filter_map(|entry| local(entry.str_at("path").or(entry.as_str())?)),
             );
+            let configurations = node.items_at("configurations").iter();
+            files.extend(configurations.filter_map(|entry| local(entry.as_str()?)));
             files.extend(
                 node.items_at("configMapGenerator")
                     .iter()

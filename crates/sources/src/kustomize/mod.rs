@@ -1,6 +1,7 @@
 //! Kustomize and Flux trees: the objects that each leaf applies, with every text still in the file that holds it.
 
 mod build;
+mod charts;
 mod flux;
 mod gaps;
 mod generator;
@@ -8,6 +9,7 @@ mod graph;
 mod json_patch;
 mod merge;
 mod patch;
+mod post_render;
 mod references;
 mod resource;
 mod transform;
@@ -18,6 +20,7 @@ use std::sync::Arc;
 
 use coreplan_syntax::path;
 
+use crate::charts::Installed;
 use crate::configuration::Generated;
 use crate::document::Node;
 use crate::error::Error;
@@ -26,7 +29,9 @@ use crate::record::{Record, tables};
 use crate::settings::Settings;
 use crate::sniff::{self, Interest};
 use build::{Build, Builder};
+pub(crate) use charts::{ChartEntry, Installer};
 use graph::{Graph, Kustomization};
+pub(crate) use post_render::post_render;
 
 /// What one cluster gets from one kustomization that no other builds on.
 pub(crate) struct Leaf {
@@ -41,14 +46,22 @@ pub(crate) struct Leaf {
 pub(crate) struct Output {
     pub objects: Vec<Node>,
     pub generated: Vec<Generated>,
+    /// The charts whose objects are among them.
+    pub charts: Vec<Arc<Installed>>,
     pub record: Record,
 }
 
 /// The leaves among the `wanted` files that may have to do with CoreDNS, in the order of their names.
-pub(crate) fn leaves(library: &Library, settings: &Settings, wanted: &[Wanted]) -> Vec<Leaf> {
+pub(crate) fn leaves(
+    library: &Library,
+    settings: &Settings,
+    wanted: &[Wanted],
+    installer: Installer,
+) -> Vec<Leaf> {
     let mut forest = Forest {
         builder: Builder::new(Graph::new(library, settings)),
     };
+    forest.builder.installer = Some(installer);
     let mut leaves = forest.roots(wanted);
     let taken: HashSet<&String> = leaves.values().flat_map(|leaf| &leaf.files).collect();
     let mut owners: Vec<(String, Vec<Node>)> = Vec::new();
@@ -165,9 +178,22 @@ impl Forest<'_> {
         })
     }
 
+    /// A chart in the repository may deploy CoreDNS under any name.
+    fn has_charts(&self, files: &BTreeSet<String>) -> bool {
+        let library = self.builder.graph.library;
+        let names_charts = |file: &String| {
+            library
+                .text(file)
+                .is_ok_and(|text| text.content().contains("helmCharts"))
+        };
+        files
+            .iter()
+            .any(|file| sniff::is_kustomization(file) && names_charts(file))
+    }
+
     fn leaf(&mut self, root: &Arc<Kustomization>) -> Option<Leaf> {
         let files = self.builder.graph.closure(vec![root.folder().into()]);
-        if root.node.is_ok() && !self.has(&files, Interest::Flux) {
+        if root.node.is_ok() && !self.has(&files, Interest::Flux) && !self.has_charts(&files) {
             return None;
         }
         let mut build = self.builder.start();
@@ -262,7 +288,7 @@ impl Forest<'_> {
         };
         build.resources.retain(|resource| !is_local(&resource.node));
         self.builder.note_twins(&mut build);
-        let nodes = references::followed(&build.resources)
+        let nodes = references::followed(&build.resources, &build.name_references)
             .into_iter()
             .zip(&build.resources);
         // The carriers take a ConfigMap without a kind for a patch, which may lack keys.
@@ -282,8 +308,9 @@ impl Forest<'_> {
             })
         });
         let generated = generated.collect();
-        let objects = objects.chain(build.values.clone()).collect();
+        let objects = objects.collect();
         Output {
+            charts: build.charts.clone(),
             objects,
             generated,
             record: gaps::record(build, folder),

@@ -15,8 +15,8 @@ const MAP_REFERENCES: &[&str] = &[
     "containers.*.envFrom.*.configMapRef.name",
 ];
 
-/// The objects, in which references follow the objects that were renamed.
-pub(super) fn followed(resources: &[Resource]) -> Vec<Node> {
+/// The objects, in which references follow the objects that were renamed. `declared` names further references.
+pub(super) fn followed(resources: &[Resource], declared: &[Node]) -> Vec<Node> {
     let mut by_name: HashMap<(&str, &str), Vec<&Resource>> = HashMap::new();
     for resource in resources {
         let mut names: Vec<&str> = resource.identities().map(|identity| identity.1).collect();
@@ -62,6 +62,13 @@ pub(super) fn followed(resources: &[Resource]) -> Vec<Node> {
                 node = tree::changed(&node, &format!("{spec}.{path}"), &|name| rename(kind, name));
             }
         }
+        for reference in declared {
+            let fields = reference.items_at("fieldSpecs").iter();
+            for field in fields.filter(|field| ["", from.node.kind()].contains(&field.kind())) {
+                let path = field.str_at("path").unwrap_or_default();
+                node = through_lists(&node, path, &|name| rename(reference.kind(), name));
+            }
+        }
         let role = from.node.str_at("roleRef.kind").unwrap_or_default();
         node = tree::changed(&node, "roleRef.name", &|name| rename(role, name));
         tree::changed(&node, "subjects.*", &|subject| {
@@ -87,4 +94,21 @@ pub(super) fn followed(resources: &[Resource]) -> Vec<Node> {
         })
     };
     resources.iter().map(follow).collect()
+}
+
+/// `node` with `change` of what lies at `path`, whose keys are separated by slashes and which passes through lists.
+fn through_lists(node: &Node, path: &str, change: &dyn Fn(&Node) -> Node) -> Node {
+    let (key, rest) = path.split_once('/').unwrap_or((path, ""));
+    if !node.items().is_empty() {
+        return node.made_list(
+            node.items()
+                .iter()
+                .map(|item| through_lists(item, path, change)),
+        );
+    }
+    match node.get(key) {
+        _ if path.is_empty() => change(node),
+        Some(inner) => tree::with(node, key, through_lists(inner, rest, change)),
+        None => node.clone(),
+    }
 }

@@ -16,6 +16,8 @@ pub(crate) mod tables;
 pub(crate) use fields::{Fields, Walker};
 pub use gap::{Feed, Gap, GapKind};
 
+use std::collections::BTreeSet;
+
 use crate::document::Node;
 
 /// What one configuration's readers could not evaluate, and the documents that they read in part.
@@ -23,6 +25,10 @@ use crate::document::Node;
 pub struct Record {
     pub gaps: Vec<Gap>,
     pub(crate) documents: Vec<(Node, &'static Fields)>,
+    /// The templates and values that were evaluated as a whole, or looked for in vain.
+    pub(crate) files: BTreeSet<String>,
+    /// The file that was taken for a Helm release of its own, since nothing was known to name it.
+    pub(crate) presumed_from: Option<String>,
 }
 
 impl Record {
@@ -38,6 +44,7 @@ impl Record {
     pub(crate) fn extend(&mut self, other: &Self) {
         self.gaps.extend(other.gaps.iter().cloned());
         self.documents.extend(other.documents.iter().cloned());
+        self.files.extend(other.files.iter().cloned());
     }
 
     /// The first gap behind which the Corefile, or anything around it, may be rewritten.

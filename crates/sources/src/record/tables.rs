@@ -88,49 +88,6 @@ pub(crate) const SERVICE: Fields = Fields {
     ],
 };
 
-/// The values of the CoreDNS chart. Those that it copies into the pod are sorted again there.
-#[rustfmt::skip]
-pub(crate) const HELM_VALUES: Fields = Fields {
-    title: "the chart's values",
-    evaluated: &[
-        "servers", "extraConfig", "zoneFiles", "image", "replicaCount", "env", "extraVolumes",
-        "extraVolumeMounts", "securityContext", "podSecurityContext", "livenessProbe",
-        "readinessProbe", "global.clusterDomain",
-    ],
-    irrelevant: &[
-        "affinity", "nodeSelector", "tolerations", "topologySpreadConstraints",
-        "priorityClassName", "resources", "rollingUpdate", "terminationGracePeriodSeconds",
-        "podAnnotations", "podLabels", "podDisruptionBudget", "customAnnotations", "customLabels",
-        "prometheus", "autoscaler", "hpa", "image.pullPolicy", "image.pullSecrets",
-        "deployment.annotations", "serviceAccount.annotations",
-    ],
-    unevaluated: &[],
-};
-
-/// A resource of Flux, Argo CD, k3s or Terraform that installs the chart.
-#[rustfmt::skip]
-pub(crate) const HELM_RELEASE: Fields = Fields {
-    title: "the release",
-    evaluated: &[
-        "kind", "version", "chart", "spec.version", "spec.chart.spec.version",
-        "spec.source.targetRevision", "spec.sources.targetRevision",
-    ],
-    irrelevant: &[
-        "apiVersion", "metadata", "status", "values", "set", "set_sensitive", "spec.values",
-        "spec.valuesContent", "spec.valuesFrom", "spec.set", "spec.source.helm",
-        "spec.sources.helm", "spec.interval", "spec.timeout", "spec.install", "spec.upgrade",
-        "spec.rollback", "spec.uninstall", "spec.test", "spec.dependsOn", "spec.driftDetection",
-        "spec.maxHistory", "spec.chart.spec.interval", "spec.project", "spec.syncPolicy",
-        "spec.ignoreDifferences", "spec.info", "spec.revisionHistoryLimit",
-        "spec.createNamespace", "spec.failurePolicy", "spec.backOffLimit", "atomic", "wait",
-        "wait_for_jobs", "timeout", "max_history", "cleanup_on_fail", "create_namespace",
-        "description", "lint", "depends_on", "lifecycle",
-    ],
-    unevaluated: &[
-        "metadata.name", "metadata.namespace",
-    ],
-};
-
 /// The configuration values of the EKS add-on.
 #[rustfmt::skip]
 pub(crate) const EKS_VALUES: Fields = Fields {

@@ -48,7 +48,12 @@ pub(super) fn find(library: &Library, found: &Discovery) -> Vec<Gap> {
         .iter()
         .flat_map(|unread| &unread.files)
         .map(String::as_str);
-    let read: HashSet<&str> = homes.chain(unread).collect();
+    let evaluated = found
+        .configurations
+        .iter()
+        .flat_map(|configuration| &configuration.record.files)
+        .map(String::as_str);
+    let read: HashSet<&str> = homes.chain(unread).chain(evaluated).collect();
     let mut gaps = Vec::new();
     for file in found
         .skipped

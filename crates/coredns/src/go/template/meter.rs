@@ -26,6 +26,12 @@ impl Meter {
         self.allow(bytes)
     }
 
+    /// Counts several steps at once.
+    pub fn work(&mut self, steps: usize) -> Result<()> {
+        self.steps_left = self.steps_left.saturating_sub(steps);
+        self.allow(0)
+    }
+
     /// Fails if a text of this length is too long, or if the run is over for another reason.
     pub fn allow(&mut self, bytes: usize) -> Result<()> {
         if bytes > self.longest_text || self.depth > MAX_NESTING {

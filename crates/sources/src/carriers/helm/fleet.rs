@@ -1,93 +1,110 @@
 //! What the chart does to keep CoreDNS available: scaling, spreading and a disruption budget.
 
-use super::chart::texts;
-use super::releases::{Release, merged};
-use super::render::is_set;
+use std::collections::BTreeMap;
+
+use super::model::{Kind, Model};
+use crate::charts::values::merged;
 use crate::document::Node;
 
+const NAME_LABEL: &str = "app.kubernetes.io/name";
+const INSTANCE_LABEL: &str = "app.kubernetes.io/instance";
+const APP_LABEL: &str = "k8s-app";
+
 /// The value that switches an autoscaler on.
-pub(super) fn autoscaler(release: &Release) -> Option<&Node> {
-    let by_default = release.is_rke2.then_some(&release.home);
-    let proportional = release.values.at("autoscaler.enabled").or(by_default);
-    [proportional, release.values.at("hpa.enabled")]
+fn autoscaler(model: &Model) -> Option<&Node> {
+    let switches = [
+        ("autoscaler.enabled", model.is_rke2()),
+        ("hpa.enabled", false),
+    ];
+    let (keys, _) = switches
         .into_iter()
-        .flatten()
-        .find(|switch| switch.as_str() != Some("false"))
+        .find(|(keys, default)| model.is_on(keys, *default))?;
+    Some(model.values.at(keys).unwrap_or(&model.home))
 }
 
-/// What scales the pods and what limits their eviction.
-pub(super) fn companions(release: &Release) -> Vec<Node> {
-    let object = |at: &Node, kind, spec| {
-        at.made_map([("kind", Some(at.made_text(kind))), ("spec", Some(spec))])
-    };
-    let scaler = autoscaler(release).map(|at| {
-        object(
-            at,
-            "HorizontalPodAutoscaler",
-            at.made_map([("scaleTargetRef", Some(texts(at, [("name", "coredns")])))]),
-        )
+/// What scales the pods and what limits their eviction. One kind stands for both of the chart's autoscalers.
+pub(super) fn companions(model: &Model) -> Vec<Node> {
+    let scaler = autoscaler(model).map(|at| {
+        let name = model
+            .given("deployment.name")
+            .cloned()
+            .unwrap_or_else(|| model.full_name());
+        let spec = at.made_map([("scaleTargetRef", Some(at.made_map([("name", Some(name))])))]);
+        model.object(at, Kind::Autoscaler, None, [("spec", Some(spec))])
     });
-    let budget = release
-        .values
-        .get("podDisruptionBudget")
-        .filter(|budget| is_set(budget))
-        .map(|given| {
-            let limits =
-                ["minAvailable", "maxUnavailable"].map(|key| (key, given.get(key).cloned()));
-            let spec = given.made_map(
-                limits
-                    .into_iter()
-                    .chain([("selector", Some(selector(release)))]),
-            );
-            object(given, "PodDisruptionBudget", spec)
-        });
+    let budget = model.given("podDisruptionBudget").map(|given| {
+        let spec = given.made_map([
+            ("minAvailable", given.get("minAvailable").cloned()),
+            ("maxUnavailable", given.get("maxUnavailable").cloned()),
+            ("selector", Some(selector(model))),
+        ]);
+        model.object(given, Kind::DisruptionBudget, None, [("spec", Some(spec))])
+    });
     scaler.into_iter().chain(budget).collect()
 }
 
-/// The pods' labels. Those that hold the release's name are taken to be as the user's own selectors have them.
-pub(super) fn labels(release: &Release) -> Node {
-    const CHARTS: [&str; 3] = [
-        "app.kubernetes.io/name",
-        "app.kubernetes.io/instance",
-        "k8s-app",
-    ];
-    let home = &release.home;
-    let values = &release.values;
-    let mut labels = vec![(CHARTS[0], Some(home.made_text("coredns")))];
+/// The labels that the chart gives its pods and selects them by.
+///
+/// They hold the release's name, which may not be known. So they are taken to be as the user's own selectors have them.
+fn own_labels(model: &Model) -> Node {
+    let home = &model.home;
+    let stock_app = if model.is_rke2() {
+        "kube-dns"
+    } else {
+        "coredns"
+    };
+    let app = model
+        .given("k8sAppLabelOverride")
+        .filter(|_| !model.is_rke2())
+        .or(model.given("k8sApp"));
+    let app = app.cloned().unwrap_or_else(|| home.made_text(stock_app));
+    let mut labels = BTreeMap::from([
+        (NAME_LABEL, Some(home.made_text(model.chart_name()))),
+        (INSTANCE_LABEL, Some(home.made_text(&model.release_name))),
+        (
+            APP_LABEL,
+            model.is_on("isClusterService", true).then_some(app),
+        ),
+    ]);
     for rules in ["affinity", "topologySpreadConstraints"]
         .iter()
-        .filter_map(|key| values.get(key))
+        .filter_map(|key| model.values.get(key))
     {
         rules.walk("", &mut |key, node| {
             let listed = node.str_at("key").zip(node.items_at("values").first());
             let (key, value) = listed.unwrap_or((key, node));
-            labels.extend(CHARTS.contains(&key).then(|| (key, Some(value.clone()))));
+            if let Some(label) = labels.get_mut(key) {
+                *label = Some(value.clone());
+            }
             true
         });
     }
-    let own = ["customLabels", "podLabels"]
-        .iter()
-        .filter_map(|key| values.get(key));
-    let labels = labels
-        .into_iter()
-        .collect::<std::collections::BTreeMap<_, _>>();
-    own.filter(|own| own.is_map())
-        .fold(home.made_map(labels), |all, own| merged(&all, own))
+    home.made_map(labels)
 }
 
-fn selector(release: &Release) -> Node {
-    release
-        .home
-        .made_map([("matchLabels", Some(labels(release)))])
+/// All of the pods' labels.
+pub(super) fn labels(model: &Model) -> Node {
+    let added = ["customLabels", "podLabels"]
+        .iter()
+        .filter_map(|key| model.values.get(key));
+    added
+        .filter(|added| added.is_map())
+        .fold(own_labels(model), |all, added| merged(&all, added))
+}
+
+pub(super) fn selector(model: &Model) -> Node {
+    model.home.made_map([("matchLabels", Some(labels(model)))])
 }
 
 /// RKE2's default affinity.
-pub(super) fn one_a_node(release: &Release) -> Node {
-    let home = &release.home;
-    let by_node = home.made_text("kubernetes.io/hostname");
+pub(super) fn one_a_node(model: &Model) -> Node {
+    let home = &model.home;
     let term = home.made_map([
-        ("topologyKey", Some(by_node)),
-        ("labelSelector", Some(selector(release))),
+        (
+            "topologyKey",
+            Some(home.made_text("kubernetes.io/hostname")),
+        ),
+        ("labelSelector", Some(selector(model))),
     ]);
     let required = home.made_map([(
         "requiredDuringSchedulingIgnoredDuringExecution",

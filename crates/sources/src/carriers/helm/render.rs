@@ -5,27 +5,16 @@ use std::sync::Arc;
 
 use coreplan_syntax::Need;
 
+use super::edition::Feature;
 use super::lower::Values;
-use super::releases::Release;
-use crate::document::yaml::Style;
-use crate::document::{Node, Value};
+use super::model::Model;
+use crate::charts::is_set;
+use crate::document::Node;
 use crate::text::{Builder, Located};
 
-/// RKE2 keeps the chart's default `servers`.
-const DEFAULT: &str = include_str!("../../../data/rke2.Corefile");
+/// What the newest chart prints for its default `servers`.
+const DEFAULT: &str = include_str!("../../../data/helm-chart.Corefile");
 pub(super) const OPTION_INDENT: &str = "        ";
-
-/// Whether a Go template takes it for true.
-pub(super) fn is_set(node: &Node) -> bool {
-    match &node.value {
-        Value::Scalar(text, Style::Plain) => !["0", "false"].contains(&&**text),
-        _ => {
-            node.as_str().is_some_and(|text| !text.is_empty())
-                || !node.items().is_empty()
-                || !node.entries().is_empty()
-        }
-    }
-}
 
 struct Printer {
     out: Builder,
@@ -35,15 +24,15 @@ struct Printer {
     domain: Option<Node>,
 }
 
-pub(super) fn corefile(release: &Release) -> Located {
-    let values = &release.values;
+pub(super) fn corefile(model: &Model) -> Located {
+    let values = &model.values;
     let domain = values
         .at("global.clusterDomain")
         .filter(|domain| is_set(domain))
         .cloned();
-    let domain = release
-        .is_rke2
-        .then(|| domain.unwrap_or_else(|| release.home.made_text("cluster.local")));
+    let domain = model
+        .is_rke2()
+        .then(|| domain.unwrap_or_else(|| model.home.made_text("cluster.local")));
     let mut printer = Printer {
         out: Builder::default(),
         starts: BTreeMap::new(),
@@ -51,11 +40,12 @@ pub(super) fn corefile(release: &Release) -> Located {
     };
     printer.out.stand_for(
         "",
-        &release.home.source,
-        release.home.range.start..release.home.range.start,
+        &model.home.source,
+        model.home.range.start..model.home.range.start,
     );
     let extra = values
         .get("extraConfig")
+        .filter(|_| model.edition.has(Feature::ExtraConfig))
         .map_or(&[][..], Node::entries)
         .iter();
     for (name, line) in extra
@@ -68,12 +58,22 @@ pub(super) fn corefile(release: &Release) -> Located {
         printer.parameters(line);
     }
     match values.get("servers") {
-        Some(servers) => each(servers).for_each(|server| printer.server(server)),
+        Some(servers) => {
+            for server in each(servers) {
+                printer.server(server);
+            }
+        }
         None if values.entry("servers").is_some() => {}
+        // The servers are most likely among the values that could not be read.
+        None if model.lacks_values => printer.server(
+            &model
+                .home
+                .made_unknown("${…}", Need::remote("the chart's `servers`")),
+        ),
         None => {
             printer.break_line();
-            let text = Located::preset("the chart's default", DEFAULT);
-            printer.out.copy(&text, 0..DEFAULT.trim_end().len());
+            let text = Located::preset("the chart's default", &default_servers(model));
+            printer.out.copy(&text, 0..text.content().len());
         }
     }
     let Printer {
@@ -87,6 +87,22 @@ pub(super) fn corefile(release: &Release) -> Located {
         starts,
         domain,
     }))
+}
+
+fn default_servers(model: &Model) -> String {
+    let mut text = DEFAULT.trim_end().to_string();
+    if !model.edition.has(Feature::LongLameduck) {
+        text = text.replace("lameduck 10s", "lameduck 5s");
+    }
+    match model.given("global.clusterDomain").and_then(Node::as_str) {
+        Some(domain) if model.edition.has(Feature::OwnDomainOnly) => {
+            text.replace("cluster.local", domain)
+        }
+        Some(domain) if model.is_rke2() && domain != "cluster.local" => {
+            text.replace("cluster.local", &format!("{domain} cluster.local"))
+        }
+        _ => text,
+    }
 }
 
 /// The items of a list, or the placeholder that stands for them.

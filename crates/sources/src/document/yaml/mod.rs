@@ -17,7 +17,7 @@ use crate::error::Error;
 use crate::text::Located;
 
 pub use template::parse_template;
-pub(crate) use template::{dropped_lines, may_lack_entries};
+pub(crate) use template::{DROPPED, dropped_lines, may_lack_entries};
 
 const MAX_NESTING: usize = 100;
 /// A value costs about 100 bytes, and `kubectl` prints some 70 for a Service.

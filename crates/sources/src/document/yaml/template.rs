@@ -16,7 +16,8 @@ use crate::settings::Settings;
 use crate::tags::{Role, templated, united};
 use crate::text::{Builder, Codec, Located, Lowered, Verbatim};
 
-const DROPPED: &str = "#\u{2026}template";
+/// The comment that stands for lines of a template which may add entries.
+pub(crate) const DROPPED: &str = "#\u{2026}template";
 
 /// Like [`super::parse`], for text that may be a template.
 pub fn parse_template(source: &Located, settings: &Settings) -> Result<Vec<Node>, Error> {
