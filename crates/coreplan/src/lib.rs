@@ -12,6 +12,7 @@
 //! assert_eq!(project.query(&Question::new("nas.lan", "A"))?.answer, ["nas.lan. 3600 IN A 10.0.0.9"]);
 //! # Ok::<(), coreplan::Error>(())
 //! ```
+#![warn(missing_docs)]
 
 pub mod assist;
 pub mod chains;

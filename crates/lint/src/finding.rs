@@ -1,4 +1,5 @@
 //! What a rule found, as users see it.
+#![warn(missing_docs)]
 
 use coreplan_analysis::{Location, Question, Secrets};
 use coreplan_sources::text::Lowered;

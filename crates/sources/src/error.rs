@@ -1,4 +1,5 @@
 //! Why a job could not be done.
+#![warn(missing_docs)]
 
 use std::fmt;
 

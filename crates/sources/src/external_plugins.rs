@@ -1,4 +1,5 @@
 //! Descriptions of out-of-tree plugins: those that coreplan ships, and those in the user's settings.
+#![warn(missing_docs)]
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};

@@ -1,4 +1,5 @@
 //! The user's files, wherever they are held.
+#![warn(missing_docs)]
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};

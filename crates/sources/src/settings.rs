@@ -1,4 +1,5 @@
 //! What the user says about a configuration that its files do not.
+#![warn(missing_docs)]
 
 use std::collections::BTreeMap;
 

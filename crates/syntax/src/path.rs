@@ -1,4 +1,5 @@
 //! Slash-separated paths, handled as text so that results are the same on every platform.
+#![warn(missing_docs)]
 
 /// Removes `.`, `..` and repeated slashes without looking at any disk, as Go's `filepath.Clean` does.
 pub fn clean(path: &str) -> String {

@@ -1,4 +1,5 @@
 //! Places as reports give them.
+#![warn(missing_docs)]
 
 use std::fmt;
 
