@@ -14,18 +14,23 @@ use crate::project::Project;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Order {
+    /// The plugins stand as they were written.
     #[default]
     Written,
+    /// The plugins stand in the order in which they run.
     Execution,
 }
 
+/// One configuration's effective Corefile.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Rendered {
     /// The configuration's name.
     pub name: String,
+    /// The Corefile, with its imports and variables expanded.
     pub corefile: String,
+    /// What was taken for granted, because it was not supplied.
     pub assumptions: Vec<String>,
 }
 

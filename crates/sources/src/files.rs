@@ -186,6 +186,7 @@ impl Files for MemoryFiles {
 
 /// Files as they would be after some were rewritten.
 pub struct Changed {
+    /// The files as they are.
     pub base: Arc<dyn Files>,
     /// The new texts by their real paths, since configurations may reach one file by different names.
     pub changes: MemoryFiles,

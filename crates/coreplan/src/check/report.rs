@@ -7,10 +7,12 @@ use serde::Serialize;
 
 use super::{Finding, Severity};
 
+/// The result of `check`.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Report {
+    /// The configurations that were checked.
     pub configurations: Vec<Summary>,
     /// In the order of their places.
     pub findings: Vec<Finding>,
@@ -35,21 +37,26 @@ impl Report {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Summary {
+    /// The name by which reports and `--select` know it.
     pub name: String,
+    /// Where its Corefile stands.
     #[serde(flatten)]
     pub location: Location,
     /// The kind of file that holds it.
     pub carrier: &'static str,
+    /// The CoreDNS release against which it was checked.
     pub coredns: String,
     /// Why that release.
     pub coredns_reason: String,
     /// Several, where a `coredns-custom` was tried on each that reads one.
     pub platforms: Vec<String>,
+    /// Whether CoreDNS loads it.
     pub starts: Starts,
     /// Whether it may really run on another release than `coredns`.
     pub coredns_is_guess: bool,
     /// If nothing states its release, those on which it starts. It is absent if there are none.
     pub starts_on: Option<Releases>,
+    /// What was taken for granted, because it was not supplied.
     pub assumptions: Vec<String>,
 }
 
@@ -58,8 +65,11 @@ pub struct Summary {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Starts {
+    /// It loads.
     Yes,
+    /// CoreDNS refuses it.
     No,
+    /// That depends on something that was not supplied.
     Unknown,
 }
 

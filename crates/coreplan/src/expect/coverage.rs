@@ -10,12 +10,14 @@ use serde::Serialize;
 
 use crate::query::{Action, Answer, Route};
 
+/// A server block or a rule that no test reached.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Unreached {
     /// Such as "server block corp.internal:53" or "rewrite".
     pub what: String,
+    /// Where it stands.
     #[serde(flatten)]
     pub location: Location,
 }

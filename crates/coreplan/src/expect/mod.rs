@@ -20,6 +20,7 @@ use suite::Suite;
 
 pub use coverage::Unreached;
 
+/// The result of `test`.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -30,12 +31,16 @@ pub struct TestReport {
     pub unreached: Vec<Unreached>,
 }
 
+/// The outcome of one test on one configuration.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TestResult {
+    /// The test's title, or else its question.
     pub title: String,
+    /// The configuration's name.
     pub configuration: String,
+    /// Where the test stands.
     #[serde(flatten)]
     pub location: Location,
     /// Each expectation that does not hold. The test passes if there is none.
@@ -45,6 +50,7 @@ pub struct TestResult {
 }
 
 impl TestReport {
+    /// Whether every test passed.
     pub fn passes(&self) -> bool {
         self.results.iter().all(|result| result.failures.is_empty())
     }

@@ -6,6 +6,7 @@ use super::{TestReport, TestResult};
 use crate::text::{BAD, Color, DIM, GOOD, count, printable, some_of};
 
 impl TestReport {
+    /// The text that `coreplan test` prints.
     pub fn to_text(&self, color: Color) -> String {
         let mut out = String::new();
         let failed: Vec<&TestResult> = self

@@ -10,6 +10,7 @@ use crate::text::{BAD, BOLD, Color, DIM, GOOD, WARN, align, printable};
 const MAX_ROUNDS_SHOWN: usize = 2;
 
 impl Answer {
+    /// The text that `coreplan query` prints.
     pub fn to_text(&self, color: Color) -> String {
         match &self.lookup {
             Some(lookup) => lookup_text(lookup, self, color),
