@@ -84,7 +84,7 @@ def test_a_lost_zone_passes_once_a_trailer_declares_it(folder, message, status):
 
 
 def test_the_summary_lists_more_findings_than_github_annotates(folder):
-    blocks = "".join(f"zone{n}.test:53 {{\n    forward . upstream{n}\n}}\n" for n in range(12))
+    blocks = "".join(f"zone{n}.test:53 {{\n    forwrd . 10.0.0.{n}\n}}\n" for n in range(12))
     assert act(pull_request(folder, recipes.SOUND + blocks), 1)[1].count("| error |") == 12
 
 

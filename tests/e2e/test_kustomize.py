@@ -78,8 +78,8 @@ def test_edits_land_in_the_file_that_holds_the_text(folder):
 @pytest.mark.parametrize(
     "field",
     [
-        "resources: [../base, 'https://example.test/more.yaml']",
-        "resources: [../base, missing.yaml]",
+        "resources: [../base, 'https://example.test/dns.yaml']",
+        "resources: [../base, more-dns.yaml]",
         ON_BASE + "transformers: [function.yaml]",
         ON_BASE + "replacements: [{path: values.yaml}]",
         ON_BASE + "patches: [{path: missing.yaml}]",
@@ -88,11 +88,14 @@ def test_edits_land_in_the_file_that_holds_the_text(folder):
     ],
 )
 def test_what_is_not_followed_is_a_note_with_the_command(field, folder):
-    checked = report(folder.write(BASE | {"my leaf/kustomization.yaml": field}), "--fail-on error")
-    [note] = [it for it in found(checked, "unchecked") if it["message"].startswith("partly checked")]
-    assert note["file"] == "my leaf/kustomization.yaml"
-    assert note["help"].endswith("kustomize build 'my leaf' | coreplan check -")
-    assert ("--enable-exec" in note["help"]) == ("transformers" in field)
+    checked = report(folder.write(BASE | {"leaf/kustomization.yaml": field}), "--fail-on error")
+    [note] = [it for it in found(checked, "unchecked") if it["file"] == "leaf/kustomization.yaml"]
+    assert "--via 'kustomize build leaf'" in note["help"]
+
+
+def test_what_is_not_followed_and_cannot_concern_dns_gets_no_note(folder):
+    leaf = "resources: [../base, 'https://example.test/monitoring.yaml']"
+    assert found(report(folder.write(BASE | {"leaf/kustomization.yaml": leaf})), "unchecked") == []
 
 
 def test_a_patch_for_a_remote_base_is_still_checked(folder):
@@ -154,3 +157,36 @@ def test_flux_fills_in_each_clusters_variables(has_kustomization, folder):
     assert rendered(folder, "coreplan init >&2 && coreplan render") == before
     affected = report(folder, "--affected clusters/b/site.yaml", status=None)["configurations"]
     assert [it["name"] for it in affected] == ["clusters/b:dns"]
+
+APPLICATION = """apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: dns}
+spec:
+  source:
+    path: leaf
+    kustomize: {images: ["coredns/coredns:1.10.1"]}
+"""
+FLUX = """apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: dns}
+spec:
+  path: ./base
+  postBuild: {substitute: {RESOLVER: 10.0.0.1}}
+"""
+
+
+def test_an_application_replaces_the_image_that_its_kustomization_sets(folder):
+    [tree] = [it for it in TREES if it.name == "plugins"]
+    folder.write({"apps/dns.yaml": APPLICATION}).run(f"git init -q && cp -r {tree}/base .")
+    images = "images: [{name: coredns/coredns, newName: registry.k8s.io/coredns/coredns, newTag: v1.12.1}]\n"
+    folder.write({"leaf/kustomization.yaml": ON_BASE + images})
+    assert [it["coredns"] for it in report(folder, status=None)["configurations"]] == ["1.10.1"]
+
+
+@pytest.mark.parametrize(("name", "starts"), [("RESOLVER", "yes"), ("RESOLVR", "no")])
+def test_flux_leaves_a_variable_that_it_lacks_empty(folder, name, starts):
+    corefile = ROOT_BLOCK.replace("10.0.0.1", f"${{{name}}}")
+    folder.write(BASE | {"base/map.yaml": config_map("Corefile", corefile), "east/dns.yaml": FLUX}).run("git init -q")
+    [found] = report(folder, status=None)["configurations"]
+    assert found["starts"] == starts
+    assert any("RESOLVR" in it for it in found["assumptions"]) == (starts == "no")

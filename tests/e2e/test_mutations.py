@@ -166,7 +166,8 @@ def test_no_change_that_matters_passes(name, tmp_path):
     unverified = sum(found == {"unverified"} for found, _ in alarms)
     print(f"\n{name}: {dict(counts)}; of the harmless, {unverified} unverified and {len(alarms) - unverified} worse")
     print(*alarms, sep="\n")
-    assert [label for verdict, found, label in results if verdict != "harmless" and not found] == []
+    missed = [label for verdict, found, label in results if verdict != "harmless" and not found]
+    assert not missed, "\n".join(missed)
     assert counts["matters"] >= wanted / 10
     # A gate that cries wolf gets switched off.
     assert len(alarms) <= counts["harmless"] / 10

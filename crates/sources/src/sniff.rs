@@ -1,7 +1,10 @@
 //! What can be told of a file from its name and a few words, without parsing it.
 
+use std::sync::LazyLock;
+
 use coreplan_coredns::plugins;
 use coreplan_syntax::path;
+use regex::Regex;
 
 /// In the order in which Kustomize looks for them.
 pub(crate) const KUSTOMIZATIONS: [&str; 3] =
@@ -36,10 +39,11 @@ pub(crate) fn interest(file: &str, text: &str) -> Interest {
         || path::file_name(file).to_lowercase().contains("coredns")
         || has(&["data", "configMapGenerator"])
             && (has(&[".server", ".override", ".include"]) || is_map() && has(&["dns"]))
-        || has(&["servers"]) && has(&["plugins"]);
+        || has(&["servers"]) && has(&["plugins"])
+        || holds_server_block(text);
     match () {
         _ if is_carrier => Interest::Carrier,
-        _ if has(&[FLUX_GROUP]) => Interest::Flux,
+        _ if may_apply_a_folder(text) => Interest::Flux,
         _ if is_map()
             || has(&[
                 "Service",
@@ -48,6 +52,7 @@ pub(crate) fn interest(file: &str, text: &str) -> Interest {
                 "Namespace",
                 "NetworkPolicy",
                 "Pod",
+                "Secret",
             ]) =>
         {
             Interest::Companion
@@ -198,4 +203,33 @@ pub(crate) fn is_plainly_corefile(text: &str) -> bool {
     let is_block =
         |pair: &[&str]| opens_zone(pair[0]) && plugins::find(&first_word(pair[1])).is_some();
     lines.windows(2).any(is_block) && !lines.iter().any(is_foreign)
+}
+
+/// Whether it may hold a Flux Kustomization, or an Argo CD Application with options for Kustomize.
+pub(crate) fn may_apply_a_folder(text: &str) -> bool {
+    text.contains(FLUX_GROUP) || text.contains("argoproj.io/") && text.contains("kustomize")
+}
+
+/// Whether some line opens a zone's block, and the next one names a plugin.
+fn holds_server_block(text: &str) -> bool {
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^[ \t]*[\w/:-]*[.:][\w./: -]* \{[ \t\r]*\n\s*(\w+)[ \t\r\n]")
+            .expect("the pattern is valid")
+    });
+    let has_brace_line = text.contains(" {\n") || text.contains(" {\r");
+    has_brace_line
+        && OPENING
+            .captures_iter(text)
+            .any(|found| plugins::find(&found[1]).is_some())
+}
+
+pub(crate) fn is_dockerfile(file: &str) -> bool {
+    let name = path::file_name(file).to_lowercase();
+    let is_other = name
+        .rsplit_once('.')
+        .is_some_and(|(_, ending)| OTHER_ENDINGS.contains(&ending) || ending == "dockerignore");
+    !is_other
+        && name
+            .split('.')
+            .any(|part| part == "dockerfile" || part == "containerfile")
 }

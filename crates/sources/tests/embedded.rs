@@ -52,6 +52,26 @@ fn errors_are_marked_in_other_tools_files() {
             "- k8s:\n    definition:\n      kind: ConfigMap\n      data:\n        Corefile: \". {\\n log\\n cach\\n}\"\n",
         ),
         (
+            "kops.yaml",
+            "kind: Cluster\nspec:\n  kubeDNS:\n    externalCoreFile: |\n      . {\n        log\n        cach\n      }\n",
+        ),
+        (
+            "crossplane.yaml",
+            "kind: Object\nspec:\n  manifest:\n    kind: ConfigMap\n    data:\n      Corefile: \". {\\n cach\\n}\"\n",
+        ),
+        (
+            "k0s.yaml",
+            "kind: ClusterConfig\npatch: |\n  data:\n    Corefile: |\n      . {\n        log\n        cach\n      }\n",
+        ),
+        (
+            "secret.yaml",
+            "kind: Secret\nstringData:\n  Corefile: |\n    . {\n      cach\n    }\n",
+        ),
+        (
+            "dns.nix",
+            "{\n  services.coredns.config = ''\n    . {\n      log . ''${x}\n      forward . ${lib.head [ \"a\" ]}\n      cach\n    }\n  '';\n}\n",
+        ),
+        (
             "dns.nomad",
             "job \"coredns\" {\n task \"a\" {\n template {\n data = <<EOH\n. {\n log\n cach\n}\nEOH\n}\n}\n}\n",
         ),

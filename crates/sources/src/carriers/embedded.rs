@@ -1,4 +1,4 @@
-//! Corefiles and manifests inside other tools' files: Talos, Cluster API, Butane, Ansible, Nomad, other charts.
+//! Corefiles and manifests inside any other object or string: Talos, kOps, Crossplane, Nomad, NixOS, other charts.
 
 use std::collections::HashSet;
 
@@ -9,82 +9,163 @@ use super::config_map::{self, has_server_block};
 use super::{COREFILE, Draft, Scope, compose, eks, helm, node_cache};
 use crate::configuration::Carrier;
 use crate::container::{Content, Mount};
+use crate::docker::dockerfile;
 use crate::document::Node;
 use crate::error::Error;
-use crate::terraform::{DEFINITIONS, HELM_RELEASE};
+use crate::image::Build;
+use crate::nix;
+use crate::record::{Gap, GapKind};
+use crate::terraform::DEFINITIONS;
+use crate::text::Located;
+
+/// Strings of YAML inside strings of YAML are opened to this depth.
+const MAX_DEPTH: usize = 3;
+/// The kinds whose Corefiles are read by a carrier of their own.
+const READ_KINDS: [&str; 4] = ["ConfigMap", "CoreDNS", "Secret", dockerfile::KIND];
+/// The kinds whose patches are applied by a Kustomize build.
+const BUILT_KINDS: [&str; 2] = ["Kustomization", "Component"];
+/// The kinds that are taken for manifests where they stand inside another object.
+const MANIFEST_KINDS: [&str; 6] = [
+    "ConfigMap",
+    "Deployment",
+    "DaemonSet",
+    "StatefulSet",
+    "Pod",
+    "Service",
+];
 
 pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
     let mut drafts = Vec::new();
     let mut loose = Vec::new();
     let mut taken = HashSet::new();
-    for object in scope.objects.iter() {
-        let is_read = || {
-            let is_definitions = object.get(DEFINITIONS).is_some();
-            let is_foreign = ["", HELM_RELEASE, "HelmRelease"].contains(&object.kind())
-                && object.get("data").is_none();
-            !is_definitions
-                && (!is_foreign
-                    || compose::is_file(object)
-                    || eks::is_in(object)
-                    || helm::is_values(object))
-        };
-        let mut manifests = Vec::new();
-        let mut corefiles = Vec::new();
-        object.walk("", &mut |key, node| {
+    for object in scope
+        .objects
+        .iter()
+        .filter(|object| !BUILT_KINDS.contains(&object.kind()))
+    {
+        let mut inside = Inside::default();
+        inside.search(object, 0);
+        if !inside.manifests.is_empty() && object.get(DEFINITIONS).is_none() {
+            let inner = Scope {
+                objects: inside.manifests.iter().flat_map(Node::objects).collect(),
+                ..*scope
+            };
+            drafts.extend(config_map::find(&inner)?);
+        }
+        if !inside.corefiles.is_empty() && is_read(object) {
+            taken.extend(
+                inside
+                    .corefiles
+                    .iter()
+                    .map(|text| text.first_line().to_string()),
+            );
+        } else {
+            loose.extend(inside.corefiles.into_iter().map(|text| (object, text)));
+        }
+    }
+    for (object, text) in loose {
+        if taken.insert(text.first_line().to_string()) {
+            drafts.push(draft(scope, object, text));
+        }
+    }
+    Ok(drafts)
+}
+
+/// Whether another carrier reads the Corefiles in `object`.
+fn is_read(object: &Node) -> bool {
+    let is_patch = object.kind().is_empty() && object.get("data").is_some();
+    object.get(DEFINITIONS).is_none()
+        && (READ_KINDS.contains(&object.kind())
+            || is_patch
+            || compose::is_file(object)
+            || eks::is_in(object)
+            || helm::is_values(object))
+}
+
+fn draft(scope: &Scope, object: &Node, text: Located) -> Draft {
+    let mut draft = scope.draft(Carrier::Embedded, text.first_line());
+    if node_cache::is_its_map(object, text.content()) {
+        node_cache::apply(&mut draft, node_cache::Facts::default());
+    } else {
+        draft.stated_release = only_image(object);
+    }
+    if let Some(options) = object.get("options").filter(|_| object.kind() == nix::KIND) {
+        draft.record.add(Gap::new(
+            GapKind::Field,
+            options,
+            "the other options of the service",
+            "coreplan does not evaluate Nix",
+        ));
+    }
+    draft
+        .assumptions
+        .push(format!("the text at {} is a whole Corefile", draft.home));
+    draft
+        .container
+        .mounts
+        .push(Mount::exact(COREFILE, Content::File(text)));
+    draft
+}
+
+/// The image of CoreDNS that `object` names, if it names just one.
+fn only_image(object: &Node) -> Option<Located> {
+    let mut images = Vec::new();
+    object.walk("", &mut |key, node| {
+        if key.to_lowercase().ends_with("image")
+            && node
+                .as_str()
+                .is_some_and(|image| matches!(Build::of(image), Build::Stock | Build::Rebuilt))
+        {
+            images.push(node);
+        }
+        true
+    });
+    let [only] = images[..] else { return None };
+    only.located()
+}
+
+/// What stands inside one object.
+#[derive(Default)]
+struct Inside {
+    manifests: Vec<Node>,
+    corefiles: Vec<Located>,
+}
+
+impl Inside {
+    fn search(&mut self, document: &Node, depth: usize) {
+        document.walk("", &mut |key, node| {
             let text = node.as_str().unwrap_or_default();
+            let has_content = node.get("data").or(node.get("spec")).is_some();
             if text.contains("kind: ConfigMap")
                 && (text.contains("Corefile") || text.contains(config_map::CUSTOM))
             {
-                manifests.extend(node.documents().into_iter().flatten());
-            } else if key == "definition" && !node.kind().is_empty() && node.is_map() {
-                manifests.push(node.clone());
+                self.manifests
+                    .extend(node.documents().into_iter().flatten());
+            } else if !key.is_empty() && has_content && MANIFEST_KINDS.contains(&node.kind()) {
+                self.manifests.push(node.clone());
                 return false;
             } else if text.contains('{')
                 && key != "configBlock"
                 && has_server_block(node)
                 && !is_caddyfile(text)
             {
-                corefiles.push(node);
-            }
-            key != "annotations"
-        });
-        if !manifests.is_empty() && object.get(DEFINITIONS).is_none() {
-            let inner = Scope {
-                objects: manifests.iter().flat_map(Node::objects).collect(),
-                ..*scope
-            };
-            drafts.extend(config_map::find(&inner)?);
-        }
-        if !corefiles.is_empty() && is_read() {
-            taken.extend(
-                corefiles
+                self.corefiles.extend(node.located());
+            } else if depth < MAX_DEPTH
+                && (text.contains("orefile:") || text.contains("orefile\":"))
+            {
+                for inner in node
+                    .documents()
                     .iter()
-                    .filter_map(|node| Some(node.located()?.first_line().to_string())),
-            );
-        } else {
-            loose.extend(corefiles.into_iter().map(|node| (object, node)));
-        }
-    }
-    for (object, text) in loose
-        .into_iter()
-        .filter_map(|(object, node)| Some((object, node.located()?)))
-    {
-        if taken.insert(text.first_line().to_string()) {
-            let mut draft = scope.draft(Carrier::Embedded, text.first_line());
-            if node_cache::is_its_map(object, text.content()) {
-                node_cache::apply(&mut draft, node_cache::Facts::default());
+                    .flatten()
+                    .filter(|inner| inner.as_str().is_none())
+                {
+                    self.search(inner, depth + 1);
+                }
             }
-            draft
-                .assumptions
-                .push(format!("the text at {} is a whole Corefile", draft.home));
-            draft
-                .container
-                .mounts
-                .push(Mount::exact(COREFILE, Content::File(text)));
-            drafts.push(draft);
-        }
+            // An annotation holds a copy of what was applied before, and a post-renderer is followed with its chart.
+            !["annotations", "postRenderers"].contains(&key)
+        });
     }
-    Ok(drafts)
 }
 
 /// Caddy has the same syntax and some of the same names, so the other directives decide.

@@ -11,9 +11,11 @@ pub(crate) mod helm;
 mod image;
 mod k0s;
 mod node_cache;
+mod not_found;
 mod openshift;
 mod operator;
 pub(crate) mod plain;
+pub(crate) mod secret;
 pub(crate) mod workload;
 
 use std::collections::BTreeSet;

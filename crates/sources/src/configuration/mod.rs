@@ -35,6 +35,8 @@ pub enum Carrier {
     Helm,
     /// A service of a Compose file.
     Compose,
+    /// An image with the Corefile in it.
+    Dockerfile,
     /// A string in some other tool's file.
     Embedded,
     /// A platform's stock Corefile alone.
@@ -52,6 +54,7 @@ impl Carrier {
             Self::Eks => "eks-addon",
             Self::Helm => "helm-values",
             Self::Compose => "compose",
+            Self::Dockerfile => "dockerfile",
             Self::Embedded => "embedded",
             Self::Stock => "stock",
         }

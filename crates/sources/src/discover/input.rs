@@ -3,13 +3,14 @@
 use coreplan_syntax::path;
 
 use super::Unreadable;
+use crate::docker::dockerfile;
 use crate::error::Error;
-use crate::hcl;
 use crate::library::{Library, Objects, Wanted, invalid};
 use crate::record::{Feed, Gap, GapKind};
 use crate::settings::Settings;
 use crate::sniff::{self, Interest};
 use crate::text::Located;
+use crate::{hcl, nix};
 
 pub(super) const NO_MENTION: &str = "it does not mention CoreDNS";
 
@@ -28,6 +29,8 @@ pub(super) fn is_candidate(file: &str) -> bool {
         || hcl::has_its_name(file)
         || sniff::has_corefile_name(file)
         || sniff::is_kustomization(file)
+        || sniff::is_dockerfile(file)
+        || file.ends_with(".nix")
         || file.ends_with(".conf")
 }
 
@@ -95,6 +98,17 @@ fn classify(library: &Library, wanted: &Wanted, settings: &Settings) -> Result<I
     let is_meant = settings.closed_world && path::file_name(file) == "Corefile";
     if let Some(why) = sniff::unusable(text.content()).filter(|_| !is_meant) {
         return Ok(Input::Skipped(why.into()));
+    }
+    if file.ends_with(".nix") || sniff::is_dockerfile(file) {
+        if !text.content().to_lowercase().contains("coredns") {
+            return Ok(Input::Skipped(NO_MENTION.into()));
+        }
+        let document = if file.ends_with(".nix") {
+            nix::read(&text)
+        } else {
+            dockerfile::read(&text, None, &settings.var)?
+        };
+        return Ok(Input::Objects([document].into()));
     }
     if !is_named && file.ends_with(".conf") && !sniff::has_corefile_name(file) {
         let other = || Input::Skipped("it does not look like a Corefile".into());

@@ -9,7 +9,7 @@ use super::groups::Group;
 use super::input::{self, Input, NO_MENTION};
 use super::pools::{self, Member};
 use super::{Discovery, Skipped, Stray, Unread, Unreadable};
-use crate::carriers::{Draft, FINDERS, Scope, config_map, plain, workload};
+use crate::carriers::{Draft, FINDERS, Scope, config_map, plain, secret, workload};
 use crate::configuration::{Carrier, Configuration, Origin};
 use crate::document::Node;
 use crate::error::Error;
@@ -67,7 +67,7 @@ impl Search<'_> {
     pub fn scope(&self, objects: impl IntoIterator<Item = Node>) -> Scope<'_> {
         Scope {
             surroundings: &self.surroundings,
-            objects: objects.into_iter().collect(),
+            objects: secret::as_config_maps(objects.into_iter().collect()).into(),
         }
     }
 

@@ -116,6 +116,7 @@ impl Search<'_> {
                 format!("{}:{own}", leaf.name)
             };
             draft.record.extend(&output.record);
+            draft.assumptions.extend(output.assumptions.iter().cloned());
             for other in draft.alternatives.iter_mut() {
                 other.record.extend(&output.record);
             }

@@ -2,6 +2,7 @@
 
 mod made;
 mod object;
+pub(crate) mod tree;
 pub mod yaml;
 
 use std::ops::Range;

@@ -27,6 +27,8 @@ pub(super) struct Build {
     pub needs_missing: bool,
     /// Whether objects may be missing.
     pub is_open: bool,
+    /// The files that were not parsed, since nothing in them bears on CoreDNS.
+    pub passed_over: Vec<Arc<str>>,
     /// The entries of `nameReference` in the files of `configurations`.
     pub name_references: Vec<Node>,
     /// The charts whose objects are among the resources.
@@ -70,6 +72,7 @@ impl Build {
             .extend(other.name_references.iter().cloned());
         self.charts.extend(other.charts.iter().cloned());
         self.is_open |= other.is_open;
+        self.passed_over.extend(other.passed_over.iter().cloned());
     }
 }
 
@@ -120,7 +123,7 @@ impl<'a> Builder<'a> {
             _ if library.is_folder(path) == Ok(true) => {
                 build.lack(entry, &format!("{path} has no kustomization"))
             }
-            (None, Ok(Interest::None)) => {}
+            (None, Ok(Interest::None)) => build.passed_over.push(path.into()),
             _ => match library.objects(path, self.graph.settings) {
                 Ok(objects) => build
                     .resources
@@ -132,6 +135,7 @@ impl<'a> Builder<'a> {
             },
         }
         if build.resources.len()
+            + build.passed_over.len()
             + build.record.gaps.len()
             + build.charts.len()
             + build.name_references.len()
@@ -239,12 +243,11 @@ impl<'a> Builder<'a> {
             }
         }
         self.add_charts(node, folder, build)?;
-        self.note_unfollowed(node, folder, build);
-        for generator in node.items_at("configMapGenerator").iter() {
-            self.generate(node, generator, folder, build);
-        }
+        self.run_generators(node, folder, build);
         self.add_components(node, folder, build)?;
         self.transform(node, node.get("namespace"), folder, build)?;
+        self.replace(node, folder, build);
+        self.run_transformers(node, folder, build)?;
         self.open.pop();
         Ok(())
     }
@@ -273,7 +276,7 @@ impl<'a> Builder<'a> {
             self.patch(entry, folder, build)?;
         }
         transform::replicas(&mut build.resources, node);
-        transform::images(&mut build.resources, node);
+        transform::images(&mut build.resources, node.items_at("images"));
         Ok(())
     }
 

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use coreplan_syntax::path;
 
+use super::argo;
 use super::graph::Graph;
-use super::tree;
-use crate::document::{Node, Value};
+use crate::document::{Node, Value, tree};
 use crate::settings::Settings;
 use crate::sniff::{self, FLUX_GROUP, Interest};
 
@@ -22,13 +22,21 @@ const CHANGES: &[&str] = &[
     "targetNamespace",
     "namePrefix",
     "nameSuffix",
+    "replicas",
+    "commonLabels",
 ];
 
-/// The `spec`, if `object` is a Flux Kustomization.
-pub(super) fn spec(object: &Node) -> Option<&Node> {
-    let is_flux =
-        object.kind() == "Kustomization" && object.str_at("apiVersion")?.starts_with(FLUX_GROUP);
-    object.get("spec").filter(|_| is_flux)
+/// The `spec` of a Flux Kustomization, or those that stand for the sources of an Argo CD Application.
+pub(super) fn specs(object: &Node) -> Vec<Node> {
+    let is_flux = object.kind() == "Kustomization"
+        && object
+            .str_at("apiVersion")
+            .is_some_and(|api| api.starts_with(FLUX_GROUP));
+    if is_flux {
+        Vec::from_iter(object.get("spec").cloned())
+    } else {
+        argo::specs(object)
+    }
 }
 
 pub(super) fn changes_objects(spec: &Node) -> bool {
@@ -37,9 +45,15 @@ pub(super) fn changes_objects(spec: &Node) -> bool {
 
 /// Its `path` starts at the top of a repository: the highest folder above its file that has it.
 pub(super) fn folder(graph: &Graph, spec: &Node) -> Option<String> {
-    // The top itself would be found even if the source were another repository.
-    let written = Some(path::clean(spec.str_at("path")?.trim_start_matches('/')))
-        .filter(|written| written != ".")?;
+    let written = path::clean(
+        spec.str_at("path")
+            .unwrap_or_default()
+            .trim_start_matches('/'),
+    );
+    // The top exists even if the source is another repository, so it counts only for the one that Flux was set up from.
+    if written == "." && spec.str_at("sourceRef.name") != Some("flux-system") {
+        return None;
+    }
     let above: Vec<String> = graph
         .library
         .files
@@ -148,6 +162,27 @@ impl Variables {
         variables
     }
 
+    /// Leaves the variables that have no value here unknown, since something else may give them one.
+    pub fn leave_open(&mut self) {
+        self.are_all = false;
+    }
+
+    /// A sentence for each variable that `object` uses, that has no value, and that Flux therefore leaves empty.
+    pub fn assumptions(&self, object: &Node, settings: &Settings) -> Vec<String> {
+        let mut sentences = Vec::new();
+        object.walk("", &mut |_, node| {
+            let text = node.as_str().unwrap_or_default();
+            for (range, _) in self.fills(text, settings) {
+                let name = &text[range.start + 2..range.end - 1];
+                if is_name(name) && !self.values.contains_key(name) {
+                    sentences.push(format!("Flux has no value for `${{{name}}}`, and leaves it empty (--var {name}=VALUE)"));
+                }
+            }
+            true
+        });
+        sentences
+    }
+
     /// What stays unfilled is a placeholder like any other, which `--var` fills.
     pub fn fill(&self, object: &Node, settings: &Settings) -> Node {
         let switch = format!("{FLUX_GROUP}/substitute");
@@ -186,7 +221,7 @@ impl Variables {
         }
     }
 
-    /// Each `${NAME}`, `${NAME:=DEFAULT}` and `${NAME:-DEFAULT}` whose value is known.
+    /// Each `${NAME}`, `${NAME:=DEFAULT}` and `${NAME:-DEFAULT}` whose value is known, or known to be empty.
     fn fills<'a>(&'a self, text: &'a str, settings: &Settings) -> Vec<(Range<usize>, &'a str)> {
         let fill = |(start, _): (usize, &str)| {
             let rest = &text[start + 2..];
@@ -202,10 +237,22 @@ impl Variables {
             let value = match self.values.get(name) {
                 _ if settings.var.contains_key(name) => None,
                 Some(value) => default.filter(|_| value.is_empty()).or(Some(value)),
-                None => default.filter(|_| self.are_all),
+                None if !self.are_all => None,
+                None => default.or(is_name(name).then_some("")),
             };
             Some((start..start + end + 3, value?))
         };
         text.match_indices("${").filter_map(fill).collect()
     }
+}
+
+fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Whether a patch in `object` may give other Flux Kustomizations further variables.
+pub(super) fn patches_variables(object: &Node) -> bool {
+    object
+        .at("spec.patches")
+        .is_some_and(|patches| patches.to_json().to_string().contains("postBuild"))
 }

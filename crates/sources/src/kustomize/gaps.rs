@@ -32,37 +32,6 @@ impl Builder<'_> {
         }
     }
 
-    /// Records the programs that a kustomization names.
-    pub(super) fn note_unfollowed(&self, kustomization: &Node, folder: &str, build: &mut Build) {
-        for entry in kustomization.items_at("generators") {
-            build.is_open = true;
-            build.record.add(self.program(
-                GapKind::Missing,
-                entry,
-                folder,
-                "what this generator makes",
-            ));
-        }
-        for entry in kustomization.items_at("transformers") {
-            build.record.add(self.program(
-                GapKind::Transformer,
-                entry,
-                folder,
-                "what this transformer does",
-            ));
-        }
-        for field in ["replacements", "vars"] {
-            for entry in kustomization.items_at(field) {
-                build.record.add(self.program(
-                    GapKind::Transformer,
-                    entry,
-                    folder,
-                    "what this replacement does",
-                ));
-            }
-        }
-    }
-
     /// The gap for a generator or a transformer. Its configuration feeds it, and so does each file that this names.
     pub(super) fn program(&self, kind: GapKind, entry: &Node, folder: &str, what: &str) -> Gap {
         let mut gap = Gap::new(kind, entry, what, "");

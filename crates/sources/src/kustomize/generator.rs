@@ -1,16 +1,12 @@
-//! `configMapGenerator`.
-
-use std::ops::Range;
-use std::sync::Arc;
+//! `configMapGenerator` and `secretGenerator`.
 
 use coreplan_syntax::{Hole, Need, path};
 
 use super::build::{Build, Builder};
 use super::resource::Resource;
-use super::tree;
-use crate::document::{Node, Value};
+use crate::document::{Node, Value, tree};
 use crate::record::GapKind;
-use crate::text::{self, Located, Verbatim};
+use crate::text::Located;
 
 /// The files that a generator reads.
 pub(super) fn paths(generator: &Node) -> impl Iterator<Item = &str> {
@@ -39,12 +35,6 @@ fn text(at: &Node, text: Located) -> Node {
     at.with_value(Value::Text(text))
 }
 
-fn part(whole: &Located, range: Range<usize>) -> Located {
-    let mut part = text::Builder::default();
-    part.copy(whole, range);
-    part.finish(Arc::new(Verbatim))
-}
-
 /// `KEY=VALUE`, where the value may stand in quotes.
 fn literal(entry: &Node) -> Option<(Node, Node)> {
     let whole = entry.located()?;
@@ -58,7 +48,7 @@ fn literal(entry: &Node) -> Option<(Node, Node)> {
         tree::word(entry, key),
         text(
             entry,
-            part(&whole, key.len() + 1 + quote..whole.content().len() - quote),
+            whole.part(key.len() + 1 + quote..whole.content().len() - quote),
         ),
     ))
 }
@@ -75,7 +65,7 @@ fn variables(entry: &Node, file: &Located) -> Vec<(Node, Node)> {
         if !key.is_empty() && !key.starts_with('#') {
             entries.push((
                 tree::word(entry, key),
-                text(entry, part(file, stop - value.len()..stop)),
+                text(entry, file.part(stop - value.len()..stop)),
             ));
         }
     }
@@ -83,10 +73,11 @@ fn variables(entry: &Node, file: &Located) -> Vec<(Node, Node)> {
 }
 
 impl Builder<'_> {
-    /// Runs one generator of the `kustomization` in `folder`.
+    /// Runs one generator, which makes an object of this `kind`. `shared` are the options of all generators.
     pub(super) fn generate(
         &self,
-        kustomization: &Node,
+        kind: &str,
+        shared: Option<&Node>,
         generator: &Node,
         folder: &str,
         build: &mut Build,
@@ -94,10 +85,7 @@ impl Builder<'_> {
         let Some(name) = generator.get("name") else {
             return;
         };
-        let options = [
-            kustomization.get("generatorOptions"),
-            generator.get("options"),
-        ];
+        let options = [shared, generator.get("options")];
         let is_hashed = options
             .iter()
             .flatten()
@@ -105,11 +93,15 @@ impl Builder<'_> {
         let mut node = tree::map(generator, []);
         let fields = [
             ("apiVersion", Some(tree::word(name, "v1"))),
-            ("kind", Some(tree::word(name, "ConfigMap"))),
+            ("kind", Some(tree::word(name, kind))),
             ("metadata.name", Some(name.clone())),
             ("metadata.namespace", generator.get("namespace").cloned()),
             (
-                "data",
+                if kind == "Secret" {
+                    "stringData"
+                } else {
+                    "data"
+                },
                 Some(tree::map(generator, self.data(generator, folder, build))),
             ),
         ];
@@ -189,7 +181,7 @@ fn absorb(build: &mut Build, mut new: Resource, generator: &Node) {
     let behavior = generator
         .get("behavior")
         .filter(|behavior| matches!(behavior.as_str(), Some("merge" | "replace")));
-    let name = new.node.name().to_string();
+    let name = format!("{} `{}`", new.node.kind(), new.node.name());
     let Some(old) = build
         .resources
         .iter_mut()
@@ -199,15 +191,23 @@ fn absorb(build: &mut Build, mut new: Resource, generator: &Node) {
             new.is_partial = behavior.as_str() == Some("merge");
             build.refusal(
                 generator,
-                &format!("no ConfigMap `{name}` is in this namespace to merge with or replace"),
+                &format!("no {name} is in this namespace to merge with or replace"),
             );
         }
         return build.resources.push(new);
     };
     let is_merged = behavior.and_then(Node::as_str) == Some("merge");
     let mut node = old.node.clone();
-    for path in ["data", "metadata.labels", "metadata.annotations"] {
-        let under = old.node.at(path).filter(|_| is_merged || path != "data");
+    for path in [
+        "data",
+        "stringData",
+        "metadata.labels",
+        "metadata.annotations",
+    ] {
+        let under = old
+            .node
+            .at(path)
+            .filter(|_| is_merged || path.starts_with("metadata"));
         if let Some(over) = new.node.at(path) {
             node = tree::put(&node, path, tree::united(under, over));
         }
@@ -229,7 +229,7 @@ fn absorb(build: &mut Build, mut new: Resource, generator: &Node) {
     if behavior.is_none() {
         build.refusal(
             generator,
-            &format!("the ConfigMap `{name}` exists, and `behavior` is not merge or replace"),
+            &format!("the {name} exists, and `behavior` is not merge or replace"),
         );
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use coreplan_syntax::path;
 
-use super::generator;
+use super::{generator, plugins};
 use crate::document::Node;
 use crate::error::Error;
 use crate::library::Library;
@@ -63,6 +63,31 @@ pub(super) fn resources(kustomization: &Node) -> impl Iterator<Item = &Node> {
         .chain(kustomization.items_at("bases"))
 }
 
+/// The files that the patches, replacements and generators of a kustomization or a built-in plugin read.
+fn named_files(holder: &Node) -> Vec<&str> {
+    let lists = [
+        "patches",
+        "patchesJson6902",
+        "patchesStrategicMerge",
+        "paths",
+        "replacements",
+    ];
+    let entries = lists
+        .iter()
+        .flat_map(|list| holder.items_at(list))
+        .chain([holder])
+        .filter(|entry| !is_inline(entry));
+    let mut files: Vec<&str> = entries
+        .filter_map(|entry| entry.str_at("path").or(entry.as_str()))
+        .collect();
+    let generators = holder
+        .items_at("configMapGenerator")
+        .iter()
+        .chain(holder.items_at("secretGenerator"));
+    files.extend(generators.chain([holder]).flat_map(generator::paths));
+    files
+}
+
 impl<'a> Graph<'a> {
     pub fn new(library: &'a Library, settings: &'a Settings) -> Self {
         Self {
@@ -112,24 +137,25 @@ impl<'a> Graph<'a> {
                     .chain(node.items_at("components"))
                     .filter_map(|entry| local(entry.as_str()?)),
             );
-            let patches = node
-                .items_at("patches")
+            let mut holders = vec![node.clone()];
+            for entry in node
+                .items_at("generators")
                 .iter()
-                .chain(node.items_at("patchesJson6902"));
-            let patches = patches
-                .chain(node.items_at("patchesStrategicMerge"))
-                .filter(|entry| !is_inline(entry));
-            files.extend(
-                patches.filter_map(|entry| local(entry.str_at("path").or(entry.as_str())?)),
-            );
-            let configurations = node.items_at("configurations").iter();
-            files.extend(configurations.filter_map(|entry| local(entry.as_str()?)));
-            files.extend(
-                node.items_at("configMapGenerator")
-                    .iter()
-                    .flat_map(generator::paths)
-                    .filter_map(local),
-            );
+                .chain(node.items_at("transformers"))
+            {
+                let Some(file) = entry.as_str().and_then(local) else {
+                    continue;
+                };
+                holders.extend(
+                    plugins::built_in(self.library, self.settings, entry, &file)
+                        .into_iter()
+                        .flatten(),
+                );
+                if !is_inline(entry) {
+                    files.push(file);
+                }
+            }
+            files.extend(holders.iter().flat_map(named_files).filter_map(local));
         }
         Kustomization {
             real_folder: self.library.files.real_path(folder),

@@ -1,7 +1,6 @@
 //! JSON patches (RFC 6902), as Kustomize applies them.
 
-use super::tree;
-use crate::document::{Node, Value};
+use crate::document::{Node, Value, tree};
 
 /// Copies can multiply a small file, and moves can nest it without end.
 const MAX_COPIED_NODES: usize = 1000;

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::tree;
-use crate::document::{Node, Value};
+use crate::document::{Node, Value, tree};
 
 const DIRECTIVE: &str = "$patch";
 

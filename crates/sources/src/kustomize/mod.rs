@@ -1,7 +1,9 @@
 //! Kustomize and Flux trees: the objects that each leaf applies, with every text still in the file that holds it.
 
+mod argo;
 mod build;
 mod charts;
+mod field_path;
 mod flux;
 mod gaps;
 mod generator;
@@ -9,11 +11,12 @@ mod graph;
 mod json_patch;
 mod merge;
 mod patch;
+mod plugins;
 mod post_render;
 mod references;
+mod replacements;
 mod resource;
 mod transform;
-mod tree;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
@@ -22,15 +25,16 @@ use coreplan_syntax::path;
 
 use crate::charts::Installed;
 use crate::configuration::Generated;
-use crate::document::Node;
+use crate::document::{Node, tree};
 use crate::error::Error;
 use crate::library::{Library, Wanted};
 use crate::record::{Record, tables};
 use crate::settings::Settings;
 use crate::sniff::{self, Interest};
 use build::{Build, Builder};
-pub(crate) use charts::{ChartEntry, Installer};
 use graph::{Graph, Kustomization};
+
+pub(crate) use charts::{ChartEntry, Installer};
 pub(crate) use post_render::post_render;
 
 /// What one cluster gets from one kustomization that no other builds on.
@@ -49,6 +53,7 @@ pub(crate) struct Output {
     /// The charts whose objects are among them.
     pub charts: Vec<Arc<Installed>>,
     pub record: Record,
+    pub assumptions: Vec<String>,
 }
 
 /// The leaves among the `wanted` files that may have to do with CoreDNS, in the order of their names.
@@ -75,7 +80,7 @@ pub(crate) fn leaves(
             .is_ok_and(|interest| interest >= Interest::Flux)
             && library
                 .text(file)
-                .is_ok_and(|text| text.content().contains(sniff::FLUX_GROUP));
+                .is_ok_and(|text| sniff::may_apply_a_folder(text.content()));
         owners.extend(
             is_flux
                 .then(|| Some((file.clone(), library.objects(file, settings).ok()?.to_vec())))
@@ -95,20 +100,33 @@ pub(crate) fn leaves(
     let mut kept: HashSet<String> = named
         .map(|wanted| library.files.real_path(path::parent(&wanted.file)))
         .collect();
+    let has_all_variables = !owners
+        .iter()
+        .flat_map(|(_, objects)| objects)
+        .any(flux::patches_variables);
     let mut replaced = HashSet::new();
     let mut applied = Vec::new();
     for (start, objects) in &owners {
-        for (object, spec) in objects
-            .iter()
-            .filter_map(|object| Some((object, flux::spec(object)?)))
-        {
+        for (object, spec) in objects.iter().flat_map(|object| {
+            flux::specs(object)
+                .into_iter()
+                .map(move |spec| (object, spec))
+        }) {
+            let spec = &spec;
             let Some(folder) = flux::folder(&forest.builder.graph, spec) else {
                 continue;
             };
             let real = library.files.real_path(&folder);
             if flux::changes_objects(spec) {
                 replaced.insert(real);
-                applied.extend(forest.applied(start, objects, object, &folder));
+                let deployer = Deployer {
+                    start,
+                    beside: objects,
+                    object,
+                    spec,
+                    has_all_variables,
+                };
+                applied.extend(forest.applied(&deployer, &folder));
             } else if kept.insert(real.clone()) && !leaves.contains_key(&real) {
                 let leaf = forest
                     .builder
@@ -123,6 +141,18 @@ pub(crate) fn leaves(
     let mut all: Vec<Leaf> = leaves.into_values().chain(applied).collect();
     all.sort_by(|a, b| a.name.cmp(&b.name));
     all
+}
+
+/// A Flux Kustomization or an Argo CD Application that changes what a folder builds.
+struct Deployer<'a> {
+    /// The file that leads to it.
+    start: &'a str,
+    /// The objects that are applied with it.
+    beside: &'a [Node],
+    object: &'a Node,
+    spec: &'a Node,
+    /// Whether no patch can give it variables besides those in `spec`.
+    has_all_variables: bool,
 }
 
 struct Forest<'a> {
@@ -215,17 +245,19 @@ impl Forest<'_> {
         })
     }
 
-    /// What `object`, a Flux Kustomization that stands `beside` others, makes of `folder`.
-    fn applied(
-        &mut self,
-        start: &str,
-        beside: &[Node],
-        object: &Node,
-        folder: &str,
-    ) -> Option<Leaf> {
-        let spec = flux::spec(object)?;
+    /// What `deployer` makes of `folder`.
+    fn applied(&mut self, deployer: &Deployer, folder: &str) -> Option<Leaf> {
+        let Deployer {
+            start,
+            beside,
+            object,
+            spec,
+            has_all_variables,
+        } = *deployer;
         let graph = &mut self.builder.graph;
         let parts = flux::parts(graph, folder);
+        let own = graph.at(folder).and_then(|root| root.node.clone().ok());
+        let spec = &own.map_or_else(|| spec.clone(), |own| transform::outer_images(spec, &own));
         let components = spec
             .items_at("components")
             .iter()
@@ -246,8 +278,16 @@ impl Forest<'_> {
         let mut output = result.map(|()| self.output(build, folder));
         let graph = &mut self.builder.graph;
         if let Some((post_build, output)) = spec.get("postBuild").zip(output.as_mut().ok()) {
-            let variables = flux::Variables::new(graph, post_build, beside, owner);
+            let mut variables = flux::Variables::new(graph, post_build, beside, owner);
+            if !has_all_variables {
+                variables.leave_open();
+            }
             for object in output.objects.iter_mut() {
+                if gaps::mentions_dns(object) {
+                    output
+                        .assumptions
+                        .extend(variables.assumptions(object, graph.settings));
+                }
                 *object = variables.fill(object, graph.settings);
             }
             files.extend(variables.files);
@@ -314,6 +354,7 @@ impl Forest<'_> {
             objects,
             generated,
             record: gaps::record(build, folder),
+            assumptions: Vec::new(),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::build::{Build, Builder};
 use super::resource::{self, Resource};
-use super::{gaps, graph, json_patch, merge, tree};
-use crate::document::{Node, Value, yaml};
+use super::{gaps, graph, json_patch, merge};
+use crate::document::{Node, Value, tree, yaml};
 use crate::error::Error;
 use crate::record::{Feed, Gap, GapKind};
 use crate::sniff;

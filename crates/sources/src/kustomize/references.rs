@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use super::resource::{self, Resource};
 use super::transform::pod_spec;
-use super::tree;
-use crate::document::Node;
+use crate::document::{Node, tree};
 
 /// Where a pod's `spec` refers to a ConfigMap.
 const MAP_REFERENCES: &[&str] = &[
@@ -58,7 +57,10 @@ pub(super) fn followed(resources: &[Resource], declared: &[Node]) -> Vec<Node> {
         let mut node = from.node.clone();
         if let Some(spec) = pod_spec(&node) {
             let references = MAP_REFERENCES.iter().map(|path| ("ConfigMap", *path));
-            for (kind, path) in references.chain([("ServiceAccount", "serviceAccountName")]) {
+            for (kind, path) in references.chain([
+                ("ServiceAccount", "serviceAccountName"),
+                ("Secret", "volumes.*.secret.secretName"),
+            ]) {
                 node = tree::changed(&node, &format!("{spec}.{path}"), &|name| rename(kind, name));
             }
         }

@@ -2,8 +2,7 @@
 
 use regex::bytes::RegexBuilder;
 
-use super::tree;
-use crate::document::Node;
+use crate::document::{Node, tree};
 use crate::text::Place;
 
 /// Of the kinds that have no namespace, those that stand beside CoreDNS.

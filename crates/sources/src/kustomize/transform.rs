@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::resource::{self, Resource};
-use super::tree;
-use crate::document::{Node, Value};
+use crate::document::{Node, Value, tree};
 use crate::text::{Builder, Located, Verbatim};
 
 const WORKLOADS: &[&str] = &["Deployment", "DaemonSet", "StatefulSet"];
@@ -113,10 +112,9 @@ pub(super) fn replicas(resources: &mut [Resource], kustomization: &Node) {
     }
 }
 
-pub(super) fn images(resources: &mut [Resource], kustomization: &Node) {
-    for entry in kustomization
-        .items_at("images")
-        .iter()
+pub(super) fn images<'a>(resources: &mut [Resource], entries: impl IntoIterator<Item = &'a Node>) {
+    for entry in entries
+        .into_iter()
         .filter(|entry| entry.get("name").is_some())
     {
         let matches = resource::whole_match(entry.str_at("name"));
@@ -124,7 +122,7 @@ pub(super) fn images(resources: &mut [Resource], kustomization: &Node) {
             let new = image
                 .located()
                 .and_then(|old| new_image(&old, entry, &matches));
-            let at = ["newTag", "digest", "newName"]
+            let at = ["newTag", "digest", "tagSuffix", "newName"]
                 .iter()
                 .find_map(|field| entry.get(field))
                 .unwrap_or(image);
@@ -169,7 +167,10 @@ fn new_image(old: &Located, entry: &Node, matches: impl Fn(&str) -> bool) -> Opt
     };
     if new_tag.is_none() && new_digest.is_none() {
         add(":", old, tag.len(), tagged.len());
-        add("@", old, digest.len(), old.content().len());
+        match field("tagSuffix") {
+            Some(suffix) => add("", &suffix, suffix.content().len(), suffix.content().len()),
+            None => add("@", old, digest.len(), old.content().len()),
+        }
     }
     for (mark, text) in [(":", new_tag), ("@", new_digest)]
         .into_iter()
@@ -181,4 +182,23 @@ fn new_image(old: &Located, entry: &Node, matches: impl Fn(&str) -> bool) -> Opt
         return field("newName");
     }
     Some(image.finish(Arc::new(Verbatim)))
+}
+
+/// The `images` of Flux or Argo CD, as they act on what `kustomization` has built.
+///
+/// Both edit the kustomization, so each of their entries names the image as it was before the kustomization renamed it.
+pub(super) fn outer_images(spec: &Node, kustomization: &Node) -> Node {
+    let translate = |entry: &Node| {
+        let mut inner = kustomization.items_at("images").iter();
+        let replaced = inner.find(|inner| inner.str_at("name") == entry.str_at("name"));
+        let renamed = tree::with(entry, "name", replaced?.get("newName")?.clone());
+        Some(tree::with(
+            &renamed,
+            "newName",
+            entry.get("newName").or(entry.get("name"))?.clone(),
+        ))
+    };
+    tree::changed(spec, "images.*", &|entry| {
+        translate(entry).unwrap_or_else(|| entry.clone())
+    })
 }

@@ -138,6 +138,7 @@ pub(crate) const COMPOSE_SERVICE: Fields = Fields {
     title: "the service",
     evaluated: &[
         "ports", "configs", "environment", "env_file", "working_dir", "scale", "deploy.replicas",
+        "copies",
     ],
     irrelevant: &[
         "image", "command", "entrypoint", "volumes", "container_name", "hostname", "restart",
@@ -173,7 +174,8 @@ pub(crate) const FLUX_KUSTOMIZATION: Fields = Fields {
         "path", "postBuild", "patches", "patchesStrategicMerge", "patchesJson6902", "images",
         "components", "targetNamespace", "namePrefix", "nameSuffix", "commonMetadata", "interval",
         "retryInterval", "timeout", "wait", "prune", "force", "dependsOn", "healthChecks",
-        "healthCheckExprs", "decryption", "deletionPolicy",
+        "healthCheckExprs", "decryption", "deletionPolicy", "replicas", "commonLabels",
+        "commonAnnotations",
     ],
     unevaluated: &[],
 };

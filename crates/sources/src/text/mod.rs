@@ -130,6 +130,13 @@ impl Located {
         )
     }
 
+    /// The bytes `range` as a text of their own.
+    pub(crate) fn part(&self, range: Range<usize>) -> Self {
+        let mut part = Builder::default();
+        part.copy(self, range);
+        part.finish(Arc::new(Verbatim))
+    }
+
     /// The text with each range replaced. The ranges are in order and do not overlap.
     pub fn filled<'a>(&self, fills: impl IntoIterator<Item = (Range<usize>, &'a str)>) -> Self {
         let mut builder = Builder::default();

@@ -1,5 +1,6 @@
 //! The gaps in a container's image and command line, in Kubernetes and in Compose.
 
+use crate::docker::ports;
 use crate::document::Node;
 use crate::image::Build;
 use crate::record::{Gap, GapKind, Walker, tables};
@@ -55,6 +56,18 @@ fn has_only_known_flags(line: &Node) -> bool {
 pub(super) fn compose_service(walker: &mut Walker, service: &Node) {
     walker.document(service, &tables::COMPOSE_SERVICE);
     image_and_command(walker, service, ["entrypoint", "command"]);
+    for entry in service.items_at("ports") {
+        match ports::read(entry).map(|port| port.address) {
+            Some(None) => {}
+            Some(Some(address)) => walker.unevaluated(
+                entry,
+                &entry.made_text(address),
+                "the service",
+                "the address of a port",
+            ),
+            None => walker.unevaluated(entry, entry, "the service", "ports"),
+        }
+    }
     for volume in service.items_at("volumes") {
         let source = volume
             .as_str()

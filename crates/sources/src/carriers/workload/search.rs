@@ -1,17 +1,17 @@
 //! Which file a container's CoreDNS reads, and what happens if it is not there.
 
 use coreplan_coredns::Release;
-use coreplan_syntax::{Code, Diagnostic, Entry, Host, Lookup, path};
+use coreplan_syntax::{Entry, Host, Lookup, path};
 
 use super::arguments::Arguments;
 use super::pod::Pod;
 use super::volumes::Volumes;
 use crate::carriers::config_map::corefile_keys;
+use crate::carriers::not_found::{self, Sought};
 use crate::carriers::{COREFILE, Draft, Scope};
-use crate::configuration::{Carrier, missing_corefile};
+use crate::configuration::Carrier;
 use crate::container::{Container, Content, Mount};
 use crate::image::Build;
-use crate::text::Located;
 
 /// The names of the workloads that platforms run their own CoreDNS in.
 const PLATFORMS_OWN: &[&str] = &["coredns", "rke2-coredns-rke2-coredns"];
@@ -145,44 +145,22 @@ impl Search<'_> {
     }
 
     fn miss(&self, draft: &mut Draft) {
-        let path = draft.corefile.clone();
         let likely = self.likely_path();
-        for likely in likely.iter() {
+        if let Some(likely) = likely {
             self.adopt(draft, likely);
         }
-        let help = match likely {
-            Some(likely) => format!("the Corefile is mounted at {likely}: pass `-conf {likely}`"),
-            None => "mount the Corefile, and name it with `-conf`".into(),
-        };
-        if let Some(conf) = self.arguments.flag(&["conf"]) {
-            let message = format!("no file is mounted at {path}, so CoreDNS exits");
-            let error =
-                Diagnostic::fatal(Code::FileNotMounted, conf.node.place(), message).help(help);
-            draft.container.mounts.push(Mount::exact(
-                &path,
-                Content::File(missing_corefile(&error.span)),
-            ));
-            return draft.diagnostics.push(error);
-        }
         let container = &self.pod.workload.container;
-        let place = self
-            .volumes
-            .maps
-            .first()
-            .map(|(_, mount)| mount)
-            .or(container.get("image"))
-            .unwrap_or(container);
-        let message = format!(
-            "without `-conf`, CoreDNS {} looks for {path} in this image, finds nothing, and runs only `whoami`",
-            self.release
-        );
-        draft
-            .diagnostics
-            .push(Diagnostic::fatal(Code::FileNotMounted, place.place(), message).help(help));
-        let built_in = Located::preset("built-in Corefile", ". {\n    whoami\n    log\n}\n");
-        draft
-            .container
-            .mounts
-            .push(Mount::exact(&path, Content::File(built_in)));
+        let mount = self.volumes.maps.first().map(|(_, mount)| mount);
+        let sought = match self.arguments.flag(&["conf"]) {
+            Some(conf) => Sought::Named(conf.node.place()),
+            None => Sought::ByDefault(
+                mount
+                    .or(container.get("image"))
+                    .unwrap_or(container)
+                    .place(),
+                self.release,
+            ),
+        };
+        not_found::report(draft, sought, likely.map(String::as_str));
     }
 }

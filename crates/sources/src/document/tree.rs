@@ -4,18 +4,18 @@ use crate::document::yaml::Style;
 use crate::document::{Node, Value};
 
 /// In a path, each item of a list.
-pub(super) const EACH: &str = "*";
+pub(crate) const EACH: &str = "*";
 
 /// A string that findings place at `at`.
-pub(super) fn word(at: &Node, text: &str) -> Node {
+pub(crate) fn word(at: &Node, text: &str) -> Node {
     at.with_value(Value::Scalar(text.into(), Style::Plain))
 }
 
-pub(super) fn map(at: &Node, entries: impl IntoIterator<Item = (Node, Node)>) -> Node {
+pub(crate) fn map(at: &Node, entries: impl IntoIterator<Item = (Node, Node)>) -> Node {
     at.with_value(Value::Map(entries.into_iter().collect()))
 }
 
-pub(super) fn without(node: &Node, key: &str) -> Node {
+pub(crate) fn without(node: &Node, key: &str) -> Node {
     map(
         node,
         node.entries()
@@ -26,7 +26,7 @@ pub(super) fn without(node: &Node, key: &str) -> Node {
 }
 
 /// A key that is there keeps its position.
-pub(super) fn with(node: &Node, key: &str, value: Node) -> Node {
+pub(crate) fn with(node: &Node, key: &str, value: Node) -> Node {
     let mut entries = node.entries().to_vec();
     match entries
         .iter_mut()
@@ -39,7 +39,7 @@ pub(super) fn with(node: &Node, key: &str, value: Node) -> Node {
 }
 
 /// `node` with `change` of what lies at `path`, whose keys are separated by dots. What is missing stays missing.
-pub(super) fn changed(node: &Node, path: &str, change: &dyn Fn(&Node) -> Node) -> Node {
+pub(crate) fn changed(node: &Node, path: &str, change: &dyn Fn(&Node) -> Node) -> Node {
     let (step, rest) = path.split_once('.').unwrap_or((path, ""));
     match (step, &node.value) {
         ("", _) => change(node),
@@ -54,7 +54,7 @@ pub(super) fn changed(node: &Node, path: &str, change: &dyn Fn(&Node) -> Node) -
 }
 
 /// `node` with `value` at `path`, in maps that are made where they are missing.
-pub(super) fn put(node: &Node, path: &str, value: Node) -> Node {
+pub(crate) fn put(node: &Node, path: &str, value: Node) -> Node {
     match path.split_once('.') {
         Some((step, rest)) => with(
             node,
@@ -66,7 +66,7 @@ pub(super) fn put(node: &Node, path: &str, value: Node) -> Node {
 }
 
 /// The entries of both, where those of `over` win.
-pub(super) fn united(under: Option<&Node>, over: &Node) -> Node {
+pub(crate) fn united(under: Option<&Node>, over: &Node) -> Node {
     let names: std::collections::HashSet<_> =
         over.entries().iter().map(|(key, _)| key.as_str()).collect();
     let kept = under

@@ -1,0 +1,2 @@
+resources: [dns.yaml]
+generators: [generator.yaml]

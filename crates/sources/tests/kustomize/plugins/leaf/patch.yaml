@@ -1,0 +1,1 @@
+- {op: replace, path: /spec/template/spec/containers/0/env/0/value, value: 10.0.0.53}
