@@ -7,7 +7,7 @@ use coreplan_coredns::server::{Protocol, Query};
 use coreplan_sources::Error;
 use serde::{Deserialize, Serialize};
 
-/// A query of class IN, with recursion desired and EDNS, that meets a cold cache.
+/// A query of class IN, with recursion desired, that meets a cold cache.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -24,6 +24,9 @@ pub struct Question {
     pub server: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub tcp: bool,
+    /// Asks without EDNS, as musl and glibc do by default, so that a reply over UDP holds 512 bytes at most.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_edns: bool,
     /// Asks as a pod in this namespace does, along its search list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub namespace: Option<String>,
@@ -46,6 +49,7 @@ impl Question {
             client: None,
             server: None,
             tcp: false,
+            no_edns: false,
             namespace: None,
             pod: None,
         }
@@ -72,7 +76,7 @@ impl Question {
             .map(parse_server)
             .transpose()?
             .unwrap_or_default();
-        Ok(Query {
+        let mut query = Query {
             client: self.client.unwrap_or(Query::DEFAULT_CLIENT),
             protocol: if self.tcp {
                 Protocol::Tcp
@@ -85,7 +89,11 @@ impl Question {
                 name,
                 record_type(&self.record_type).map_err(|error| self.for_dig_users(error))?,
             )
-        })
+        };
+        if self.no_edns {
+            query.request.edns = None;
+        }
+        Ok(query)
     }
 
     /// Gives the help that fits, where the words are in one of dig's forms.
@@ -95,9 +103,9 @@ impl Question {
             _ if has('@') => {
                 error.with_help("name the configuration with -f, and its listener with --to")
             }
-            _ if has('+') => {
-                error.with_help("write --short or --tcp; dig's other options do not exist here")
-            }
+            _ if has('+') => error.with_help(
+                "write --short, --tcp or --no-edns; dig's other options do not exist here",
+            ),
             _ if record_type(&self.name).is_ok() => {
                 error.with_help("write the name first, and then the type")
             }

@@ -115,6 +115,17 @@ impl Surroundings {
             .ok()
             .or_else(|| self.cluster.clone()))
     }
+
+    /// The objects of `--cluster` that tell whether the cluster's DNS runs and can be reached.
+    pub fn objects_about_dns(&self) -> impl Iterator<Item = &Node> {
+        self.cluster_objects
+            .iter()
+            .filter(|object| match object.kind() {
+                "NetworkPolicy" => true,
+                "Pod" => object.str_at("metadata.labels.k8s-app") == Some("kube-dns"),
+                _ => false,
+            })
+    }
 }
 
 fn cluster<'a>(objects: impl IntoIterator<Item = &'a Node>) -> Result<Arc<Cluster>, Error> {

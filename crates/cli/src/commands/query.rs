@@ -42,6 +42,9 @@ pub struct Args {
     /// Ask over TCP
     #[arg(long)]
     tcp: bool,
+    /// Ask without EDNS, so that a reply over UDP holds 512 bytes at most
+    #[arg(long)]
+    no_edns: bool,
     /// That upstream fails: it drops (the default), refuses, takes no-tcp, or gives a code such as SERVFAIL
     #[arg(long, value_name = "ADDR[=STATE]")]
     outage: Vec<Outage>,
@@ -74,8 +77,12 @@ pub fn run(args: Args) -> Result<Status, Error> {
         return args.batch(&project, batch).map(|()| Status::Fine);
     }
     let named = || Question::new(args.name.as_deref().unwrap_or_default(), &args.record_type);
-    let answer =
-        project.query(&args.complete(args.reverse.map_or_else(named, Question::reverse)))?;
+    let question = args.complete(args.reverse.map_or_else(named, Question::reverse));
+    // A script that reads JSON or bare data expects one reply, so only text is given for several configurations.
+    if args.format != Some(Format::Json) && !args.short && project.has_several_servers() {
+        return print_each(&project, &question).map(|()| Status::Fine);
+    }
+    let answer = project.query(&question)?;
     if args.format == Some(Format::Json) {
         output::json(&answer)?;
     } else {
@@ -87,6 +94,23 @@ pub fn run(args: Args) -> Result<Status, Error> {
         output::assumptions(&answer.assumptions);
     }
     Ok(Status::Fine)
+}
+
+fn print_each(project: &Project, question: &Question) -> Result<(), Error> {
+    let replies = project.query_each(question)?;
+    let texts: Vec<String> = replies
+        .iter()
+        .map(|reply| {
+            format!(
+                "== {}\n{}",
+                reply.configurations.join(", "),
+                reply.answer.to_text(output::color())
+            )
+        })
+        .collect();
+    output::text(&texts.join("\n"))?;
+    output::assumptions(replies.iter().flat_map(|reply| &reply.answer.assumptions));
+    Ok(())
 }
 
 /// Words that DNS would take for a name or a type, though they were meant as something else.
@@ -122,6 +146,7 @@ impl Args {
         question.client = question.client.or(self.client);
         question.server = question.server.or_else(|| self.to.clone());
         question.tcp |= self.tcp;
+        question.no_edns |= self.no_edns;
         if question.namespace.is_none() && question.pod.is_none() {
             (question.namespace, question.pod) = (self.namespace.clone(), self.pod.clone());
         }

@@ -146,6 +146,13 @@ impl Autopath {
         let view = View::new(settings, exchange.servers);
         let pod = view.pods_at(exchange.client).next();
         if pod.is_none()
+            && exchange.in_own_namespace
+            && let Some(front) = name.strip_suffix(&name::join("svc", &zone.name))
+            && let Some(namespace) = front.trim_end_matches('.').rsplit('.').next()
+        {
+            return Ok(Ok(self.pod_path(namespace, &zone.name)));
+        }
+        if pod.is_none()
             && !view.servers.world.closed
             && name::is_in(name, &name::join("svc", &zone.name))
         {

@@ -31,7 +31,8 @@ changes! {
     SHARES_PORT: since("1.6.6"), is spelling
         => "Several blocks, or a block with several zones, may have `health` on one port.";
     NO_LAMEDUCK_ON_RELOAD: since("1.9.4"), with ["lameduck"] => "`lameduck` delays a shutdown, but not a reload.";
-    NUMERIC_PORT: since("1.11.0"), is spelling => "The port of `health` must be a number, not a service's name.";
+    NUMERIC_PORT: since("1.9.2"), is spelling
+        => "The port of `health` must be a number. A service's name stops the start, or before 1.11.0 causes a panic just after it.";
 }
 
 #[derive(Debug)]

@@ -154,6 +154,8 @@ pub struct Exchange<'a> {
     pub protocol: Protocol,
     /// See [`super::Query::from_search`]. A rewrite that writes a name in full clears it.
     pub from_search: bool,
+    /// See [`super::Query::in_own_namespace`].
+    pub in_own_namespace: bool,
     pub context: Context<'a>,
     /// In releases that set a block's plugins up once for each of its keys, the position of the key that matched.
     pub(super) key: usize,

@@ -16,6 +16,8 @@ pub struct Query {
     pub port: Option<u16>,
     /// Whether a search suffix made the name. Only a name that someone wrote in full is assumed to exist.
     pub from_search: bool,
+    /// Whether the client is a pod that was not supplied, and the name ends in the search domain of its namespace.
+    pub in_own_namespace: bool,
     /// Whether the trace has words and every rule tried. Without, it is cheaper, and has only places and acts.
     pub explain: bool,
     /// Whether plugins that change no reply, such as `loop`, see it.
@@ -34,6 +36,7 @@ impl Query {
             address: None,
             port: None,
             from_search: false,
+            in_own_namespace: false,
             explain: true,
             is_observed: false,
         }

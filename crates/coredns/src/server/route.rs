@@ -111,6 +111,7 @@ impl<'a> Exchange<'a> {
         }
         let asker = Self {
             from_search: false,
+            in_own_namespace: false,
             ..*self
         };
         asker.reenter(&mut inner)

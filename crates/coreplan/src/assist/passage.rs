@@ -186,7 +186,7 @@ impl Project {
         let extension = file
             .rsplit('.')
             .next()
-            .filter(|ending| ["overlay", "override", "server"].contains(ending))?;
+            .filter(|ending| ["overlay", "override", "include", "server"].contains(ending))?;
         let text = Located::file(file, self.files.text(file).ok()?);
         let tree = parse(&text, Level::Directives);
         let first = tree.nodes.first().map_or("", Node::name);

@@ -58,7 +58,7 @@ impl Overlay {
         keys.sort_by_key(|(key, _)| *key);
         for (key, text) in keys {
             match key.rsplit('.').next() {
-                Some("override") => overlay.add(text, Some(Shape::Lines), base)?,
+                Some("override" | "include") => overlay.add(text, Some(Shape::Lines), base)?,
                 Some("server") => overlay.add(text, Some(Shape::Blocks), base)?,
                 Some("Corefile") => overlay.add(text, None, base)?,
                 _ => overlay.files.push((key.into(), text.content().into())),

@@ -128,6 +128,20 @@ pub enum Action {
 }
 
 impl Answer {
+    /// Whether a client gets the same from both, whichever lines gave it.
+    pub(super) fn has_same_result(&self, other: &Self) -> bool {
+        let ending = |answer: &Self| {
+            answer
+                .lookup
+                .as_ref()
+                .map(|lookup| [lookup.glibc.ending, lookup.musl.ending, lookup.go.ending])
+        };
+        (self.outcome, self.rcode, self.truncated) == (other.outcome, other.rcode, other.truncated)
+            && (&self.answer, &self.unverified) == (&other.answer, &other.unverified)
+            && (&self.forwarded, &self.reason) == (&other.forwarded, &other.reason)
+            && ending(self) == ending(other)
+    }
+
     /// The records of the answer that tell something. One that stands for an unknown answer to the question does not.
     pub(crate) fn telling_records(&self) -> impl Iterator<Item = &Record> {
         let tells = |record: &&Record| {

@@ -99,6 +99,8 @@ struct Search<'a> {
     suffixed: Vec<String>,
     /// Whether the name has enough dots to be tried before the search list.
     is_whole_first: bool,
+    /// Whether the client is known only by its namespace, and not by an address.
+    is_some_pod: bool,
     attempts: Vec<Attempt>,
     assumptions: Vec<String>,
 }
@@ -121,6 +123,7 @@ pub(super) fn walk(route: Route, client: &Client, question: &Question, mut query
         suffixed: suffixed.map(|name| name::text(&name)).collect(),
         whole,
         is_whole_first: is_absolute || question.name.matches('.').count() >= client.ndots,
+        is_some_pod: question.client.or(client.address).is_none(),
         attempts: Vec::new(),
         assumptions: client.assumptions.clone(),
     };
@@ -231,6 +234,8 @@ impl Search<'_> {
         }
         let mut query = Query {
             from_search: name != self.whole,
+            in_own_namespace: self.is_some_pod
+                && self.suffixed.first().is_some_and(|first| first == name),
             ..self.query.clone()
         };
         query

@@ -1,6 +1,7 @@
 //! Puts a question to a configuration.
 
 mod answer;
+mod assumed_client;
 mod lookup;
 mod outage;
 mod pod;
@@ -30,6 +31,15 @@ pub(crate) use route::{MAX_COURSES, Route};
 pub(crate) use session::{is_event, parse_time};
 pub(crate) use timing_text::seconds_text;
 
+/// A reply, with the configurations that give it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SharedAnswer {
+    pub configurations: Vec<String>,
+    /// The trace is that of the first configuration.
+    pub answer: Answer,
+}
+
 impl Project {
     /// The reply and its trace. It is refused if CoreDNS would not start.
     ///
@@ -38,7 +48,7 @@ impl Project {
     pub fn query(&self, question: &Question) -> Result<Answer, Error> {
         let route = Route::through(self)?;
         route.require_outages()?;
-        let mut answer = route.answer(question)?;
+        let mut answer = assumed_client::answer(route, question)?;
         if self.found.configurations.len() > 1 + usize::from(route.node_cache.is_some()) {
             let name = &route.cluster.configuration.name;
             answer.assumptions.push(format!(
@@ -46,5 +56,42 @@ impl Project {
             ));
         }
         Ok(answer)
+    }
+
+    /// Whether there are several configurations, and none of them is the one that [`Self::query`] should ask.
+    pub fn has_several_servers(&self) -> bool {
+        self.found.configurations.len() > 1 && Route::through(self).is_err()
+    }
+
+    /// Asks every configuration, and gives each different reply once. It is refused if any of them would not start.
+    pub fn query_each(&self, question: &Question) -> Result<Vec<SharedAnswer>, Error> {
+        let routes = Route::all(self)?;
+        if let Some(first) = routes.first() {
+            for outage in &first.cluster.servers.world.outages {
+                require_upstream(
+                    &outage.upstream,
+                    routes.iter().flat_map(|route| route.upstreams()),
+                )?;
+            }
+        }
+        let mut replies: Vec<SharedAnswer> = Vec::new();
+        for route in routes {
+            let answer = assumed_client::answer(route, question)?;
+            let name = route.cluster.configuration.name.clone();
+            match replies
+                .iter_mut()
+                .find(|reply| reply.answer.has_same_result(&answer))
+            {
+                Some(reply) => {
+                    reply.configurations.push(name);
+                    reply.answer.assumptions.extend(answer.assumptions);
+                }
+                None => replies.push(SharedAnswer {
+                    configurations: vec![name],
+                    answer,
+                }),
+            }
+        }
+        Ok(replies)
     }
 }

@@ -202,3 +202,42 @@ fn musl_drops_a_search_line_that_is_too_long() {
     assert_eq!(lookup.glibc.ending, Ending::Resolved);
     assert_eq!(lookup.musl.tried, ["web."]);
 }
+
+#[test]
+fn autopath_takes_the_namespace_of_a_pod_that_was_not_supplied() {
+    let dump = CLUSTER.replace(
+        "kubernetes cluster.local",
+        "autopath @kubernetes\n      kubernetes cluster.local {\n        pods verified\n      }",
+    );
+    let answer = ask(&dump, json!({"name": "nas.test", "namespace": "shop"}));
+    let walk = answer.lookup.unwrap().glibc;
+    assert_eq!(walk.ending, Ending::Resolved);
+    assert_eq!(walk.tried, ["nas.test.shop.svc.cluster.local."]);
+}
+
+#[test]
+fn a_client_without_edns_gets_a_truncated_reply_sooner() {
+    let entries: String = (1..=40)
+        .map(|last| format!("10.0.1.{last} many.test\n        "))
+        .collect();
+    let dump = CLUSTER.replace("10.0.0.9", &format!("{entries}10.0.0.9"));
+    assert!(!ask(&dump, json!({"name": "many.test"})).truncated);
+    assert!(ask(&dump, json!({"name": "many.test", "no_edns": true})).truncated);
+}
+
+#[test]
+fn an_assumed_client_is_stated_only_where_it_matters() {
+    let acl = "acl nas.test {\n        block net 192.168.0.0/16\n      }\n      hosts {";
+    let dump = CLUSTER.replace("hosts {", acl);
+    let is_stated = |question| {
+        ask(&dump, question)
+            .assumptions
+            .iter()
+            .any(|text| text.contains("--client"))
+    };
+    assert!(is_stated(json!({"name": "nas.test"})));
+    assert!(!is_stated(
+        json!({"name": "nas.test", "client": "10.0.0.1"})
+    ));
+    assert!(!is_stated(json!({"name": "a.four.test"})));
+}

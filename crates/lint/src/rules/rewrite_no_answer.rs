@@ -1,11 +1,12 @@
 use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::name;
+use coreplan_coredns::plugins::forward::Upstream;
 use coreplan_coredns::plugins::rewrite::{self, ANSWER_AUTO, Field, Mapping, Match, Rename};
 use coreplan_coredns::server::Block;
 use coreplan_syntax::Edit;
 
-use super::evidence::{Trial, names, shown};
-use super::{Check, Rule};
+use super::evidence::{Trial, claims, names, shown};
+use super::{Check, Rule, reading};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
 
@@ -30,6 +31,9 @@ pub const RULE: Rule = Rule {
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut problems = Vec::new();
     for block in &loaded.servers.blocks {
+        if is_behind_foreign_plugin(loaded, block) {
+            continue;
+        }
         let mut is_chained = false;
         for (rule, rename) in names::rules_of(block)
             .iter()
@@ -43,6 +47,20 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         }
     }
     problems
+}
+
+/// Whether another block forwards to this one through a plugin that is not modelled, and may restore the names.
+fn is_behind_foreign_plugin(loaded: &Loaded, block: &Block) -> bool {
+    let is_own = |upstream: &Upstream| {
+        upstream.address().is_some_and(|address| {
+            address.ip().is_loopback() && block.keys.iter().any(|key| key.port == address.port())
+        })
+    };
+    loaded.servers.blocks.iter().any(|other| {
+        other.index != block.index
+            && reading::is_foreign(other)
+            && claims::routes_of(other).any(|route| route.upstreams.iter().any(is_own))
+    })
 }
 
 fn unrestored(loaded: &Loaded, block: &Block, rule: &rewrite::Rule) -> Option<Problem> {

@@ -10,6 +10,7 @@ mod generated;
 pub(crate) mod helm;
 mod image;
 mod k0s;
+mod k8s_gateway;
 mod node_cache;
 mod not_found;
 mod openshift;
@@ -49,6 +50,7 @@ pub(crate) const FINDERS: &[Finder] = &[
     operator::find,
     openshift::find,
     k0s::find,
+    k8s_gateway::find,
     aks_local_dns::find,
     eks::find,
     helm::find,
@@ -257,6 +259,13 @@ impl Scope<'_> {
             default_port: draft.default_port,
             ..World::new(Arc::new(container.clone()))
         };
+        let mut further = draft.made;
+        further.extend(self.surroundings.objects_about_dns().cloned());
+        let objects = if further.is_empty() {
+            self.objects.clone()
+        } else {
+            self.objects.iter().cloned().chain(further).collect()
+        };
         let pod_port = draft
             .pod_port
             .or(draft.platform.map(|platform| platform.spec.port));
@@ -278,10 +287,7 @@ impl Scope<'_> {
             config_map: draft.config_map,
             custom: draft.custom,
             values: draft.values,
-            objects: match draft.made.is_empty() {
-                true => self.objects.clone(),
-                false => self.objects.iter().cloned().chain(draft.made).collect(),
-            },
+            objects,
             cluster: Cluster(self.objects.clone()),
             ports: draft.ports,
             compose_service: draft.compose_service,

@@ -98,6 +98,8 @@ changes! {
     SCOPED_ADDRESSES: since("1.6.7"), is spelling => "An upstream's address may end in `%` and a scope.";
     NEEDS_AN_UPSTREAM: since("1.6.8") => "Files that name no nameserver at all are an error.";
     NO_REC: since("1.6.8"), with ["no_rec"], is spelling => "`health_check` takes `no_rec`.";
+    ZERO_EXPIRE_PANICS: between("1.1.4", "1.7.0"), with ["expire"], is spelling
+        => "`expire 0s` makes CoreDNS panic as it starts.";
     SCHEMES_CHECKED: since("1.7.0"), is spelling
         => "An upstream with a scheme that `forward` cannot speak is an error.";
     EXCEPT_ADDS_UP: since("1.8.4"), with ["except"], migrate super::rewrites::except_lines, is spelling

@@ -61,6 +61,16 @@ fn read(setup: &mut Setup) -> Result<Route> {
     };
     let mut connection = Connection::default();
     setup.options(|setup, option| read_option(setup, &option, &mut route, &mut connection));
+    if let Some(expire) = connection.expire
+        && expire.duration() == Some(0)
+        && setup.has(&ZERO_EXPIRE_PANICS)
+    {
+        let error = setup.error(
+            expire,
+            "an `expire` of zero makes this release panic as it starts",
+        );
+        setup.report(error.help("write a short time, such as `1s`"));
+    }
     if let Some(max_age) = connection.max_age
         && let Some(expire) = connection
             .expire

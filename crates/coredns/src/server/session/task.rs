@@ -58,6 +58,7 @@ struct Frame {
     local: SocketAddr,
     protocol: Protocol,
     from_search: bool,
+    in_own_namespace: bool,
     aliases: usize,
     is_translating: bool,
     metadata: Option<(usize, Request)>,
@@ -78,6 +79,7 @@ impl Frame {
             local: arrival.local,
             protocol,
             from_search: false,
+            in_own_namespace: false,
             aliases: 0,
             is_translating: false,
             metadata: None,
@@ -98,6 +100,7 @@ impl Frame {
             block: exchange.block.map(|block| block.index),
             key: exchange.key,
             from_search: exchange.from_search,
+            in_own_namespace: exchange.in_own_namespace,
             aliases: exchange.context.aliases,
             is_translating: exchange.context.is_translating,
             metadata: metadata.map(|(block, request)| (block.index, request.clone())),
@@ -122,6 +125,7 @@ impl Frame {
             local: self.local,
             protocol: self.protocol,
             from_search: self.from_search,
+            in_own_namespace: self.in_own_namespace,
             context: Context {
                 aliases: self.aliases,
                 is_translating: self.is_translating,
@@ -222,6 +226,7 @@ pub(super) fn ask(
     };
     let frame = Frame {
         from_search: query.from_search,
+        in_own_namespace: query.in_own_namespace,
         explain: query.explain,
         is_observed: query.is_observed,
         ..Frame::arriving(instance, arrival, query.protocol)
@@ -456,6 +461,7 @@ impl Exchange<'_> {
         self.check_depth()?;
         let frame = Frame {
             from_search: self.from_search,
+            in_own_namespace: self.in_own_namespace,
             explain: self.explain,
             is_observed: self.is_observed,
             depth: self.depth + 1,

@@ -86,8 +86,11 @@ pub(super) fn express(
         platform.and_then(|platform| Some((platform.spec.name, platform.spec.custom_folder?)))
     else {
         let error = Error::new("keys of `coredns-custom` depend on the platform that reads them");
-        return Err(error.with_help("pass --platform with k3s, aks, gardener or doks"));
+        return Err(error.with_help("pass --platform with k3s, aks, gardener, doks, lke or ovh"));
     };
+    let inner_suffix = configuration
+        .platform
+        .map_or("override", |platform| platform.spec.inner_suffix);
     let before = configuration
         .custom
         .as_ref()
@@ -107,7 +110,7 @@ pub(super) fn express(
     for way in [Way::AsItIs, Way::Overrides, Way::OwnBlocks] {
         let mut all = keys.clone();
         for (suffix, text) in way
-            .texts(&difference, intended, &all_probes)
+            .texts(inner_suffix, &difference, intended, &all_probes)
             .into_iter()
             .filter(|(_, text)| !text.is_empty())
         {
@@ -184,9 +187,10 @@ enum Way {
 }
 
 impl Way {
-    /// The texts of the `.override` key and of the `.server` key.
+    /// The texts of the key inside the main block, such as `.override`, and of the `.server` key.
     fn texts(
         self,
+        inner_suffix: &'static str,
         difference: &Difference,
         intended: &Loaded,
         all_probes: &[Probe],
@@ -218,7 +222,7 @@ impl Way {
             }
         }
 
-        vec![("override", lay_out(overrides)), ("server", servers)]
+        vec![(inner_suffix, lay_out(overrides)), ("server", servers)]
     }
 }
 

@@ -167,7 +167,10 @@ pub fn add_inside(
 
 /// Whether some block has a line whose effect is not known, such as an out-of-tree plugin that opens a port.
 pub fn has_foreign_lines(loaded: &Loaded) -> bool {
-    let is_foreign =
-        |block: &Block| !block.gaps.is_empty() || block.plugin::<OutOfTree>().is_some();
     loaded.servers.blocks.iter().any(is_foreign)
+}
+
+/// Whether a block has a line whose effect is not modelled.
+pub fn is_foreign(block: &Block) -> bool {
+    !block.gaps.is_empty() || block.plugin::<OutOfTree>().is_some()
 }
