@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::net::{IpAddr, Ipv4Addr};
 
-use coreplan_coredns::Matcher;
+use coreplan_coredns::plugin::Matcher;
 use coreplan_coredns::server::Query;
 use coreplan_sources::Error;
 

@@ -51,7 +51,7 @@ fn unused(loaded: &Loaded, route: &Route, stanza: &Stanza) -> Option<Problem> {
     let is_encrypted = route
         .upstreams
         .iter()
-        .any(|upstream| matches!(upstream.transport, Transport::Tls | Transport::Https));
+        .any(|upstream| upstream.transport != Transport::Dns);
     if is_encrypted
         || stanza
             .args
