@@ -154,6 +154,15 @@ def test_merge_adds_lines_to_the_template_and_refuses_computed_text(folder):
     assert folder.read("values.yaml") == "plugin: ERORS\n"
 
 
+def test_a_new_block_goes_outside_the_loop_that_prints_the_last(folder):
+    stubs = "\n{{- range .Values.stubs }}\n{{ . }} {\n    whoami\n}\n{{- end }}"
+    chart(folder, SERVER + stubs, "upstream: 192.0.2.1\nstubs: [a.test]\n")
+    folder.write({"corp.overlay": "corp.test {\n    forward . 10.0.0.53\n}\n"})
+    folder.run("coreplan merge . --overlay corp.overlay --write")
+    for stubs in ["null", "{a.test,b.test}"]:
+        assert folder.run(f"helm template dns . --set 'stubs={stubs}'").stdout.count("corp.test {") == 1
+
+
 def test_an_unknown_condition_hides_only_its_own_lines(folder):
     condition = (
         '\n{{- if lookup "v1" "Namespace" "" "corp" }}\ncorp.test {\n    forward . {{ .Values.corp }}\n}\n{{- end }}'
@@ -212,6 +221,29 @@ def test_a_template_that_helm_cannot_read_is_an_error(folder):
     assert places(report(folder, "check", status=1), "error") == [("templates/map.yaml", 11)]
 
 
+def test_values_or_output_that_are_no_yaml_are_errors(folder):
+    chart(folder, SERVER).write({"values-a.yaml": "upstream: [\n"})
+    assert [file for file, _ in places(report(folder, "check", status=1), "error")] == ["values-a.yaml"]
+    folder.write({"values-a.yaml": "upstream: |\n  192.0.2.1\n  192.0.2.2\n"})
+    folder.run("helm template dns . -f values-a.yaml", status=1)
+    assert "invalid-file" in [finding["rule"] for finding in report(folder, "check", status=1)["findings"]]
+
+
+def test_a_separator_may_be_joined_to_the_next_line(folder):
+    first = "apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n---\n{{- if true -}}\n"
+    chart(folder, SERVER, "upstream: 192.0.2.1\n")
+    folder.write({"templates/map.yaml": first + config_map(SERVER) + "{{- end }}\n"})
+    assert "forward . 192.0.2.1" in folder.run("helm3 template dns .").stdout
+    assert upstreams(folder) == ["192.0.2.1:53"]
+
+
+def test_recursion_that_an_unknown_value_ends_hides_only_what_it_prints(folder):
+    again = '{{ define "again" }}{{ if lookup "v1" "Node" "" . }}{{ include "again" . }}{{ end }}{{ end }}'
+    chart(folder, SERVER, "upstream: 192.0.2.1\n")
+    folder.write({"templates/other.yaml": again + 'kind: Secret\nmetadata: {name: a{{ include "again" "x" }}}\n'})
+    assert upstreams(folder) == ["192.0.2.1:53"]
+
+
 INSTALLERS = {
     "flux": {
         "release.yaml": "kind: HelmRelease\nmetadata: {name: a}\nspec:\n"
@@ -228,6 +260,14 @@ INSTALLERS = {
         "sites/east.yaml": "upstream: 192.0.2.2\n",
     },
     "kustomize": {"kustomization.yaml": "helmCharts: [{name: dns, valuesInline: {upstream: 192.0.2.2}}]\n"},
+    "helmfile-1": {
+        "helmfile.yaml": "releases:\n  - {name: east, chart: ./charts/dns, values: ['{{ .Release.Name }}.yaml']}\n",
+        "east.yaml": "upstream: 192.0.2.2\n",
+    },
+    "terraform": {
+        "main.tf": 'resource "helm_release" "coredns" {\n  chart = "${path.module}/charts/dns"\n'
+        '  set = [{ name = "upstream", value = "192.0.2.2" }]\n}\n'
+    },
     "nested-helmfile": {
         "helmfile.yaml": "helmfiles: [{path: parts/*.yaml, values: [{last: 2}]}]\n",
         "parts/a.yaml": "values: [{last: 3}]\n---\nreleases:\n"

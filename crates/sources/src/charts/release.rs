@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use coreplan_syntax::path;
+use coreplan_syntax::{Diagnostic, path};
 
 use super::chart::Chart;
 use super::semver::{Semver, Versions};
@@ -13,7 +13,8 @@ use crate::error::Error;
 use crate::files::STDIN;
 use crate::record::{Gap, GapKind, Record};
 use crate::settings::Settings;
-use crate::text::Located;
+use crate::text::{Located, Place};
+use crate::{library, sniff};
 
 /// Whose copy of the CoreDNS project's chart it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +64,8 @@ pub(crate) struct Release {
     pub values: Node,
     /// The first layer that is written in place and is no YAML.
     pub invalid: Option<Error>,
+    /// The files of values that are no YAML.
+    pub unparsed: Vec<Diagnostic<Place>>,
     /// Kustomizations that are applied to the rendered objects, in order.
     pub post_renderers: Vec<Node>,
     pub record: Record,
@@ -81,6 +84,7 @@ impl Release {
             platform_version: None,
             values: home.made_map([]),
             invalid: None,
+            unparsed: Vec::new(),
             post_renderers: Vec::new(),
             record: Record::default(),
             assumptions: Vec::new(),
@@ -213,9 +217,14 @@ impl Release {
         self.record.files.insert(text.name().into());
         match yaml::parse_template(text, &Settings::default()) {
             Ok(documents) => self.lay_documents(&documents),
-            Err(error) => self
-                .record
-                .add(gaps::invalid(GapKind::Values, &error, text)),
+            Err(error) if sniff::is_template(text.content()) => {
+                self.record
+                    .add(gaps::invalid(GapKind::Values, &error, text))
+            }
+            Err(error) => {
+                self.unparsed.push(library::invalid(&error, text));
+                self.record.add(gaps::invalid(GapKind::Field, &error, text));
+            }
         }
     }
 
@@ -296,8 +305,13 @@ impl Release {
         self.record.add(gaps::unread_values(entry));
     }
 
+    /// Whether some of its values could not be read.
+    pub fn lacks_values(&self) -> bool {
+        !self.unparsed.is_empty() || self.unread_values().next().is_some()
+    }
+
     /// The gaps for values that could not be read.
-    pub fn unread_values(&self) -> impl Iterator<Item = &Gap> {
+    pub(super) fn unread_values(&self) -> impl Iterator<Item = &Gap> {
         self.record
             .gaps
             .iter()

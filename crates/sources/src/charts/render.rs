@@ -14,6 +14,7 @@ use super::template::{
 use super::values::{merged, over_defaults};
 use super::{Catalog, Installed, Scalar, gaps};
 use crate::document::{Node, yaml};
+use crate::library;
 use crate::record::{Feed, GapKind};
 use crate::text::Located;
 
@@ -165,10 +166,11 @@ impl<'a> Renderer<'a> {
                 .filter(|document| document.is_map())
                 .fold(empty, |all, next| merged(&all, next)),
             Err(error) => {
-                self.rendering
-                    .installed
+                let installed = &mut self.rendering.installed;
+                installed.diagnostics.push(library::invalid(&error, text));
+                installed
                     .record
-                    .add(gaps::invalid(GapKind::Values, &error, text));
+                    .add(gaps::invalid(GapKind::Field, &error, text));
                 empty
             }
         }
@@ -207,6 +209,7 @@ impl<'a> Renderer<'a> {
             name: self.release.name.clone(),
             namespace: self.release.namespace.clone(),
             version: dependency.version.clone(),
+            unparsed: self.release.unparsed.clone(),
             values: merged(&alias, &values),
             ..Release::new(home, source)
         };
@@ -274,10 +277,7 @@ impl<'a> Renderer<'a> {
                 false
             }
         });
-        // Where only the chart's defaults are at hand, it is not known what it is installed with.
-        let has_only_defaults =
-            self.release.record.presumed_from.is_some() && self.release.values.entries().is_empty();
-        let may_lack_values = has_only_defaults || self.release.unread_values().next().is_some();
+        let may_lack_values = self.may_lack_values();
         let mut engine = Engine::new(Program::Helm { may_lack_values }, &definitions);
         let mut objects = Vec::new();
         for (name, source, part) in &templates {
@@ -299,6 +299,16 @@ impl<'a> Renderer<'a> {
             objects.push(self.manifest(&mut engine, name, source, part));
         }
         self.rendering.installed.objects = objects.into_iter().rev().flatten().collect();
+    }
+
+    /// Where only the chart's defaults are at hand, it is not known what it is installed with.
+    fn may_lack_values(&self) -> bool {
+        let release = self.release;
+        let has_only_defaults =
+            release.record.presumed_from.is_some() && release.values.entries().is_empty();
+        has_only_defaults
+            || release.lacks_values()
+            || !self.rendering.installed.diagnostics.is_empty()
     }
 
     fn unparsed(&mut self, failure: &Failure, source: &Located) {
@@ -329,15 +339,26 @@ impl<'a> Renderer<'a> {
         part: &Part,
     ) -> Vec<Node> {
         let output = engine.render(name, part.context.clone());
+        let failures = engine.take_failures();
         let documents = match &output {
-            Ok(output) => output
-                .documents()
-                .map_err(|error| gaps::invalid(GapKind::Template, &error, source)),
+            Ok(output) => output.documents().map_err(|error| {
+                if !failures.is_empty()
+                    || output.doubts().any(|doubt| doubt.extent != Extent::Name)
+                    || self.may_lack_values()
+                {
+                    return gaps::invalid(GapKind::Template, &error, source);
+                }
+                let mut diagnostic = library::invalid(&error, source);
+                diagnostic
+                    .message
+                    .insert_str(0, "with these values the template prints ");
+                self.rendering.installed.diagnostics.push(diagnostic);
+                gaps::invalid(GapKind::Field, &error, source)
+            }),
             Err(failure) => {
                 Err(gaps::of_failure(GapKind::Template, failure).fed_by(Feed::lines(source)))
             }
         };
-        let failures = engine.take_failures();
         let record = &mut self.rendering.installed.record;
         let documents = match documents {
             Ok(documents) => documents,

@@ -40,6 +40,13 @@ impl Search<'_> {
             .map(&charts, |chart| self.chart(chart, wanted))
         {
             for configuration in configurations? {
+                // A file that was named may lie in a chart's folder and be no part of it.
+                if !wanted
+                    .iter()
+                    .any(|wanted| configuration.record.files.contains(&wanted.file))
+                {
+                    continue;
+                }
                 taken.extend(configuration.record.files.iter().cloned());
                 part.configurations.push(configuration);
             }

@@ -43,6 +43,11 @@ impl Meter {
         Ok(())
     }
 
+    /// How many controls and calls are open.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
     /// Whether a limit was reached. Nothing runs after that.
     pub fn is_spent(&self) -> bool {
         self.steps_left == 0

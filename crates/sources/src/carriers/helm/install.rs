@@ -55,6 +55,9 @@ pub(crate) fn install(
     }
     installed.record.extend(&release.record);
     installed
+        .diagnostics
+        .extend(release.unparsed.iter().cloned());
+    installed
         .record
         .presumed_from
         .clone_from(&release.record.presumed_from);

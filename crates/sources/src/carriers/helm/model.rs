@@ -73,7 +73,7 @@ impl Model {
             "extraVolumeMounts",
             "extraSecrets",
         ];
-        let lacks_values = release.unread_values().next().is_some();
+        let lacks_values = release.lacks_values();
         let name = release.name.as_ref().and_then(Node::as_str);
         Ok(Self {
             values: values.clone(),

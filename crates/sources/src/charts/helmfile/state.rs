@@ -7,10 +7,12 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use coreplan_syntax::path;
+use coreplan_syntax::{Need, path};
 
 use super::{DEFAULT_ENVIRONMENT, Environment};
-use crate::charts::template::{Definitions, Engine, Numbers, Output, Program, Reader, Value};
+use crate::charts::template::{
+    Definitions, Doubt, Engine, Extent, Numbers, Output, Program, Reader, Value,
+};
 use crate::charts::{Catalog, ChartSource, Release, gaps, values};
 use crate::document::{Node, yaml};
 use crate::record::{Feed, Gap, GapKind, Record};
@@ -229,11 +231,28 @@ impl<'a> State<'a> {
         }
     }
 
+    /// Helmfile 1 runs only the files that are named `.gotmpl`, and earlier versions ran all. A part that asks for
+    /// `.Release`, which only the templates within an entry have, must be written for the new way.
+    fn document(&self, part: &Located, record: &mut Record) -> Option<Node> {
+        let no_release = Rc::new(Doubt::new(
+            Extent::Value,
+            Need::remote("`.Release` outside a release"),
+        ));
+        if !part.name().ends_with(".gotmpl") && part.content().contains("{{") {
+            let output = self.render(part, &self.folder, Value::Unknown(no_release.clone()));
+            let asks = output
+                .is_ok_and(|output| output.doubts().any(|doubt| doubt.need == no_release.need));
+            if asks && let Ok(mut documents) = yaml::parse(part) {
+                return documents.pop();
+            }
+        }
+        self.documents(part, &self.folder, Value::Unknown(no_release), record)
+            .pop()
+    }
+
     fn part(&mut self, template: &Located, depth: usize) {
         let mut record = Record::default();
-        let mut document = self
-            .documents(template, &self.folder, Value::Nil, &mut record)
-            .pop();
+        let mut document = self.document(template, &mut record);
         if let Some(first) = document.clone() {
             for entry in first.items_at("bases") {
                 match entry
@@ -252,9 +271,7 @@ impl<'a> State<'a> {
             let has_values = self.take_values(&first) || first.get("bases").is_some();
             if has_values && first.get("releases").or(first.get("helmfiles")).is_some() {
                 record = Record::default();
-                document = self
-                    .documents(template, &self.folder, Value::Nil, &mut record)
-                    .pop();
+                document = self.document(template, &mut record);
             }
         }
         // A part that is for other charts may fail or be unknown, and do no harm.

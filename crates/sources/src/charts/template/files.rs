@@ -77,7 +77,10 @@ impl FileSet {
             return Text::default();
         }
         let file = self.reader.read_from(&self.folder, name);
-        file.as_ref().map(Text::of).unwrap_or_default()
+        let text = file.as_ref().map(Text::of).unwrap_or_default();
+        // Helm drops a byte-order mark as it loads the chart.
+        let length = text.as_str().trim_start_matches('\u{feff}').len();
+        text.part(text.len() - length..text.len())
     }
 
     /// Each name with the file's text.

@@ -39,6 +39,9 @@ const MAX_STEPS: usize = 1_000_000;
 /// Of one file's output, and of any one string. Kubernetes takes no object that is half as large.
 const LONGEST_TEXT: usize = 4 << 20;
 
+/// A template may call itself until an unknown value says to stop, so calls end within so many branches in doubt.
+const MAX_BRANCHES_IN_DOUBT: usize = 6;
+
 /// An error that stops the real program, or a limit of coreplan's.
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
@@ -294,8 +297,9 @@ impl Dialect for Engine<'_> {
     }
 
     fn call(&mut self, name: &str, dot: Value) -> go::Result<()> {
-        let Some((body, source)) = self.definition(name) else {
-            let cause = unknown(format!("the template `{name}`"));
+        let is_followed = self.branches.len() < MAX_BRANCHES_IN_DOUBT;
+        let (Some((body, source)), true) = (self.definition(name), is_followed) else {
+            let cause = unknown(format!("what the template `{name}` prints"));
             let printed = self.derived(&cause, name, &[dot])?;
             return self.append(&Text::unknown(&Rc::new(printed)));
         };
@@ -313,7 +317,8 @@ impl Dialect for Engine<'_> {
     }
 
     fn write(&mut self, _: &str, at: &Range<usize>) -> go::Result<()> {
-        self.append(&Text::copy(self.spot(at), Role::Literal))
+        let depth = self.meter.depth();
+        self.append(&Text::copy(self.spot(at), Role::Literal { depth }))
     }
 
     fn print(&mut self, value: &Value) -> go::Result<()> {

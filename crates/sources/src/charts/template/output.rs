@@ -46,7 +46,7 @@ impl Output {
     }
 
     pub fn documents(&self) -> Result<Vec<Document>, Error> {
-        let mut text = self.0.clone();
+        let mut text = with_separators_alone(&self.0);
         let has_branches = text.doubts().any(|doubt| doubt.extent == Extent::Branch);
         let mut parsed = yaml::parse(&located(&text));
         if parsed.is_err() {
@@ -227,6 +227,22 @@ fn holes(text: &Text, range: Range<usize>, counts: impl Fn(&Rc<Doubt>) -> bool) 
     }
     runs.retain(|hole| !hole.range.is_empty());
     runs
+}
+
+/// Helm cuts its output at each `---` that starts a line, even where trimming has joined the next line to it.
+fn with_separators_alone(text: &Text) -> Text {
+    let mut ends = Vec::new();
+    let mut start = 0;
+    for line in text.as_str().split_inclusive('\n') {
+        if line
+            .strip_prefix("---")
+            .is_some_and(|rest| !rest.trim().is_empty() && !rest.starts_with('-'))
+        {
+            ends.push(start + "---".len()..start + "---".len());
+        }
+        start += line.len();
+    }
+    Text::join(&text.between(ends.into_iter()), &Text::glue("\n"))
 }
 
 /// Turns into comments the lines that start with an unknown value, which may stand for any number of entries.

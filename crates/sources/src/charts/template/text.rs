@@ -14,8 +14,8 @@ const STAND_IN: &str = "{{ … }}";
 /// How some text relates to its place in the user's files, which decides what edits can reach it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
-    /// It is a copy of a template's literal text.
-    Literal,
+    /// It is a copy of a template's literal text, printed inside so many controls and calls.
+    Literal { depth: usize },
     /// It is a copy of a value or a file.
     Value,
     /// It is a copy, but quotes are put around it on the way.
@@ -30,6 +30,8 @@ pub(crate) struct Segment {
     /// Indentation and other glue have none.
     pub origin: Option<(Spot, Role)>,
     pub doubt: Option<Rc<Doubt>>,
+    /// The spaces that functions such as `indent` have put before each of its lines.
+    pub padding: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -168,7 +170,12 @@ impl Text {
         }
         let at = self.len()..self.len() + content.len();
         self.content.push_str(content);
-        self.segments.push(Segment { at, origin, doubt });
+        self.segments.push(Segment {
+            at,
+            origin,
+            doubt,
+            padding: 0,
+        });
     }
 
     pub fn push(&mut self, other: &Self) {
@@ -190,7 +197,14 @@ impl Text {
                 let from = spot.range.start + start - segment.at.start;
                 spot.range = from..from + end - start;
             }
-            self.add(&other.content[start..end], origin, segment.doubt.clone());
+            if start < end {
+                self.segments.push(Segment {
+                    at: self.len()..self.len() + end - start,
+                    origin,
+                    ..segment.clone()
+                });
+                self.content.push_str(&other.content[start..end]);
+            }
         }
     }
 
@@ -251,6 +265,9 @@ impl Text {
             start = at + 1;
         }
         padded.push_part(self, start..self.len());
+        for segment in &mut padded.segments {
+            segment.padding += padding.len();
+        }
         padded
     }
 

@@ -3,11 +3,11 @@
 //! An edit is cut into the runs of lines that it changes, and each is narrowed to the bytes that differ. It must then
 //! lie in text that was copied from one place. New lines lose the indentation that the template added on the way.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use coreplan_syntax::Hole;
-use coreplan_syntax::edit::{self, Edit, indentation};
+use coreplan_syntax::edit::{self, Edit};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::doubt::Extent;
@@ -22,14 +22,17 @@ const SHARED: &str =
 /// The text with its source map. Each stand-in for an unknown value is a hole.
 pub(super) fn located(text: &Text) -> Located {
     let mut builder = Builder::default();
-    let mut roles = Vec::new();
+    let mut copies = Vec::new();
     let mut holes = Vec::new();
     for segment in text.segments() {
         let content = &text.as_str()[segment.at.clone()];
         match &segment.origin {
             Some((spot, role)) => {
                 builder.stand_for(content, &spot.text, spot.range.clone());
-                roles.push(*role);
+                copies.push(Copied {
+                    role: *role,
+                    padding: segment.padding,
+                });
             }
             None => builder.glue(content),
         }
@@ -43,13 +46,18 @@ pub(super) fn located(text: &Text) -> Located {
         }
     }
     builder
-        .finish(Arc::new(Rendered { roles }))
+        .finish(Arc::new(Rendered { copies }))
         .with_holes(holes)
 }
 
 struct Rendered {
     /// One for each piece.
-    roles: Vec<Role>,
+    copies: Vec<Copied>,
+}
+
+struct Copied {
+    role: Role,
+    padding: usize,
 }
 
 impl Codec for Rendered {
@@ -57,11 +65,17 @@ impl Codec for Rendered {
         let edited = edit::apply(text.content(), edits).ok_or("two edits overlap")?;
         let mut lowered = Lowered::new();
         for change in changes(text.content(), &edited) {
-            let mut ways = spellings(text.content(), change).into_iter();
-            lowered.push(
-                ways.find_map(|way| self.carry(text, &way))
-                    .ok_or(COMPUTED)?,
-            );
+            let ways = spellings(text.content(), change);
+            let homes = ways.iter().flat_map(|way| {
+                self.homes(text, way)
+                    .into_iter()
+                    .map(move |home| (way, home))
+            });
+            let carried = homes.filter_map(|(way, home)| {
+                Some((self.rank(way, &home), self.carry(text, way, home)?))
+            });
+            let (_, best) = carried.min_by_key(|(rank, _)| *rank).ok_or(COMPUTED)?;
+            lowered.push(best);
         }
         for (parent, edit) in &lowered {
             let prints_it = |piece: &&Piece| {
@@ -83,58 +97,78 @@ impl Codec for Rendered {
 }
 
 impl Rendered {
-    /// The same edit in the one text that its bytes were copied from.
-    fn carry(&self, text: &Located, edit: &Edit) -> Option<(Located, Edit)> {
-        let Range { start, end } = edit.range;
+    /// The runs of pieces that could take an edit. An insertion between two pieces may go to either.
+    fn homes(&self, text: &Located, edit: &Edit) -> Vec<RangeInclusive<usize>> {
         let pieces = text.pieces();
-        let is_copy = |at: &usize| self.roles[*at] != Role::Computed;
         let holding = |offset: usize| {
             let first = pieces.partition_point(|piece| piece.at.end < offset);
-            let later = first..pieces.len();
-            later
-                .take_while(move |at| pieces[*at].at.start <= offset)
-                .filter(is_copy)
+            (first..pieces.len()).take_while(move |at| pieces[*at].at.start <= offset)
         };
-        let (first, last) = if start == end {
-            // New lines belong in the template rather than in a value that ends there.
-            let takes_lines = |at: &usize| self.roles[*at] == Role::Literal;
-            let for_lines = holding(start)
-                .find(takes_lines)
-                .filter(|_| edit.text.contains('\n'));
-            let only = for_lines.or_else(|| holding(start).next())?;
-            (only, only)
-        } else {
-            (holding(start).last()?, holding(end).next()?)
-        };
-        let touched = pieces.get(first..=last).filter(|run| !run.is_empty())?;
+        if edit.range.is_empty() {
+            return holding(edit.range.start).map(|only| only..=only).collect();
+        }
+        let ends = holding(edit.range.start)
+            .last()
+            .zip(holding(edit.range.end).next());
+        Vec::from_iter(ends.map(|(first, last)| first..=last))
+    }
+
+    /// The lowest is the best. New lines belong in the outermost text, where no loop repeats them and no condition
+    /// drops them, and in a template rather than in a value that ends there.
+    fn rank(&self, edit: &Edit, home: &RangeInclusive<usize>) -> usize {
+        match self.copies[*home.start()].role {
+            _ if !edit.text.contains('\n') => 0,
+            Role::Literal { depth } => depth,
+            _ => usize::MAX,
+        }
+    }
+
+    /// The same edit in the one text that the pieces `home` were copied from.
+    fn carry(
+        &self,
+        text: &Located,
+        edit: &Edit,
+        home: RangeInclusive<usize>,
+    ) -> Option<(Located, Edit)> {
+        let touched = text.pieces().get(home.clone())?;
+        let (head, tail) = touched.first().zip(touched.last())?;
         let is_one_run = touched.windows(2).all(|pair| {
             let glue = &text.content()[pair[0].at.end..pair[1].at.start];
             pair[0].parent == pair[1].parent
                 && pair[0].from.end == pair[1].from.start
                 && glue.trim().is_empty()
         });
-        let roles = &self.roles[first..=last];
-        if !is_one_run || !roles.iter().all(|role| can_hold(*role, &edit.text)) {
+        let copies = &self.copies[home];
+        if !is_one_run || !copies.iter().all(|copy| can_hold(copy.role, &edit.text)) {
             return None;
         }
-        let (head, tail) = (&pieces[first], &pieces[last]);
-        let from = head.from.start + start - head.at.start..tail.from.start + end - tail.at.start;
-        let printed = indentation(text.content(), start).len();
-        let written = indentation(head.parent.content(), from.start).len();
-        let added = format!("\n{}", " ".repeat(printed.saturating_sub(written)));
-        let ending = match roles[0] {
-            Role::Literal => edit::line_ending(head.parent.content()),
+        let Range { start, end } = edit.range;
+        let ending = match copies[0].role {
+            // Lines at the very end would be meant for the whole file, and not for the block that it ends in.
+            Role::Literal { depth }
+                if depth > 1
+                    && edit.text.contains('\n')
+                    && text.content()[start..].trim().is_empty() =>
+            {
+                return None;
+            }
+            Role::Literal { .. } => edit::line_ending(head.parent.content()),
             _ => "\n",
         };
-        let new_text = edit.text.replace("\r\n", "\n").replace(&added, "\n");
-        let new_text = new_text.replace('\n', ending);
+        let from = head.from.start + start - head.at.start..tail.from.start + end - tail.at.start;
+        let padded = format!("\n{}", " ".repeat(copies[0].padding));
+        let new_text = edit
+            .text
+            .replace("\r\n", "\n")
+            .replace(&padded, "\n")
+            .replace('\n', ending);
         Some((head.parent.clone(), Edit::new(from, new_text)))
     }
 }
 
 fn can_hold(role: Role, text: &str) -> bool {
     match role {
-        Role::Literal => !text.contains("{{"),
+        Role::Literal { .. } => !text.contains("{{"),
         Role::Value => true,
         Role::Quoted => !text.contains(['"', '\'', '`', '\\', '\n']),
         Role::Computed => false,
