@@ -222,6 +222,8 @@ def test_a_template_that_helm_cannot_read_is_an_error(folder):
 
 
 def test_values_or_output_that_are_no_yaml_are_errors(folder):
+    chart(folder, SERVER).write({"Chart.yaml": "name: [\n"})
+    assert [file for file, _ in places(report(folder, "check", status=1), "error")] == ["Chart.yaml"]
     chart(folder, SERVER).write({"values-a.yaml": "upstream: [\n"})
     assert [file for file, _ in places(report(folder, "check", status=1), "error")] == ["values-a.yaml"]
     folder.write({"values-a.yaml": "upstream: |\n  192.0.2.1\n  192.0.2.2\n"})

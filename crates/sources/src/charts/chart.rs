@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use coreplan_syntax::path;
+use coreplan_syntax::{Diagnostic, path};
 
 use super::release::Publisher;
 use super::semver::{Semver, Versions};
 use super::template::Reader;
 use crate::document::{Node, yaml};
 use crate::files::Files;
-use crate::sniff;
-use crate::text::Located;
+use crate::settings::Settings;
+use crate::text::{Located, Place};
+use crate::{library, sniff};
 
 pub(crate) const CHART_FILE: &str = "Chart.yaml";
 pub(super) const VALUES_FILE: &str = "values.yaml";
@@ -25,6 +26,8 @@ pub(crate) struct Chart {
     pub folder: String,
     /// The document in `Chart.yaml`.
     pub metadata: Node,
+    /// Why `Chart.yaml` cannot be parsed. The metadata is then empty.
+    pub(super) invalid: Option<Diagnostic<Place>>,
     pub(super) defaults: Option<Located>,
     /// Each with its path below the folder.
     pub(super) templates: Vec<(String, Located)>,
@@ -62,7 +65,7 @@ impl Dependency {
 }
 
 impl Chart {
-    /// `None` if the folder has no `Chart.yaml` that can be read.
+    /// `None` if the folder has no `Chart.yaml`.
     pub fn load(files: &Arc<dyn Files>, folder: &str) -> Option<Self> {
         let mut files_left = MAX_FILES;
         Self::load_within(files, folder, MAX_DEPTH, &mut files_left)
@@ -76,7 +79,14 @@ impl Chart {
     ) -> Option<Self> {
         let reader = Reader::new(files);
         let document = |name: &str| yaml::parse(&reader.read_from(folder, name)?).ok()?.pop();
-        let metadata = document(CHART_FILE).filter(Node::is_map)?;
+        let text = reader.read_from(folder, CHART_FILE)?;
+        let (metadata, invalid) = match yaml::parse_template(&text, &Settings::default()) {
+            Ok(mut documents) => (documents.pop().filter(Node::is_map)?, None),
+            Err(error) => (
+                Node::empty_map(&text),
+                Some(library::invalid(&error, &text)),
+            ),
+        };
         let ignored = Ignored::read(reader.read_from(folder, ".helmignore"));
         let mut names = Vec::new();
         list(&**files, folder, "", &ignored, files_left, &mut names);
@@ -95,6 +105,7 @@ impl Chart {
             dependencies: Vec::new(),
             read: Vec::new(),
             metadata,
+            invalid,
         };
         if depth > 0 && *files_left > 0 {
             let requirements = document("requirements.yaml");

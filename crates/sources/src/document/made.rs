@@ -25,6 +25,15 @@ pub(crate) fn computed(text: &str, source: &Located, range: Range<usize>) -> Loc
 }
 
 impl Node {
+    /// A map without entries, at the start of `source`.
+    pub(crate) fn empty_map(source: &Located) -> Self {
+        Self {
+            value: Value::Map([].into()),
+            source: source.clone(),
+            range: 0..0,
+        }
+    }
+
     pub(crate) fn made_text(&self, text: &str) -> Self {
         self.with_value(Value::Text(computed(
             text,

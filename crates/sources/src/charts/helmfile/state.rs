@@ -52,11 +52,7 @@ impl<'a> State<'a> {
         environment: &str,
         overrides: Option<Node>,
     ) -> Self {
-        let start = Node {
-            value: crate::document::Value::Map([].into()),
-            source: helmfile.clone(),
-            range: 0..0,
-        };
+        let start = Node::empty_map(helmfile);
         let mut state = Self {
             catalog,
             reader: Reader::new(&catalog.files),
