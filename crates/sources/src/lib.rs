@@ -4,6 +4,7 @@
 //! file that holds a Corefile. A carrier drafts configurations, whose texts are [`Located`]: each knows where its bytes
 //! stand in the user's files, and how to write an edit back.
 
+mod ansible;
 mod carriers;
 pub mod case_file;
 mod charts;
@@ -24,6 +25,7 @@ mod placeholders;
 pub mod platforms;
 mod record;
 pub mod release;
+mod rendering;
 mod settings;
 pub mod settings_file;
 mod sniff;
@@ -46,5 +48,6 @@ pub use files::{Changed, FileEntry, Files, MemoryFiles, STDIN};
 pub use platforms::Platform;
 pub use record::{Feed, Gap, GapKind, Record};
 pub use settings::Settings;
+pub use terraform::state_before;
 pub use text::{Located, Location, Place};
 pub use write_back::lower;

@@ -54,16 +54,27 @@ fn values_without_a_corefile_mean_the_stock() {
 }
 
 #[test]
-fn computed_values_are_reported() {
+fn computed_values_are_not_taken_for_the_stock() {
     let file = "Properties:\n  AddonName: coredns\n  ConfigurationValues: !Ref Values\n";
-    assert_eq!(
-        one(&[("stack.yaml", file)], json!({}))
-            .reported()
-            .next()
-            .unwrap()
-            .span
-            .start()
-            .0,
-        3
-    );
+    let text = one(&[("stack.yaml", file)], json!({})).text();
+    assert_eq!(text.text().holes.len(), 1);
+    assert_eq!(text.first_line().start().0, 3);
+}
+
+#[test]
+fn the_version_of_the_cluster_gives_the_release() {
+    let addon = "resource \"aws_eks_addon\" \"a\" {\n addon_name = \"coredns\"\n cluster_name = aws_eks_cluster.east.name\n}\n";
+    let cluster = |name, version| {
+        format!(
+            "resource \"aws_eks_cluster\" \"{name}\" {{\n name = \"{name}\"\n version = \"{version}\"\n}}\n"
+        )
+    };
+    for (name, file) in [
+        ("main.tf", cluster("west", "1.33") + &cluster("east", "1.27") + addon),
+        ("main.tf", format!("module \"eks\" {{\n source = \"terraform-aws-modules/eks/aws\"\n cluster_version = 1.27\n}}\n{addon}")),
+        ("a.yaml", "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {version: '1.27'}\naddons:\n- name: coredns\n".into()),
+        ("a.yaml", "Resources:\n  Cluster:\n    Type: AWS::EKS::Cluster\n    Properties: {Version: '1.27'}\n  Dns:\n    Properties: {AddonName: coredns, ClusterName: !Ref Cluster}\n".into()),
+    ] {
+        assert_eq!(one(&[(name, &file)], json!({})).release.release.to_string(), "1.10.1", "{file}");
+    }
 }

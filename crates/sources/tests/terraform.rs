@@ -4,7 +4,7 @@ mod common;
 
 use std::sync::Arc;
 
-use common::{all, as_saved, marked, one, rewritten, zones};
+use common::{all, as_saved, marked, one, rewritten, searched, zones};
 use coreplan_sources::{Files, MemoryFiles, Settings, discover};
 use coreplan_syntax::Grade;
 use serde_json::json;
@@ -206,4 +206,82 @@ fn what_a_plan_leaves_out_is_unknown_unless_the_provider_computes_it() {
         let text = one(&[("-", &plan.to_string())], json!({})).text();
         assert_eq!(text.is_preset(), !is_unknown);
     }
+}
+
+#[test]
+fn edits_reach_literal_text_of_a_template_or_are_refused() {
+    let template = "<<EOT\n. {\n  forward . ${local.to}\n}\n%{ for zone in local.zones ~}\n${zone} {\n  log\n}\n%{ endfor ~}\nEOT";
+    let file = config_map(template)
+        + "locals {\n  to = \"10.0.0.1\"\n  zones = [\"a.test\", \"b.test\"]\n}\n";
+    for (old, new, after) in [
+        (
+            "forward .",
+            "forward c.test",
+            file.replace("forward .", "forward c.test"),
+        ),
+        (
+            "b.test {\n  log\n}\n",
+            "b.test {\n  log\n}\nc.test {\n}\n",
+            file.replace("~}\nEOT", "~}\nc.test {\n}\nEOT"),
+        ),
+    ] {
+        assert_eq!(rewritten("main.tf", &file, old, new), after);
+    }
+    let text = one(&[("main.tf", &file)], json!({})).text();
+    for (word, why) in [("log", "repeats"), ("0.0", "value of a placeholder")] {
+        let at = text.content().find(word).unwrap();
+        let edit = coreplan_syntax::Edit::new(at..at + word.len(), "x");
+        let error = coreplan_sources::lower(vec![(text.clone(), edit)]).unwrap_err();
+        assert!(error.message().contains(why), "{error}");
+    }
+}
+
+#[test]
+fn each_file_of_values_gives_a_configuration_and_equal_ones_give_one() {
+    let main = config_map(r#"". {\n forward . ${var.to}\n}""#)
+        + "variable \"to\" {}\nvariable \"other\" {\n default = 1\n}\n";
+    let files = [
+        ("m/main.tf", &*main),
+        ("m/backend.tfvars", "bucket = \"state\""),
+        ("m/dev.tfvars", "to = \"10.0.0.1\""),
+        ("m/env/prod.tfvars", "to = \"10.0.0.2\""),
+        ("m/test.tfvars", "to = \"10.0.0.1\"\nother = 2"),
+    ];
+    let names: Vec<String> = searched(&files)
+        .into_iter()
+        .map(|found| found.name)
+        .collect();
+    assert_eq!(
+        names,
+        [
+            "m/main.tf:dev.tfvars+test.tfvars",
+            "m/main.tf:env/prod.tfvars"
+        ]
+    );
+}
+
+#[test]
+fn a_called_module_is_read_with_its_inputs_and_never_alone() {
+    let child = config_map(r#""${var.zone} {\n}""#)
+        + "variable \"zone\" {\n default = \"default.test\"\n}\n";
+    let root = "module \"dns\" {\n source = \"../child\"\n for_each = toset([\"a\", \"b\"])\n zone = \"${each.key}.test\"\n}\n";
+    let found = searched(&[("child/main.tf", &child), ("root/main.tf", root)]);
+    let found: Vec<_> = found
+        .iter()
+        .map(|found| (found.name.as_str(), zones(found).concat()))
+        .collect();
+    assert_eq!(
+        found,
+        [
+            ("root/module.dns[a]", "a.test:53".into()),
+            ("root/module.dns[b]", "b.test:53".into())
+        ]
+    );
+}
+
+#[test]
+fn a_dynamic_block_is_repeated() {
+    let deployment = "resource \"kubernetes_deployment_v1\" \"a\" {\n spec {\n template {\n spec {\n container {\n image = \"coredns/coredns:1.9.4\"\n args = [\"-conf\", \"/etc/coredns/Corefile\"]\n dynamic \"env\" {\n for_each = { ZONE = \"a.test\" }\n content {\n name = env.key\n value = env.value\n}\n}\n volume_mount {\n name = \"a\"\n mount_path = \"/etc/coredns\"\n}\n}\n volume {\n name = \"a\"\n config_map {\n name = kubernetes_config_map_v1.a.metadata[0].name\n}\n}\n}\n}\n}\n}\n";
+    let file = config_map(r#""{$ZONE} {\n}""#) + deployment;
+    assert_eq!(zones(&one(&[("main.tf", &file)], json!({}))), ["a.test:53"]);
 }

@@ -12,6 +12,7 @@ use crate::via::{self, ViaArgs};
 #[derive(clap::Args)]
 #[command(override_usage = "coreplan diff OLD NEW
        coreplan diff --base GIT-REF [PATH]...
+       coreplan diff PLAN.json
        coreplan diff [PATH]... --to VERSION|PLATFORM@VERSION")]
 pub struct Args {
     /// The old and the new file or folder; with --base or --to, those to compare with themselves [default: .]
@@ -133,6 +134,10 @@ impl Args {
                 &self.settings.or_stock(&self.paths),
             )?;
             return project.diff_to(target, &options);
+        }
+        if let ([_plan], None) = (&self.paths[..], &self.base) {
+            let plan = self.via.open(&self.settings, &self.paths, &self.paths)?;
+            return plan.diff_plan(&options);
         }
         options.select = self.settings.settings().select;
         let [before, after] = match &self.base {

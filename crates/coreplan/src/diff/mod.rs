@@ -98,6 +98,25 @@ impl Project {
         Ok(all.grouped())
     }
 
+    /// What a Terraform plan changes. Each of the project's paths is the output of `terraform show -json PLAN`.
+    pub fn diff_plan(&self, options: &DiffOptions) -> Result<Diff, Error> {
+        let mut states = Vec::new();
+        for path in &self.paths {
+            let text = self.files.text(path).unwrap_or_default();
+            let state = coreplan_sources::state_before(&text).ok_or_else(|| {
+                let help = "name OLD and NEW, or pass --base GIT-REF or --to VERSION";
+                Error::new("there must be two things to compare, or a Terraform plan in JSON")
+                    .with_help(help)
+            })?;
+            states.push((self.files.real_path(path), state));
+        }
+        let before = coreplan_sources::Changed {
+            base: self.files.clone(),
+            changes: states.into_iter().collect(),
+        };
+        Project::open(std::sync::Arc::new(before), &self.paths, &self.settings)?.diff(self, options)
+    }
+
     /// What changes if the same files run on `target`: a CoreDNS release, or `PLATFORM@VERSION` with its own release.
     pub fn diff_to(&self, target: &str, options: &DiffOptions) -> Result<Diff, Error> {
         let mut settings = self.settings.clone();

@@ -1,6 +1,6 @@
 //! Decides which old configuration each new one follows.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::hash::Hash;
 
 use coreplan_sources::{Configuration, Error, selected};
@@ -38,6 +38,7 @@ pub fn pair(projects: Projects, select: &[String]) -> Result<Vec<Pair>, Error> {
         })
         .collect();
     let mut left: Vec<usize> = (0..before.len()).collect();
+    join_deployments(projects, &mut pairs, &mut left);
     let are_single = before.len() == 1 && after.len() == 1;
     let name = |side: usize, at: usize| {
         if are_single {
@@ -103,6 +104,37 @@ pub fn pair(projects: Projects, select: &[String]) -> Result<Vec<Pair>, Error> {
     Ok(pairs)
 }
 
+/// Pairs the configurations that the same host or file of values gets on each side.
+///
+/// Equal configurations are kept once, so one may become several and several may become one. Each
+/// such combination is a pair of its own.
+fn join_deployments(projects: Projects, pairs: &mut Vec<Pair>, left: &mut Vec<usize>) {
+    let deployments = |side: usize, at: usize| {
+        let own = &projects[side].found.configurations[at].origin.deployments;
+        own.iter()
+            .map(move |deployment| shared(projects, side, deployment))
+    };
+    let former: HashMap<&str, usize> = left
+        .iter()
+        .flat_map(|at| deployments(OLD, *at).map(|deployment| (deployment, *at)))
+        .collect();
+    for at in 0..pairs.len() {
+        let olds: BTreeSet<usize> = deployments(NEW, at)
+            .filter_map(|own| former.get(own).copied())
+            .collect();
+        left.retain(|old| !olds.contains(old));
+        pairs[at].old = olds.first().copied();
+        for old in olds.into_iter().skip(1) {
+            let name = projects[OLD].found.configurations[old].name.clone();
+            pairs.push(Pair {
+                name,
+                old: Some(old),
+                new: Some(at),
+            });
+        }
+    }
+}
+
 /// Gives each new configuration that is still alone the first old one, of those `left`, with the same key.
 fn join<K: Eq + Hash>(pairs: &mut [Pair], left: &mut Vec<usize>, key: impl Fn(usize, usize) -> K) {
     let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::new();
@@ -124,6 +156,9 @@ fn join<K: Eq + Hash>(pairs: &mut [Pair], left: &mut Vec<usize>, key: impl Fn(us
 pub fn renaming(projects: Projects, sides: Sides) -> Option<Note> {
     let [old, new] = sides.map(|side| &side.configuration);
     let is_same = shared(projects, OLD, lineless(old)) == shared(projects, NEW, lineless(new));
+    // Such a name lists the hosts that agree, and changes with them.
+    let is_same =
+        is_same || !old.origin.deployments.is_empty() && !new.origin.deployments.is_empty();
     let are_named = projects
         .iter()
         .all(|project| project.found.configurations.len() == 1)

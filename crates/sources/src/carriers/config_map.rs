@@ -128,7 +128,7 @@ fn has_plugin_line(value: &Node) -> bool {
 }
 
 /// Whether it starts with a server block, as far as can be told without reading it.
-pub(super) fn has_server_block(value: &Node) -> bool {
+pub(crate) fn has_server_block(value: &Node) -> bool {
     let mut lines = value.as_str().unwrap_or_default().lines().map(str::trim);
     let first = lines
         .find(|line| !line.is_empty() && !line.starts_with('#'))

@@ -9,6 +9,7 @@ use crate::document::Node;
 use crate::error::Error;
 use crate::platforms::Platform;
 use crate::record::{Feed, tables};
+use crate::terraform::EKS_CLUSTER;
 
 const NAMES: &[&str] = &["addon_name", "addonName", "AddonName", "name"];
 const VERSIONS: &[&str] = &["addon_version", "addonVersion", "AddonVersion", "version"];
@@ -16,6 +17,12 @@ const VALUES: &[&str] = &[
     "configuration_values",
     "configurationValues",
     "ConfigurationValues",
+];
+const CLUSTER_KINDS: &[&str] = &[
+    EKS_CLUSTER,
+    "AWS::EKS::Cluster",
+    "aws:eks:Cluster",
+    "eks:Cluster",
 ];
 #[rustfmt::skip]
 const SCHEMA: &[&str] = &[
@@ -32,19 +39,15 @@ pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
     let mut drafts = Vec::new();
     for object in scope.objects.iter() {
         if is_values(object) && (is_on_eks || object.get("corefile").is_some()) {
-            alone.push(draft(scope, object, Some(object), None)?);
+            alone.push(draft(scope, platform(scope, None)?, object, Some(object)));
         }
         for addon in addons(object) {
             let values = first_of(addon, VALUES)
                 .map(|values| document(scope, values))
                 .transpose()?
                 .flatten();
-            drafts.push(draft(
-                scope,
-                addon,
-                values.as_ref(),
-                first_of(addon, VERSIONS),
-            )?);
+            let platform = platform(scope, cluster_version(scope, object, addon))?;
+            drafts.push(draft(scope, platform, addon, values.as_ref()));
         }
     }
     // A values file that an add-on names is not a second configuration.
@@ -89,6 +92,64 @@ fn addons(object: &Node) -> Vec<&Node> {
     found
 }
 
+/// The Kubernetes version of the cluster that an add-on in `object` is for, if the input tells.
+fn cluster_version<'a>(scope: &'a Scope, object: &'a Node, addon: &Node) -> Option<&'a str> {
+    let own = ["metadata.version", "kubernetes_version", "cluster_version"]
+        .iter()
+        .filter_map(|keys| object.at(keys));
+    let is_known = |version: &&Node| !version.is_unknown();
+    if let Some(version) = own.into_iter().find(is_known) {
+        return version.as_str();
+    }
+    let mut clusters = Vec::new();
+    for document in scope
+        .objects
+        .iter()
+        .filter(|other| other.kind() == EKS_CLUSTER)
+        .chain([object])
+    {
+        document.walk("", &mut |_, node| {
+            let kind = first_of(node, &["kind", "Type", "type"]).and_then(Node::as_str);
+            if kind.is_some_and(|kind| CLUSTER_KINDS.contains(&kind)) {
+                clusters.push(first_of(node, &["Properties", "properties"]).unwrap_or(node));
+            }
+            true
+        });
+    }
+    fn text<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a str> {
+        first_of(node, keys)
+            .filter(|value| !value.is_unknown())?
+            .as_str()
+    }
+    let wanted = text(addon, &["cluster_name", "ClusterName", "clusterName"]);
+    let named = clusters
+        .iter()
+        .find(|cluster| wanted.is_some() && text(cluster, &["name", "Name"]) == wanted);
+    let mut versions: Vec<&str> = match named {
+        Some(cluster) => text(cluster, &["version", "Version"]).into_iter().collect(),
+        None => clusters
+            .iter()
+            .filter_map(|cluster| text(cluster, &["version", "Version"]))
+            .collect(),
+    };
+    versions.dedup();
+    match versions[..] {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+/// EKS at the version that `--platform` gives, or else at the cluster's.
+fn platform(scope: &Scope, cluster_version: Option<&str>) -> Result<Platform, Error> {
+    let given = scope
+        .surroundings
+        .platform
+        .filter(|platform| platform.spec.name == "eks" && platform.version.is_some());
+    let stated =
+        cluster_version.and_then(|version| Platform::parse(&format!("eks@{version}")).ok());
+    given.or(stated).map_or_else(|| Platform::parse("eks"), Ok)
+}
+
 /// The values, out of the string, function or file that holds them.
 fn document(scope: &Scope, values: &Node) -> Result<Option<Node>, Error> {
     if let Some(inner) = first_of(values, &["Fn::Sub", "Fn::ToJsonString", "fn::toJSON"]) {
@@ -124,17 +185,7 @@ fn is_computed(values: &Node) -> bool {
     !values.is_map() || values.entries().iter().any(is_function)
 }
 
-fn draft(
-    scope: &Scope,
-    addon: &Node,
-    values: Option<&Node>,
-    version: Option<&Node>,
-) -> Result<Draft, Error> {
-    let named = scope
-        .surroundings
-        .platform
-        .filter(|platform| platform.spec.name == "eks");
-    let platform = named.map_or_else(|| Platform::parse("eks"), Ok)?;
+fn draft(scope: &Scope, platform: Platform, addon: &Node, values: Option<&Node>) -> Draft {
     let entry = values.and_then(|values| values.entry("corefile"));
     let own = entry.and_then(|(key, value)| {
         Some((
@@ -181,13 +232,14 @@ fn draft(
             draft
         }
     };
-    draft.stated_release = version.and_then(Node::located);
+    draft.stated_release = first_of(addon, VERSIONS).and_then(Node::located);
     draft.values = values.cloned();
-    if let Some(values) = values.filter(|values| !is_computed(values)) {
+    // Computed values without a `corefile` are already the basis of the unknown one.
+    if let Some(values) = values.filter(|values| entry.is_some() || !is_computed(values)) {
         draft.record.read(values, &tables::EKS_VALUES);
     }
     if !is_values(addon) {
         draft.record.read(addon, &tables::EKS_ADDON);
     }
-    Ok(draft)
+    draft
 }

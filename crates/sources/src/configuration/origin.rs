@@ -22,6 +22,8 @@ pub struct Origin {
     /// Whether Kustomize builds its objects.
     pub is_kustomized: bool,
     pub generated: Vec<Generated>,
+    /// A lasting name for each host or file of values that gets this configuration from a template.
+    pub deployments: Vec<String>,
 }
 
 /// A ConfigMap from a `configMapGenerator`.

@@ -3,10 +3,13 @@
 mod charts;
 mod groups;
 mod input;
+mod modules;
 mod pools;
+mod roles;
 mod search;
 mod selection;
 mod trees;
+mod variants;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;

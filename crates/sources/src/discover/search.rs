@@ -47,7 +47,9 @@ pub(super) fn run(library: &Library, group: &Group) -> Result<Discovery, Error> 
     for it in wanted.extract_if(.., |wanted| sniff::is_kustomization(&wanted.file)) {
         found.skip(&it.file, "it builds no Corefile");
     }
-    let taken = search.charts(&wanted, &mut found)?;
+    let mut taken = search.charts(&wanted, &mut found)?;
+    taken.extend(search.modules(&wanted, &mut found)?);
+    taken.extend(search.roles(&wanted, &mut found));
     wanted.retain(|wanted| !taken.contains(&wanted.file));
     search.loose(&wanted, &mut found)?;
     if let Some(name) = &group.name {
@@ -178,7 +180,7 @@ impl Search<'_> {
     }
 
     /// The files of one folder, or those that were named. `base` is the one plain Corefile that was named.
-    fn set(
+    pub fn set(
         &self,
         members: &[Member],
         are_named: bool,

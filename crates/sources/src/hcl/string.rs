@@ -3,14 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use coreplan_syntax::Hole;
 use coreplan_syntax::edit::{self, Edit, indentation, line_ending};
-use hcl_edit::Span;
-use hcl_edit::template::Element;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::evaluate::{Context, need};
-use crate::text::{Builder, Codec, Located, Lowered, Verbatim};
+use crate::text::{Builder, Codec, Located, Lowered};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Quoting {
@@ -22,146 +18,151 @@ pub(super) enum Quoting {
 }
 
 /// The bytes between a string's delimiters.
+#[derive(Default)]
 struct Body {
     range: Range<usize>,
-    quoting: Quoting,
+    is_quoted: bool,
     indent: String,
+    /// The offsets of the lines that lose `indent`, in order.
+    indented_lines: Vec<usize>,
 }
 
-impl Context<'_> {
-    /// The string at `range`. Interpolations that are known are filled in; others, and directives, are holes.
-    pub(super) fn string<'e>(
-        &self,
+/// A string with its escapes and its indentation undone, and its tags as they are written.
+pub(super) struct Unquoted {
+    pub text: Located,
+    source: Located,
+    range: Range<usize>,
+    quoting: Quoting,
+    /// For each offset in the source at which a literal starts or ends, the offset in `text`.
+    marks: Vec<(usize, usize)>,
+}
+
+impl Unquoted {
+    /// `literals` are the parts of `range` that are no tags.
+    pub fn new(
+        source: &Located,
         range: Range<usize>,
         quoting: Quoting,
-        elements: impl Iterator<Item = &'e Element>,
-    ) -> Option<Located> {
-        self.module.spend(range.len() / 64).then_some(())?;
-        let tags = elements
-            .filter(|element| !element.is_literal())
-            .map(|element| Some((element.span()?, element)));
-        let tags: Vec<(Range<usize>, &Element)> = tags.collect::<Option<_>>()?;
-        let raw = self.source.content();
-        let lines = raw[range.clone()]
-            .lines()
-            .filter(|line| quoting == Quoting::Indented && !line.trim().is_empty());
-        let indent = lines
-            .map(|line| indentation(line, 0))
-            .min_by_key(|indent| indent.len())
-            .unwrap_or_default();
-        let body = Body {
+        literals: &[Range<usize>],
+    ) -> Self {
+        let mut body = Body {
             range: range.clone(),
-            quoting,
-            indent: indent.into(),
+            is_quoted: quoting == Quoting::Quotes,
+            ..Body::default()
         };
+        if quoting == Quoting::Indented {
+            body.measure_indent(source.content(), literals);
+        }
         let mut builder = Builder::default();
+        let mut marks = vec![(range.start, 0)];
         let mut read = range.start;
-        let mut holes = Vec::new();
-        let mut values = Vec::new();
-        builder.copy(self.source, read..read);
-        for (span, element) in tags {
-            body.decode(&mut builder, self.source, read..span.start);
-            let written = &raw[span.clone()];
-            if element.is_directive() {
-                builder.stand_for(
-                    &padding(builder.content(), written, indent),
-                    self.source,
-                    span.start..span.start,
-                );
+        builder.copy(source, read..read);
+        for literal in literals.iter().chain([&(range.end..range.end)]) {
+            if read < literal.start {
+                builder.copy(source, read..literal.start);
             }
-            let start = builder.content().len();
-            builder.copy(self.source, span.clone());
-            let value = element.as_interpolation().map(|interpolation| {
-                Self {
-                    is_in_string: true,
-                    ..*self
-                }
-                .evaluate(&interpolation.expr)
-            });
-            // A template's argument is settled by whatever it was given.
-            let given = value
-                .as_ref()
-                .filter(|value| self.arguments.is_some() && value.is_unknown());
-            let given =
-                given.and_then(|value| Some(value.located()?.text().holes.first()?.need.clone()));
-            let need = given.unwrap_or_else(|| {
-                need(&written[2..written.len() - 1]).based_on(&self.module.basis(written))
-            });
-            holes.push(Hole {
-                range: start..start + written.len(),
-                need,
-            });
-            values.push(
-                value
-                    .filter(|value| value.as_str().is_some() && !value.is_unknown())
-                    .and_then(|value| value.located()),
-            );
-            read = span.end;
+            marks.push((literal.start, builder.content().len()));
+            body.decode(&mut builder, source, literal.clone());
+            marks.push((literal.end, builder.content().len()));
+            read = literal.end;
         }
-        body.decode(&mut builder, self.source, read..range.end);
-        let text = fill(builder.finish(Arc::new(body)).with_holes(holes), values);
-        self.module.spend(text.content().len() / 64).then_some(text)
+        let text = builder.finish(Arc::new(body));
+        Self {
+            text,
+            source: source.clone(),
+            range,
+            quoting,
+            marks,
+        }
+    }
+
+    /// Where the element at `span` of the source stands in the text.
+    pub fn range(&self, span: Range<usize>) -> Range<usize> {
+        let offset = |written: usize| {
+            let (mark, at) =
+                self.marks[self.marks.partition_point(|(mark, _)| *mark <= written) - 1];
+            at + written - mark
+        };
+        offset(span.start)..offset(span.end)
+    }
+
+    /// The same for a literal, without the white space that a `~` beside it strips.
+    ///
+    /// Outside quotes Terraform takes each line for a literal of its own, so it strips no further.
+    pub fn stripped(&self, span: Range<usize>) -> Range<usize> {
+        let Range { mut start, mut end } = self.range(span.clone());
+        let content = &self.text.content()[start..end];
+        let lines = || {
+            content
+                .split_inclusive(|character| character == '\n' && self.quoting != Quoting::Quotes)
+        };
+        let written = self.source.content();
+        if written[self.range.start..span.start].ends_with("~}") {
+            start += lines()
+                .next()
+                .map_or(0, |line| line.len() - line.trim_start().len());
+        }
+        if strips_before(&written[span.end..self.range.end]) {
+            end -= lines()
+                .next_back()
+                .map_or(0, |line| line.len() - line.trim_end().len());
+        }
+        start..end
     }
 }
 
-/// Directives often stand at the margin. Indented like the lines that they make, they stay inside a YAML value.
-fn padding(before: &str, directive: &str, removed: &str) -> String {
-    let above = before.trim_end_matches(' ');
-    let Some(has) = above.ends_with('\n').then_some(before.len() - above.len()) else {
-        return String::new();
-    };
-    let first = directive
-        .lines()
-        .find(|line| !line.trim().is_empty() && !line.trim_start().starts_with("%{"));
-    " ".repeat(first.map_or(0, |line| {
-        indentation(line, 0)
-            .len()
-            .saturating_sub(removed.len() + has)
-    }))
-}
-
-/// Puts each value that is known in place of its hole. Whole lines keep their own places; a word takes the hole's.
-fn fill(text: Located, mut values: Vec<Option<Located>>) -> Located {
-    // Unknown text just ahead of whole lines may or may not end its own line, so they are unknown with it.
-    for (at, pair) in text.text().holes.windows(2).enumerate() {
-        if pair[0].range.end == pair[1].range.start && values[at].is_none() {
-            values[at + 1].take_if(|value| value.content().contains('\n'));
-        }
-    }
-    if values.iter().all(Option::is_none) {
-        return text;
-    }
-    let holes = text.text().holes.iter().zip(&values);
-    let open = text.with_holes(
-        holes
-            .clone()
-            .filter(|(_, value)| value.is_none())
-            .map(|(hole, _)| hole.clone())
-            .collect(),
-    );
-    let mut builder = Builder::default();
-    let mut copied = 0;
-    for (hole, value) in holes.filter_map(|(hole, value)| Some((hole, value.as_ref()?))) {
-        builder.copy(&open, copied..hole.range.start);
-        if value.content().contains('\n') || !value.text().holes.is_empty() {
-            builder.copy(value, 0..value.content().len());
-        } else {
-            builder.stand_for(value.content(), &open, hole.range.clone());
-        }
-        copied = hole.range.end;
-    }
-    builder.copy(&open, copied..open.content().len());
-    builder.finish(Arc::new(Verbatim))
+fn strips_before(written: &str) -> bool {
+    written.starts_with("${~") || written.starts_with("%{~")
 }
 
 impl Body {
+    /// Finds the indentation that the lines of a `<<-` heredoc share.
+    ///
+    /// Terraform does this after `~` has stripped. A line whose preceding break was stripped is no
+    /// line any more, so it neither counts nor loses its indentation.
+    fn measure_indent(&mut self, written: &str, literals: &[Range<usize>]) {
+        let mut starts = vec![self.range.start];
+        for literal in literals {
+            let mut end = literal.start;
+            for line in written[literal.clone()].split_inclusive('\n') {
+                let follows_strip =
+                    end == literal.start && written[self.range.start..end].ends_with("~}");
+                end += line.len();
+                let is_stripped = follows_strip && line.trim().is_empty()
+                    || end == literal.end && strips_before(&written[end..self.range.end]);
+                if line.ends_with('\n') && !is_stripped {
+                    starts.push(end);
+                }
+            }
+        }
+        let line = |start: usize| {
+            written[start..self.range.end]
+                .lines()
+                .next()
+                .unwrap_or_default()
+        };
+        starts.retain(|start| !line(*start).trim().is_empty());
+        let indents = starts.iter().map(|start| {
+            if strips_before(line(*start).trim_start()) {
+                ""
+            } else {
+                indentation(line(*start), 0)
+            }
+        });
+        self.indent = indents
+            .min_by_key(|indent| indent.len())
+            .unwrap_or_default()
+            .into();
+        self.indented_lines = starts;
+    }
+
     /// Adds the text that the bytes `range` spell, which hold no interpolation.
     fn decode(&self, builder: &mut Builder, source: &Located, range: Range<usize>) {
         let raw = source.content();
         let mut copied = range.start;
         let mut at = range.start;
         while let Some(next) = raw[at..range.end].chars().next() {
-            let starts_line = at == self.range.start || raw[..at].ends_with('\n');
+            let starts_line = self.indented_lines.binary_search(&at).is_ok();
             let Some((length, made)) = self.escape(&raw[at..range.end], starts_line) else {
                 at += next.len_utf8();
                 continue;
@@ -193,7 +194,7 @@ impl Body {
             )),
             [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => Some((3, written[1..3].into())),
             [b'\r', b'\n', ..] => Some((2, "\n".into())),
-            [b'\\', escaped, ..] if self.quoting == Quoting::Quotes => match escaped {
+            [b'\\', escaped, ..] if self.is_quoted => match escaped {
                 b'n' => Some((2, "\n".into())),
                 b'r' => Some((2, "\r".into())),
                 b't' => Some((2, "\t".into())),
@@ -224,7 +225,7 @@ impl Body {
             match (tag, next) {
                 (Some(tag), _) => out += tag,
                 _ if opens => out.extend([next, next]),
-                (_, '\n' | '\r' | '\t' | '"' | '\\') if self.quoting == Quoting::Quotes => {
+                (_, '\n' | '\r' | '\t' | '"' | '\\') if self.is_quoted => {
                     out.extend(next.escape_default())
                 }
                 (_, '\n') => out += ending,
@@ -232,7 +233,7 @@ impl Body {
             }
             rest = &rest[tag.map_or(next.len_utf8(), str::len)..];
         }
-        if self.quoting != Quoting::Quotes && !starts_line && self.range.start > 0 {
+        if !self.is_quoted && !starts_line && self.range.start > 0 {
             out += ending;
         }
         out
@@ -241,15 +242,11 @@ impl Body {
 
 /// `value` as a quoted string, in which `tags` stay interpolations.
 pub(crate) fn quoted(value: &str, tags: &[&str]) -> String {
-    format!(
-        "\"{}\"",
-        Body {
-            range: 0..0,
-            quoting: Quoting::Quotes,
-            indent: String::new()
-        }
-        .spell(value, tags, "")
-    )
+    let body = Body {
+        is_quoted: true,
+        ..Body::default()
+    };
+    format!("\"{}\"", body.spell(value, tags, ""))
 }
 
 impl Codec for Body {

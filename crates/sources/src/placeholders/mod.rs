@@ -73,6 +73,9 @@ impl Placeholders {
             .into_iter()
             .map(|hole| with_trimmed_space(content, hole));
         let marked = text.with_holes(whole_lines(content, united(holes.collect())));
+        let spaces = regions::spaces_before_braces(marked.text());
+        fills.extend(spaces.map(|at| (at..at, " ")));
+        fills.sort_by_key(|(range, _)| range.start);
         if fills.is_empty() {
             marked
         } else {

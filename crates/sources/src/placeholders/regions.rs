@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use coreplan_syntax::Text;
 use coreplan_syntax::edit::line_start;
 use regex::Regex;
 
@@ -34,6 +35,33 @@ pub(super) fn find(text: &str, tags: &[Tag]) -> Vec<Range<usize>> {
         .map(|region| out_of_comment(text, region))
         .chain(around)
         .collect()
+}
+
+/// Where a brace follows a region directly, though a space precedes it whichever branch is rendered.
+pub(super) fn spaces_before_braces(text: &Text) -> impl Iterator<Item = usize> {
+    let content = &text.content;
+    let leaves_space = |hole: &Range<usize>| {
+        let tags = crate::tags::find(&content[hole.clone()]);
+        let controls = tags.iter().filter(|tag| tag.is_control());
+        let is_trimmed =
+            |tag: &Tag| content[hole.start + tag.range.start + 2..].starts_with(['-', '~']);
+        let follows_space =
+            |tag: &Tag| content[..hole.start + tag.range.start].ends_with([' ', '\t']);
+        let ends_hole = tags
+            .last()
+            .is_some_and(|tag| tag.role == Role::Close && tag.range.end == hole.len());
+        ends_hole
+            && controls
+                .into_iter()
+                .all(|tag| follows_space(tag) && !is_trimmed(tag))
+    };
+    let opens_block = |end: usize| {
+        content[end..].split_whitespace().next() == Some("{") && content[end..].starts_with('{')
+    };
+    let holes = text.holes.iter().map(|hole| &hole.range);
+    holes
+        .filter(move |hole| opens_block(hole.end) && leaves_space(hole))
+        .map(|hole| hole.end)
 }
 
 /// A template does not know comments, so a region that starts in one still governs the lines below.

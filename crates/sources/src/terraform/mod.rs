@@ -1,49 +1,63 @@
 //! Terraform's resources, from its files or from a plan, as the documents that the carriers know.
 
+mod documents;
 mod plan;
 mod resources;
+mod roots;
+
+use std::sync::Arc;
 
 use crate::document::Node;
 use crate::error::Error;
 use crate::files::Files;
-use crate::hcl;
+use crate::hcl::{Module, Modules, Run};
 use crate::settings::Settings;
 use crate::text::Located;
 
+pub(crate) use documents::{Applied, DEFINITIONS, apply};
 pub(crate) use plan::planned;
-pub(crate) use resources::HELM_RELEASE;
+pub use plan::state_before;
+pub(crate) use resources::{EKS_CLUSTER, HELM_RELEASE};
+pub(crate) use roots::{Root, Roots};
 
-/// The documents in a file of HCL. One that never speaks of CoreDNS is not parsed.
+/// Whether HCL may have to do with CoreDNS. Other files are parsed only if such a file needs them.
+pub(crate) fn speaks_of_coredns(text: &str) -> bool {
+    let text = text.to_lowercase();
+    let names_it = ["coredns", "corefile", "kube-dns", "local-dns"]
+        .iter()
+        .any(|word| text.contains(word));
+    names_it
+        || text
+            .lines()
+            .any(|line| line.contains("templatefile(") && line.contains("dns"))
+}
+
+/// The documents in one file of HCL that is read apart from any module, such as a Nomad job.
 pub(crate) fn read(
     files: &dyn Files,
     source: &Located,
     settings: &Settings,
 ) -> Result<Vec<Node>, Error> {
-    let content = source.content().to_lowercase();
-    if !["coredns", "corefile", "kube-dns", "local-dns"]
-        .iter()
-        .any(|word| content.contains(word))
-    {
+    if !speaks_of_coredns(source.content()) {
         return Ok(Vec::new());
     }
-    let is_wanted = |head: &[String]| match head {
-        [block, kind, ..] if block == "resource" => resources::is_read(kind),
-        [block, ..] => ["module", "locals", "variable", "job"].contains(&block.as_str()),
-        [] => true,
-    };
+    let modules = Modules::new(files);
+    let run = Run::new(
+        &modules,
+        Arc::new(Module::of_file(source)?),
+        &[],
+        &settings.var,
+    );
     let mut documents = Vec::new();
-    for part in hcl::read(files, source, settings, is_wanted)? {
-        match &part.head[..] {
-            [block, kind, ..] if block == "resource" => {
-                documents.extend(resources::documents(kind, &part.body)?)
-            }
-            [block, ..] if block == "module" => documents.push(part.body),
-            // These count only for a Corefile that no resource is known to use.
-            _ => documents.push(part.body.made_map([(DEFINITIONS, Some(part.body.clone()))])),
-        }
+    for instance in run.instances(|_| false) {
+        documents.extend(
+            documents::of_blocks(&run, &instance)?
+                .into_values()
+                .flatten(),
+        );
+        let definitions = documents::definitions(&run, &instance);
+        documents.extend(definitions.into_iter().map(documents::wrapped));
     }
+    run.finish()?;
     Ok(documents)
 }
-
-/// The only key of a document that holds locals, a variable or a Nomad job.
-pub(crate) const DEFINITIONS: &str = "(definitions)";

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use coreplan_syntax::Need;
+use serde_json::json;
 
 use super::resources;
 use crate::document::{Node, Value};
@@ -32,11 +33,45 @@ pub(crate) fn planned(document: &Node) -> Option<Vec<Node>> {
                 Some(change) => with_pending_values(document, change, values),
                 None => values.clone(),
             };
-            documents.extend(resources::documents(kind, &values).into_iter().flatten());
+            for manifest in resources::documents(kind, &values).into_iter().flatten() {
+                match change.and_then(|change| change.at("change.before")) {
+                    Some(before) if manifest.is_unknown() => {
+                        documents.extend(replaced(kind, before, &manifest))
+                    }
+                    _ => documents.push(manifest),
+                }
+            }
         }
         key != "values"
     });
     Some(documents)
+}
+
+/// The ConfigMaps that a resource had, with `unknown` in place of their data.
+fn replaced(kind: &str, before: &Node, unknown: &Node) -> Vec<Node> {
+    let former = resources::documents(kind, before).unwrap_or_default();
+    let maps = former.iter().filter(|object| object.kind() == "ConfigMap");
+    let emptied = |map: &Node| {
+        let kept = ["apiVersion", "kind", "metadata"].map(|key| (key, map.get(key).cloned()));
+        let keys = map.get("data").map_or(&[][..], Node::entries).iter();
+        let data = unknown
+            .made_map(keys.filter_map(|(key, _)| Some((key.as_str()?, Some(unknown.clone())))));
+        map.made_map(kept.into_iter().chain([("data", Some(data))]))
+    };
+    maps.map(emptied).collect()
+}
+
+/// The state that a plan starts from, as `terraform show -json` would print it. It is `None` if `text` is no plan.
+pub fn state_before(text: &str) -> Option<String> {
+    let plan: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    plan.get("planned_values")?;
+    let changes = plan["resource_changes"].as_array().into_iter().flatten();
+    let resources: Vec<_> = changes
+        .filter(|change| change["deposed"].is_null() && change["change"]["before"].is_object())
+        .map(|change| json!({"mode": change["mode"], "type": change["type"], "values": change["change"]["before"]}))
+        .collect();
+    let state = json!({"terraform_version": plan.get("terraform_version")?, "values": {"root_module": {"resources": resources}}});
+    Some(state.to_string())
 }
 
 /// A plan leaves out each value that is known only after apply. This puts an unknown value there.

@@ -70,3 +70,11 @@ pub fn rewritten(name: &str, file: &str, old: &str, new: &str) -> String {
         .pop()
         .map_or(file.into(), |(_, after)| after)
 }
+
+/// What a search of the folder that holds these files finds.
+pub fn searched(files: &[(&str, &str)]) -> Vec<Configuration> {
+    let files: Arc<dyn Files> = Arc::new(files.iter().copied().collect::<MemoryFiles>());
+    discover(&files, &[".".into()], &Settings::default())
+        .unwrap()
+        .configurations
+}

@@ -1,0 +1,1 @@
+ansible_python_interpreter: "{{ ansible_playbook_python }}"

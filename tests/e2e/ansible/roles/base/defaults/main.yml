@@ -1,0 +1,2 @@
+cluster_name: cluster.local
+upstreams: []

@@ -1,0 +1,4 @@
+- hosts: dns
+  gather_facts: false
+  roles:
+    - coredns

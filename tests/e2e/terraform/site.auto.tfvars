@@ -1,0 +1,1 @@
+domain = "auto.test"
