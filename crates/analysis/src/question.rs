@@ -1,4 +1,5 @@
 //! A query as a user asks it.
+#![warn(missing_docs)]
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -13,7 +14,9 @@ use serde::{Deserialize, Serialize};
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Question {
+    /// The name to ask for.
     pub name: String,
+    /// The record type, which by default is `A`.
     #[serde(rename = "type", default = "address_type")]
     pub record_type: String,
     /// Who asks; by default, some pod.
@@ -22,6 +25,7 @@ pub struct Question {
     /// Where it is sent, as `IP`, `IP:PORT` or `:PORT`; by default, to the server of the settings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
+    /// Whether it is sent over TCP instead of UDP.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub tcp: bool,
     /// Asks without EDNS, as musl and glibc do by default, so that a reply over UDP holds 512 bytes at most.
@@ -40,6 +44,7 @@ fn address_type() -> String {
 }
 
 impl Question {
+    /// A question that some pod sends over UDP.
     pub fn new(name: &str, record_type: &str) -> Self {
         let name = name.into();
         let record_type = record_type.into();

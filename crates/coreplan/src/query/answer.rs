@@ -8,32 +8,43 @@ use serde::Serialize;
 use super::timing::seconds;
 use super::{CacheUse, Chance, Lookup, Outlives, Patience, Rcode, Record, UpstreamAttempt};
 
+/// The reply to a question, and how it came about.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Answer {
     /// The name that was asked, with its final dot.
     pub name: String,
+    /// The record type that was asked for.
     #[serde(rename = "type")]
     pub record_type: String,
+    /// Whether there is a reply, and whether it is known.
     pub outcome: Outcome,
     /// Only where the outcome is [`Outcome::Answered`].
     pub rcode: Option<Rcode>,
+    /// The reply's AA flag.
     pub authoritative: bool,
+    /// The reply's RA flag.
     pub recursion_available: bool,
+    /// The reply's TC flag.
     pub truncated: bool,
     /// The reply's question, as `NAME TYPE`.
     pub question: Option<String>,
     /// Records, as zone-file text.
     pub answer: Vec<Record>,
+    /// The records of the authority section.
     pub authority: Vec<Record>,
+    /// The records of the additional section.
     pub additional: Vec<Record>,
     /// Records of the answer whose data is not known offline, as `OWNER TTL IN TYPE ?`. A TTL may be `?` too.
     pub unverified: Vec<Record>,
+    /// The questions that were sent to other servers.
     pub forwarded: Vec<Forwarded>,
     /// The keys of the server block that took it.
     pub block: Option<String>,
+    /// The steps that the query took, in order.
     pub trace: Vec<Step>,
+    /// What was taken for granted, because it was not supplied.
     pub assumptions: Vec<String>,
     /// The longest that a `cache` on its way keeps it, in seconds.
     pub cached_for: Option<u32>,
@@ -65,10 +76,12 @@ pub struct Answer {
     pub(crate) answered_by: Option<&'static str>,
 }
 
+/// How a query ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
+    /// A reply comes, and its response code is known.
     Answered,
     /// The answer comes from an upstream that was not supplied.
     Forwarded,
@@ -85,27 +98,34 @@ pub enum Outcome {
 pub struct Forwarded {
     /// Every upstream that could be chosen: `ADDRESS:PORT`, or a file or variable that was not supplied.
     pub to: Vec<String>,
+    /// The name that the upstream is asked for.
     pub name: String,
+    /// The record type that it is asked for.
     #[serde(rename = "type")]
     pub record_type: String,
 }
 
+/// One step of a trace.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Step {
     /// A plugin's name, or "server".
     pub plugin: &'static str,
+    /// What the plugin did.
     pub action: Action,
+    /// A description of the step, for people.
     pub text: String,
     /// How many times the query has re-entered the server to get here.
     pub depth: usize,
+    /// The line that caused it, if there is one.
     #[serde(flatten)]
     pub location: Option<Location>,
     #[serde(skip)]
     pub(crate) reason: Option<StepReason>,
 }
 
+/// What a plugin did with a query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -121,9 +141,13 @@ pub enum Action {
     Rewrote,
     /// The reply was changed on its way back.
     Altered,
+    /// It gave the reply.
     Answered,
+    /// It asked another server.
     Forwarded,
+    /// It ended the query with an error, or dropped it.
     Failed,
+    /// What it does depends on something that was not supplied.
     Unknown,
 }
 
