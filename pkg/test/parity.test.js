@@ -24,6 +24,10 @@ const cli = (command) => coreplan(folderOf(files), command.split(" "));
 
 const whatIsLeft = ({ changes: _changes, fixed: _fixed, ...report }) => report;
 
+// The package gives a changed file whole, and the command line only its changed lines.
+const withoutTexts = (result) =>
+  result.changes?.[0]?.file ? { ...result, changes: result.changes.map(({ file }) => file) } : result;
+
 const jobs = [
   ["Report", `check custom.yaml ${onK3s}`, () => k3s().check()],
   ["Report", "check old/Corefile", () => open("old/Corefile").check()],
@@ -63,7 +67,7 @@ for (const [, command, job] of jobs) {
   test(command, () => {
     const { stdout, stderr } = cli(`${command} --format json`);
     assert.notEqual(stdout, "", stderr);
-    assert.deepEqual(job(), JSON.parse(stdout));
+    assert.deepEqual(withoutTexts(job()), withoutTexts(JSON.parse(stdout)));
   });
 }
 

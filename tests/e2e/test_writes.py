@@ -168,6 +168,25 @@ def test_a_shared_base_is_not_edited_for_one_cluster(folder, setup, command):
     folder.run(f"{MERGE} staging prod --write")
 
 
+def test_a_shared_import_takes_the_edits_that_change_no_answer(folder):
+    sites = {f"{name}/Corefile": ". {\n    import ../shared/lines\n}\n" for name in ["staging", "prod"]}
+    lines = "kubernetes {\n    ttl  5\n    upstream\n}\n"
+    folder.write(sites | {"shared/lines": lines, "coreplan.toml": 'coredns = "1.6.7"\n'}).run("git init -q")
+    folder.run("coreplan fmt staging && coreplan check staging --fix --fail-on error")
+    assert folder.read("shared/lines") == "kubernetes {\n    ttl 5\n}\n"
+
+
+def test_filter_does_not_edit_an_alias_of_the_selected_corefile(folder):
+    items = [("prod", "&all " + json.dumps(COREFILE)), ("dev", "*all")]
+    maps = "".join(
+        f"- {{kind: ConfigMap, metadata: {{name: {name}}}, data: {{Corefile: {text} }}}}\n" for name, text in items
+    )
+    done = folder.write(OVERLAY).run(
+        "coreplan filter --select=-:dev --overlay site.overlay", "kind: List\nitems:\n" + maps, 1
+    )
+    assert "-:prod" in done.stderr and not done.stdout
+
+
 def test_a_fix_that_changes_an_answer_is_not_safe(folder):
     folder.write({"Corefile": COREFILE.replace("{", "{\n    hosts {\n        10.0.0.9 nas.lan\n    }")})
     refused(folder, "coreplan check --fix")

@@ -79,7 +79,12 @@ impl Project {
                 unformatted,
             });
         }
-        let Rewritten { changes, after } = self.rewrite(edits, Purpose::of(options.preview))?;
+        let purpose = if options.preview {
+            Purpose::Preview
+        } else {
+            Purpose::Write
+        };
+        let Rewritten { changes, after } = self.rewrite(edits, purpose)?;
         let after: Vec<Located> = after.found.configurations.iter().flat_map(texts).collect();
         for (at, old) in before.iter().flatten().enumerate() {
             if !after

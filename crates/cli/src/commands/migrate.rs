@@ -15,7 +15,7 @@ pub struct Args {
     /// Files, folders to search, or - for standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<String>,
-    /// The release to move to: a version or an image reference
+    /// The release to move to: a version, an image reference or PLATFORM@VERSION
     #[arg(long, value_name = "VERSION")]
     to: String,
     /// The release that runs now [default: from the input, the platform, or the newest on which it starts]

@@ -155,9 +155,11 @@ impl<'a> Plan<'a> {
             (Phase::Undo, ..) => {}
             (Phase::Add, _, Some(target)) => self.replace(line, target, Some(line.name())),
             // A snippet must be defined above its first use.
-            (Phase::Add, _, None) => match targets.next().filter(|_| line.name() != "import") {
-                Some(first) => self.edit(first, [tree.insert_before(first.node, &lay_out([line]))]),
-                None => appended.push(line),
+            (Phase::Add, _, None) => match targets.next() {
+                Some(first) if line.name() != "import" => {
+                    self.edit(first, [tree.insert_before(first.node, &lay_out([line]))])
+                }
+                _ => appended.push(line),
             },
         }
     }
@@ -192,10 +194,8 @@ impl<'a> Plan<'a> {
             ));
         }
         // Blocks with the same keys listen on different addresses.
-        if let Some(bind) = line
-            .kept()
-            .find(|child| child.name() == "bind")
-            .filter(|_| rivals.len() > 1)
+        if rivals.len() > 1
+            && let Some(bind) = line.kept().find(|child| child.name() == "bind")
         {
             let binds = |block: &Block| {
                 target(block)

@@ -158,10 +158,10 @@ impl<'a> Plan<'a> {
                 .filter(is_own)
             {
                 Some(earlier) => Spot::After(earlier),
-                None => first
-                    .or_else(import)
-                    .filter(|_| is_repeatable(line.name()))
-                    .map_or(Spot::Last, Spot::Before),
+                None if is_repeatable(line.name()) => {
+                    first.or_else(import).map_or(Spot::Last, Spot::Before)
+                }
+                None => Spot::Last,
             };
             match groups
                 .iter_mut()
@@ -292,12 +292,11 @@ fn merge_arguments<'w>(ours: &[&'w str], theirs: &[&'w str], usage: &str) -> Vec
         ]
         .concat();
     }
-    let list_starts = usage
-        .trim_end_matches(']')
-        .ends_with('…')
-        .then(|| usage.split(' ').count() - 1);
-    let kept = theirs
-        .get(ours.len()..)
-        .filter(|_| ours.is_empty() || list_starts == Some(ours.len()));
-    [ours, kept.unwrap_or_default()].concat()
+    let ends_in_list = usage.trim_end_matches(']').ends_with('…');
+    let omits_list = ends_in_list && ours.len() == usage.split(' ').count() - 1;
+    if ours.is_empty() || omits_list {
+        [ours, theirs.get(ours.len()..).unwrap_or_default()].concat()
+    } else {
+        ours.to_vec()
+    }
 }

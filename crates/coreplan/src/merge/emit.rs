@@ -82,11 +82,7 @@ fn patch(map: Option<&Node>, keys: &Data) -> String {
 /// The values that the add-on has already. It takes them as a whole, so any that are left out are reset.
 fn eks_values(base: &Loaded) -> Result<serde_json::Value, Error> {
     let configuration = &base.configuration;
-    let Some(values) = configuration
-        .values
-        .as_ref()
-        .filter(|_| configuration.carrier == Carrier::Eks)
-    else {
+    let (Carrier::Eks, Some(values)) = (configuration.carrier, &configuration.values) else {
         return Ok(json!({}));
     };
     if !matches!(values.value, Value::Map(_)) {
@@ -272,15 +268,12 @@ pub(super) fn entry(key: &str, text: &str, indent: &str, ending: &str) -> String
     let has_controls = lines
         .iter()
         .any(|line| line.contains(|character: char| character.is_control() && character != '\t'));
-    let Some(first) = lines
-        .iter()
-        .find(|line| !line.is_empty())
-        .filter(|_| !has_controls)
-    else {
+    let first = lines.iter().find(|line| !line.is_empty());
+    if has_controls || first.is_none() {
         return format!("{key}: {}", json!(text));
-    };
+    }
     let mut out = format!("{key}: |");
-    if first.starts_with([' ', '\t']) {
+    if first.is_some_and(|line| line.starts_with([' ', '\t'])) {
         out += "2";
     }
     // These signs tell YAML how many line breaks the text ends in.

@@ -109,5 +109,8 @@ impl<'a> Uses<'a> {
 
 /// The zone of a use, if the first use whose zone holds a name takes the query.
 pub(super) fn first_wins_zone(plugin: &str, first_argument: Option<&str>) -> Option<String> {
-    matches!(plugin, "forward" | "log").then(|| name::normalize(first_argument.unwrap_or(".")))
+    match plugin {
+        "forward" | "log" => Some(name::normalize(first_argument.unwrap_or("."))),
+        _ => None,
+    }
 }

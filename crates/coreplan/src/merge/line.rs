@@ -53,7 +53,11 @@ impl Line {
                 .into_iter()
                 .map(|(_, comment)| comment.into())
                 .collect(),
-            comment: rest.trim_start().starts_with('#').then(|| rest.into()),
+            comment: if rest.trim_start().starts_with('#') {
+                Some(rest.into())
+            } else {
+                None
+            },
             body: open.map(|_| {
                 node.children()
                     .iter()

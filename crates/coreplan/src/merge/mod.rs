@@ -89,7 +89,11 @@ impl Project {
     ///
     /// It is refused if the result would have a new error, or would harm another configuration that reads the same files.
     pub fn merge(&self, options: &MergeOptions) -> Result<Merged, Error> {
-        let purpose = Purpose::of(options.preview);
+        let purpose = if options.preview {
+            Purpose::Preview
+        } else {
+            Purpose::Write
+        };
         let bases = self.bases(options)?;
         let output = match &options.output {
             Some(file) => Some(output::Output::new(self, bases[0], file, options)?),

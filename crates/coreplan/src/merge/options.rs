@@ -111,13 +111,12 @@ impl Plan<'_> {
         match target
             .children()
             .find(|child| child.node.name() == "fallthrough")
-            .filter(|_| !entries.is_empty())
         {
-            Some(end) => self.edit(
+            Some(end) if !entries.is_empty() => self.edit(
                 target,
                 [target.tree.insert_before(end.node, &lay_out(&entries))],
             ),
-            None => new = entries.iter().chain(new).collect(),
+            _ => new = entries.iter().chain(new).collect(),
         }
         match target
             .children()

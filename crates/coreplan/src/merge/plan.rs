@@ -265,34 +265,33 @@ impl<'a> Plan<'a> {
 
     /// Removes `children` of `parent`, and its braces if nothing is left between them.
     pub fn remove_inside(&mut self, parent: Target, children: &[(&Line, Target)]) {
-        let content = parent.tree.content();
         let node = parent.node;
-        let head = node
-            .words
-            .last()
-            .map_or(node.range.start, |last| last.range.end);
-        let inner =
-            |open: &std::ops::Range<usize>| content[open.end..node.range.end].matches('#').count();
-        let ours: usize = children
-            .iter()
-            .map(|(line, _)| line.comments_above.len() + line.text().matches('#').count())
-            .sum();
-        let open = node.body.as_ref().and_then(|body| body.open.as_ref());
-        match open.filter(|_| !children.is_empty() && children.len() == node.children().len()) {
-            Some(_) if self.phase == Phase::Undo && braces::were_empty(parent) => {
-                for (line, child) in children.iter() {
-                    self.remove(line, *child);
-                }
-                self.edit(parent, braces::spare_line(parent).map(Edit::delete));
+        let is_emptied = !children.is_empty() && children.len() == node.children().len();
+        let keeps_braces = self.phase == Phase::Undo && braces::were_empty(parent);
+        if is_emptied
+            && !keeps_braces
+            && let Some(open) = node.body.as_ref().and_then(|body| body.open.as_ref())
+        {
+            // The braces stay for the sake of any comment that the overlay does not have.
+            let comments = parent.tree.content()[open.end..node.range.end]
+                .matches('#')
+                .count();
+            let own_comments = children
+                .iter()
+                .map(|(line, _)| line.comments_above.len() + line.text().matches('#').count());
+            if comments <= own_comments.sum() {
+                let head = node
+                    .words
+                    .last()
+                    .map_or(node.range.start, |last| last.range.end);
+                return self.edit(parent, [Edit::delete(head..node.range.end)]);
             }
-            Some(open) if inner(open) <= ours => {
-                self.edit(parent, [Edit::delete(head..node.range.end)])
-            }
-            _ => {
-                for (line, child) in children {
-                    self.remove(line, *child);
-                }
-            }
+        }
+        for (line, child) in children {
+            self.remove(line, *child);
+        }
+        if is_emptied && keeps_braces {
+            self.edit(parent, braces::spare_line(parent).map(Edit::delete));
         }
     }
 }

@@ -20,7 +20,7 @@ use std::collections::HashSet;
 use coreplan_analysis::{Loaded, Location};
 use coreplan_coredns::{Release, plugins};
 use coreplan_sources::text::Lowered;
-use coreplan_sources::{Error, release};
+use coreplan_sources::{Error, Platform, release};
 use serde::{Deserialize, Serialize};
 
 use crate::change::FileChange;
@@ -34,7 +34,7 @@ use work::Work;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct MigrateOptions {
-    /// The release to move to, as a version or an image reference.
+    /// The release to move to, as a version, an image reference or `PLATFORM@VERSION`.
     pub to: String,
     /// The release that runs now, in place of each configuration's own.
     pub from: Option<String>,
@@ -90,6 +90,16 @@ pub struct MigrationNote {
     pub message: String,
 }
 
+impl MigrateOptions {
+    fn purpose(&self) -> Purpose {
+        if self.preview {
+            Purpose::Preview
+        } else {
+            Purpose::Write
+        }
+    }
+}
+
 impl Migrated {
     /// Whether something cannot be translated, so that nothing is changed.
     pub fn is_refused(&self) -> bool {
@@ -102,6 +112,10 @@ impl Migrated {
 impl Project {
     /// Rewrites every configuration for another release, older or newer, on which the result must start.
     pub fn migrate(&self, options: &MigrateOptions) -> Result<Migrated, Error> {
+        let mut options = options.clone();
+        if let Some(platform) = Platform::named_by(&options.to)? {
+            options.to = platform.release().to_string();
+        }
         let (to, caveat) = release::parse(&options.to)?;
         let from = options
             .from
@@ -109,7 +123,7 @@ impl Project {
             .map(release::parse)
             .transpose()?
             .map(|(from, _)| from);
-        let all = self.map(|_, loaded| migrate(loaded, from, to, options))?;
+        let all = self.map(|_, loaded| migrate(loaded, from, to, &options))?;
         let (configurations, edits): (Vec<Migration>, Vec<Lowered>) = all.into_iter().unzip();
         let mut migrated = Migrated {
             configurations,
@@ -121,7 +135,7 @@ impl Project {
         if migrated.is_refused() {
             return Ok(migrated);
         }
-        let rewritten = self.rewrite_for(edits.concat(), Purpose::of(options.preview), Some(to))?;
+        let rewritten = self.rewrite_for(edits.concat(), options.purpose(), Some(to))?;
         // A file may serve several configurations, and only now does each see the others' edits.
         let verdicts = rewritten.after.map(|_, loaded| {
             on_release(loaded, to).require_start(&format!("the result would not start on {to}"))

@@ -34,12 +34,10 @@ pub(super) fn migrate(work: &mut Work) {
             let reason = format!("`{name}` is removed from `{}`. {why}.", spec.name);
             let is_imported =
                 name.span.source != directive.at.source || !own.contains(&line.range.start);
-            rewrites.push(Rewrite::new(
-                name.span,
-                reason,
-                is_imported.then(|| tree.remove(line)),
-            ));
-            if !is_imported {
+            if is_imported {
+                rewrites.push(Rewrite::new(name.span, reason, [tree.remove(line)]));
+            } else {
+                rewrites.push(Rewrite::new(name.span, reason, []));
                 gone.insert(line.range.start);
                 last = Some(rewrites.len() - 1);
             }
@@ -87,8 +85,10 @@ fn why_gone(work: &Work, spec: &PluginSpec, word: &str) -> Option<String> {
         .filter(has_begun)
         .max_by_key(|row| row.life.first);
     match new {
-        Some(new) => (work.is_upwards() && name != OTHER && is_idle(Some(new)))
-            .then(|| format!("It does nothing in {to}")),
+        Some(_) if work.is_upwards() && name != OTHER && is_idle(new) => {
+            Some(format!("It does nothing in {to}"))
+        }
+        Some(_) => None,
         None if is_idle(old) => Some(format!("It does nothing in {from}, and {to} refuses it")),
         None if name != OTHER && work.is_upwards() && is_idle(latest) => {
             latest.map(|row| format!("It ceased to do anything, and {}", row.life.absence(to)))

@@ -30,10 +30,7 @@ pub(super) fn migrate(work: &mut Work) {
     if !work.to.has(&DEPRECATED) && work.to.has(&SEVERAL) == work.from.has(&SEVERAL) {
         return;
     }
-    let untouched = work
-        .to
-        .has_plugin("proxy")
-        .then(|| Work::new(&work.loaded, work.to));
+    let untouched = Work::new(&work.loaded, work.to);
     // The reasons are placed while the lines still stand where the user wrote them.
     let conversions = proxy::conversions(work).into_iter();
     work.reasons
@@ -43,12 +40,8 @@ pub(super) fn migrate(work: &mut Work) {
     work.apply(proxy::conversions(work));
     work.reasons.truncate(given);
     // A deprecated `proxy` that cannot be converted still works.
-    let fails = |work: &Work| {
-        !work.obstacles.is_empty() || !work.to.has_plugin("grpc") && has_grpc(&work.loaded)
-    };
-    if let Some(untouched) =
-        untouched.filter(|untouched| untouched.from.has_plugin("proxy") && fails(work))
-    {
+    let fails = !work.obstacles.is_empty() || !work.to.has_plugin("grpc") && has_grpc(&work.loaded);
+    if fails && work.to.has_plugin("proxy") && work.from.has_plugin("proxy") {
         *work = untouched;
     }
 }

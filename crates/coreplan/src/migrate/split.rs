@@ -16,6 +16,10 @@ use super::work::Rewrite;
 const LISTENING: &[&str] = &["bind", "debug", "multisocket", "root", "timeouts", "tls"];
 
 /// The block keeps the line for its first zone. Each zone that another line serves gets a block of its own.
+///
+/// The zones in question are those of the lines, of their `except` options and of the block's keys. For each that
+/// queries can reach, it finds the line that takes it. A zone needs a new block unless the same line takes the nearest
+/// zone above it, whose block then covers it. `lines` are in the order of their priority.
 pub(super) fn split(
     loaded: &Loaded,
     block: &Block,
@@ -85,7 +89,18 @@ pub(super) fn split(
             .iter()
             .map(|key| key_for(loaded, key, zone, &lines[at]))
             .collect();
-        let body = body(loaded, &others, zone, &lines[at], at != keeper);
+        let Line {
+            tree: own_tree,
+            node: own,
+            ..
+        } = lines[at];
+        // The comments of the line that the old block keeps stay there.
+        let range = if at == keeper {
+            own.range.clone()
+        } else {
+            lines::with_comments(own_tree, own)
+        };
+        let body = lines::copy(own_tree, range) + &copies(loaded, &others, zone);
         let text = format!("{} {{\n{body}}}", keys.join(" "));
         // A block without braces runs to the end of its file.
         let edit = if node.body.as_ref().is_some_and(|body| body.open.is_none()) {
@@ -101,35 +116,33 @@ pub(super) fn split(
                 .map(|edit| (source, edit)),
         );
     }
-    let rewrite = |(at, (line, mut edits)): (usize, (&Line, Vec<SourceEdit>))| {
+    let mut rewrites = Vec::new();
+    for (at, (line, mut edits)) in lines.iter().zip(new_blocks).enumerate() {
         let plugin = line.node.name();
         let zone = &line.route.from;
-        let reason = match (at == keeper, edits.is_empty()) {
-            (true, true) => return None,
-            (true, false) => format!(
-                "This `{plugin}` is repeated in a block for the zones that another excepts."
-            ),
-            (false, true) => format!("This `{plugin}` is removed. No query for {zone} reaches it."),
-            (false, false) => format!(
+        let reason = if at == keeper {
+            if edits.is_empty() {
+                continue;
+            }
+            format!("This `{plugin}` is repeated in a block for the zones that another excepts.")
+        } else if edits.is_empty() {
+            format!("This `{plugin}` is removed. No query for {zone} reaches it.")
+        } else {
+            format!(
                 "`{plugin}` for {zone} moves to a block of its own, with copies of the plugins that its queries \
                  pass. It can no longer share a block with the other upstreams."
-            ),
+            )
         };
-        edits.extend(
-            (at != keeper).then(|| (line.route.span.source, lines::cut(line.tree, line.node))),
-        );
-        Some(Rewrite {
+        if at != keeper {
+            edits.push((line.route.span.source, lines::cut(line.tree, line.node)));
+        }
+        rewrites.push(Rewrite {
             at: line.route.span,
             reason,
             edits: Ok(edits),
-        })
-    };
-    lines
-        .iter()
-        .zip(new_blocks)
-        .enumerate()
-        .filter_map(rewrite)
-        .collect()
+        });
+    }
+    rewrites
 }
 
 /// `zone` with the scheme and port of `key`, as they are written.
@@ -185,7 +198,7 @@ fn others(loaded: &Loaded, block: &Block) -> Vec<Other> {
                     zones.insert(name);
                 }
             });
-        Some(zones).filter(|_| has_zone)
+        if has_zone { Some(zones) } else { None }
     };
     let is_backend =
         |instance: &&Instance| instance.plugin.role() == Role::Backend && instance.gap.is_none();
@@ -217,13 +230,8 @@ fn others(loaded: &Loaded, block: &Block) -> Vec<Other> {
         .collect()
 }
 
-fn body(
-    loaded: &Loaded,
-    others: &[Other],
-    zone: &str,
-    line: &Line,
-    takes_comments: bool,
-) -> String {
+/// The other directives that a new block for `zone` needs.
+fn copies(loaded: &Loaded, others: &[Other], zone: &str) -> String {
     let overlaps = |other: &String| name::is_in(other, zone) || name::is_in(zone, other);
     let needed = others.iter().filter(|other| {
         other
@@ -231,15 +239,8 @@ fn body(
             .as_ref()
             .is_none_or(|zones| zones.iter().any(overlaps))
     });
-    let copies = needed
+    needed
         .filter_map(|other| loaded.node(other.at))
-        .map(|(tree, node)| lines::copy(tree, node.range.clone()));
-    let own = if takes_comments {
-        lines::with_comments(line.tree, line.node)
-    } else {
-        line.node.range.clone()
-    };
-    std::iter::once(lines::copy(line.tree, own))
-        .chain(copies)
+        .map(|(tree, node)| lines::copy(tree, node.range.clone()))
         .collect()
 }

@@ -142,9 +142,10 @@ fn guard_transfers(work: &mut Work) {
         let why = "zone transfers cannot be rewritten safely while imports spread the block's zones over several \
                    places; write them in one";
         let home = parent(grant);
-        involved()
-            .any(|directive| parent(directive) != home)
-            .then(|| Rewrite::refused(grant.name().span, why))
+        if involved().all(|directive| parent(directive) == home) {
+            return None;
+        }
+        Some(Rewrite::refused(grant.name().span, why))
     };
     if work.crossing(&transfer::SERVES_ZONES).is_some() {
         work.apply(loaded.servers.blocks.iter().filter_map(scattered).collect());

@@ -12,11 +12,12 @@ use coreplan_analysis::Loaded;
 use coreplan_coredns::Release;
 use coreplan_lint::{Finding, Severity};
 use coreplan_sources::text::Lowered;
-use coreplan_sources::{Changed, Error, lower};
+use coreplan_sources::{Changed, Error, Located, lower};
 use coreplan_syntax::{Edit, edit};
 
 use crate::change::FileChange;
 use crate::project::Project;
+
 pub(crate) use others::changes_an_answer;
 
 /// What will become of the changes.
@@ -26,17 +27,6 @@ pub(crate) enum Purpose {
     Write,
     /// They are only shown, so the rest of the repository is not searched.
     Preview,
-}
-
-impl Purpose {
-    /// The purpose that the `preview` field of a job's options stands for.
-    pub fn of(is_preview: bool) -> Self {
-        if is_preview {
-            Self::Preview
-        } else {
-            Self::Write
-        }
-    }
 }
 
 /// Changes that have been verified, and the project that they make.
@@ -60,9 +50,13 @@ impl Project {
     ) -> Result<Rewritten, Error> {
         let changes = self.file_changes(&edits)?;
         let after = self.after(&changes)?;
+        let mut edits_by_file: HashMap<&str, Vec<&(Located, Edit)>> = HashMap::new();
+        for aimed in &edits {
+            edits_by_file.entry(aimed.0.name()).or_default().push(aimed);
+        }
         let verdicts = after.map(|index, new| {
             let old = self.loaded(index);
-            require_intended(old, new, &edits)?;
+            require_intended(old, new, &edits_by_file)?;
             match release {
                 Some(release) => require_no_new_error(old, &on_release(new, release)),
                 None => require_no_new_error(old, new),
@@ -148,11 +142,17 @@ fn unsound(why: &str) -> Error {
 }
 
 /// Each edited file that CoreDNS reads must come out with the intended words on the intended lines.
-fn require_intended(old: &Loaded, new: &Loaded, edits: &Lowered) -> Result<(), Error> {
+fn require_intended(
+    old: &Loaded,
+    new: &Loaded,
+    edits_by_file: &HashMap<&str, Vec<&(Located, Edit)>>,
+) -> Result<(), Error> {
     for (id, source) in old.servers.sources.iter() {
         let text = old.located(id);
-        let mut own: Vec<Edit> = edits
-            .iter()
+        let mut own: Vec<Edit> = edits_by_file
+            .get(text.name())
+            .into_iter()
+            .flatten()
             .filter(|(edited, _)| edited == text)
             .map(|(_, edit)| edit.clone())
             .collect();

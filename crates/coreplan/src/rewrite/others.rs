@@ -37,7 +37,7 @@ pub(super) fn require_unharmed(project: &Project, changes: &[FileChange]) -> Res
         })?;
     }
     let folders = folders_to_search(project, &touched);
-    let named_paths: Vec<String> = project
+    let named_paths: HashSet<String> = project
         .paths
         .iter()
         .map(|named| files.real_path(named))
@@ -92,11 +92,7 @@ pub(super) fn require_sound(project: &Project, changes: &[FileChange]) -> Result
 }
 
 fn touched_files(changes: &[FileChange]) -> Vec<String> {
-    changes
-        .iter()
-        .map(|change| change.file.clone())
-        .filter(|file| file != STDIN)
-        .collect()
+    changes.iter().map(|change| change.file.clone()).collect()
 }
 
 /// Opens other paths without the settings that describe only the selected configurations, such as their release.
@@ -208,12 +204,16 @@ pub(crate) fn changes_an_answer(change: &Difference) -> bool {
 fn folders_to_search(project: &Project, touched: &[String]) -> Vec<String> {
     let files = &*project.files;
     let exists = |folder: &str, name: &str| files.read(&path::join(folder, name)) != Ok(None);
-    let named: Vec<String> = project
+    let named: HashSet<String> = project
         .paths
         .iter()
         .map(|named| files.real_path(named))
         .collect();
-    let parents: BTreeSet<&str> = touched.iter().map(|file| path::parent(file)).collect();
+    let parents: BTreeSet<&str> = touched
+        .iter()
+        .filter(|file| *file != STDIN)
+        .map(|file| path::parent(file))
+        .collect();
     let are_all_named = touched
         .iter()
         .all(|file| named.contains(&files.real_path(file)));

@@ -217,5 +217,5 @@ fn remainder(base: &Loaded, own: Target, ours: &[&Line]) -> Option<Line> {
         .collect();
     let has_entries = kept.iter().any(|(child, _)| is_entry(child));
     left.body = Some(kept.into_iter().map(|(_, line)| line).collect());
-    has_entries.then_some(left)
+    if has_entries { Some(left) } else { None }
 }

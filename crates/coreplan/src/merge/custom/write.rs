@@ -53,11 +53,11 @@ impl Keys {
             .iter()
             .filter(|(key, text)| before.get(*key) != Some(text))
         {
-            if let Some(old) = base
-                .configuration
-                .container
-                .located(&path::join(folder, key))
-                .filter(|_| !is_refilled(key))
+            if !is_refilled(key)
+                && let Some(old) = base
+                    .configuration
+                    .container
+                    .located(&path::join(folder, key))
             {
                 edits.extend(
                     line_edits(old.content(), text)
@@ -66,20 +66,19 @@ impl Keys {
                 );
                 continue;
             }
-            let (at, entry) = match is_flow {
-                true => (
+            let insertion = if is_flow {
+                Edit::insert(
                     first.range.start,
                     format!("{}: {}, ", serde_json::json!(key), serde_json::json!(text)),
-                ),
-                false => {
-                    let entry = emit::entry(key, text, indent, ending);
-                    (
-                        line_start(content, first.range.start),
-                        format!("{indent}{entry}{ending}"),
-                    )
-                }
+                )
+            } else {
+                let entry = emit::entry(key, text, indent, ending);
+                Edit::insert(
+                    line_start(content, first.range.start),
+                    format!("{indent}{entry}{ending}"),
+                )
             };
-            edits.push((first.source.clone(), Edit::insert(at, entry)));
+            edits.push((first.source.clone(), insertion));
         }
         for (key, value) in data.entries() {
             let Some(name) = key

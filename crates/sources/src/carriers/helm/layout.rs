@@ -97,7 +97,10 @@ fn block_end(raw: &str, start: usize) -> usize {
 /// The dash ahead of an item of a block list.
 fn dash_of(item: &Node) -> Option<usize> {
     let lead = item.source.content()[..item.range.start].trim_end();
-    (lead.ends_with('-') && !hcl::is_hcl(item)).then(|| lead.len() - 1)
+    if hcl::is_hcl(item) {
+        return None;
+    }
+    lead.strip_suffix('-').map(str::len)
 }
 
 /// The start of the comment lines that stand directly above the line of `offset`, and are indented no deeper.
@@ -128,14 +131,21 @@ fn gap(raw: &str, start: usize) -> String {
     }
 }
 
-/// The bytes of an inline member with the comma and space after it, or before it if it is among the last.
-fn with_separator(raw: &str, member: Range<usize>, is_among_last: bool) -> Range<usize> {
-    let before = raw[..member.start].trim_end();
+/// The bytes of an inline member with the comma and the space after it.
+fn with_separator_after(raw: &str, member: Range<usize>) -> Range<usize> {
     let after = raw[member.end..].trim_start();
+    member.start..raw.len() - after.strip_prefix(',').unwrap_or(after).trim_start().len()
+}
+
+/// The bytes of an inline member that no remaining one follows, with the comma and the space before it.
+fn with_separator_before(raw: &str, member: Range<usize>) -> Range<usize> {
+    let before = raw[..member.start].trim_end();
     match before.strip_suffix(',') {
-        Some(before) if is_among_last => before.len()..member.end,
-        None if is_among_last && !after.starts_with(',') => before.len()..member.end,
-        _ => member.start..raw.len() - after.strip_prefix(',').unwrap_or(after).trim_start().len(),
+        Some(before) => before.len()..member.end,
+        None if raw[member.end..].trim_start().starts_with(',') => {
+            with_separator_after(raw, member)
+        }
+        None => before.len()..member.end,
     }
 }
 
@@ -174,7 +184,10 @@ impl<'a> Writer<'a> {
             Value::Scalar(..) | Value::Text(_) => true,
             _ => false,
         };
-        if let Some(old) = value.located().filter(|_| keeps_style && !text.is_empty()) {
+        if keeps_style
+            && !text.is_empty()
+            && let Some(old) = value.located()
+        {
             let edit = Edit::new(0..old.content().trim_end().len(), text);
             // A YAML scalar may end where a later edit starts, so it is spelt now, to keep its turn.
             match (&value.value, old.codec()) {
@@ -194,7 +207,13 @@ impl<'a> Writer<'a> {
                 .entries()
                 .last()
                 .is_some_and(|(last, _)| last.range == key.range);
-            self.write(map, with_separator(raw, key.range.start..end, is_last), "");
+            let member = key.range.start..end;
+            let gone = if is_last {
+                with_separator_before(raw, member)
+            } else {
+                with_separator_after(raw, member)
+            };
+            self.write(map, gone, "");
         } else {
             self.write(
                 map,
@@ -322,8 +341,10 @@ impl<'a> Writer<'a> {
                     .collect();
                 let gone = if stays {
                     range.start..range.start
+                } else if at > last_kept {
+                    with_separator_before(raw, range.clone())
                 } else {
-                    with_separator(raw, range.clone(), at > last_kept)
+                    with_separator_after(raw, range.clone())
                 };
                 self.write(item, gone, &before);
                 self.write(item, range.end..range.end, &after);

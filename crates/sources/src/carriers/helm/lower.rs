@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use coreplan_syntax::edit::{self, Edit, line_end};
 use coreplan_syntax::{Node as Stanza, Shape, Tree};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::{Algorithm, capture_diff_slices};
 
 use super::layout::{Data, Fate, Writer};
 use super::render::OPTION_INDENT;
@@ -93,6 +93,9 @@ fn words(text: &str) -> Vec<Vec<&str>> {
 }
 
 /// For each new part, the old one that it continues.
+///
+/// The two lists are compared by whole text first. Each run that differs is then compared by `name`, and runs of equal
+/// length are paired in order, so that an edited part keeps its place and its style in the values.
 fn pair(old: &[Part], new: &[Part], name: fn(Part) -> String) -> Vec<Option<usize>> {
     let mut from = vec![None; new.len()];
     let all = |parts: &[Part]| {
@@ -101,7 +104,7 @@ fn pair(old: &[Part], new: &[Part], name: fn(Part) -> String) -> Vec<Option<usiz
             .map(|part| format!("{:?}", part.words()))
             .collect::<Vec<_>>()
     };
-    for (tag, gone, come) in capture_diff_slices(Algorithm::Myers, &all(old), &all(new))
+    for (_, gone, come) in capture_diff_slices(Algorithm::Myers, &all(old), &all(new))
         .iter()
         .map(|op| op.as_tag_tuple())
     {
@@ -111,11 +114,7 @@ fn pair(old: &[Part], new: &[Part], name: fn(Part) -> String) -> Vec<Option<usiz
             &names(&old[gone.clone()]),
             &names(&new[come.clone()]),
         );
-        for (_, was, is) in by_name
-            .iter()
-            .map(|op| op.as_tag_tuple())
-            .filter(|_| tag != DiffTag::Delete)
-        {
+        for (_, was, is) in by_name.iter().map(|op| op.as_tag_tuple()) {
             if was.len() == is.len() {
                 for (is, was) in is.zip(was) {
                     from[come.start + is] = Some(gone.start + was);
@@ -342,13 +341,12 @@ impl Values {
 
     fn parameters<'a>(&self, plugin: Part<'a>) -> Result<&'a str, String> {
         let written = plugin.parameters();
-        let Some(domain) = self
-            .domain
-            .as_ref()
-            .filter(|_| plugin.0.name() == "kubernetes" && !written.is_empty())
-        else {
+        let Some(domain) = &self.domain else {
             return Ok(written);
         };
+        if plugin.0.name() != "kubernetes" || written.is_empty() {
+            return Ok(written);
+        }
         let rest = written
             .strip_prefix(domain.as_str())
             .filter(|rest| rest.starts_with(' '))
@@ -390,14 +388,14 @@ impl Values {
             let fields = [("zone", zone), ("scheme", scheme)]
                 .into_iter()
                 .filter(|(_, text)| !text.is_empty());
+            let mut entries: Vec<_> = fields
+                .map(|(key, text)| (key.into(), Data::Text(text.into())))
+                .collect();
             // The chart's Service carries TCP only for zones that ask for it, as its default server does.
-            let tcp = matches!(scheme, "" | "dns://").then(|| ("use_tcp".into(), Data::True));
-            Data::Map(
-                fields
-                    .map(|(key, text)| (key.into(), Data::Text(text.into())))
-                    .chain(tcp)
-                    .collect(),
-            )
+            if matches!(scheme, "" | "dns://") {
+                entries.push(("use_tcp".into(), Data::True));
+            }
+            Data::Map(entries)
         };
         let plugins = server
             .children()
