@@ -188,3 +188,20 @@ def test_no_report_shows_the_options_of_an_out_of_tree_plugin(folder, lines):
         script = "".join(f"coreplan {command.format(file='Corefile')}{flags} 2>&1\n" for command in REPORTS)
         shown = folder.write({"Corefile": text}).run(script, status=None).stdout
         assert MARKER not in shown and "forward . 10.0.0.53" in shown, shown
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "main.tf": 'resource "aws_eks_addon" "dns" {\n  addon_name = "coredns"\n  configuration_values = sops("hunter2")\n}\n'
+        },
+        {"kustomization.yaml": "resources:\n  - map.json\n  - https://bot:hunter2@example.test/coredns.yaml\n"},
+        {"broken.yaml": "Corefile: |\n  . {\n  }\npassword: hunter2: x\n"},
+    ],
+)
+def test_a_finding_about_a_value_shows_no_secret_inside_it(folder, files):
+    folder.write(files | {"map.json": json.dumps(config_map(dict, Corefile=COREFILE))})
+    for name in ["text", "json"]:
+        shown = folder.run(f"coreplan check --format {name} 2>&1", status=1).stdout
+        assert MARKER not in shown and next(iter(files)) in shown, shown

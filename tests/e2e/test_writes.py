@@ -182,7 +182,7 @@ def test_filter_does_not_edit_an_alias_of_the_selected_corefile(folder):
         f"- {{kind: ConfigMap, metadata: {{name: {name}}}, data: {{Corefile: {text} }}}}\n" for name, text in items
     )
     done = folder.write(OVERLAY).run(
-        "coreplan filter --select=-:dev --overlay site.overlay", "kind: List\nitems:\n" + maps, 1
+        "coreplan filter --select=-:dev --overlay site.overlay", "apiVersion: v1\nkind: List\nitems:\n" + maps, 1
     )
     assert "-:prod" in done.stderr and not done.stdout
 

@@ -79,16 +79,19 @@ impl<'a> Mark<'a> {
     }
 }
 
-/// The start of a marked map or list, such as a container, without its other members.
+/// The start of a marked map, list or call, without its other members. A URL with a password ends at its scheme.
 fn first_value(marked: &str) -> &str {
-    if marked.starts_with(['{', '[']) {
+    if marked.starts_with(['{', '[', '(']) {
         return &marked[..1];
     }
-    marked
-        .split(['\r', '\n', ',', '{', '[', '#'])
+    let first = marked
+        .split(['\r', '\n', ',', '{', '[', '(', '#'])
         .next()
-        .unwrap_or_default()
-        .trim_end()
+        .unwrap_or_default();
+    match first.split_once("://") {
+        Some((scheme, rest)) if rest.contains('@') => scheme,
+        _ => first.trim_end(),
+    }
 }
 
 /// The start of the line that holds `offset`, unless it is more than `reach` bytes away.

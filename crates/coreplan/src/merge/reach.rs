@@ -6,7 +6,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use coreplan_analysis::search::Probe;
 use coreplan_analysis::{Loaded, Location};
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::server::{Act, Block, Step};
@@ -95,7 +94,7 @@ fn without_neighbours(loaded: &Loaded, block: &Block) -> Option<Loaded> {
     loaded.edited(&removals).filter(Loaded::may_start)
 }
 
-/// For each line that acts on some query in `alone`, the block that takes all those queries instead, if there is one.
+/// For each line that answers some query in `alone`, the block that takes all those queries instead, if there is one.
 fn takers<'a>(
     result: &'a Loaded,
     alone: &Loaded,
@@ -116,7 +115,7 @@ fn takers<'a>(
             .ask(&alone.servers)
             .trace
             .iter()
-            .filter(|step| is_its_purpose(step, probe))
+            .filter(|step| is_answer(step))
         {
             let Some(span) = step.span else { continue };
             let taker = arrival.map(|index| &result.servers.blocks[index]);
@@ -129,10 +128,9 @@ fn takers<'a>(
     takers
 }
 
-fn is_its_purpose(step: &Step, probe: &Probe) -> bool {
-    // A hosts entry is there for its name, even if the reverse lookup of its address still works.
-    let is_side_effect = step.plugin == "hosts" && probe.record_type == RecordType::PTR;
+/// Whether a step ends the query, by a plugin that the rule `stranded-by-block` does not warn of already.
+fn is_answer(step: &Step) -> bool {
     step.depth == 0
-        && matches!(step.act, Act::Answered | Act::Forwarded | Act::Rewrote)
-        && !is_side_effect
+        && matches!(step.act, Act::Answered | Act::Forwarded)
+        && !["hosts", "template"].contains(&step.plugin)
 }

@@ -173,6 +173,10 @@ fn require_other_names_unchanged(
         .filter(|probe| probe.record_type != RecordType::DS)
     {
         let before = probe.ask(&base.servers);
+        // A query that no block took was refused by a listener that may exist only for the overlay's block.
+        if before.block.is_none() {
+            continue;
+        }
         if !is_overlays_own(&before)
             && change_of_reply(&before, &probe.ask(&result.servers)).is_some()
         {

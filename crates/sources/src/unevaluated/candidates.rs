@@ -97,7 +97,11 @@ fn files(library: &Library, configuration: &Configuration, servers: &Servers) ->
         .map(|file| file.path.as_str())
         .collect();
     for import in servers.imports.iter().filter(|import| !import.is_snippet) {
-        if matches!(container.glob(&import.target), Lookup::Unknown(_)) {
+        let was_read = servers
+            .sources
+            .iter()
+            .any(|(_, source)| source.path == import.target);
+        if !was_read && matches!(container.glob(&import.target), Lookup::Unknown(_)) {
             wanted.insert(&import.target);
         }
     }
