@@ -83,7 +83,16 @@ impl Secrets {
     }
 
     fn allow(&mut self, text: &Located) {
-        self.quotable.add_sources(text, 0..text.content().len());
+        // A text that is unknown from end to end stands for an expression, whose arguments may be anything.
+        let length = text.content().trim_end().len();
+        if !text
+            .text()
+            .holes
+            .iter()
+            .any(|hole| hole.range.len() >= length)
+        {
+            self.quotable.add_sources(text, 0..text.content().len());
+        }
     }
 
     fn allow_values(&mut self, node: &Node) {
