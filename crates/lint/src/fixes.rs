@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use coreplan_analysis::search::probes;
 use coreplan_analysis::{Loaded, SourceEdit};
+use coreplan_coredns::dns::ResponseCode;
 use coreplan_coredns::server::{Outcome, Query, Reply};
 use coreplan_sources::lower;
 
@@ -90,15 +91,19 @@ fn try_together(rule: &Rule, loaded: &Loaded, problems: &mut [&mut Problem]) -> 
 
 /// Whether the query that shows the problem gets the same reply as before.
 fn keeps_symptom(problem: &Problem, before: &Loaded, after: &Loaded) -> bool {
-    let query = problem
+    let Some(Ok(query)) = problem
         .witness
         .as_ref()
-        .and_then(|witness| witness.to_query(before.configuration.port).ok());
-    query.is_some_and(|query| {
-        // A reply that depends on what was not supplied shows nothing either way.
-        before.servers.ask(&query).outcome != Outcome::Unknown
-            && have_same_reply(&query, before, after)
-    })
+        .map(|witness| witness.to_query(before.configuration.port))
+    else {
+        return false;
+    };
+    // An unknown reply shows nothing, and NXDOMAIN may be for a Service that the input merely lacks.
+    let reply = before.servers.ask(&query);
+    let is_denied = reply
+        .message
+        .is_some_and(|message| message.metadata.response_code == ResponseCode::NXDomain);
+    reply.outcome != Outcome::Unknown && !is_denied && have_same_reply(&query, before, after)
 }
 
 fn changes_an_answer(before: &Loaded, after: &Loaded) -> bool {
