@@ -1,7 +1,7 @@
 //! Tries each fix before it is offered.
 //!
-//! A fix is offered if it can be written into the user's file, removes its problem, changes the reply that showed the
-//! problem, and brings no new error. It is safe only if no reply changes.
+//! A fix is offered if it can be written into the user's file, removes its problem and brings no new error. If a
+//! query showed the problem, the fix must also change some reply. It is safe only if no reply changes.
 
 use std::collections::{HashMap, HashSet};
 
@@ -67,10 +67,18 @@ fn try_together(rule: &Rule, loaded: &Loaded, problems: &mut [&mut Problem]) -> 
         .iter()
         .map(|problem| start(problem, &after))
         .collect();
-    let is_cured = |problem: &Problem| {
-        !remaining.contains(&start(problem, loaded)) && !keeps_symptom(problem, loaded, &after)
+    let is_gone = problems
+        .iter()
+        .all(|problem| !remaining.contains(&start(problem, loaded)));
+    // A witness may fail for a second reason too, so a fix is idle only if no other reply changes either.
+    let is_idle = || {
+        problems
+            .iter()
+            .all(|problem| keeps_symptom(problem, loaded, &after))
+            && !changes_an_answer(loaded, &after)
     };
-    let works = problems.iter().all(|problem| is_cured(problem))
+    let works = is_gone
+        && !is_idle()
         && lower(loaded.aimed(&edits)).is_ok_and(|files| !files.is_empty())
         && !brings_error(loaded, &after);
     if !works {

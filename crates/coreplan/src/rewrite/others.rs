@@ -164,10 +164,12 @@ fn compare(
             .iter()
             .map(|&index| &before.found.configurations[index])
     };
-    let mut options = DiffOptions::default();
-    options.select = configurations()
-        .map(|configuration| configuration.name.clone())
-        .collect();
+    let options = DiffOptions {
+        select: configurations()
+            .map(|configuration| configuration.name.clone())
+            .collect(),
+        ..DiffOptions::default()
+    };
     let diff = before.diff(&after, &options)?;
     let answers = diff
         .changes
