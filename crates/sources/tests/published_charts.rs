@@ -57,11 +57,7 @@ fn facts(configuration: &Configuration) -> Value {
 
 #[test]
 fn the_model_makes_what_the_charts_make() {
-    let recording = std::fs::read_to_string(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/tests/helm/published.jsonl"
-    ))
-    .unwrap();
+    let recording = include_str!("helm/published.jsonl");
     let mut differences = Vec::new();
     for line in recording.lines() {
         let case: Value = serde_json::from_str(line).unwrap();
