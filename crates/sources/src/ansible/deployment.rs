@@ -213,6 +213,7 @@ impl Deployment {
             .into_iter()
             .chain(&site.extra)
             .chain([&scope.task().node])
+            .chain(&scope.play().hosts)
             .map(|node| &node.source);
         let sources = layers
             .chain(&site.inventory.sources)

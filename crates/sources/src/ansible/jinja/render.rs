@@ -23,6 +23,17 @@ struct Template {
     masks: Masks,
 }
 
+impl Template {
+    /// Jinja drops a template's final line break, and Ansible gives only the main one's back.
+    fn code(&self, is_main: bool) -> String {
+        let code = self.masks.text();
+        match code.strip_suffix("\r\n").or(code.strip_suffix('\n')) {
+            Some(shorter) if !is_main => shorter.into(),
+            _ => code,
+        }
+    }
+}
+
 /// By the names under which they are included.
 type Templates = BTreeMap<String, Template>;
 
@@ -38,7 +49,7 @@ pub(in crate::ansible) fn render(
         let result = templates
             .iter()
             .try_for_each(|(name, template)| {
-                environment.add_template_owned(name.clone(), template.masks.text())
+                environment.add_template_owned(name.clone(), template.code(name == source.name()))
             })
             .and_then(|()| {
                 environment
