@@ -35,9 +35,7 @@ pub(crate) fn deployments(
     let mut roles = BTreeSet::new();
     let mut folders = BTreeSet::new();
     for Wanted { file, .. } in wanted {
-        let speaks = sniff::has_corefile_name(file)
-            || sniff::has_yaml_name(file) && library.interest(file) == Ok(Interest::Carrier);
-        if !speaks {
+        if !may_lead_to_corefile(library, file) {
             continue;
         }
         if let Some(role) = role_of(&reader, file) {
@@ -82,6 +80,21 @@ pub(crate) fn deployments(
         .into_iter()
         .flatten()
         .collect()
+}
+
+/// Many roles name CoreDNS only to download its image, and their tasks need not be evaluated.
+fn may_lead_to_corefile(library: &Library, file: &str) -> bool {
+    let names_one = |text: Located| {
+        sniff::seems_to_hold_corefile(text.content())
+            || text
+                .content()
+                .split_whitespace()
+                .any(|word| sniff::has_corefile_name(word.trim_matches(['"', '\'', ',', '}'])))
+    };
+    sniff::has_corefile_name(file)
+        || sniff::has_yaml_name(file)
+            && library.interest(file) == Ok(Interest::Carrier)
+            && library.text(file).is_ok_and(names_one)
 }
 
 /// The role that has `file` among its templates or tasks.
