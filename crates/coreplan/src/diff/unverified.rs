@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use coreplan_analysis::Location;
-use coreplan_sources::{Feed, Gap, GapKind, Located};
+use coreplan_sources::{Feed, Gap, GapKind, Located, Place};
+use coreplan_syntax::path;
 
-use super::pairs::{Projects, shared};
-use super::{Cause, ChangeClass, Diff, Difference, NEW, OLD, Sides};
 use crate::text::count;
+use super::{Cause, ChangeClass, Diff, Difference, NEW, OLD, Sides};
+use super::pairs::{Projects, shared};
 
 const MAX_ROWS_A_FILE: usize = 3;
 
@@ -110,6 +111,10 @@ fn changed(projects: Projects, gaps: &[Vec<Gap>; 2]) -> Vec<(GapKind, Difference
                 *count -= 1;
                 continue;
             }
+            // An edit to a placeholder can make a candidate of a file that has not changed itself.
+            if gap.kind == GapKind::Candidate && is_unchanged(projects, side, &feed.place) {
+                continue;
+            }
             // A placeholder that gives way to another has another name, and is still one edit.
             let subject = if gap.kind == GapKind::Placeholder && side == OLD {
                 ""
@@ -137,6 +142,16 @@ fn changed(projects: Projects, gaps: &[Vec<Gap>; 2]) -> Vec<(GapKind, Difference
         }
     }
     changes
+}
+
+/// Whether the other side has the file of `place` with the same text.
+fn is_unchanged(projects: Projects, side: usize, place: &Place) -> bool {
+    let other = projects[1 - side];
+    let file = match [&projects[side].paths[..], &other.paths[..]] {
+        [[own], [theirs]] if own != theirs => path::join(theirs, shared(projects, side, place.file())),
+        _ => place.file().into(),
+    };
+    other.files.text(&file).is_ok_and(|text| *text == *place.content())
 }
 
 fn feeds(gaps: &[Gap]) -> impl Iterator<Item = (&Gap, &Feed)> {

@@ -21,7 +21,7 @@ use crate::text::Located;
 
 /// A variable in a tag, with any fields after it. A quoted string is matched only to pass over it.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#""[^"]*"|'[^']*'|\|\s*\w+|[A-Za-z_]\w*(?:\.\w+)*"#).expect("the pattern is valid")
+    Regex::new(r#""[^"]*"|'[^']*'|\|\s*\w+|\$?[A-Za-z_]\w*(?:\.\w+)*"#).expect("the pattern is valid")
 });
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)\{\{.*?\}\}|\{%.*?%\}|[$%]\{.*?\}|\$\(.*?\)|<%.*?%>")
@@ -165,14 +165,12 @@ fn variable_names(
             .unwrap_or_default();
         let tags: Vec<&str> = TAG.find_iter(written).map(|tag| tag.as_str()).collect();
         let code = if tags.is_empty() {
-            written.trim_matches('_').to_string()
+            written.trim_matches(['_', '$']).to_string()
         } else {
             tags.join(" ")
         };
         for reference in REFERENCE.find_iter(&code).map(|found| found.as_str()) {
-            let name = reference
-                .trim_start_matches("Values.")
-                .trim_start_matches("Cluster.ConfigItems.");
+            let name = without_holders(reference);
             if name.starts_with(|c: char| c.is_alphabetic() || c == '_')
                 && !KEYWORDS.contains(&name)
             {
@@ -189,6 +187,16 @@ fn variable_names(
         }
     }
     names
+}
+
+/// The path without the steps by which a Go template reaches its values, as in `$root.Cluster.Values.name`.
+fn without_holders(mut reference: &str) -> &str {
+    while let Some((first, rest)) = reference.split_once('.')
+        && first.starts_with(|c: char| c == '$' || c.is_uppercase())
+    {
+        reference = rest;
+    }
+    reference
 }
 
 fn may_hold_variables(file: &str) -> bool {

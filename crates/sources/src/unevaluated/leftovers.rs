@@ -123,7 +123,7 @@ fn visit(node: &Node, is_own: bool, gaps: &mut Vec<Gap>) {
         if is_own && !value.is_map() {
             let what = format!("`{name}`, which seems to be a setting for CoreDNS");
             let help =
-                "the Corefile that it fills is not in the input; render it with --via COMMAND";
+                "coreplan cannot tell what it fills; render the manifests with --via COMMAND";
             let mut gap = Gap::new(GapKind::Candidate, value, what, help);
             for feed in &mut gap.feeds {
                 feed.content.insert_str(0, name);
