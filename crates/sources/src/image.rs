@@ -36,7 +36,7 @@ pub(crate) enum Build {
 }
 
 /// The reference without its tag and digest.
-fn repository(reference: &str) -> &str {
+pub(crate) fn repository(reference: &str) -> &str {
     let name = reference.split('@').next().unwrap_or_default();
     name.rsplit_once(':')
         .filter(|(_, tag)| !tag.contains('/'))

@@ -6,9 +6,9 @@ use coreplan_analysis::Location;
 use coreplan_sources::{Feed, Gap, GapKind, Located, Place};
 use coreplan_syntax::path;
 
-use crate::text::count;
-use super::{Cause, ChangeClass, Diff, Difference, NEW, OLD, Sides};
 use super::pairs::{Projects, shared};
+use super::{Cause, ChangeClass, Diff, Difference, NEW, OLD, Sides};
+use crate::text::count;
 
 const MAX_ROWS_A_FILE: usize = 3;
 
@@ -148,10 +148,15 @@ fn changed(projects: Projects, gaps: &[Vec<Gap>; 2]) -> Vec<(GapKind, Difference
 fn is_unchanged(projects: Projects, side: usize, place: &Place) -> bool {
     let other = projects[1 - side];
     let file = match [&projects[side].paths[..], &other.paths[..]] {
-        [[own], [theirs]] if own != theirs => path::join(theirs, shared(projects, side, place.file())),
+        [[own], [theirs]] if own != theirs => {
+            path::join(theirs, shared(projects, side, place.file()))
+        }
         _ => place.file().into(),
     };
-    other.files.text(&file).is_ok_and(|text| *text == *place.content())
+    other
+        .files
+        .text(&file)
+        .is_ok_and(|text| *text == *place.content())
 }
 
 fn feeds(gaps: &[Gap]) -> impl Iterator<Item = (&Gap, &Feed)> {

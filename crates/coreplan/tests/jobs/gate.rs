@@ -93,6 +93,17 @@ fn each_edit_to_manifests_gets_its_class() {
             "unverified",
         ),
         ("coredns:1.12.1", "coredns:latest", "unverified"),
+        (
+            "image: coredns",
+            "image: registry.example.test/coredns",
+            "unverified",
+        ),
+        ("kind: ConfigMap\n", "", "unverified"),
+        (
+            "{name: coredns, namespace: kube-system}",
+            "{name: coredns}",
+            "unverified",
+        ),
         ("coredns:1.12.1", "coredns:9.0.0", "unverified"),
         ("192.0.2.1", "192.0.2.2", "unapplied"),
         ("ops 7", "ops 8", "none"),

@@ -81,7 +81,12 @@ impl Walker {
 
     /// Adds a gap for a value that is not evaluated. `name` is its key or its path.
     pub fn unevaluated(&mut self, at: &Node, value: &Node, title: &str, name: &str) {
-        let what = format!("`{name}` of {title}");
+        // A name with spaces is a description, and no key.
+        let what = if name.contains(' ') {
+            format!("{name}, in {title}")
+        } else {
+            format!("`{name}` of {title}")
+        };
         let mut feed = Feed::node(value);
         feed.content.insert_str(0, &what);
         feed.place = at.place();

@@ -63,14 +63,14 @@ pub(crate) const CONTAINER: Fields = Fields {
 #[rustfmt::skip]
 pub(crate) const CONFIG_MAP: Fields = Fields {
     title: "the ConfigMap",
-    evaluated: &[
-        "kind",
-    ],
+    evaluated: &[],
     irrelevant: &[
         "metadata", "data", "stringData", "type", "force", "fieldManager", "dependsOn",
         "lifecycle",
     ],
-    unevaluated: &[],
+    unevaluated: &[
+        "metadata.namespace",
+    ],
 };
 
 /// A Service through which queries arrive.

@@ -21,7 +21,8 @@ use crate::text::Located;
 
 /// A variable in a tag, with any fields after it. A quoted string is matched only to pass over it.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#""[^"]*"|'[^']*'|\|\s*\w+|\$?[A-Za-z_]\w*(?:\.\w+)*"#).expect("the pattern is valid")
+    Regex::new(r#""[^"]*"|'[^']*'|\|\s*\w+|\$?[A-Za-z_]\w*(?:\.\w+)*"#)
+        .expect("the pattern is valid")
 });
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?s)\{\{.*?\}\}|\{%.*?%\}|[$%]\{.*?\}|\$\(.*?\)|<%.*?%>")

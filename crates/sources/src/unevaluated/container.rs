@@ -2,7 +2,7 @@
 
 use crate::docker::ports;
 use crate::document::Node;
-use crate::image::Build;
+use crate::image::{Build, repository};
 use crate::record::{Gap, GapKind, Walker, tables};
 use crate::release;
 
@@ -18,6 +18,13 @@ pub(super) fn image_and_command(walker: &mut Walker, container: &Node, command_k
         let build = Build::of(reference);
         is_known_program = build != Build::Custom;
         walker.placeholders(image);
+        // Nothing offline tells whether another registry has the image.
+        walker.unevaluated(
+            image,
+            &image.made_text(repository(reference)),
+            "the container",
+            "the image's repository",
+        );
         if !is_known_program || release::version_in(reference).is_none() {
             let help = "its tag does not tell which release and plugins it has";
             walker.gaps.push(Gap::new(

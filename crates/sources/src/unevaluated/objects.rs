@@ -150,6 +150,14 @@ fn services(walker: &mut Walker, workload: &Workload, objects: &[Node]) {
         {
             has_service = true;
             walker.document(service, &tables::SERVICE);
+            // The API server refuses the whole Service for such an entry.
+            for entry in service
+                .items_at("spec.ports")
+                .iter()
+                .filter(|entry| entry.get("port").is_none())
+            {
+                walker.unevaluated(entry, entry, "the Service", "spec.ports");
+            }
             template_lines(walker, service);
         }
     }
@@ -213,10 +221,8 @@ pub(super) fn config_maps(walker: &mut Walker, configuration: &Configuration, se
     for map in configuration.config_map.iter().chain(&configuration.custom) {
         walker.document(map, &tables::CONFIG_MAP);
         template_lines(walker, map);
-        for keys in ["metadata.name", "metadata.namespace"] {
-            if let Some(value) = map.at(keys) {
-                walker.unevaluated(value, value, "the ConfigMap", keys);
-            }
+        if let Some(name) = map.at("metadata.name") {
+            walker.unevaluated(name, name, "the ConfigMap", "metadata.name");
         }
         for (key, value) in map.get("data").map_or(&[][..], Node::entries) {
             let name = key.as_str().unwrap_or_default();
