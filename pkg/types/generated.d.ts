@@ -6,8 +6,11 @@
 export type AnyType =
   | Action
   | Answer
+  | AttemptResult
+  | CacheUse
   | Cause
   | Chain
+  | Chance
   | ChangeClass
   | Compared
   | Completion
@@ -48,6 +51,8 @@ export type AnyType =
   | OptionHelp
   | Order
   | Outcome
+  | Outlives
+  | Patience
   | PluginEffect
   | PluginHelp
   | PluginSettings
@@ -68,15 +73,37 @@ export type AnyType =
   | Supported
   | TestReport
   | TestResult
+  | Transport
   | Unformatted
   | Unreached
+  | UpstreamAttempt
+  | Waiting
   | Walk
   | Witness
   | WordKind;
 export type Action =
   ("answered" | "forwarded" | "failed" | "unknown") | "entered" | "skipped" | "passed" | "rewrote" | "altered";
 export type Outcome = "answered" | "forwarded" | "dropped" | "unknown";
-export type Ending = ("resolved" | "not_found" | "unknown") | "failed" | "forwarded";
+/**
+ * What the first `cache` on a query's way did.
+ */
+export type CacheUse = "miss" | "hit" | "stale";
+/**
+ * Whether a client still waits for a reply.
+ */
+export type Waiting = "waits" | "retried" | "gave_up";
+/**
+ * How a query is sent to an upstream.
+ */
+export type Transport = "udp" | "tcp" | "tls" | "https" | "quic" | "grpc";
+/**
+ * What came of one try at an upstream.
+ */
+export type AttemptResult = "replied" | "timed_out" | "refused" | "hung_up" | "down";
+/**
+ * How a lookup ends.
+ */
+export type Ending = "resolved" | "not_found" | "failed" | "forwarded" | "unknown";
 /**
  * What a plugin does to the queries that pass it.
  */
@@ -91,7 +118,10 @@ export type ChangeClass =
  */
 export type WordKind =
   "comment" | "key" | "plugin" | "option" | "keyword" | "number" | "string" | "variable" | "brace" | "argument";
-export type Emit = ("corefile" | "configmap") | "patch" | "eks" | "coredns-custom";
+/**
+ * A form in which a merged configuration can be given.
+ */
+export type Emit = "corefile" | "configmap" | "patch" | "eks" | "coredns-custom";
 /**
  * What kind of failure an error is. Programs should decide by this, since the wording of messages may change.
  */
@@ -196,6 +226,30 @@ export interface Answer {
    */
   cached_for: number | null;
   /**
+   * How long an old reply for this name can outlive a change. It is null if no `cache` is on the query's way.
+   */
+  outlives: Outlives | null;
+  /**
+   * What the first `cache` on its way did. It is null if there is none.
+   */
+  cache: CacheUse | null;
+  /**
+   * How many seconds the client waited. For a question from a pod, it is the time of glibc's whole lookup.
+   */
+  waited: number;
+  /**
+   * Whether clients still wait for the reply. It is left out if the reply comes at once.
+   */
+  patience?: Patience;
+  /**
+   * Each try at an upstream, in order.
+   */
+  upstream_attempts: UpstreamAttempt[];
+  /**
+   * Each result with its share, if chance decides among several. The other fields are then those of the first.
+   */
+  chances?: Chance[];
+  /**
    * Why some clients will not use the reply.
    */
   rejected?: string;
@@ -254,23 +308,129 @@ export interface Step {
    */
   end_column?: number;
 }
+/**
+ * The longest that an old reply for the name can be in use after a change at its source, in seconds.
+ *
+ * It counts every cache on the way, and clients that keep a reply for its TTL. Where a TTL is not known, it is taken
+ * to be the longest that the caches allow.
+ */
+export interface Outlives {
+  /**
+   * For an answer, while its source is healthy.
+   */
+  answer: number;
+  /**
+   * For an NXDOMAIN or an empty answer, while its source is healthy.
+   */
+  denial: number;
+  /**
+   * For an answer, while its source fails.
+   */
+  answer_in_outage: number;
+  /**
+   * For an NXDOMAIN or an empty answer, while its source fails.
+   */
+  denial_in_outage: number;
+}
+/**
+ * Where a client's C library stands when a late reply comes, with its default settings.
+ */
+export interface Patience {
+  /**
+   * glibc waits 5 seconds, asks again, and waits 5 more.
+   */
+  glibc: Waiting;
+  /**
+   * musl asks again after 2.5 seconds, and gives up after 5.
+   */
+  musl: Waiting;
+}
+/**
+ * One try at an upstream.
+ */
+export interface UpstreamAttempt {
+  /**
+   * When it began, in seconds after the client asked.
+   */
+  at: number;
+  /**
+   * How many seconds it took.
+   */
+  took: number;
+  /**
+   * `ADDRESS:PORT`, or a file or variable that was not supplied.
+   */
+  upstream: string;
+  /**
+   * How it was sent.
+   */
+  transport: Transport;
+  /**
+   * What came of it.
+   */
+  result: AttemptResult;
+  /**
+   * The code of the upstream's reply, if one came and is known.
+   */
+  rcode: string | null;
+  /**
+   * Whether it was made again and again without pause, for the whole of that time.
+   */
+  repeats: boolean;
+  /**
+   * How many times the query had re-entered a server.
+   */
+  depth: number;
+}
+/**
+ * One of the results among which chance decides.
+ */
+export interface Chance {
+  /**
+   * The share of queries that get it, from 0 to 1.
+   */
+  share: number;
+  /**
+   * One such query.
+   */
+  reply: Answer;
+}
+/**
+ * How a pod looks a name up, along its search list.
+ */
 export interface Lookup {
   /**
    * Such as "pod shop/web".
    */
   client: string;
+  /**
+   * The pod's search domains, in order.
+   */
   search: string[];
+  /**
+   * A name with fewer dots than this is tried under the search domains first.
+   */
   ndots: number;
   /**
    * Why the pod does not ask the cluster's DNS at all.
    */
   bypass?: string;
   /**
-   * The reply to each name that either library tries.
+   * The reply to each name that any of the resolvers tries.
    */
   attempts: Answer[];
+  /**
+   * What programs built on the GNU C library do.
+   */
   glibc: Walk;
+  /**
+   * What programs built on musl do, as in Alpine images.
+   */
   musl: Walk;
+  /**
+   * What programs with Go's own resolver do.
+   */
+  go: Walk;
 }
 /**
  * One library's way along the search list.
@@ -280,7 +440,13 @@ export interface Walk {
    * The names asked, in order.
    */
   tried: string[];
+  /**
+   * How the lookup ends.
+   */
   ending: Ending;
+  /**
+   * The ending in words.
+   */
   text: string;
 }
 /**
@@ -797,10 +963,21 @@ export interface HistoryEntry {
 }
 /**
  * New content for one file. The library writes nothing; the caller does.
+ *
+ * It holds the whole file, secrets included. [`Project::preview`](crate::Project::preview) makes it fit to show.
  */
 export interface FileChange {
+  /**
+   * The path of the file.
+   */
   file: string;
+  /**
+   * The text that was read. The command line's JSON has only the lines that change.
+   */
   before: string;
+  /**
+   * The text to write. The command line's JSON has only the lines that change.
+   */
   after: string;
 }
 /**
@@ -894,7 +1071,7 @@ export interface Label {
   end_column: number;
 }
 /**
- * A query of class IN, with recursion desired and EDNS, that meets a cold cache.
+ * A query of class IN, with recursion desired, that meets a cold cache.
  */
 export interface Question {
   name: string;
@@ -908,6 +1085,10 @@ export interface Question {
    */
   server?: string;
   tcp?: boolean;
+  /**
+   * Asks without EDNS, as musl and glibc do by default, so that a reply over UDP holds 512 bytes at most.
+   */
+  no_edns?: boolean;
   /**
    * Asks as a pod in this namespace does, along its search list.
    */
@@ -930,12 +1111,21 @@ export interface Fix {
    */
   safety: Safety;
 }
+/**
+ * The result of [`Project::fix`].
+ */
 export interface Fixed {
+  /**
+   * The files to write.
+   */
   changes: FileChange[];
   /**
    * The findings whose fixes were applied.
    */
   fixed: Finding[];
+  /**
+   * The configurations that were checked.
+   */
   configurations: Summary[];
   /**
    * In the order of their places.
@@ -950,6 +1140,9 @@ export interface Fixed {
  * One configuration, and how it was read.
  */
 export interface Summary {
+  /**
+   * The name by which reports and `--select` know it.
+   */
   name: string;
   /**
    * A path, or the name of text that a platform supplies, such as "k3s base".
@@ -975,6 +1168,9 @@ export interface Summary {
    * The kind of file that holds it.
    */
   carrier: string;
+  /**
+   * The CoreDNS release against which it was checked.
+   */
   coredns: string;
   /**
    * Why that release.
@@ -984,6 +1180,9 @@ export interface Summary {
    * Several, where a `coredns-custom` was tried on each that reads one.
    */
   platforms: string[];
+  /**
+   * Whether CoreDNS loads it.
+   */
   starts: Starts;
   /**
    * Whether it may really run on another release than `coredns`.
@@ -993,6 +1192,9 @@ export interface Summary {
    * If nothing states its release, those on which it starts. It is absent if there are none.
    */
   starts_on: Releases | null;
+  /**
+   * What was taken for granted, because it was not supplied.
+   */
   assumptions: string[];
 }
 /**
@@ -1008,14 +1210,30 @@ export interface Releases {
    */
   last: string;
 }
+/**
+ * What [`Project::format`] is to do. Start from `FormatOptions::default()`.
+ */
 export interface FormatOptions {
   /**
    * Format only what stands in this file. Otherwise imports are followed.
    */
   file?: string;
+  /**
+   * Whether the result is only shown. Other configurations that read the same files are then not consulted.
+   */
+  preview?: boolean;
 }
+/**
+ * The result of [`Project::format`].
+ */
 export interface Formatted {
+  /**
+   * The files that are not tidy yet.
+   */
   changes: FileChange[];
+  /**
+   * The texts that cannot be formatted.
+   */
   unformatted: Unformatted[];
 }
 /**
@@ -1042,6 +1260,9 @@ export interface Unformatted {
    * The column just after its last character.
    */
   end_column: number;
+  /**
+   * Why the text is left as it is.
+   */
   message: string;
 }
 /**
@@ -1206,57 +1427,92 @@ export interface Location {
    */
   end_column: number;
 }
+/**
+ * What [`Project::merge`] is to do. Start from `MergeOptions::default()`.
+ */
 export interface MergeOptions {
   /**
    * The paths of the overlays. Later ones win.
    */
   overlays?: string[];
   /**
-   * Takes out what stands exactly as the overlays give it, instead of adding it.
+   * Takes the overlays out again. It is refused unless that restores what the base had.
    */
   remove?: boolean;
   /**
-   * By default, the result has the form of the base.
+   * Refuses unless the overlays only add server blocks, for zones that the base leaves to its catch-all.
+   */
+  only_new?: boolean;
+  /**
+   * The form of the result. By default, it is that of the base.
    */
   emit?: Emit;
+  /**
+   * The file that is to hold the result, in place of the base's own files.
+   */
+  output?: string;
+  /**
+   * Whether the result is only shown. Other configurations that read the same files are then not consulted.
+   */
+  preview?: boolean;
 }
+/**
+ * The result of [`Project::merge`].
+ */
 export interface Merged {
   /**
-   * The result as one document; `None` if it is in the form of the base and several files change.
+   * The result as one document. There is none if it is in the form of the base and several files change.
    */
   text: string | null;
   /**
-   * The changes to the base's own files. There are none where a form is emitted.
+   * The change to the output file if one is named, and otherwise those to the base's own files.
+   * An emitted form that has no output file changes nothing.
    */
   changes: FileChange[];
   /**
-   * Where one overlay won over another, and findings that the base did not have.
+   * Where one overlay won over another, lines that can never run, and findings that the base did not have.
    */
   warnings: string[];
   /**
    * If the platform will overwrite the changed files, how to make the change last.
    */
   lasting_way: string | null;
+  /**
+   * What was assumed about things that were not supplied.
+   */
   assumptions: string[];
 }
+/**
+ * What [`Project::migrate`] is to do. Start from `MigrateOptions::default()`.
+ */
 export interface MigrateOptions {
   /**
-   * A version or an image reference.
+   * The release to move to, as a version or an image reference.
    */
   to?: string;
   /**
-   * Takes the place of each configuration's own release.
+   * The release that runs now, in place of each configuration's own.
    */
   from?: string;
   /**
    * Also add the settings that stock configurations have by the target release.
    */
   defaults?: boolean;
+  /**
+   * Whether the result is only shown. Other configurations that read the same files are then not consulted.
+   */
+  preview?: boolean;
 }
+/**
+ * The result of [`Project::migrate`].
+ */
 export interface Migrated {
+  /**
+   * What the move means for each configuration.
+   */
   configurations: Migration[];
   /**
-   * Empty if any configuration has an obstacle.
+   * The files to write. There are none if any configuration has an obstacle.
    */
   changes: FileChange[];
 }
@@ -1264,9 +1520,21 @@ export interface Migrated {
  * What the move means for one configuration. Places are those before the edits.
  */
 export interface Migration {
+  /**
+   * The configuration's name.
+   */
   name: string;
+  /**
+   * The file in which it starts.
+   */
   file: string;
+  /**
+   * The release that it was written for.
+   */
   from: string;
+  /**
+   * The release that it moves to.
+   */
   to: string;
   /**
    * Each edit, with its reason.
@@ -1280,10 +1548,13 @@ export interface Migration {
    * What cannot be translated.
    */
   obstacles: MigrationNote[];
+  /**
+   * What was assumed about things that were not supplied.
+   */
   assumptions: string[];
 }
 /**
- * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ * One sentence about a place in a configuration.
  */
 export interface MigrationNote {
   /**
@@ -1306,6 +1577,9 @@ export interface MigrationNote {
    * The column just after its last character.
    */
   end_column: number;
+  /**
+   * The sentence.
+   */
   message: string;
 }
 /**
@@ -1329,15 +1603,30 @@ export interface PluginSettings {
    */
   options?: string[];
 }
+/**
+ * One configuration's effective Corefile.
+ */
 export interface Rendered {
   /**
    * The configuration's name.
    */
   name: string;
+  /**
+   * The Corefile, with its imports and variables expanded.
+   */
   corefile: string;
+  /**
+   * What was taken for granted, because it was not supplied.
+   */
   assumptions: string[];
 }
+/**
+ * The result of `check`.
+ */
 export interface Report {
+  /**
+   * The configurations that were checked.
+   */
   configurations: Summary[];
   /**
    * In the order of their places.
@@ -1451,6 +1740,9 @@ export interface Supported {
    */
   platforms: string[];
 }
+/**
+ * The result of `test`.
+ */
 export interface TestReport {
   /**
    * One for each test on each configuration.
@@ -1462,10 +1754,16 @@ export interface TestReport {
   unreached: Unreached[];
 }
 /**
- * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ * The outcome of one test on one configuration.
  */
 export interface TestResult {
+  /**
+   * The test's title, or else its question.
+   */
   title: string;
+  /**
+   * The configuration's name.
+   */
   configuration: string;
   /**
    * A path, or the name of text that a platform supplies, such as "k3s base".
@@ -1497,7 +1795,7 @@ export interface TestResult {
   reply: Answer | null;
 }
 /**
- * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ * A server block or a rule that no test reached.
  */
 export interface Unreached {
   /**

@@ -106,7 +106,11 @@ impl PluginSettings {
     fn described(&self, name: &str) -> Arc<ExternalPlugin> {
         // A plugin whose zones or effect are known, but not its place, is taken to run first.
         let is_described = self.zones.is_some() || self.effect.is_some();
-        let first = is_described.then(|| "metadata".to_string());
+        let first = if is_described {
+            Some("metadata".to_string())
+        } else {
+            None
+        };
         Arc::new(ExternalPlugin {
             name: name.into(),
             before: self.before.clone().or(first),

@@ -35,6 +35,7 @@ pub(crate) use timing_text::seconds_text;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SharedAnswer {
+    /// Their names, as `--select` takes them.
     pub configurations: Vec<String>,
     /// The trace is that of the first configuration.
     pub answer: Answer,

@@ -151,7 +151,10 @@ fn withheld_token<'a>(loaded: &'a Loaded, workload: &'a Workload) -> Option<&'a 
             .str_at("mountPath")
             .is_some_and(|path| path.contains("/run/secrets"))
     });
-    (switch.as_str() == Some("false") && !mounts_token).then_some(switch)
+    if mounts_token || switch.as_str() != Some("false") {
+        return None;
+    }
+    Some(switch)
 }
 
 fn watched(loaded: &Loaded, kubernetes: &Kubernetes) -> Vec<Resource> {

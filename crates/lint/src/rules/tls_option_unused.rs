@@ -72,7 +72,10 @@ fn unused(loaded: &Loaded, route: &Route, stanza: &Stanza) -> Option<Problem> {
         let written = loaded.servers.sources.slice(upstream.span);
         let is_bare = written == address.ip().to_string()
             || address.port() == 853 && written == address.to_string();
-        is_bare.then(|| Edit::insert(upstream.span.range().start, "tls://"))
+        if !is_bare {
+            return None;
+        }
+        Some(Edit::insert(upstream.span.range().start, "tls://"))
     });
     let edits = edits.collect::<Option<Vec<_>>>().unwrap_or_default();
     Some(problem.fix(

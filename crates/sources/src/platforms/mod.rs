@@ -115,7 +115,10 @@ impl Platform {
         let is_word = name.starts_with(char::is_alphabetic)
             && !name.starts_with('v')
             && !name.contains([':', '/', '.']);
-        is_word.then(|| Self::parse(target)).transpose()
+        if !is_word {
+            return Ok(None);
+        }
+        Self::parse(target).map(Some)
     }
 
     /// Reads `NAME` or `NAME@VERSION`.
@@ -153,7 +156,10 @@ impl Platform {
     /// The name of the node cache that the platform may switch on by itself at this version.
     pub fn own_node_cache(&self) -> Option<&'static str> {
         let (since, name) = self.spec.node_cache_since?;
-        (since.0 <= self.highest_version()).then_some(name)
+        if self.highest_version() < since.0 {
+            return None;
+        }
+        Some(name)
     }
 
     /// The release of CoreDNS that the platform runs.
