@@ -22,6 +22,14 @@ static GROUP: LazyLock<Regex> =
 
 pub(super) fn add_to(environment: &mut Environment<'static>) {
     environment.add_filter("indent", indent);
+    environment.add_filter("engine.selectattr", minijinja::filters::selectattr);
+    environment.add_filter("engine.rejectattr", minijinja::filters::rejectattr);
+    for name in ["selectattr", "rejectattr"] {
+        environment.add_filter(name, move |state: &mut State, arguments: Rest<Value>| {
+            require_known_attributes(&arguments)?;
+            state.apply_filter(&format!("engine.{name}"), &arguments)
+        });
+    }
     environment.add_filter("string", |value: &Value| printed(defined(value)?));
     for collection in COLLECTIONS {
         let name = |name: &str| format!("{collection}{name}");
@@ -96,6 +104,22 @@ fn defined(value: &Value) -> Result<&Value, Error> {
         ValueKind::Undefined | ValueKind::Invalid => Err(not_evaluated()),
         _ => Ok(value),
     }
+}
+
+/// The engine would test an attribute that is unknown as if it were a value.
+fn require_known_attributes(arguments: &[Value]) -> Result<(), Error> {
+    let [list, path, ..] = arguments else {
+        return Err(not_evaluated());
+    };
+    for mut value in items(list)? {
+        for name in path.as_str().unwrap_or_default().split('.') {
+            value = value.get_attr(name)?;
+            if value.kind() == ValueKind::Invalid {
+                return Err(not_evaluated());
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The items of a list, unless one is unknown.

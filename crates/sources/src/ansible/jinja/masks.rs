@@ -118,6 +118,18 @@ impl Masks {
         true
     }
 
+    /// The offset of the first statement that is not hidden and has a tag on this line, counted from 1.
+    pub fn statement_on(&self, line: usize) -> Option<usize> {
+        let mut lines = self.written.split_inclusive('\n').map(str::len);
+        let start: usize = lines.by_ref().take(line.checked_sub(1)?).sum();
+        let end = start + lines.next()?;
+        let statements = self.units.iter().filter(|unit| !unit.keyword.is_empty());
+        let mut on_line = statements
+            .flat_map(|unit| &unit.tags)
+            .filter(|tag| tag.start < end && start < tag.end);
+        Some(on_line.find(|tag| self.at(tag.start).is_none())?.start)
+    }
+
     /// The unit that has to be hidden for a fault at `offset`.
     fn owner(&self, offset: usize) -> Option<usize> {
         let captures = |unit: &Unit| {

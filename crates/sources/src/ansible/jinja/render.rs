@@ -150,11 +150,14 @@ fn hide(
             ));
         }
         let template = cause.name().and_then(|name| templates.get_mut(name));
-        if let Some((template, range)) = template.zip(cause.range()) {
-            if template.masks.hide(range.start) {
+        let Some(template) = template else { continue };
+        // The engine knows only the line of a fault in a statement such as `set a = b`.
+        let of_line = || template.masks.statement_on(cause.line()?);
+        if let Some(offset) = cause.range().map(|range| range.start).or_else(of_line) {
+            if template.masks.hide(offset) {
                 return Ok(());
             }
-            let start = template.source.content().floor_char_boundary(range.start);
+            let start = template.source.content().floor_char_boundary(offset);
             place = template.source.place(start..start);
         }
     }
