@@ -47,7 +47,9 @@ def test_each_result_of_chance_has_its_share(folder, policy):
 
 
 @pytest.mark.parametrize("command", ["query db.corp.test", "test"])
-@pytest.mark.parametrize(("outage", "complaint"), [("10.0.0.5", "not an upstream"), ("10.0.0.53=sleepy", "not a state")])
+@pytest.mark.parametrize(
+    ("outage", "complaint"), [("10.0.0.5", "not an upstream"), ("10.0.0.53=sleepy", "not a state")]
+)
 def test_an_outage_that_means_nothing_is_refused(folder, command, outage, complaint):
     tests = "tests:\n  - {name: db.corp.test, answer: 10.1.0.5}\n"
     with_upstreams(folder, {"Corefile": corefile(), "coreplan-test.yaml": tests})
@@ -133,6 +135,8 @@ def test_a_test_must_hold_whichever_upstream_is_picked(folder):
 
 
 def test_encrypted_hops_state_their_assumption_and_grpc_is_no_loop(folder):
-    folder.write({"tls/Corefile": ". {\nforward . tls://10.0.0.53\n}\n", "grpc/Corefile": ". {\ngrpc . 127.0.0.1:53\n}\n"})
+    folder.write(
+        {"tls/Corefile": ". {\nforward . tls://10.0.0.53\n}\n", "grpc/Corefile": ". {\ngrpc . 127.0.0.1:53\n}\n"}
+    )
     assert "accepts the certificate of 10.0.0.53:853" in folder.run("coreplan query a.test -f tls").stderr
     assert "forward-loop" not in folder.run("coreplan check grpc").stdout
