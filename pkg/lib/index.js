@@ -1,2 +1,2 @@
-export { default as init, explain, Project, supported, test, unifiedDiff } from "../wasm/coreplan.js";
+export { default as init, explain, Project, Session, supported, test, unifiedDiff } from "../wasm/coreplan.js";
 export { CoreplanError } from "./error.js";

@@ -1,11 +1,14 @@
 /// <reference lib="esnext.disposable" />
 import type * as Generated from "./generated.js";
 
-export { explain, Project, supported, test, unifiedDiff } from "../wasm/coreplan.js";
+export { explain, Project, Session, supported, test, unifiedDiff } from "../wasm/coreplan.js";
 export type * from "./generated.js";
 
 /** Each file's text by its path. Paths have forward slashes and start at an imagined working folder. */
 export type Files = Readonly<Record<string, string>>;
+
+/** A question or an event of a timeline, with its time in seconds since the server started. */
+export type Timed = (Generated.Question | Generated.Event) & { at: number };
 
 /** The fields of a location, on a result that may have none. */
 export type MaybeLocation = Partial<Generated.Location>;

@@ -140,3 +140,64 @@ def test_encrypted_hops_state_their_assumption_and_grpc_is_no_loop(folder):
     )
     assert "accepts the certificate of 10.0.0.53:853" in folder.run("coreplan query a.test -f tls").stderr
     assert "forward-loop" not in folder.run("coreplan check grpc").stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "summary"),
+    [
+        ("failover SERVFAIL", "", "worse while 10.0.0.53:53 answers SERVFAIL: an answer at once → a failure at once"),
+        ("", "failover SERVFAIL", "better while 10.0.0.53:53 answers SERVFAIL: a failure at once → an answer at once"),
+        (
+            "",
+            "max_fails 0",
+            "worse while 10.0.0.53:53 is silent, after the first queries: an answer at once → an answer after 2s",
+        ),
+        ("", "policy random", "worse while 10.0.0.54:53 answers SERVFAIL: an answer at once → 50% fail at once"),
+        ("", "force_tcp", "worse while each of 2 upstreams takes no TCP: an answer at once → a failure at once"),
+    ],
+)
+def test_diff_fails_each_upstream_by_itself(folder, old, new, summary):
+    folder.write(
+        {"old/Corefile": corefile("policy sequential", old), "new/Corefile": corefile("policy sequential", new)}
+    )
+    [change] = json.loads(folder.run("coreplan diff old new --coredns 1.14.7 --format json", status=1).stdout)[
+        "changes"
+    ]
+    assert (change["class"], change["summary"]) == ("resilience", summary)
+    assert (old or new) in change["cause"]["text"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "summary"),
+    [
+        ("cache 900 {\ndenial 9984 30\n}", "cache 900", "an old NXDOMAIN lives up to 30s → 900s"),
+        ("cache 30", "cache 30 {\nkeepttl\n}", "an old answer lives up to 30s → 60s"),
+        ("cache 30", "cache 30 {\nserve_stale 2h verify\n}", "30s → 2h 30s while its source fails"),
+    ],
+)
+def test_diff_reports_longer_lives(folder, old, new, summary):
+    folder.write({"old/Corefile": corefile(cache=old), "new/Corefile": corefile(cache=new)})
+    changes = json.loads(folder.run("coreplan diff old new --format json", status=1).stdout)["changes"]
+    [change] = [change for change in changes if change["class"] == "ttl"]
+    assert summary in change["summary"]
+
+
+@pytest.mark.parametrize("option", ["expire 30s", "max_concurrent 1000", "max_fails 3"])
+def test_diff_is_quiet_about_options_that_no_outage_shows(folder, option):
+    folder.write({"old/Corefile": corefile(cache="cache 30"), "new/Corefile": corefile(option, cache="cache 30")})
+    folder.run("coreplan diff old new")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "delivery"),
+    [
+        ("reload", "reload\nlog", {"by": "reload", "within": 37.5, "after_kubelet": False}),
+        ("reload 10s", "log", {"by": "reload", "within": 12.5, "after_kubelet": False}),
+        ("log", "reload", {"by": "restart"}),
+        ("reload", "reload # a comment", None),
+    ],
+)
+def test_diff_says_how_a_change_reaches_the_server(folder, old, new, delivery):
+    folder.write({"old/Corefile": corefile(cache=old), "new/Corefile": corefile(cache=new)})
+    [compared] = json.loads(folder.run("coreplan diff old new --format json").stdout)["configurations"]
+    assert compared["delivery"] == delivery

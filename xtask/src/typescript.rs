@@ -27,6 +27,7 @@ struct Arguments(
     format::FormatOptions,
     merge::MergeOptions,
     migrate::MigrateOptions,
+    query::Event,
     render::Order,
 );
 

@@ -5,6 +5,7 @@ mod editor;
 mod js;
 mod offsets;
 mod project;
+mod session;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

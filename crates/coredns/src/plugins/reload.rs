@@ -101,8 +101,13 @@ pub fn uptake(started: &Servers, last_read: &Servers, new: &Servers) -> Uptake {
     let Some(interval) = watcher(last_read).or(watcher(started)) else {
         return Uptake::NotWatching;
     };
-    let fails_import =
-        |error: &Diagnostic| error.code == Code::BadImport && error.grade == Grade::Fatal;
+    let fails_import = |error: &Diagnostic| {
+        let is_at_import = new
+            .imports
+            .iter()
+            .any(|import| import.span.contains(error.span));
+        error.grade == Grade::Fatal && (error.code == Code::BadImport || is_at_import)
+    };
     if new.diagnostics.iter().any(fails_import) {
         Uptake::CannotRead
     } else if compared(last_read) == compared(new) {

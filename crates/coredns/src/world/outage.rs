@@ -30,6 +30,14 @@ impl UpstreamName {
         text.parse()
             .map_or_else(|_| Self::Written(text.into()), Self::Socket)
     }
+
+    /// Whether it names the upstream that a trace shows as `label`.
+    pub fn covers(&self, label: &str) -> bool {
+        match (self, Self::parse(label)) {
+            (Self::Ip(address), Self::Socket(socket)) => *address == socket.ip(),
+            (name, other) => *name == other,
+        }
+    }
 }
 
 impl fmt::Display for UpstreamName {

@@ -1,5 +1,7 @@
 //! The replies that differ between two versions which both serve.
 
+pub mod resilience;
+
 use coreplan_analysis::search::{Depth, Probe, Search, Subject};
 use coreplan_analysis::{Loaded, server_text};
 use coreplan_coredns::dns::{RecordType, codes, name};
@@ -15,9 +17,10 @@ use super::gaps::Gaps;
 use super::sides::{ask, explained_queries, is_aimed};
 use super::sweep::{self, Bucket};
 use super::{Cause, ChangeClass, Diff, Difference, NEW, Note, OLD, Sides, Witness, describe};
-use crate::query::Answer;
+use crate::query::{Answer, Outage};
+use resilience::Rehearsals;
 
-const MAX_NAMES: usize = 20;
+pub const MAX_NAMES: usize = 20;
 
 pub fn compare(sides: Sides, expectations: &Expectations) -> Diff {
     let search = Search::new(&sides.map(|side| &side.servers), Depth::Thorough);
@@ -41,6 +44,13 @@ pub fn compare(sides: Sides, expectations: &Expectations) -> Diff {
                 .map(|bucket| rows.difference(bucket, &mut causes)),
         );
     }
+    let involved = &mut causes.involved;
+    Rehearsals {
+        sides,
+        edits: &edits,
+        involved,
+    }
+    .add_to(&mut diff, &search, expectations);
     gaps.finish(&search, &causes.involved, &mut diff);
     let reordered = new_order(sides, &diff);
     diff.settings.extend(reordered);
@@ -156,13 +166,20 @@ impl Rows<'_> {
     }
 }
 
-fn witness(loaded: &Loaded, probe: &Probe) -> Witness {
+pub fn witness(loaded: &Loaded, probe: &Probe) -> Witness {
     let address = probe.address.or(loaded.servers.world.address);
     Witness {
         name: name::text(&probe.name),
         record_type: codes::type_text(probe.record_type),
         client: probe.client,
         server: server_text(address, Some(probe.port.unwrap_or(53))).unwrap_or_default(),
+        outages: loaded
+            .servers
+            .world
+            .outages
+            .iter()
+            .map(|outage| Outage(outage.clone()).to_string())
+            .collect(),
         is_aimed: is_aimed(loaded, probe),
     }
 }

@@ -5,10 +5,11 @@ use coreplan_sources::{Configuration, Error};
 
 use super::expectations::Expectations;
 use super::pairs::{self, Pair, Projects};
+use super::unapplied::{self, delivery};
 use super::unread::Unread;
 use super::{
     ChangeClass, Compared, Diff, Difference, NEW, OLD, Sides, answers, releases, serving,
-    unapplied, unverified,
+    unverified,
 };
 
 pub struct Comparison<'a> {
@@ -19,6 +20,7 @@ pub struct Comparison<'a> {
 
 impl Comparison<'_> {
     pub fn pair(&self, pair: &Pair) -> Result<Diff, Error> {
+        answers::resilience::require_outages(self.projects)?;
         if let Some(diff) = self.unread.instead(pair) {
             return Ok(diff);
         }
@@ -86,6 +88,10 @@ impl Comparison<'_> {
             diff.assumptions
                 .push(format!("{name} is for {platform} (--platform NAME)"));
         }
+        let delivery = delivery::find(sides, &diff);
+        for compared in &mut diff.configurations {
+            compared.delivery = delivery;
+        }
         diff.settings.extend(pairs::renaming(self.projects, sides));
         diff
     }
@@ -111,6 +117,7 @@ impl Comparison<'_> {
             coredns_before,
             coredns_after,
             coredns_is_guess: is_guess,
+            delivery: None,
         });
         diff.assumptions
             .extend(sides.iter().flat_map(|side| side.assumptions()));

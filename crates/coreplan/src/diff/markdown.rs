@@ -94,6 +94,11 @@ impl Diff {
                 (!names.is_empty()).then(|| format!("\n{title}: {}\n", code(&some_of(names, 4)))),
             );
         }
+        out.extend(
+            self.delivery_lines()
+                .iter()
+                .map(|line| format!("\nIt {}.\n", cell(line))),
+        );
         let mut rest = String::from_iter(notes("What could hide a change", &self.gaps));
         rest.extend(notes(
             "Edits with no change of answer found",

@@ -7,6 +7,7 @@ use std::net::IpAddr;
 use coreplan_analysis::Location;
 use serde::{Deserialize, Serialize};
 
+use super::unapplied::delivery::Delivery;
 use crate::query::Answer;
 
 /// What changes between two versions of some configurations.
@@ -50,6 +51,8 @@ pub struct Compared {
     pub coredns_after: String,
     /// Whether nothing states the release of either side.
     pub coredns_is_guess: bool,
+    /// How the change reaches the running server. It is null if nothing changes, or if the change never arrives.
+    pub delivery: Option<Delivery>,
 }
 
 /// From the gravest to the mildest.
@@ -74,7 +77,7 @@ pub enum ChangeClass {
     Resilience,
     /// The reverse of lost.
     Gained,
-    /// Only TTLs differ.
+    /// Only TTLs differ, or how long an old reply can outlive a change.
     Ttl,
 }
 
@@ -177,6 +180,9 @@ pub struct Witness {
     pub client: IpAddr,
     /// `IP:PORT`, or `:PORT` where CoreDNS's address is not known.
     pub server: String,
+    /// The upstreams that fail meanwhile, each as `--outage` takes it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outages: Vec<String>,
     /// Whether it is sent to a listener other than the one that pods use.
     #[serde(skip)]
     pub(crate) is_aimed: bool,

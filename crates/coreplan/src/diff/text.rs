@@ -7,7 +7,7 @@ use coreplan_analysis::Location;
 use coreplan_coredns::server::Query;
 
 use super::{ChangeClass, Diff, Difference, Note, Witness};
-use crate::query::Answer;
+use crate::query::{Answer, seconds_text};
 use crate::text::{BAD, BOLD, Color, DIM, GOOD, WARN, count, listed, printable, some_of};
 
 /// Of changes, of other edits and of gaps. JSON has them all.
@@ -49,6 +49,11 @@ impl Diff {
                 );
             }
         }
+        lines.extend(
+            self.delivery_lines()
+                .iter()
+                .map(|line| color.paint(DIM, line)),
+        );
         if !self.declared.is_empty() {
             lines.push(color.paint(DIM, format_args!("declared: {}", self.declared.join(", "))));
         }
@@ -264,8 +269,13 @@ impl Witness {
         let client =
             (self.client != Query::DEFAULT_CLIENT).then(|| format!(" from {}", self.client));
         let server = self.is_aimed.then(|| format!(" to {}", self.server));
+        let outages: String = self
+            .outages
+            .iter()
+            .map(|outage| format!(" --outage {outage}"))
+            .collect();
         format!(
-            "{} {}{}{}",
+            "{} {}{}{}{outages}",
             self.name,
             self.record_type,
             client.unwrap_or_default(),
@@ -276,8 +286,15 @@ impl Witness {
 
 fn reply(answer: &Answer, class: ChangeClass) -> Vec<String> {
     let mut headline = answer.headline().1;
-    if let Some(hop) = answer.forwarded.last().filter(|_| answer.rcode.is_some()) {
+    if let Some(hop) = answer
+        .forwarded
+        .last()
+        .filter(|_| answer.rcode.is_some() && class != ChangeClass::Resilience)
+    {
         headline += &format!(", from {}", hop.to.join(" or "));
+    }
+    if answer.waited > 0.0 {
+        headline += &format!(", after {}", seconds_text(answer.waited));
     }
     let shows_all = matches!(class, ChangeClass::Changed | ChangeClass::Ttl);
     let shows_unverified = shows_all || answer.rcode.is_some();

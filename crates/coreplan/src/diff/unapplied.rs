@@ -1,5 +1,7 @@
 //! Edits that a server which is told to reload will not take up.
 
+pub mod delivery;
+
 use std::collections::HashMap;
 
 use coreplan_analysis::{Loaded, Location};

@@ -35,6 +35,7 @@ impl Words {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Test {
+    title: Option<String>,
     name: String,
     #[serde(rename = "type")]
     record_type: Option<String>,
@@ -48,6 +49,7 @@ pub(super) struct Test {
     pub forwarded_to: Option<Words>,
     pub never_forwarded_to: Option<Words>,
     pub within: Option<Limit>,
+    outage: Option<Words>,
 }
 
 /// A time such as `2s` or `500ms`.
@@ -94,16 +96,12 @@ impl Test {
     }
 }
 
-/// The keys that both kinds of test have. Any others are read by the kind.
-#[derive(Deserialize)]
-struct Heading {
-    title: Option<String>,
-    outage: Option<Words>,
-}
-
+/// A test that is a timeline. Its steps are read one by one, so that each has its place.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Steps {
+struct Timeline {
+    title: Option<String>,
+    outage: Option<Words>,
     #[serde(rename = "steps")]
     _steps: Vec<IgnoredAny>,
 }
@@ -130,7 +128,6 @@ pub(super) struct Case {
 
 impl Case {
     pub fn read(node: &Node) -> Result<Self, Error> {
-        let heading: Heading = decode(node, &[])?;
         let mut case = Self {
             place: node.place(),
             title: String::new(),
@@ -139,19 +136,20 @@ impl Case {
             checks: Vec::new(),
             upstreams: Vec::new(),
         };
-        let outages = heading.outage.as_ref().map_or(&[][..], Words::all);
-        for text in outages {
-            let place = key_place(node, "outage");
-            let outage: Outage = text.parse().map_err(|error| placed(&place, &error))?;
-            case.add_event(Duration::ZERO, outage.into(), place);
-        }
+        let title;
+        let outages;
         if case.has_steps {
-            decode::<Steps>(node, HEADING)?;
+            let timeline: Timeline = decode(node, &[])?;
+            title = timeline.title;
+            outages = case.add_outages(timeline.outage, node)?;
             for step in node.items_at("steps") {
                 case.read_step(step)?;
             }
         } else {
-            case.add_check(Duration::ZERO, decode(node, HEADING)?, node.place());
+            let mut test: Test = decode(node, &[])?;
+            title = test.title.take();
+            outages = case.add_outages(test.outage.take(), node)?;
+            case.add_check(Duration::ZERO, test, node.place());
         }
         let Some(check) = case
             .checks
@@ -164,7 +162,7 @@ impl Case {
                 ),
             );
         };
-        case.title = heading.title.unwrap_or_else(|| match outages {
+        case.title = title.unwrap_or_else(|| match outages[..] {
             [] => check.test.title(),
             _ => format!(
                 "{} during an outage of {}",
@@ -175,6 +173,19 @@ impl Case {
         Ok(case)
     }
 
+    /// Adds the outages that hold from the start, and returns them as they were written.
+    fn add_outages(&mut self, written: Option<Words>, node: &Node) -> Result<Vec<String>, Error> {
+        let written = written
+            .map(|words| words.all().to_vec())
+            .unwrap_or_default();
+        for text in &written {
+            let place = key_place(node, "outage");
+            let outage: Outage = text.parse().map_err(|error| placed(&place, &error))?;
+            self.add_event(Duration::ZERO, outage.into(), place);
+        }
+        Ok(written)
+    }
+
     fn read_step(&mut self, node: &Node) -> Result<(), Error> {
         let fields = node.to_json();
         let at = parse_time(fields["at"].as_f64())
@@ -182,7 +193,15 @@ impl Case {
         if fields.as_object().is_some_and(is_event) {
             self.add_event(at, decode(node, &["at"])?, node.place());
         } else {
-            self.add_check(at, decode(node, &["at"])?, node.place());
+            let test: Test = decode(node, &["at"])?;
+            if test.title.is_some() || test.outage.is_some() {
+                return Err(Error::at(
+                    &node.place(),
+                    "`title` and `outage` belong to the whole test, not to a step",
+                )
+                .with_help("to fail an upstream later, add a step with `upstream` and `state`"));
+            }
+            self.add_check(at, test, node.place());
         }
         Ok(())
     }
@@ -204,8 +223,6 @@ impl Case {
         self.checks.push(Check { at, place, test });
     }
 }
-
-const HEADING: &[&str] = &["title", "outage"];
 
 /// The same error at a place in the file of tests.
 pub(super) fn placed(place: &Place, error: &Error) -> Error {

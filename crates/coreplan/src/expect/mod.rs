@@ -45,7 +45,7 @@ pub struct TestResult {
     pub location: Location,
     /// Each expectation that does not hold. The test passes if there is none.
     pub failures: Vec<String>,
-    /// `None` if CoreDNS would not start.
+    /// The reply, which for a timeline is the first that fails, or else the last. It is null if CoreDNS would not start.
     pub reply: Option<Answer>,
 }
 

@@ -38,6 +38,7 @@ pub(super) fn run(case: &Case, route: Route) -> Result<Verdict, Error> {
         .play(&case.timeline);
         (judge_all(case, answers), session.into_inner().into_dice())
     });
+    let followed = courses.all.len();
     let mut passing = None;
     let mut failing = None;
     let mut failing_share = 0.0;
@@ -68,7 +69,7 @@ pub(super) fn run(case: &Case, route: Route) -> Result<Verdict, Error> {
         && let Some(reply) = &mut verdict.reply
     {
         let assumption = format!(
-            "`{}` holds beyond the {MAX_COURSES} courses of chance that were followed",
+            "`{}` holds beyond the {followed} courses of chance that were followed",
             case.title
         );
         reply.assumptions.push(assumption);

@@ -139,7 +139,10 @@ impl Suite {
         };
         let files: Arc<dyn Files> = Arc::new(Changed {
             base: files.clone(),
-            changes: inline.into_iter().collect(),
+            changes: inline
+                .into_iter()
+                .map(|(name, text)| (files.real_path(&name), text))
+                .collect(),
         });
         // Most names are paths, and those in this file start at its folder.
         if flags.select.is_empty() && !settings.select.is_empty() {

@@ -18,6 +18,7 @@ mod cluster_domain_unserved;
 mod cluster_names_leak;
 mod dns_blocked;
 mod duplicate_zone;
+mod failover_floods;
 mod file_not_mounted;
 mod folded_yaml;
 mod forward_hostname;
@@ -33,6 +34,7 @@ mod mishandled_by_release;
 mod misspelt_reverse_zone;
 mod mixed_upstreams;
 mod needs_pods_verified;
+mod next_not_fallback;
 mod no_disruption_budget;
 mod no_last_resort;
 mod no_reload;
@@ -75,6 +77,7 @@ mod transfer_to_anyone;
 mod unchecked;
 mod unused_ignore;
 mod upper_case_zone;
+mod upstream_never_down;
 mod variable_loop;
 mod view_order;
 mod wildcard_query;
@@ -127,6 +130,7 @@ rules! {
     ClusterNamesLeak => cluster_names_leak,
     DnsBlocked => dns_blocked,
     DuplicateZone => duplicate_zone,
+    FailoverFloods => failover_floods,
     FileNotMounted => file_not_mounted,
     FoldedYaml => folded_yaml,
     ForwardHostname => forward_hostname,
@@ -142,6 +146,7 @@ rules! {
     MisspeltReverseZone => misspelt_reverse_zone,
     MixedUpstreams => mixed_upstreams,
     NeedsPodsVerified => needs_pods_verified,
+    NextNotFallback => next_not_fallback,
     NoDisruptionBudget => no_disruption_budget,
     NoLastResort => no_last_resort,
     NoReload => no_reload,
@@ -184,6 +189,7 @@ rules! {
     Unchecked => unchecked,
     UnusedIgnore => unused_ignore,
     UpperCaseZone => upper_case_zone,
+    UpstreamNeverDown => upstream_never_down,
     VariableLoop => variable_loop,
     ViewOrder => view_order,
     WildcardQuery => wildcard_query,

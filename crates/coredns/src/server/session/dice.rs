@@ -61,6 +61,9 @@ pub struct Courses<T> {
     pub is_complete: bool,
 }
 
+/// Long courses are costly, so the search stops once it has made so many choices for each course that it may follow.
+const CHOICES_FOR_EACH_COURSE: usize = 16;
+
 /// Calls `run` once for each course that chance can take, but `limit` times at most. `run` hands the dice back.
 ///
 /// A run shows which choices come up along its course. Each other option of each such choice is the start of another
@@ -71,11 +74,17 @@ pub fn explore<T>(limit: usize, mut run: impl FnMut(Dice) -> (T, Dice)) -> Cours
         all: Vec::new(),
         is_complete: true,
     };
+    let mut choices = 0;
     while let Some(script) = scripts.pop_front() {
+        if choices > limit * CHOICES_FOR_EACH_COURSE {
+            courses.is_complete = false;
+            break;
+        }
         let (result, dice) = run(Dice {
             script,
             ..Dice::default()
         });
+        choices += dice.throws();
         let share = dice
             .options
             .iter()

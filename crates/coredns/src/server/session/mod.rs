@@ -4,6 +4,7 @@
 //! event, a client's query, or a [task](task) whose wait is over.
 
 mod dice;
+mod frame;
 mod network;
 mod task;
 
@@ -181,6 +182,11 @@ impl Session {
     /// How many times chance has decided something.
     pub fn throws(&self) -> usize {
         self.0.borrow().dice.throws()
+    }
+
+    /// Leaves the choices from now on to other dice.
+    pub fn set_dice(&mut self, dice: Dice) {
+        self.0.get_mut().dice = dice;
     }
 
     pub fn into_dice(self) -> Dice {

@@ -8,17 +8,16 @@
 
 use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::frame::Frame;
 use super::{Id, Instance, Item, Moment, Owner, Shared, Slot};
 use crate::dns::{Message, RecordType};
-use crate::server::exchange::{Journal, SERVER};
+use crate::server::exchange::Journal;
 use crate::server::route::Arrival;
-use crate::server::{
-    Context, Exchange, Halt, Listener, Protocol, Query, Reply, Request, Served, Servers,
-};
+use crate::server::{Exchange, Halt, Listener, Protocol, Query, Reply, Request, Served, Servers};
 use crate::world::UpstreamName;
 
 /// How many tasks one client's query may lead to. Only a loop gets near it.
@@ -48,105 +47,12 @@ enum Reader {
     Nobody,
 }
 
-/// An [`Exchange`] with positions in place of references, so that it can be kept.
-struct Frame {
-    instance: Instance,
-    listener: usize,
-    block: Option<usize>,
-    key: usize,
-    client: IpAddr,
-    local: SocketAddr,
-    protocol: Protocol,
-    from_search: bool,
-    in_own_namespace: bool,
-    aliases: usize,
-    is_translating: bool,
-    metadata: Option<(usize, Request)>,
-    explain: bool,
-    is_observed: bool,
-    plugin: &'static str,
-    depth: usize,
-}
-
-impl Frame {
-    fn arriving(instance: Instance, arrival: Arrival, protocol: Protocol) -> Self {
-        Self {
-            instance,
-            listener: arrival.listener,
-            block: None,
-            key: 0,
-            client: arrival.client,
-            local: arrival.local,
-            protocol,
-            from_search: false,
-            in_own_namespace: false,
-            aliases: 0,
-            is_translating: false,
-            metadata: None,
-            explain: false,
-            is_observed: false,
-            plugin: SERVER,
-            depth: 0,
-        }
-    }
-
-    fn of(exchange: &Exchange) -> Self {
-        let arrival =
-            exchange
-                .servers
-                .arrival(exchange.listener, exchange.client, exchange.local.ip());
-        let metadata = exchange.context.metadata;
-        Self {
-            block: exchange.block.map(|block| block.index),
-            key: exchange.key,
-            from_search: exchange.from_search,
-            in_own_namespace: exchange.in_own_namespace,
-            aliases: exchange.context.aliases,
-            is_translating: exchange.context.is_translating,
-            metadata: metadata.map(|(block, request)| (block.index, request.clone())),
-            explain: exchange.explain,
-            is_observed: exchange.is_observed,
-            plugin: exchange.plugin,
-            depth: exchange.depth,
-            ..Self::arriving(exchange.run.instance, arrival, exchange.protocol)
-        }
-    }
-
-    fn exchange<'a>(&'a self, run: &'a Run<'a>, journal: &'a RefCell<Journal>) -> Exchange<'a> {
-        let servers = run.configurations[self.instance.configuration];
-        let metadata = self.metadata.as_ref();
-        Exchange {
-            servers,
-            release: servers.release,
-            listener: &servers.listeners[self.listener],
-            block: self.block.map(|block| &servers.blocks[block]),
-            key: self.key,
-            client: self.client,
-            local: self.local,
-            protocol: self.protocol,
-            from_search: self.from_search,
-            in_own_namespace: self.in_own_namespace,
-            context: Context {
-                aliases: self.aliases,
-                is_translating: self.is_translating,
-                metadata: metadata.map(|(block, request)| (&servers.blocks[*block], request)),
-            },
-            explain: self.explain,
-            is_observed: self.is_observed,
-            plugin: self.plugin,
-            depth: self.depth,
-            journal,
-            run,
-        }
-    }
-}
-
 /// One run of a task.
 pub(in crate::server) struct Run<'a> {
     shared: &'a RefCell<Shared>,
-    configurations: &'a [&'a Servers],
+    pub(super) configurations: &'a [&'a Servers],
     id: Id,
-    instance: Instance,
+    pub(super) instance: Instance,
     began: Duration,
     /// The time that the task has reached. It is behind the session's while the log is being replayed.
     now: Cell<Duration>,
