@@ -15,12 +15,14 @@ export type AnyType =
   | Compared
   | Completion
   | Completions
+  | Delivery
   | Diff
   | DiffOptions
   | Difference
   | Emit
   | Ending
   | ErrorKind
+  | Event
   | Example
   | ExampleFile
   | ExplainOptions
@@ -81,8 +83,14 @@ export type AnyType =
   | Walk
   | Witness
   | WordKind;
+/**
+ * The kinds of step in a trace.
+ */
 export type Action =
-  ("answered" | "forwarded" | "failed" | "unknown") | "entered" | "skipped" | "passed" | "rewrote" | "altered";
+  "entered" | "skipped" | "passed" | "rewrote" | "altered" | "answered" | "forwarded" | "failed" | "unknown";
+/**
+ * What became of a question.
+ */
 export type Outcome = "answered" | "forwarded" | "dropped" | "unknown";
 /**
  * What the first `cache` on a query's way did.
@@ -113,6 +121,30 @@ export type Role = "setting" | "observer" | "filter" | "backend";
  */
 export type ChangeClass =
   "broken" | "unverified" | "unapplied" | "lost" | "rerouted" | "changed" | "resilience" | "gained" | "ttl";
+/**
+ * How a change reaches the server that is running.
+ */
+export type Delivery =
+  | {
+      by: "reload";
+      /**
+       * The most seconds from when the server's file changes, unless an argument of `reload` was not supplied.
+       */
+      within: number | null;
+      /**
+       * Whether the kubelet must first bring a ConfigMap to the pod, which by default takes up to about a minute more.
+       */
+      after_kubelet: boolean;
+    }
+  | {
+      by: "timer";
+    }
+  | {
+      by: "rollout";
+    }
+  | {
+      by: "restart";
+    };
 /**
  * What a word in a Corefile is.
  */
@@ -176,19 +208,37 @@ export type PluginEffect = "answers" | "retries" | "observes";
  */
 export type PluginZones = "arguments" | "first-argument";
 
+/**
+ * The reply to a question, and how it came about.
+ */
 export interface Answer {
   /**
    * The name that was asked, with its final dot.
    */
   name: string;
+  /**
+   * The record type that was asked.
+   */
   type: string;
+  /**
+   * Whether there is a reply, and whether it is known.
+   */
   outcome: Outcome;
   /**
    * Only where the outcome is [`Outcome::Answered`].
    */
   rcode: string | null;
+  /**
+   * Whether the reply has the AA flag.
+   */
   authoritative: boolean;
+  /**
+   * Whether the reply has the RA flag.
+   */
   recursion_available: boolean;
+  /**
+   * Whether the reply has the TC flag, since it did not fit.
+   */
   truncated: boolean;
   /**
    * The reply's question, as `NAME TYPE`.
@@ -201,10 +251,14 @@ export interface Answer {
    */
   answer: string[];
   /**
+   * The records of the authority section.
+   *
    * Items: One record. It prints as a line of a zone file, such as `nas.lan. 3600 IN A 10.0.0.9`.
    */
   authority: string[];
   /**
+   * The records of the additional section.
+   *
    * Items: One record. It prints as a line of a zone file, such as `nas.lan. 3600 IN A 10.0.0.9`.
    */
   additional: string[];
@@ -214,12 +268,21 @@ export interface Answer {
    * Items: One record. It prints as a line of a zone file, such as `nas.lan. 3600 IN A 10.0.0.9`.
    */
   unverified: string[];
+  /**
+   * The questions that were sent to other servers.
+   */
   forwarded: Forwarded[];
   /**
    * The keys of the server block that took it.
    */
   block: string | null;
+  /**
+   * The steps that the query took, in order.
+   */
   trace: Step[];
+  /**
+   * What was taken for granted, with any flag that would settle it.
+   */
   assumptions: string[];
   /**
    * The longest that a `cache` on its way keeps it, in seconds.
@@ -270,18 +333,30 @@ export interface Forwarded {
    * Every upstream that could be chosen: `ADDRESS:PORT`, or a file or variable that was not supplied.
    */
   to: string[];
+  /**
+   * The name that the upstream is asked.
+   */
   name: string;
+  /**
+   * The record type that the upstream is asked.
+   */
   type: string;
 }
 /**
- * A range in one of the user's files. Lines and columns count from 1, columns in characters; the end is exclusive.
+ * One thing that the server or a plugin did with a query.
  */
 export interface Step {
   /**
    * A plugin's name, or "server".
    */
   plugin: string;
+  /**
+   * What kind of step it is.
+   */
   action: Action;
+  /**
+   * What happened, in words.
+   */
   text: string;
   /**
    * How many times the query has re-entered the server to get here.
@@ -572,6 +647,10 @@ export interface Compared {
    * Whether nothing states the release of either side.
    */
   coredns_is_guess: boolean;
+  /**
+   * How the change reaches the running server. It is null if nothing changes, or if the change never arrives.
+   */
+  delivery: Delivery | null;
 }
 /**
  * One word that may be typed.
@@ -749,6 +828,10 @@ export interface Witness {
    * `IP:PORT`, or `:PORT` where CoreDNS's address is not known.
    */
   server: string;
+  /**
+   * The upstreams that fail meanwhile, each as `--outage` takes it.
+   */
+  outages?: string[];
 }
 /**
  * Something to know about a comparison that is no change of answer.
@@ -803,6 +886,27 @@ export interface DiffOptions {
    * The names of the only configurations to compare. Each may be on one side only.
    */
   select?: string[];
+}
+/**
+ * Something that happens to an upstream or to the server during a [`Session`](super::Session).
+ */
+export interface Event {
+  /**
+   * `IP` for every port, `IP:PORT`, or a file, variable or host name as the Corefile has it.
+   */
+  upstream?: string;
+  /**
+   * `up`, `drops`, `refuses`, `no-tcp`, or a response code such as `SERVFAIL`.
+   */
+  state?: string;
+  /**
+   * All that the upstream knows from then on, as lines of a zone file.
+   */
+  records?: string[];
+  /**
+   * Whether the server reloads, which empties its caches and forgets which upstreams are down.
+   */
+  reload?: boolean;
 }
 /**
  * Files on which a rule fires.
@@ -1790,7 +1894,7 @@ export interface TestResult {
    */
   failures: string[];
   /**
-   * `None` if CoreDNS would not start.
+   * The reply, which for a timeline is the first that fails, or else the last. It is null if CoreDNS would not start.
    */
   reply: Answer | null;
 }
