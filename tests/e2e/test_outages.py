@@ -201,3 +201,17 @@ def test_diff_says_how_a_change_reaches_the_server(folder, old, new, delivery):
     folder.write({"old/Corefile": corefile(cache=old), "new/Corefile": corefile(cache=new)})
     [compared] = json.loads(folder.run("coreplan diff old new --format json").stdout)["configurations"]
     assert compared["delivery"] == delivery
+
+
+def test_diff_compares_replies_during_an_outage(folder):
+    versions = {
+        "old/Corefile": corefile("policy sequential", "failover SERVFAIL"),
+        "new/Corefile": corefile("policy sequential"),
+    }
+    with_upstreams(folder, versions)
+    assert (
+        "--outage 10.0.0.53=SERVFAIL"
+        in folder.run("coreplan diff old new --outage 10.0.0.53=SERVFAIL --fail-on lost", status=1).stdout
+    )
+    folder.run("coreplan diff old new --outage 10.0.0.54")
+    folder.run("coreplan diff old new --outage 10.0.0.55", status=2)

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use coreplan::diff::{ChangeClass, Diff, DiffOptions};
+use coreplan::query::Outage;
 use coreplan::{Error, Project};
 
 use super::Status;
@@ -35,6 +36,9 @@ pub struct Args {
         value_delimiter = ','
     )]
     fail_on: Vec<Class>,
+    /// Compare while that upstream fails: it drops (the default), refuses, takes no-tcp, or gives a code such as SERVFAIL
+    #[arg(long, value_name = "ADDR[=STATE]")]
+    outage: Vec<Outage>,
     /// Also give exit status 1 if something could hide a change
     #[arg(long)]
     require_complete: bool,
@@ -133,17 +137,18 @@ impl Args {
                 &self.paths,
                 &self.settings.or_stock(&self.paths),
             )?;
-            return project.diff_to(target, &options);
+            return project.during(&self.outage).diff_to(target, &options);
         }
         if let ([_plan], None) = (&self.paths[..], &self.base) {
             let plan = self.via.open(&self.settings, &self.paths, &self.paths)?;
-            return plan.diff_plan(&options);
+            return plan.during(&self.outage).diff_plan(&options);
         }
         options.select = self.settings.settings().select;
         let [before, after] = match &self.base {
             Some(reference) => self.since(reference, &mut options)?,
             None => self.named()?,
         };
+        let [before, after] = [before, after].map(|project| project.during(&self.outage));
         inputs::left_to_exit(before).diff(inputs::left_to_exit(after), &options)
     }
 

@@ -31,6 +31,7 @@ use serde::Deserialize;
 
 pub(crate) use classify::class as change_of_reply;
 pub use report::{Cause, ChangeClass, Compared, Diff, Difference, Note, Witness};
+pub use unapplied::delivery::Delivery;
 
 use crate::project::Project;
 use compare::Comparison;
@@ -114,7 +115,9 @@ impl Project {
             base: self.files.clone(),
             changes: states.into_iter().collect(),
         };
-        Project::open(std::sync::Arc::new(before), &self.paths, &self.settings)?.diff(self, options)
+        Project::open(std::sync::Arc::new(before), &self.paths, &self.settings)?
+            .during(&self.outages())
+            .diff(self, options)
     }
 
     /// What changes if the same files run on `target`: a CoreDNS release, or `PLATFORM@VERSION` with its own release.
@@ -126,7 +129,7 @@ impl Project {
             settings.platform = Some(target.into());
         }
         let mut diff = self.diff(
-            &Project::open(self.files.clone(), &self.paths, &settings)?,
+            &Project::open(self.files.clone(), &self.paths, &settings)?.during(&self.outages()),
             options,
         )?;
         releases::note_guessed_origins(self, &mut diff);

@@ -42,6 +42,14 @@ impl fmt::Display for Outage {
 }
 
 impl Project {
+    pub(crate) fn outages(&self) -> Vec<Outage> {
+        let first = self.found.configurations.first();
+        first
+            .into_iter()
+            .flat_map(|configuration| configuration.world.outages.iter().cloned().map(Outage))
+            .collect()
+    }
+
     /// The same configurations while these upstreams fail, for queries and comparisons.
     pub fn during(mut self, outages: &[Outage]) -> Self {
         if !outages.is_empty() {
