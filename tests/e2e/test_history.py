@@ -33,6 +33,11 @@ def test_files_that_git_would_not_track_are_left_out(folder):
     folder.write({"build/Corefile": MISSPELT, ".terraform/modules/dns/Corefile": MISSPELT}).run("coreplan check")
 
 
+def test_a_file_of_tests_feeds_no_configuration(folder):
+    repository(folder, {"Corefile": SOUND}).write({"coreplan-test.yaml": "coredns: 1.14.7\ntests: []\n"})
+    assert classes(folder, status=0) == set()
+
+
 def test_a_search_runs_no_program_that_the_repository_names(folder):
     repository(folder, {"Corefile": SOUND}).run("git config core.fsmonitor 'touch ran'")
     folder.run("coreplan check && coreplan diff --base main && test ! -e ran")

@@ -13,7 +13,7 @@ pub struct SettingsArgs {
     /// The CoreDNS release: a version or an image reference [default: from the input, the platform, or the newest]
     #[arg(long, value_name = "VERSION")]
     pub coredns: Option<String>,
-    /// k3s, rke2, aks, eks, kubeadm, gardener or doks, with a Kubernetes version after @
+    /// A platform, such as k3s, eks or talos, with its version after @; an unknown name gives the list
     #[arg(long, value_name = "NAME[@VERSION]")]
     pub platform: Option<String>,
     /// The container's PATH is exactly this local file or folder

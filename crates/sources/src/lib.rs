@@ -48,6 +48,7 @@ pub use files::{Changed, FileEntry, Files, MemoryFiles, STDIN};
 pub use platforms::Platform;
 pub use record::{Feed, Gap, GapKind, Record};
 pub use settings::Settings;
+pub use sniff::is_test_file;
 pub use terraform::state_before;
 pub use text::{Located, Location, Place};
 pub use write_back::lower;

@@ -233,3 +233,8 @@ pub(crate) fn is_dockerfile(file: &str) -> bool {
             .split('.')
             .any(|part| part == "dockerfile" || part == "containerfile")
 }
+
+/// Whether it is named as a file of expectations for `coreplan test`.
+pub fn is_test_file(file: &str) -> bool {
+    file.ends_with("coreplan-test.yaml") || file.ends_with("coreplan-test.yml")
+}

@@ -10,12 +10,12 @@ mod text;
 use std::sync::Arc;
 
 use coreplan_analysis::Location;
-use coreplan_sources::{Error, FileEntry, Files, Settings, Unreadable};
+use coreplan_sources::{Error, FileEntry, Files, Settings, Unreadable, is_test_file};
 use coreplan_syntax::path;
 use serde::Serialize;
 
-use crate::query::{Answer, Outage, Route, require_upstream};
 use coverage::Coverage;
+use crate::query::{Answer, Outage, Route, require_upstream};
 use suite::Suite;
 
 pub use coverage::Unreached;
@@ -82,9 +82,9 @@ pub fn test_during(
                 files
                     .search(&named)
                     .into_iter()
-                    .filter(|file| suite::has_its_name(file)),
+                    .filter(|file| is_test_file(file)),
             );
-        } else if suite::has_its_name(&named) || suite::looks_like_one(&files.text(&named)?) {
+        } else if is_test_file(&named) || suite::looks_like_one(&files.text(&named)?) {
             suites.push(named);
         } else {
             subjects.push(named);
@@ -98,7 +98,7 @@ pub fn test_during(
                 .into_iter()
                 .map(move |name| path::join(folder, &name))
         });
-        suites.extend(beside.filter(|file| suite::has_its_name(file)));
+        suites.extend(beside.filter(|file| is_test_file(file)));
     }
     suites.sort();
     suites.dedup();

@@ -12,11 +12,6 @@ use serde_json::{Value, json};
 use super::case::{Case, Words, decode};
 use crate::project::Project;
 
-pub(super) fn has_its_name(file: &str) -> bool {
-    ["coreplan-test.yaml", "coreplan-test.yml"]
-        .iter()
-        .any(|suffix| file.ends_with(suffix))
-}
 
 pub(super) fn looks_like_one(text: &str) -> bool {
     text.trim_start_matches('\u{feff}')

@@ -141,6 +141,16 @@ impl Platform {
                 let error = Error::new(format!("`{text}` has no Kubernetes version"));
                 return Err(error.with_help(format!("write {name}@1.33")));
             }
+            // OpenShift counts its own versions, so one of Kubernetes would silently pick its oldest release.
+            let listed = spec.versions();
+            let major = platform.highest_version().0[0];
+            if let Some(Version([oldest, ..])) = listed.first()
+                && let Some(Version([newest, minor, _])) = listed.last()
+                && *oldest > 1 && major < *oldest
+            {
+                let error = Error::new(format!("`{text}` names no version of {name}"));
+                return Err(error.with_help(format!("write its own version, such as {name}@{newest}.{minor}")));
+            }
         }
         Ok(platform)
     }

@@ -8,7 +8,7 @@ use crate::hcl;
 use crate::library::Library;
 use crate::record::{Gap, GapKind};
 use crate::settings::Settings;
-use crate::sniff::Interest;
+use crate::sniff::{self, Interest};
 
 /// Parts of the keys by which installers name CoreDNS's settings, in lower case and without separators.
 const OWN_WORDS: &[&str] = &[
@@ -68,6 +68,7 @@ pub(super) fn find(library: &Library, found: &Discovery) -> Vec<Gap> {
         .collect::<HashSet<_>>()
     {
         if read.contains(file.as_str())
+            || sniff::is_test_file(file)
             || !hcl::has_its_name(file) && library.interest(file) != Ok(Interest::Carrier)
         {
             continue;
