@@ -152,6 +152,8 @@ ROLE = {
     [
         ("group_vars/all.yml", "eth0", "eth1", {"unverified"}),
         (TEMPLATE, "cache 5", "cache 6", {"unverified"}),
+        ("roles/coredns/tasks/main.yml", "/etc/coredns", "/etc/dns", {"unverified"}),
+        ("roles/coredns/tasks/main.yml", "}\n", "}\n- service: {name: coredns, state: stopped}\n", {"unverified"}),
         ("group_vars/all.yml", "hello", "welcome", set()),
         ("host_vars/www.yml", ".80", ".81", set()),
         ("inventory.ini", "ns2", "ns2\nns3", set()),

@@ -154,6 +154,14 @@ def test_an_edit_counts_if_the_corefile_depends_on_it(folder, file, old, new, cl
         assert {change["class"] for change in changes} == classes
 
 
+def test_one_of_two_equal_environments_loses_its_add_on(folder):
+    main = ADDON.replace('data.aws_ssm_parameter.switch.value == "on"', "var.on") + 'variable "on" { default = true }\n'
+    files = {"main.tf": main, "prod.tfvars": VALUES, "test.tfvars": VALUES}
+    folder.write({f"{side}/{name}": text for side in ("old", "new") for name, text in files.items()})
+    folder.write({"new/prod.tfvars": VALUES + "on = false\n"})
+    assert "prod.tfvars" in folder.run("coreplan diff old new --fail-on lost", status=1).stdout
+
+
 def test_a_real_plan_has_two_sides_and_values_that_are_not_known_yet(folder):
     """The built-in `terraform_data` stands in for the resource, whose provider is not installed."""
 

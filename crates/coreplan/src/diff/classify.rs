@@ -244,16 +244,21 @@ impl<'a> CatchAlls<'a> {
         let falls = class == ChangeClass::Rerouted
             && worth_of(&replies[NEW]) == ReplyWorth::Upstream
             && source(&replies[OLD]).1 != source(&replies[NEW]).1
-            && (self.takes(OLD, asked, &replies[OLD]) == Some(false) || self.is_taken_unseen(&replies[OLD]))
+            && (self.takes(OLD, asked, &replies[OLD]) == Some(false)
+                || self.is_taken_unseen(&replies[OLD]))
             && self.takes(NEW, asked, &replies[NEW]) == Some(true);
         if falls { ChangeClass::Lost } else { class }
     }
 
     /// Whether a backend of the old side takes the query, though its answer cannot be known.
     fn is_taken_unseen(&self, reply: &Reply) -> bool {
-        let instance = reply.ending().and_then(|step| self.sides[OLD].servers.blocks[step.block?].instance(step.plugin));
+        let instance = reply
+            .ending()
+            .and_then(|step| self.sides[OLD].servers.blocks[step.block?].instance(step.plugin));
         reply.outcome == Outcome::Unknown
-            && instance.is_some_and(|instance| instance.plugin.role() == Role::Backend && instance.spec.name != "forward")
+            && instance.is_some_and(|instance| {
+                instance.plugin.role() == Role::Backend && instance.spec.name != "forward"
+            })
     }
 
     /// Whether the catch-all forwarded the query. It is `None` if the query was not forwarded.

@@ -1,6 +1,6 @@
 //! Decides which old configuration each new one follows.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
 use coreplan_sources::{Configuration, Error, selected};
@@ -130,6 +130,27 @@ fn join_deployments(projects: Projects, pairs: &mut Vec<Pair>, left: &mut Vec<us
                 name,
                 old: Some(old),
                 new: Some(at),
+            });
+        }
+    }
+    // One of several hosts or files of values may lose a configuration that the others keep.
+    let count = projects[NEW].found.configurations.len();
+    let present: HashSet<&str> = (0..count).flat_map(|at| deployments(NEW, at)).collect();
+    let is_renamed = present.iter().any(|own| !former.contains_key(own));
+    let mut gone: Vec<_> = former
+        .iter()
+        .filter(|(own, old)| !is_renamed && !present.contains(*own) && !left.contains(old))
+        .collect();
+    gone.sort();
+    for (own, old) in gone {
+        // A deployment's key ends with the name of its file of values or its host.
+        let name = own.rsplit(':').next().unwrap_or_default();
+        // Terraform destroys what it no longer declares, while Ansible leaves a host as it is.
+        if name.contains(".tfvars") {
+            pairs.push(Pair {
+                name: name.into(),
+                old: Some(*old),
+                new: None,
             });
         }
     }

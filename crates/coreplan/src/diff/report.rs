@@ -258,6 +258,10 @@ impl Diff {
 
     /// The values of the `DNS-Expect` trailers that would declare every change of the class `mildest` or a graver one.
     pub fn undeclared(&self, mildest: ChangeClass) -> Vec<&str> {
+        // Nothing lets a broken configuration pass.
+        if self.is_broken() {
+            return Vec::new();
+        }
         let failing = self
             .changes
             .iter()

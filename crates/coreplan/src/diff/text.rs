@@ -156,7 +156,7 @@ impl Diff {
             .chunk_by(|a, b| a.class == b.class)
             .map(of_class)
             .collect();
-        if parts.is_empty() {
+        if parts.is_empty() && self.added.is_empty() && self.removed.is_empty() {
             parts.push(
                 if self.complete {
                     "no answer changes"

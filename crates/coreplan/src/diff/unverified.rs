@@ -33,6 +33,10 @@ pub fn add_changed_gaps(projects: Projects, sides: Sides, diff: &mut Diff) {
 
 /// The changed gaps that belong to no configuration. `told` has what the configurations gave.
 pub fn loose(projects: Projects, told: &Diff) -> Vec<Difference> {
+    // What is left of a broken configuration would be reported field by field, and nothing could declare it.
+    if told.is_broken() {
+        return Vec::new();
+    }
     let gaps = projects.map(|project| project.found.loose_gaps());
     let mut changes = changed(projects, &gaps);
     // A workload that lost its ConfigMap is reported as that, and not by each of its fields.

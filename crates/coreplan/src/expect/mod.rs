@@ -14,8 +14,8 @@ use coreplan_sources::{Error, FileEntry, Files, Settings, Unreadable, is_test_fi
 use coreplan_syntax::path;
 use serde::Serialize;
 
-use coverage::Coverage;
 use crate::query::{Answer, Outage, Route, require_upstream};
+use coverage::Coverage;
 use suite::Suite;
 
 pub use coverage::Unreached;

@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use super::case::{Case, Words, decode};
 use crate::project::Project;
 
-
 pub(super) fn looks_like_one(text: &str) -> bool {
     text.trim_start_matches('\u{feff}')
         .lines()

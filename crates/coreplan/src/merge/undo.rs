@@ -352,7 +352,11 @@ impl Plan<'_> {
         if let Merge::Keyed(keys) = self.rule(plugins::find(line.name()), option.name())
             && option.arguments().len() > keys
         {
-            return Err(refuse(option, "cannot tell whether this value replaced one of the base's", HELP));
+            return Err(refuse(
+                option,
+                "cannot tell whether this value replaced one of the base's",
+                HELP,
+            ));
         }
         Ok(())
     }

@@ -194,8 +194,8 @@ fn a_zone_that_falls_to_the_catch_all_is_lost() {
     let with_block = format!("{root}corp.test {{\n    forward . 10.0.0.53\n}}\n");
     let with_line = edited(root, "forward", "forward corp.test 10.0.0.53\n    forward");
     let with_plugin = edited(root, "forward", "k8s_gateway corp.test\n    forward");
-assert_eq!(worst(&corefiles(&with_plugin, root)), "lost");
-for old in [with_block, with_line] {
+    assert_eq!(worst(&corefiles(&with_plugin, root)), "lost");
+    for old in [with_block, with_line] {
         let diff = corefiles(&old, root);
         assert_eq!(
             (worst(&diff), diff.undeclared(ChangeClass::Lost)),
@@ -321,4 +321,3 @@ fn one_cause_gives_one_unchecked_note() {
         1
     );
 }
-

@@ -7,8 +7,10 @@ use coreplan_syntax::path;
 
 use super::inventory::Host;
 use super::jinja::{self, Variables};
+use super::playbook::{Frame, Task};
 use super::tasks::{self, Use};
 use super::variables::{MOST_LOOKUPS, Scope, Visit};
+use crate::document::tree;
 use crate::error::Error;
 use crate::record::{Feed, Gap, GapKind, Record};
 use crate::release::version_in;
@@ -23,6 +25,7 @@ const RELEASE_VARIABLES: &[&str] = &[
     "coredns_version",
     "coredns_release",
 ];
+const SERVICE_MODULES: &[&str] = &["service", "systemd", "systemd_service"];
 const CONTAINER_MODULES: &[&str] = &["docker_container", "podman_container"];
 
 /// A file as it arrives.
@@ -126,6 +129,7 @@ impl Deployment {
             });
             deployment.corefiles.push(written);
             deployment.release = release(&used.scope);
+            deployment.record.gaps.extend(installation(used));
         }
         let folders: Vec<String> = deployment
             .corefiles
@@ -245,8 +249,7 @@ fn starter(written: &Written) -> Gap {
         place: written.text.place(hole.range.clone()),
         content: hole.need.basis().into(),
     });
-    let help =
-        "coreplan does not read this file; give what it sets with --env, --mount or --coredns";
+    let help = "coreplan does not read this file, so check the edit yourself";
     Gap::at(
         GapKind::Candidate,
         written.source.first_line(),
@@ -256,18 +259,63 @@ fn starter(written: &Written) -> Gap {
     .fed_by(Feed::lines(&written.text).into_iter().chain(bases))
 }
 
+/// The tasks of the same play and role.
+fn tasks_beside(scope: &Scope) -> impl Iterator<Item = &Task> {
+    let own = &scope.task().frame;
+    let folder = |frame: &Frame| frame.roles.last().map(|role| role.folder.clone());
+    let all = scope.site().playbook.tasks.iter();
+    all.filter(move |task| task.frame.play == own.play && folder(&task.frame) == folder(own))
+}
+
+/// Where and for whom a Corefile is written, and the tasks that start its server. Neither is evaluated.
+fn installation(used: &Use) -> Vec<Gap> {
+    let help = "coreplan does not evaluate this, and it can keep CoreDNS from its Corefile";
+    let task = used.scope.task();
+    let mut gaps = Vec::new();
+    if let Some(arguments) = task.action("template").or(task.action("copy")) {
+        let feed = Feed {
+            place: arguments.place(),
+            content: used.destination.clone().unwrap_or_default(),
+        };
+        let access = ["mode", "owner", "group"]
+            .iter()
+            .filter_map(|name| arguments.get(name))
+            .map(Feed::node);
+        gaps.push(
+            Gap::at(
+                GapKind::Field,
+                arguments.place(),
+                "where the Corefile is written, and who may read it",
+                help,
+            )
+            .fed_by(access.chain([feed])),
+        );
+    }
+    for task in tasks_beside(&used.scope) {
+        let modules = SERVICE_MODULES.iter().chain(CONTAINER_MODULES);
+        for arguments in modules.filter_map(|module| task.action(module)) {
+            // The image is evaluated, as the release.
+            let arguments = if arguments.is_map() {
+                tree::without(arguments, "image")
+            } else {
+                arguments.clone()
+            };
+            if speaks_of_coredns(&arguments.to_json().to_string()) {
+                gaps.push(Gap::new(
+                    GapKind::Field,
+                    &arguments,
+                    "how this task runs CoreDNS",
+                    help,
+                ));
+            }
+        }
+    }
+    gaps
+}
+
 /// The image of the container that the role starts, or else the version in its variables.
 fn release(scope: &Arc<Scope>) -> Option<Located> {
-    let own = &scope.task().frame;
-    let folder =
-        |frame: &super::playbook::Frame| frame.roles.last().map(|role| role.folder.clone());
-    let of_unit = scope
-        .site()
-        .playbook
-        .tasks
-        .iter()
-        .filter(|task| task.frame.play == own.play && folder(&task.frame) == folder(own));
-    let containers = of_unit.filter_map(|task| {
+    let containers = tasks_beside(scope).filter_map(|task| {
         CONTAINER_MODULES
             .iter()
             .find_map(|module| task.action(module))

@@ -119,7 +119,15 @@ impl<'a> Builder<'a> {
                 }
                 build.add(&self.built[&base.real_folder]);
             }
-            (None, Err(error)) => build.lack(entry, error.message()),
+            (None, Err(error)) => {
+                build.is_open = true;
+                // Kustomize stops here, whatever the file would hold, unless a script writes it first.
+                build.gap(
+                    GapKind::Refused,
+                    entry,
+                    &format!("all of this build: {}", error.message()),
+                );
+            }
             _ if library.is_folder(path) == Ok(true) => {
                 build.lack(entry, &format!("{path} has no kustomization"))
             }

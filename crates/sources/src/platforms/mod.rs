@@ -146,10 +146,13 @@ impl Platform {
             let major = platform.highest_version().0[0];
             if let Some(Version([oldest, ..])) = listed.first()
                 && let Some(Version([newest, minor, _])) = listed.last()
-                && *oldest > 1 && major < *oldest
+                && *oldest > 1
+                && major < *oldest
             {
                 let error = Error::new(format!("`{text}` names no version of {name}"));
-                return Err(error.with_help(format!("write its own version, such as {name}@{newest}.{minor}")));
+                return Err(error.with_help(format!(
+                    "write its own version, such as {name}@{newest}.{minor}"
+                )));
             }
         }
         Ok(platform)
