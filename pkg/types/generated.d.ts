@@ -84,12 +84,12 @@ export type AnyType =
   | Witness
   | WordKind;
 /**
- * The kinds of step in a trace.
+ * What a plugin did with a query.
  */
 export type Action =
   "entered" | "skipped" | "passed" | "rewrote" | "altered" | "answered" | "forwarded" | "failed" | "unknown";
 /**
- * What became of a question.
+ * How a query ended.
  */
 export type Outcome = "answered" | "forwarded" | "dropped" | "unknown";
 /**
@@ -217,7 +217,7 @@ export interface Answer {
    */
   name: string;
   /**
-   * The record type that was asked.
+   * The record type that was asked for.
    */
   type: string;
   /**
@@ -229,15 +229,15 @@ export interface Answer {
    */
   rcode: string | null;
   /**
-   * Whether the reply has the AA flag.
+   * The reply's AA flag.
    */
   authoritative: boolean;
   /**
-   * Whether the reply has the RA flag.
+   * The reply's RA flag.
    */
   recursion_available: boolean;
   /**
-   * Whether the reply has the TC flag, since it did not fit.
+   * The reply's TC flag.
    */
   truncated: boolean;
   /**
@@ -281,7 +281,7 @@ export interface Answer {
    */
   trace: Step[];
   /**
-   * What was taken for granted, with any flag that would settle it.
+   * What was taken for granted, because it was not supplied.
    */
   assumptions: string[];
   /**
@@ -334,16 +334,16 @@ export interface Forwarded {
    */
   to: string[];
   /**
-   * The name that the upstream is asked.
+   * The name that the upstream is asked for.
    */
   name: string;
   /**
-   * The record type that the upstream is asked.
+   * The record type that it is asked for.
    */
   type: string;
 }
 /**
- * One thing that the server or a plugin did with a query.
+ * One step of a trace.
  */
 export interface Step {
   /**
@@ -351,11 +351,11 @@ export interface Step {
    */
   plugin: string;
   /**
-   * What kind of step it is.
+   * What the plugin did.
    */
   action: Action;
   /**
-   * What happened, in words.
+   * A description of the step, for people.
    */
   text: string;
   /**
@@ -1178,7 +1178,13 @@ export interface Label {
  * A query of class IN, with recursion desired, that meets a cold cache.
  */
 export interface Question {
+  /**
+   * The name to ask for.
+   */
   name: string;
+  /**
+   * The record type, which by default is `A`.
+   */
   type?: string;
   /**
    * Who asks; by default, some pod.
@@ -1188,6 +1194,9 @@ export interface Question {
    * Where it is sent, as `IP`, `IP:PORT` or `:PORT`; by default, to the server of the settings.
    */
   server?: string;
+  /**
+   * Whether it is sent over TCP instead of UDP.
+   */
   tcp?: boolean;
   /**
    * Asks without EDNS, as musl and glibc do by default, so that a reply over UDP holds 512 bytes at most.
@@ -1591,7 +1600,7 @@ export interface Merged {
  */
 export interface MigrateOptions {
   /**
-   * The release to move to, as a version or an image reference.
+   * The release to move to, as a version, an image reference or `PLATFORM@VERSION`.
    */
   to?: string;
   /**

@@ -155,6 +155,7 @@ fn parse_server(text: &str) -> Result<(Option<IpAddr>, Option<u16>), Error> {
     })
 }
 
+/// A listener as `--to` takes it: `IP`, `IP:PORT` or `:PORT`.
 pub fn server_text(address: Option<IpAddr>, port: Option<u16>) -> Option<String> {
     match (address, port) {
         (Some(address), Some(port)) => Some(SocketAddr::new(address, port).to_string()),
