@@ -9,7 +9,7 @@ use coreplan::{MemoryFiles, Project, Question, Settings};
 use coreplan_syntax::{Shape, Text, Tree};
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 
-const STOCK: &str = include_str!("../crates/sources/data/kubeadm.Corefile");
+const STOCK: &str = include_str!("kubeadm.Corefile");
 const OVERLAY: &str = include_str!("site.overlay");
 
 fn open(corefile: &str) -> Project {

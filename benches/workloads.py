@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 Files = dict[str, str]
 
-STOCK = (Path(__file__).resolve().parents[1] / "crates/sources/data/kubeadm.Corefile").read_text()
+STOCK = Path(__file__).with_name("kubeadm.Corefile").read_text()
 
 APPLICATION = """\
 apiVersion: apps/v1

@@ -54,9 +54,11 @@ def test_exit_status(folder, flags, status):
     folder.write({"old": STOCK, "new": STOCK + STUB}).run(f"coreplan diff old new {flags}", status=status)
 
 
-def test_a_gap_fails_only_on_request(folder):
-    folder.write({"old": ". {\n file a.db\n}", "new": ". {\n file b.db\n}"}).run("coreplan diff old new")
-    assert not diff(folder, "old new --require-complete")["complete"]
+def test_a_gap_fails_by_its_class_or_on_request(folder):
+    folder.write({"old": ". {\n file a.db\n}", "new": ". {\n file b.db\n}"})
+    assert [it["class"] for it in diff(folder, "old new")["changes"]] == ["unverified"]
+    folder.run("coreplan diff old new --fail-on broken")
+    assert not diff(folder, "old new --fail-on broken --require-complete")["complete"]
 
 
 def test_base_is_the_merge_base_and_links_are_followed_in_it(repository):

@@ -58,7 +58,8 @@ def derived(folder):
     ],
 )
 def test_a_project_gives_what_compose_makes_of_it(folder, files):
-    real = json.loads(folder.write(PROJECT | files).run("docker-compose config --format json").stdout)["services"]["dns"]
+    printed = folder.write(PROJECT | files).run("docker-compose config --format json").stdout
+    real = json.loads(printed)["services"]["dns"]
     [volume] = real["volumes"]
     corefile = volume["source"].removeprefix(f"{folder.path}/").removesuffix("/Corefile") + "/Corefile"
     assert derived(folder) == (corefile, real["image"].partition(":")[2], [real["environment"]["UPSTREAM"] + ":53"])

@@ -122,7 +122,9 @@ def test_actionlint_accepts_the_action_and_its_recipe(folder):
     [(name, workflow)] = recipes.files(".github/workflows/dns.yml").items()
     local = workflow.replace("OWNER/THIS-REPOSITORY@TAG-OR-COMMIT", "./")
     folder.write({name: local, "action.yml": (ROOT / "action.yml").read_text()}).run("git init -q && actionlint")
-    folder.write({name: local.replace("uses: ./", "uses: ./\n        with: {no-such-input: x}")}).run("actionlint", status=1)
+    folder.write({name: local.replace("uses: ./", "uses: ./\n        with: {no-such-input: x}")}).run(
+        "actionlint", status=1
+    )
 
 
 @pytest.mark.parametrize(("after", "status"), [(REROUTED, 0), (recipes.BROKEN, 1), (SHADOWED, 1)])

@@ -158,6 +158,7 @@ def test_flux_fills_in_each_clusters_variables(has_kustomization, folder):
     affected = report(folder, "--affected clusters/b/site.yaml", status=None)["configurations"]
     assert [it["name"] for it in affected] == ["clusters/b:dns"]
 
+
 APPLICATION = """apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata: {name: dns}

@@ -216,3 +216,11 @@ impl Files for Changed {
         self.base.for_each(count, job);
     }
 }
+
+/// A file that was named, or that a search found.
+pub(crate) struct Wanted {
+    pub file: String,
+    pub is_named: bool,
+    /// Whether `coreplan.toml` gives it to another configuration.
+    pub is_claimed: bool,
+}

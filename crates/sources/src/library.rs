@@ -169,14 +169,6 @@ impl Library {
     }
 }
 
-/// A file that was named, or that a search found.
-pub(crate) struct Wanted {
-    pub file: String,
-    pub is_named: bool,
-    /// Whether `coreplan.toml` gives it to another configuration.
-    pub is_claimed: bool,
-}
-
 /// An error about a file, as something for `check` to report.
 pub(crate) fn invalid(error: &Error, text: &Located) -> Diagnostic<Place> {
     let place = error.place().cloned().unwrap_or_else(|| text.first_line());

@@ -6,6 +6,8 @@ use coreplan_coredns::plugins;
 use coreplan_syntax::path;
 use regex::Regex;
 
+use crate::document::Node;
+
 /// In the order in which Kustomize looks for them.
 pub(crate) const KUSTOMIZATIONS: [&str; 3] =
     ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -237,4 +239,23 @@ pub(crate) fn is_dockerfile(file: &str) -> bool {
 /// Whether it is named as a file of expectations for `coreplan test`.
 pub fn is_test_file(file: &str) -> bool {
     file.ends_with("coreplan-test.yaml") || file.ends_with("coreplan-test.yml")
+}
+
+pub(crate) fn has_plugin_line(value: &Node) -> bool {
+    let words = value
+        .as_str()
+        .unwrap_or_default()
+        .lines()
+        .filter_map(|line| line.split_whitespace().next());
+    words.into_iter().any(|word| plugins::find(word).is_some())
+}
+
+/// Whether it starts with a server block, as far as can be told without reading it.
+pub(crate) fn has_server_block(value: &Node) -> bool {
+    let mut lines = value.as_str().unwrap_or_default().lines().map(str::trim);
+    let first = lines
+        .find(|line| !line.is_empty() && !line.starts_with('#'))
+        .unwrap_or_default();
+    let zone = first.split_whitespace().next().unwrap_or_default();
+    first.ends_with('{') && zone.contains(['.', ':']) && has_plugin_line(value)
 }

@@ -1,4 +1,4 @@
-//! The model of the published charts, against what the real charts gave. `helm/record.py` makes the recording.
+//! The model of the published charts, against what the real charts gave. `helm/record_charts.py` makes the recording.
 
 mod common;
 

@@ -373,7 +373,7 @@ fn its_service_gives_the_address_and_the_port() {
             "kind: Service\nmetadata: {{name: kube-dns}}\nspec: {{selector: {{app: {app}}}, clusterIP: {ip}, ports: [{{port: 53, protocol: UDP, targetPort: dns}}]}}\n---\n"
         )
     };
-    let ports = "ports: [{name: dns, containerPort: 5353}]";
+    let ports = "ports: [{name: dns, containerPort: 5353, protocol: UDP}]";
     let found = run(
         ". {\n}",
         &[IMAGE, CONF, MOUNT, ports],

@@ -227,7 +227,7 @@ const ADDITIONS: &[&str] = &[
     "rewrite name exact c.lan d.lan",
     "hosts {\n\t10.0.0.2 two.lan\n}",
     "health {\n}",
-    "forward . {\n\texpire 5s\n}",
+    "forward . {\n\tprefer_udp\n}",
 ];
 const CHANGES: &[&str] = &[
     "cache 5",

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use coreplan_coredns::plugins;
 use coreplan_syntax::path;
 
 use super::{COREFILE, Draft, FOLDER, Scope, node_cache, workload};
@@ -12,6 +11,7 @@ use crate::document::Node;
 use crate::error::Error;
 use crate::platforms::{self, CUSTOM_FOLDER, Platform};
 use crate::record::{Gap, GapKind};
+use crate::sniff::{has_plugin_line, has_server_block};
 
 pub(crate) const CUSTOM: &str = "coredns-custom";
 
@@ -116,25 +116,6 @@ fn is_inner_key(key: &str) -> bool {
     platforms::all()
         .iter()
         .any(|spec| suffix == Some(spec.inner_suffix))
-}
-
-fn has_plugin_line(value: &Node) -> bool {
-    let words = value
-        .as_str()
-        .unwrap_or_default()
-        .lines()
-        .filter_map(|line| line.split_whitespace().next());
-    words.into_iter().any(|word| plugins::find(word).is_some())
-}
-
-/// Whether it starts with a server block, as far as can be told without reading it.
-pub(crate) fn has_server_block(value: &Node) -> bool {
-    let mut lines = value.as_str().unwrap_or_default().lines().map(str::trim);
-    let first = lines
-        .find(|line| !line.is_empty() && !line.starts_with('#'))
-        .unwrap_or_default();
-    let zone = first.split_whitespace().next().unwrap_or_default();
-    first.ends_with('{') && zone.contains(['.', ':']) && has_plugin_line(value)
 }
 
 /// The entries that hold a whole Corefile: `Corefile` or, if there is none, those that look like one.

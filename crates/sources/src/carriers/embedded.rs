@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use coreplan_coredns::plugins;
 use coreplan_syntax::{Shape, Tree};
 
-use super::config_map::{self, has_server_block};
-use super::{COREFILE, Draft, Scope, compose, eks, helm, node_cache};
+use super::{COREFILE, Draft, Scope, compose, config_map, eks, helm, node_cache};
 use crate::configuration::Carrier;
 use crate::container::{Content, Mount};
 use crate::docker::dockerfile;
@@ -15,6 +14,7 @@ use crate::error::Error;
 use crate::image::Build;
 use crate::nix;
 use crate::record::{Gap, GapKind};
+use crate::sniff::has_server_block;
 use crate::terraform::DEFINITIONS;
 use crate::text::Located;
 

@@ -7,8 +7,8 @@ use coreplan_syntax::path;
 
 use super::input;
 use crate::error::Error;
-use crate::files::STDIN;
-use crate::library::{Library, Wanted};
+use crate::files::{STDIN, Wanted};
+use crate::library::Library;
 use crate::settings::Settings;
 use crate::settings_file::{self, Entry, SettingsFile};
 use crate::surroundings::Surroundings;

@@ -11,8 +11,8 @@ use super::variants::{self, Label, Variant};
 use super::{Discovery, Unreadable, input};
 use crate::configuration::Origin;
 use crate::error::Error;
+use crate::files::Wanted;
 use crate::hcl::{Modules, Run};
-use crate::library::Wanted;
 use crate::terraform::{self, Applied, Root, Roots};
 
 /// What the evaluations of one root module give.

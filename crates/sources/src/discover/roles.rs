@@ -13,7 +13,7 @@ use crate::configuration::Origin;
 use crate::container::{Content, Mount};
 use crate::document::{Node, yaml};
 use crate::error::Error;
-use crate::library::Wanted;
+use crate::files::Wanted;
 
 impl Search<'_> {
     /// Adds what roles and playbooks deploy, and returns the files that this accounts for.

@@ -13,7 +13,8 @@ use crate::carriers::{Draft, FINDERS, Scope, config_map, plain, secret, workload
 use crate::configuration::{Carrier, Configuration, Origin};
 use crate::document::Node;
 use crate::error::Error;
-use crate::library::{Library, Wanted};
+use crate::files::Wanted;
+use crate::library::Library;
 use crate::sniff;
 use crate::surroundings::Surroundings;
 use crate::text::Located;

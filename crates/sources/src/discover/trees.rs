@@ -9,8 +9,8 @@ use super::{Discovery, Stray, Unreadable, input};
 use crate::configuration::{Configuration, Origin};
 use crate::document::Node;
 use crate::error::Error;
+use crate::files::Wanted;
 use crate::kustomize::{self, Leaf};
-use crate::library::Wanted;
 use crate::sniff::{self, Interest};
 
 impl Search<'_> {

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
 use super::{resources, speaks_of_coredns};
-use crate::carriers::config_map::has_server_block;
 use crate::document::{Node, Value};
 use crate::error::Error;
 use crate::hcl::{Declaration, Instance, Run};
 use crate::record::{Feed, Gap, GapKind};
+use crate::sniff::has_server_block;
 use crate::text::Located;
 
 /// The only key of a document that holds a local, a variable, a Nomad job or another resource.

@@ -7,8 +7,8 @@ use coreplan_syntax::path;
 
 use super::speaks_of_coredns;
 use crate::error::Error;
+use crate::files::Wanted;
 use crate::hcl::{Module, Modules, Values, is_module_file};
-use crate::library::Wanted;
 use crate::settings::Settings;
 
 /// The modules of a search that have to do with CoreDNS.

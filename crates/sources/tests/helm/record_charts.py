@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Records what `helm template` makes of seeded values, for the tests of coreplan's model of the published charts.
 
-    record.py CASES CHART... > published.jsonl
+    record_charts.py CASES CHART... > published.jsonl
 
 Each CHART is the folder of one version of the CoreDNS project's chart or of rke2-coredns, and gets CASES sets of values.
 """
