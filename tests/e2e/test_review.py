@@ -85,7 +85,7 @@ def test_each_server_is_found_once(tree):
     clusters = [f"clusters/{name}" for name in ("dev", "prod-a", "prod-b")]
     assert sorted(found) == ["chart/values.yaml", *clusters, "eks/main.tf", "lab/conf/Corefile", "misc/edge.conf"]
     assert found["lab/conf/Corefile"] == "1.10.1"
-    assert "--var zone=VALUE" in tree.run("coreplan check eks", status=None).stdout
+    assert "corp.test {" in tree.run("coreplan render eks").stdout
 
 
 @pytest.mark.parametrize("file", ["base/deploy.yaml", "base/kustomization.yaml", "chart/values.yaml", "eks/main.tf"])
@@ -101,24 +101,24 @@ def test_a_file_that_can_no_longer_be_read_is_broken(tree, file):
 
 
 @pytest.mark.parametrize(
-    ("edit", "classes", "gap"),
+    ("edit", "classes"),
     [
-        ("sed -i /ready/d base/Corefile", ["broken"], None),
-        ("sed -i 's/ttl 30/ttl 9/' base/Corefile", ["ttl"], None),
-        ("sed -i s/192.0.2.9/192.0.2.7/ lab/compose.yaml", ["rerouted"], None),
-        ("mkdir new && echo 'data: {Corefile: [' > new/dns.yaml", ["broken"], None),
-        ("sed -i s/10.0.0.53/10.0.0.54/ eks/Corefile.tftpl", [], "var.zone"),
-        ("sed -i s/corp.test/lab.test/ eks/main.tf", [], "var.zone"),
-        ("sed -i s/v1/v2/ clusters/prod-b/kustomization.yaml", [], "remote"),
-        ("git mv misc/edge.conf misc/dns.conf", [], None),
-        (r"sed -i 's/$/\r/' $(git ls-files)", [], None),
+        ("sed -i /ready/d base/Corefile", ["broken"]),
+        ("sed -i 's/ttl 30/ttl 9/' base/Corefile", ["ttl"]),
+        ("sed -i s/192.0.2.9/192.0.2.7/ lab/compose.yaml", ["rerouted"]),
+        ("mkdir new && echo 'data: {Corefile: [' > new/dns.yaml", ["broken"]),
+        ("sed -i s/10.0.0.53/10.0.0.54/ eks/Corefile.tftpl", ["rerouted"]),
+        ("sed -i s/corp.test/lab.test/ eks/main.tf", ["lost", "gained"]),
+        ("sed -i s/v1/v2/ clusters/prod-b/kustomization.yaml", ["unverified"]),
+        ("git mv misc/edge.conf misc/dns.conf", []),
+        (r"sed -i 's/$/\r/' $(git ls-files)", []),
     ],
 )
-def test_what_an_edit_comes_to(tree, edit, classes, gap):
+def test_what_an_edit_comes_to(tree, edit, classes):
     tree.run(edit)
     found = printed(tree, "diff --base main", status=int(bool(classes)))
     assert [change["class"] for change in found["changes"]] == classes
-    assert [gap in it["text"] for it in found["gaps"]] == ([True] if gap else [])
+    assert found["complete"] == ("unverified" not in classes)
 
 
 def test_reverse_lookups_of_unknown_services_are_a_gap(tree):

@@ -187,9 +187,25 @@ impl Files for MemoryFiles {
 /// Files as they would be after some were rewritten.
 pub struct Changed {
     /// The files as they are.
-    pub base: Arc<dyn Files>,
+    base: Arc<dyn Files>,
     /// The new texts by their real paths, since configurations may reach one file by different names.
-    pub changes: MemoryFiles,
+    changes: MemoryFiles,
+}
+
+impl Changed {
+    /// `texts` are pairs of a path and its new text.
+    pub fn new(
+        base: &Arc<dyn Files>,
+        texts: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Self {
+        let texts = texts
+            .into_iter()
+            .map(|(file, text)| (base.real_path(file.as_ref()), text));
+        Self {
+            base: base.clone(),
+            changes: texts.collect(),
+        }
+    }
 }
 
 impl Files for Changed {

@@ -84,10 +84,7 @@ impl Project {
         let offset = position.offset(&content)?;
         // With a letter typed there is always a word at the cursor, even on a blank line that YAML would drop.
         let typed = format!("{}x{}", &content[..offset], &content[offset..]);
-        let files = Changed {
-            base: self.files.clone(),
-            changes: [(file, typed)].into_iter().collect(),
-        };
+        let files = Changed::new(&self.files, [(file, typed)]);
         let project = Project::open(Arc::new(files), &self.paths, &self.settings).ok()?;
         project.passages(file).iter().find_map(|passage| {
             let (line, at) = passage.word_at(file, offset)?;

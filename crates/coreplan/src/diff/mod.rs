@@ -26,17 +26,19 @@ mod unapplied;
 mod unread;
 mod unverified;
 
-use coreplan_sources::{Error, Platform};
-use serde::Deserialize;
+use std::sync::Arc;
 
-pub(crate) use classify::class as change_of_reply;
-pub use report::{Cause, ChangeClass, Compared, Diff, Difference, Note, Witness};
-pub use unapplied::delivery::Delivery;
+use coreplan_sources::{Changed, Error, Platform};
+use serde::Deserialize;
 
 use crate::project::Project;
 use compare::Comparison;
 use expectations::Expectations;
 use sides::{NEW, OLD, Sides};
+
+pub(crate) use classify::class as change_of_reply;
+pub use report::{Cause, ChangeClass, Compared, Diff, Difference, Note, Witness};
+pub use unapplied::delivery::Delivery;
 
 /// What a comparison is told besides the two versions.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -77,7 +79,7 @@ impl Project {
                 .unread
                 .newly_invalid()
                 .into_iter()
-                .chain(unverified::loose(projects, &all));
+                .chain(unverified::loose(projects, &comparison.unread, &all));
             for change in loose.chain(
                 options
                     .unavailable
@@ -109,13 +111,10 @@ impl Project {
                 Error::new("there must be two things to compare, or a Terraform plan in JSON")
                     .with_help(help)
             })?;
-            states.push((self.files.real_path(path), state));
+            states.push((path, state));
         }
-        let before = coreplan_sources::Changed {
-            base: self.files.clone(),
-            changes: states.into_iter().collect(),
-        };
-        Project::open(std::sync::Arc::new(before), &self.paths, &self.settings)?
+        let before = Changed::new(&self.files, states);
+        Project::open(Arc::new(before), &self.paths, &self.settings)?
             .during(&self.outages())
             .diff(self, options)
     }

@@ -19,8 +19,9 @@ pub struct Unread<'a> {
     projects: Projects<'a>,
     /// For each side, why it cannot parse those files that the other side has no trouble with.
     faults: [Vec<(&'a str, &'a Diagnostic<Place>)>; 2],
-    /// The files of configurations that can no longer be read. On their own, they may look like new ones.
-    orphans: HashSet<&'a str>,
+    /// For each side, the files of its configurations that the other side cannot read. There, they may look like
+    /// configurations of their own.
+    orphans: [HashSet<&'a str>; 2],
 }
 
 impl<'a> Unread<'a> {
@@ -41,17 +42,17 @@ impl<'a> Unread<'a> {
         let mut unread = Self {
             projects,
             faults,
-            orphans: HashSet::new(),
+            orphans: Default::default(),
         };
-        let lost = projects[OLD]
-            .found
-            .configurations
-            .iter()
-            .filter(|configuration| unread.fault(OLD, configuration).is_some());
-        unread.orphans = lost
-            .flat_map(|configuration| &configuration.origin.files)
-            .map(|file| shared(projects, OLD, file))
-            .collect();
+        unread.orphans = [OLD, NEW].map(|side| {
+            let all = projects[side].found.configurations.iter();
+            let unreadable =
+                all.filter(|configuration| unread.fault(side, configuration).is_some());
+            unreadable
+                .flat_map(|configuration| &configuration.origin.files)
+                .map(|file| shared(projects, side, file))
+                .collect()
+        });
         unread
     }
 
@@ -84,6 +85,11 @@ impl<'a> Unread<'a> {
             };
             return Some(Diff::of([change]));
         }
+        if pair.new.is_none()
+            && old.is_some_and(|configuration| self.is_repaired(OLD, configuration.home.file()))
+        {
+            return Some(Diff::default());
+        }
         let new = self.projects[NEW].loaded(pair.new.filter(|_| old.is_none())?);
         if let Some(error) = self.fault(NEW, &new.configuration) {
             let text = format!("the old version cannot be read: {}", error.message);
@@ -94,7 +100,12 @@ impl<'a> Unread<'a> {
             });
         }
         let home = shared(self.projects, NEW, new.configuration.home.file());
-        self.orphans.contains(home).then(Diff::default)
+        self.orphans[OLD].contains(home).then(Diff::default)
+    }
+
+    /// Whether `file`, of this `side`, belongs to a configuration that only the new side can read.
+    pub fn is_repaired(&self, side: usize, file: &str) -> bool {
+        self.orphans[NEW].contains(shared(self.projects, side, file))
     }
 
     /// Whether the file of `error` may be sound once it is rendered.
@@ -118,7 +129,7 @@ impl<'a> Unread<'a> {
         let known: HashSet<&str> = old.map(|error| error.span.content()).collect();
         let is_told = |file: &str| {
             self.projects[NEW].found.unparsed.contains_key(file)
-                && self.orphans.contains(shared(self.projects, NEW, file))
+                && self.orphans[OLD].contains(shared(self.projects, NEW, file))
         };
         new.filter(|error| !known.contains(error.span.content()) && !is_told(error.span.file()))
             .map(|error| Difference::broken("this file cannot be read", cause(error)))

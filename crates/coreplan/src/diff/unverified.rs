@@ -7,6 +7,7 @@ use coreplan_sources::{Feed, Gap, GapKind, Located, Place};
 use coreplan_syntax::path;
 
 use super::pairs::{Projects, shared};
+use super::unread::Unread;
 use super::{Cause, ChangeClass, Diff, Difference, NEW, OLD, Sides};
 use crate::text::count;
 
@@ -32,12 +33,16 @@ pub fn add_changed_gaps(projects: Projects, sides: Sides, diff: &mut Diff) {
 }
 
 /// The changed gaps that belong to no configuration. `told` has what the configurations gave.
-pub fn loose(projects: Projects, told: &Diff) -> Vec<Difference> {
+pub fn loose(projects: Projects, unread: &Unread, told: &Diff) -> Vec<Difference> {
     // What is left of a broken configuration would be reported field by field, and nothing could declare it.
     if told.is_broken() {
         return Vec::new();
     }
-    let gaps = projects.map(|project| project.found.loose_gaps());
+    let gaps = [OLD, NEW].map(|side| {
+        let mut gaps = projects[side].found.loose_gaps();
+        gaps.retain(|gap| !unread.is_repaired(side, gap.place.file()));
+        gaps
+    });
     let mut changes = changed(projects, &gaps);
     // A workload that lost its ConfigMap is reported as that, and not by each of its fields.
     let grave = told

@@ -131,13 +131,7 @@ impl Suite {
         } else {
             subjects.into()
         };
-        let files: Arc<dyn Files> = Arc::new(Changed {
-            base: files.clone(),
-            changes: inline
-                .into_iter()
-                .map(|(name, text)| (files.real_path(&name), text))
-                .collect(),
-        });
+        let files: Arc<dyn Files> = Arc::new(Changed::new(files, inline));
         // Most names are paths, and those in this file start at its folder.
         if flags.select.is_empty() && !settings.select.is_empty() {
             let mut local = settings.clone();

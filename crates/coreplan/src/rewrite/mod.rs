@@ -108,13 +108,8 @@ impl Project {
 
     /// The project as it would be after `changes`, whether or not it has the same configurations.
     pub(crate) fn with_changes(&self, changes: &[FileChange]) -> Result<Project, Error> {
-        let texts = changes
-            .iter()
-            .map(|change| (self.files.real_path(&change.file), &change.after));
-        let files = Changed {
-            base: self.files.clone(),
-            changes: texts.collect(),
-        };
+        let texts = changes.iter().map(|change| (&change.file, &change.after));
+        let files = Changed::new(&self.files, texts);
         Project::open(Arc::new(files), &self.paths, &self.settings)
     }
 

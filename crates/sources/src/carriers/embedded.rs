@@ -73,6 +73,10 @@ pub(super) fn find(scope: &Scope) -> Result<Vec<Draft>, Error> {
 
 /// Whether another carrier reads the Corefiles in `object`.
 fn is_read(object: &Node) -> bool {
+    // Kubernetes' own group has no other kind with a Corefile, so this one is misspelt, and discovery says so.
+    if object.str_at("apiVersion") == Some("v1") && object.at("data.Corefile").is_some() {
+        return true;
+    }
     let is_patch = object.kind().is_empty() && object.get("data").is_some();
     object.get(DEFINITIONS).is_none()
         && (READ_KINDS.contains(&object.kind())
