@@ -37,7 +37,7 @@ mod unevaluated;
 mod write_back;
 
 pub use configuration::{
-    Carrier, Changes, Cluster, Configuration, Generated, Origin, PortMapping, Workload,
+    Branches, Carrier, Changes, Cluster, Configuration, Generated, Origin, PortMapping, Workload,
 };
 pub use container::{Container, Content, Mount};
 pub use discover::{Discovery, Skipped, Stray, Unread, Unreadable, discover, selected};

@@ -64,6 +64,13 @@ impl Comparison<'_> {
         let without_deleted = without_deleted_files(sides);
         let sides = [sides[OLD], without_deleted.as_ref().unwrap_or(sides[NEW])];
         let mut diff = self.versions(name, sides);
+        if diff
+            .changes
+            .iter()
+            .any(|change| change.class == ChangeClass::Unverified)
+        {
+            diff = self.in_every_branch(name, sides).unwrap_or(diff);
+        }
         if !diff.is_broken() {
             diff.changes
                 .extend(serving::lost_way(sides, self.projects[NEW]));
@@ -94,6 +101,27 @@ impl Comparison<'_> {
         }
         diff.settings.extend(pairs::renaming(self.projects, sides));
         diff
+    }
+
+    /// The comparison, if it is the same however the template's conditions turn out. They must not have changed.
+    fn in_every_branch(&self, name: &str, sides: Sides) -> Option<Diff> {
+        let old = sides[OLD].configuration.branches()?;
+        let new = sides[NEW].configuration.branches()?;
+        if old.conditions != new.conditions {
+            return None;
+        }
+        let rows = |diff: &Diff| {
+            let row =
+                |change: &Difference| (change.class, change.names.clone(), change.summary.clone());
+            Vec::from_iter(diff.changes.iter().map(row))
+        };
+        let pairs = old.configurations.into_iter().zip(new.configurations);
+        let mut diffs =
+            pairs.map(|(old, new)| self.versions(name, [&Loaded::new(old), &Loaded::new(new)]));
+        let first = diffs.next()?;
+        diffs
+            .all(|other| rows(&other) == rows(&first))
+            .then_some(first)
     }
 
     /// Compares what the two sides serve, on releases that are not mere guesses where that matters.

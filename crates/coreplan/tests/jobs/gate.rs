@@ -321,3 +321,33 @@ fn one_cause_gives_one_unchecked_note() {
         1
     );
 }
+
+#[test]
+fn an_edit_beside_a_condition_is_judged_if_every_branch_agrees() {
+    let cases = [
+        (
+            "kubernetes cluster.local {% if a %}in-addr.arpa {% endif %}{\n    }",
+            "rerouted",
+        ),
+        (
+            "{{ if .A }}\n    hosts /etc/hosts lan\n    {{ else }}\n    hosts /etc/hosts home\n    {{ end }}",
+            "rerouted",
+        ),
+        (
+            "{{ if .A }}\n    acl {\n block\n }\n    {{ end }}",
+            "unverified",
+        ),
+        (
+            "{{ range .A }}\n    hosts /etc/hosts lan\n    {{ end }}",
+            "unverified",
+        ),
+    ];
+    for (lines, class) in cases {
+        let old = format!(". {{\n    {lines}\n    forward . 10.0.0.53\n}}\n");
+        assert_eq!(
+            worst(&corefiles(&old, &edited(&old, ".53", ".54"))),
+            class,
+            "{lines}"
+        );
+    }
+}

@@ -1,5 +1,6 @@
 //! All that one CoreDNS process starts with.
 
+mod branches;
 mod origin;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use crate::release::Choice;
 use crate::settings::Settings;
 use crate::text::{Builder, Located, Place, Verbatim};
 
+pub use branches::Branches;
 pub use origin::{Changes, Generated, Origin};
 
 /// The kind of file that holds the Corefile, as `list` names it.
