@@ -1,10 +1,10 @@
-// The module is compiled with unusual options and then renumbered, so it is held to the native build on many inputs.
+// The module is compiled for 32 bits and for size, so it is held to the native build on many inputs.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { CoreplanError, explain, Project, supported } from "coreplan";
-import { coreplan, folderOf, packageRoot } from "./support.js";
+import { coreplan, folderOf, packageRoot, withoutTexts } from "./support.js";
 
 /** EVERY=1 takes all the conformance cases. */
 const every = Number(process.env.EVERY ?? 8);
@@ -37,7 +37,7 @@ function agree(name, files, path, settings, questions = []) {
     const printed = command[0] === "query" ? stdout.split("\n") : [stdout];
     const native = printed.filter(Boolean).map((json) => JSON.parse(json));
     try {
-      assert.deepEqual(job(), native, `${name}: ${command[0]}`);
+      assert.deepEqual(job().map(withoutTexts), native.map(withoutTexts), `${name}: ${command[0]}`);
       return true;
     } catch (error) {
       if (!(error instanceof CoreplanError)) throw error;

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { CoreplanError, explain, Project, test as runTests, supported } from "coreplan";
-import { coreplan, folderOf, packageRoot } from "./support.js";
+import { coreplan, folderOf, packageRoot, withoutTexts } from "./support.js";
 
 const example = (name) => readFileSync(join(packageRoot, "../examples/k3s", name), "utf8");
 const files = {
@@ -23,10 +23,6 @@ const onK3s = "--platform k3s --cluster cluster.yaml";
 const cli = (command) => coreplan(folderOf(files), command.split(" "));
 
 const whatIsLeft = ({ changes: _changes, fixed: _fixed, ...report }) => report;
-
-// The package gives a changed file whole, and the command line only its changed lines.
-const withoutTexts = (result) =>
-  result.changes?.[0]?.file ? { ...result, changes: result.changes.map(({ file }) => file) } : result;
 
 const jobs = [
   ["Report", `check custom.yaml ${onK3s}`, () => k3s().check()],

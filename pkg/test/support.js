@@ -23,3 +23,7 @@ const binary = process.env.COREPLAN ?? join(packageRoot, "../target/debug/corepl
 /** Runs the native build. */
 export const coreplan = (cwd, args, input) =>
   spawnSync(binary, args, { cwd, input, encoding: "utf8", maxBuffer: 1 << 28 });
+
+/** The package gives a changed file whole, and the command line only its changed lines. */
+export const withoutTexts = (result) =>
+  result.changes?.[0]?.file ? { ...result, changes: result.changes.map(({ file }) => file) } : result;

@@ -28,7 +28,7 @@ TOFU = """sed -i 's/"kubernetes_manifest"/"terraform_data"/; s/^  manifest =/  i
 REPOSITORIES = {
     "manifests": (["for file in *.yaml; do echo ---; cat $file; done"], 500),
     "kustomize": (["kustomize build site"], 250),
-    "helm": (["helm template dns .", "helm template dns . -f values-prod.yaml"], 150),
+    "helm": ([f"helm template dns . -f values-{name}.yaml" for name in ("test", "prod")], 150),
     "terraform": ([TOFU], 100),
 }
 

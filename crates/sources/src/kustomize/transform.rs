@@ -98,9 +98,14 @@ pub(super) fn labels(resource: &mut Resource, kustomization: &Node) {
 
 pub(super) fn replicas(resources: &mut [Resource], kustomization: &Node) {
     for entry in kustomization.items_at("replicas") {
-        let Some((name, count)) = entry.str_at("name").zip(entry.get("count")) else {
+        let Some(name) = entry.str_at("name") else {
             continue;
         };
+        // Kustomize takes a missing count for 0.
+        let count = entry
+            .get("count")
+            .cloned()
+            .unwrap_or_else(|| tree::word(entry, "0"));
         for resource in resources
             .iter_mut()
             .filter(|resource| ["Deployment", "StatefulSet"].contains(&resource.node.kind()))

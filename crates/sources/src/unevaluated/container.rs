@@ -45,6 +45,9 @@ pub(super) fn image_and_command(walker: &mut Walker, container: &Node, command_k
 }
 
 fn has_only_known_flags(line: &Node) -> bool {
+    if line.is_map() || line.items().iter().any(|item| item.as_str().is_none()) {
+        return false;
+    }
     let texts = line.items().iter().chain([line]).filter_map(Node::as_str);
     let mut words = texts
         .flat_map(|text| text.split([' ', '=']))

@@ -117,6 +117,10 @@ fn volumes(walker: &mut Walker, workload: &Workload, objects: &[Node]) {
         .into_iter()
         .flat_map(|keys| workload.pod.items_at(keys));
     for other in others.filter(|other| other.str_at("name") != workload.container.str_at("name")) {
+        // The API server refuses the whole pod for it. A patch that misnames its container leaves one.
+        if other.get("image").is_none() && workload.is_whole() {
+            walker.unevaluated(other, other, "the pod", "a container without an image");
+        }
         let is_writable =
             |volume: &&Node| volume.get("configMap").is_none() && volume.get("secret").is_none();
         if workload
