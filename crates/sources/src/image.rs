@@ -43,6 +43,13 @@ pub(crate) fn repository(reference: &str) -> &str {
         .map_or(name, |(repository, _)| repository)
 }
 
+/// Whether the image is called `coredns` and its tag is a bare version, in whatever registry.
+pub(crate) fn is_named_like_official(reference: &str) -> bool {
+    let tagged = reference.split('@').next().unwrap_or_default();
+    repository(reference).ends_with("/coredns")
+        && version_in(tagged).is_some_and(|(_, version)| version.end == tagged.len())
+}
+
 impl Build {
     pub fn of(reference: &str) -> Self {
         let repository = repository(reference);

@@ -103,3 +103,47 @@ fn other_servers_configurations_are_left_alone() {
         );
     }
 }
+
+#[test]
+fn the_image_beside_a_corefile_decides_which_plugins_there_are() {
+    let values = |repository: &str, tag: &str| {
+        format!(
+            "image: {{repository: {repository}, tag: {tag}}}\nblocks: |\n  a.test {{\n    log\n    acl\n  }}\n"
+        )
+    };
+    let cases = [
+        (
+            "registry.k8s.io/dns/k8s-dns-node-cache",
+            "1.22.28",
+            vec!["acl"],
+        ),
+        ("coredns/coredns", "1.6.2", vec!["acl"]),
+        ("coredns/coredns", "1.12.1", vec![]),
+    ];
+    for (repository, tag, refused) in cases {
+        let found = one(&[("values.yaml", &values(repository, tag))], json!({}));
+        assert_eq!(marked(&found, Grade::Fatal), refused, "{repository}:{tag}");
+    }
+}
+
+#[test]
+fn a_mirror_may_have_a_further_plugin_but_not_a_misspelt_or_a_removed_one() {
+    let cases = [
+        ("1.12.1", "cahce", true),
+        ("1.12.1", "proxy", true),
+        ("1.12.1", "sitefilter", false),
+        ("1.12.1-site", "proxy", false),
+    ];
+    for (tag, plugin, is_refused) in cases {
+        let file = format!(
+            "services:\n  dns:\n    image: registry.example.test/mirror/coredns:{tag}\n    configs: [Corefile]\n\
+             configs:\n  Corefile:\n    content: \". {{\\n {plugin}\\n}}\"\n"
+        );
+        let found = one(&[("compose.yaml", &file)], json!({}));
+        assert_eq!(
+            !marked(&found, Grade::Fatal).is_empty(),
+            is_refused,
+            "{tag} {plugin}"
+        );
+    }
+}

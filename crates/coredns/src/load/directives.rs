@@ -36,7 +36,12 @@ pub(super) fn judge(
     if image.extra_plugins.contains(&name.text) || image.custom && is_placed {
         return UnknownDirective::Possible(None);
     }
-    if image.custom && is_word {
+    // A copy of the official image may still have a further plugin, but hardly one that is named like CoreDNS's own.
+    let is_slip = image.is_likely_mirror
+        && !is_described
+        && (plugins::find(&name.text).is_some()
+            || nearest(&name.text, release.plugins()).is_some());
+    if image.custom && is_word && !is_slip {
         return UnknownDirective::Possible(Some(Diagnostic::unchecked(
             name.span,
             &need(&name.text),

@@ -9,6 +9,8 @@ pub struct Image {
     pub extra_plugins: Vec<String>,
     /// Whether it is someone's own build, which may hold any plugin.
     pub custom: bool,
+    /// Whether a custom image has the name and a tag of the official one, of which it is then most likely a copy.
+    pub is_likely_mirror: bool,
     /// Whether nothing says which image runs, so that it may hold the plugins that are described.
     pub is_unstated: bool,
     /// Whether it is of a release after all that are known, which may have further plugins and options.

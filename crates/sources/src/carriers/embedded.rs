@@ -1,6 +1,7 @@
 //! Corefiles and manifests inside any other object or string: Talos, kOps, Crossplane, Nomad, NixOS, other charts.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use coreplan_coredns::plugins;
 use coreplan_syntax::{Shape, Tree};
@@ -16,7 +17,7 @@ use crate::nix;
 use crate::record::{Gap, GapKind};
 use crate::sniff::has_server_block;
 use crate::terraform::DEFINITIONS;
-use crate::text::Located;
+use crate::text::{Builder, Located, Verbatim};
 
 /// Strings of YAML inside strings of YAML are opened to this depth.
 const MAX_DEPTH: usize = 3;
@@ -88,10 +89,24 @@ fn is_read(object: &Node) -> bool {
 
 fn draft(scope: &Scope, object: &Node, text: Located) -> Draft {
     let mut draft = scope.draft(Carrier::Embedded, text.first_line());
-    if node_cache::is_its_map(object, text.content()) {
-        node_cache::apply(&mut draft, node_cache::Facts::default());
+    let image = only_image(object);
+    let is_node_cache = image
+        .as_ref()
+        .is_some_and(|image| Build::of(image.content()) == Build::NodeCache);
+    if is_node_cache || node_cache::is_its_map(object, text.content()) {
+        let image = image
+            .as_ref()
+            .filter(|_| is_node_cache)
+            .map(Located::content);
+        node_cache::apply(
+            &mut draft,
+            node_cache::Facts {
+                image,
+                ..Default::default()
+            },
+        );
     } else {
-        draft.stated_release = only_image(object);
+        draft.stated_release = image;
     }
     if let Some(options) = object.get("options").filter(|_| object.kind() == nix::KIND) {
         draft.record.add(Gap::new(
@@ -111,21 +126,31 @@ fn draft(scope: &Scope, object: &Node, text: Located) -> Draft {
     draft
 }
 
-/// The image of CoreDNS that `object` names, if it names just one.
+/// The image of CoreDNS or of the node cache that `object` names, if it names just one.
 fn only_image(object: &Node) -> Option<Located> {
     let mut images = Vec::new();
     object.walk("", &mut |key, node| {
-        if key.to_lowercase().ends_with("image")
-            && node
-                .as_str()
-                .is_some_and(|image| matches!(Build::of(image), Build::Stock | Build::Rebuilt))
-        {
-            images.push(node);
+        if key.to_lowercase().ends_with("image") {
+            images.extend(
+                reference(node).filter(|image| Build::of(image.content()) != Build::Custom),
+            );
         }
         true
     });
-    let [only] = images[..] else { return None };
-    only.located()
+    let [only] = <[Located; 1]>::try_from(images).ok()?;
+    Some(only)
+}
+
+/// An image as one string, or as the `repository` and `tag` of a chart's values.
+fn reference(image: &Node) -> Option<Located> {
+    if !image.is_map() {
+        return image.located();
+    }
+    let tag = image.get("tag")?.located()?;
+    let mut reference = Builder::default();
+    reference.glue(&format!("{}:", image.str_at("repository")?));
+    reference.copy(&tag, 0..tag.content().len());
+    Some(reference.finish(Arc::new(Verbatim)))
 }
 
 /// What stands inside one object.

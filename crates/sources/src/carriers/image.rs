@@ -7,7 +7,7 @@ use super::Draft;
 use crate::configuration::Carrier;
 use crate::error::Error;
 use crate::external_plugins;
-use crate::image::Build;
+use crate::image::{Build, is_named_like_official};
 use crate::release::version_in;
 use crate::settings::Settings;
 
@@ -34,6 +34,7 @@ pub(super) fn of(draft: &Draft, settings: &Settings) -> Result<Image, Error> {
         && stated.is_none()
         && draft.workload.is_none()
         && !settings.closed_world;
+    image.is_likely_mirror = stated.is_some_and(is_named_like_official);
     let version = flag.or(stated).and_then(version_in);
     image.is_newer = version.is_some_and(|(version, _)| version > Release::newest().version());
     Ok(image)
