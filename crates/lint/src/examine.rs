@@ -3,8 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use coreplan_analysis::{Loaded, Location, Secrets};
+use coreplan_coredns::Release;
 use coreplan_sources::Place;
-use coreplan_syntax::Diagnostic;
+use coreplan_sources::release::ReleaseSource;
+use coreplan_syntax::{Diagnostic, Grade};
 
 use crate::finding::{Finding, Severity};
 use crate::fixes;
@@ -81,6 +83,7 @@ pub fn examine(loaded: &Loaded, policy: &Policy) -> Examined {
             ));
         }
     }
+    soften_guessed_refusals(loaded, &mut findings);
     join_unchecked(&mut findings);
     let secrets = Secrets::of(loaded);
     let findings = findings
@@ -92,6 +95,37 @@ pub fn examine(loaded: &Loaded, policy: &Policy) -> Examined {
         findings,
         ignores,
         secrets,
+    }
+}
+
+/// A file that only the newest release refuses most likely runs today, if that release is a mere guess.
+fn soften_guessed_refusals(loaded: &Loaded, findings: &mut [Finding]) {
+    if !matches!(loaded.configuration.release.source, ReleaseSource::Guess)
+        || loaded.failure().is_none()
+    {
+        return;
+    }
+    let Some(previous) = Release::all().rev().nth(1) else {
+        return;
+    };
+    if loaded.on_release(previous).failure().is_some() {
+        return;
+    }
+    let refusals = loaded
+        .servers
+        .diagnostics
+        .iter()
+        .filter(|diagnostic| diagnostic.grade != Grade::Unchecked);
+    let rules: HashSet<RuleId> = refusals
+        .map(|diagnostic| RuleId::reporting(diagnostic.code))
+        .collect();
+    for finding in findings {
+        if finding.severity == Severity::Error && rules.contains(&finding.rule) {
+            finding.severity = Severity::Warning;
+            finding.notes.push(format!(
+                "it starts on {previous}, and nothing says which release runs it (--coredns)"
+            ));
+        }
     }
 }
 

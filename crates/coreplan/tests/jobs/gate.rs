@@ -1,5 +1,6 @@
 //! What a required check says of changes around the Corefile, and of changes that it cannot evaluate.
 
+use coreplan::check::Severity;
 use coreplan::diff::{ChangeClass, Diff, DiffOptions};
 use serde_json::{Value, json};
 
@@ -348,6 +349,23 @@ fn an_edit_beside_a_condition_is_judged_if_every_branch_agrees() {
             worst(&corefiles(&old, &edited(&old, ".53", ".54"))),
             class,
             "{lines}"
+        );
+    }
+}
+
+#[test]
+fn a_refusal_of_the_newest_release_alone_is_an_error_only_if_that_is_stated() {
+    let files = [
+        ("Corefile", "b.test {\n    file db\n}\n"),
+        ("db", "a.test. 60 IN SOA ns. ops. 1 2 3 4 5\n"),
+    ];
+    for (settings, severity) in [
+        (json!({}), Severity::Warning),
+        (json!({"coredns": "1.15.0"}), Severity::Error),
+    ] {
+        assert_eq!(
+            open(&files, settings).check().unwrap().worst(),
+            Some(severity)
         );
     }
 }
