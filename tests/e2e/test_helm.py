@@ -174,6 +174,21 @@ def test_an_unknown_condition_hides_only_its_own_lines(folder):
     assert classes_after(folder, {"values.yaml": "# Ours.\nupstream: 192.0.2.1\ncorp: 10.0.0.1\nowner: us\n"}) == set()
 
 
+def test_a_newly_required_value_counts_wherever_it_is_printed(folder):
+    chart(folder, SERVER, "upstream: 192.0.2.1\n")
+    folder.run("git init -qb main && git add . && git commit -qm chart")
+    labelled = config_map(SERVER) + '# {{ required "give it" .Values.owner }}\n'
+    assert classes_after(folder, {"templates/map.yaml": labelled}) == {"unverified"}
+
+
+@pytest.mark.parametrize(("name", "classes"), [("site-coredns", {"unverified"}), ("coredns-dashboards", set())])
+def test_a_new_version_of_a_chart_that_is_not_here(folder, name, classes):
+    umbrella = f"name: site\nversion: 1.0.0\ndependencies:\n  - {{name: {name}, version: 2.0.0}}\n"
+    folder.write({"site/Chart.yaml": umbrella, "Corefile": ". {\n    whoami\n}\n"})
+    folder.run("git init -qb main && git add . && git commit -qm chart")
+    assert classes_after(folder, {"site/Chart.yaml": umbrella.replace("2.0.0", "3.0.0")}) == classes
+
+
 @pytest.mark.parametrize(
     "upstream",
     [

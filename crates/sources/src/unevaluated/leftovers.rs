@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use coreplan_syntax::path;
+
 use crate::discover::Discovery;
 use crate::document::Node;
 use crate::hcl;
@@ -110,6 +112,7 @@ fn visit(node: &Node, is_own: bool, gaps: &mut Vec<Gap>) {
     {
         return;
     }
+    gaps.extend(unread_chart(node));
     for item in node.items().iter().filter(|_| !is_own) {
         visit(item, false, gaps);
     }
@@ -134,4 +137,22 @@ fn visit(node: &Node, is_own: bool, gaps: &mut Vec<Gap>) {
             visit(value, is_own, gaps);
         }
     }
+}
+
+/// The version of a chart that is named after CoreDNS, though it is neither a known one nor in the repository.
+fn unread_chart(node: &Node) -> Option<Gap> {
+    let name = node.str_at("chart").or(node.str_at("name"))?.to_lowercase();
+    let version = node.get("version").or(node.get("targetRevision"))?;
+    let is_known = matches!(path::file_name(&name), "coredns" | "rke2-coredns");
+    let is_irrelevant = IRRELEVANT_WORDS.iter().any(|word| name.contains(word));
+    if !name.contains("coredns") || is_known || is_irrelevant {
+        return None;
+    }
+    let help = "render the chart with --via COMMAND";
+    Some(Gap::new(
+        GapKind::Candidate,
+        version,
+        "the version of a chart that seems to hold CoreDNS",
+        help,
+    ))
 }

@@ -129,8 +129,8 @@ fn required(message: &str, value: &Value) -> Outcome<Value> {
     if !is_missing {
         return Ok(value.clone());
     }
-    let need = Need::new(format!("a required value ({message})"), "--values FILE");
-    Err(Stop::Unknown(Rc::new(Doubt::new(Extent::Value, need))))
+    // Helm stops here, wherever the value would be printed.
+    error(format!("a required value is missing ({message})"))
 }
 
 /// Helm reports text that it cannot read in the result, and goes on.
