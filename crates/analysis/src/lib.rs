@@ -9,6 +9,6 @@ pub mod search;
 mod secrets;
 
 pub use coreplan_sources::Location;
-pub use loaded::{Loaded, SourceEdit};
+pub use loaded::{Loaded, SourceEdit, refusal_to_start};
 pub use question::{Question, server_text};
 pub use secrets::{Quotation, Secrets, secret_words};

@@ -7,7 +7,7 @@ use coreplan_coredns::Servers;
 use coreplan_coredns::server::Starts;
 use coreplan_sources::text::Lowered;
 use coreplan_sources::{Configuration, Error, Located, Place};
-use coreplan_syntax::{Edit, Grade, Node, Shape, SourceId, Span, Tree, edit};
+use coreplan_syntax::{Diagnostic, Edit, Grade, Node, Shape, SourceId, Span, Tree, edit};
 
 use crate::Location;
 use crate::search::Probe;
@@ -73,19 +73,7 @@ impl Loaded {
         else {
             return Ok(());
         };
-        let error = Error::new(format!(
-            "{what}: {}: {}",
-            self.location(fatal.span),
-            fatal.message
-        ));
-        Err(error
-            .with_help(
-                fatal
-                    .help
-                    .as_deref()
-                    .unwrap_or("`coreplan check` shows every error"),
-            )
-            .refusal())
+        Err(refusal_to_start(what, &self.location(fatal.span), fatal))
     }
 
     pub fn assumptions(&self) -> Vec<String> {
@@ -172,4 +160,15 @@ impl Loaded {
             .map(|(source, edit)| (self.located(*source).clone(), edit.clone()))
             .collect()
     }
+}
+
+/// The refusal of a job, since `fatal` at `place` keeps CoreDNS from starting. `what` opens the message.
+pub fn refusal_to_start(what: &str, place: &Location, fatal: &Diagnostic) -> Error {
+    let help = fatal
+        .help
+        .as_deref()
+        .unwrap_or("`coreplan check` shows every error");
+    Error::new(format!("{what}: {place}: {}", fatal.message))
+        .with_help(help)
+        .refusal()
 }

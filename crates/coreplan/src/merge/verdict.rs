@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use coreplan_analysis::{Loaded, Location};
+use coreplan_analysis::{Loaded, Location, refusal_to_start};
 use coreplan_lint::RuleId;
 use coreplan_sources::{Error, Located};
 use coreplan_syntax::Grade;
@@ -87,15 +87,7 @@ pub(super) fn require_start(
     } else {
         "neither the base nor the result would start"
     };
-    let error = Error::new(format!("{what}: {place}: {}", fatal.message));
-    Err(error
-        .with_help(
-            fatal
-                .help
-                .as_deref()
-                .unwrap_or("`coreplan check` shows every error"),
-        )
-        .refusal())
+    Err(refusal_to_start(what, &place, fatal))
 }
 
 /// The findings that deserve a warning. What was not checked may stop the server too.
