@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use coreplan::change::FileChange;
 use coreplan::format::FormatOptions;
-use coreplan::{MemoryFiles, Project, Settings};
+use coreplan::{Files, MemoryFiles, Project, Settings};
 use coreplan_coredns::Release;
 use coreplan_sources::{Located, lower};
 use coreplan_syntax::Edit;
@@ -39,13 +39,25 @@ pub fn split(text: &str, first: &str) -> Texts {
     texts
 }
 
+/// Like [`split`]. If the input has the file `first`, the files `around` it are added, unless it has those too.
+///
+/// A bare template so reaches its reader, and no mutation is spent on the files that only lead there.
+pub fn split_among(bytes: &[u8], first: &str, around: &[(&str, &str)]) -> Texts {
+    let mut texts = split(&String::from_utf8_lossy(bytes), first);
+    if texts.contains_key(first) {
+        for &(name, text) in around {
+            texts.entry(name.into()).or_insert_with(|| text.into());
+        }
+    }
+    texts
+}
+
+pub fn files(texts: &Texts) -> Arc<dyn Files> {
+    Arc::new(texts.iter().collect::<MemoryFiles>())
+}
+
 pub fn open(texts: &Texts, settings: &Settings) -> Option<Project> {
-    Project::open(
-        Arc::new(texts.iter().collect::<MemoryFiles>()),
-        &[".".into()],
-        settings,
-    )
-    .ok()
+    Project::open(files(texts), &[".".into()], settings).ok()
 }
 
 /// The project after `changes`, which were verified and so must leave it readable.
@@ -104,18 +116,30 @@ pub fn assert_maps_back(text: &Located) {
     }
 }
 
-/// The laws of a carrier, for the Corefiles in one file.
-pub fn assert_carries(name: &str, text: &str) {
-    let texts = Texts::from([(name.into(), text.into())]);
+/// The laws of every reader: what it finds can be followed back to the user's files, and edited there.
+pub fn assert_reads(texts: &Texts) {
     let mut settings = Settings::default();
     settings.var.insert("DOMAIN".into(), "cluster.local".into());
-    let Some(project) = open(&texts, &settings) else {
+    let Ok(found) = coreplan_sources::discover(&files(texts), &[".".into()], &settings) else {
         return;
     };
-    assert_formatting_settles(&project, &texts, &settings);
-    let files: Arc<dyn coreplan::Files> = Arc::new(texts.iter().collect::<MemoryFiles>());
-    let found = coreplan_sources::discover(&files, &[name.into()], &settings);
-    for it in found.iter().flat_map(|found| &found.configurations) {
-        assert_maps_back(&it.text());
+    for configuration in &found.configurations {
+        assert_maps_back(&configuration.text());
     }
+    // Formatting reads the files up to four times more, so it is tried on one input in eight.
+    let size: usize = texts.values().map(String::len).sum();
+    if size.is_multiple_of(8)
+        && !found.configurations.is_empty()
+        && let Some(project) = open(texts, &settings)
+    {
+        assert_formatting_settles(&project, texts, &settings);
+    }
+}
+
+/// A report cannot steer a terminal.
+pub fn assert_printable(text: &str) {
+    assert!(
+        !text.contains(|letter: char| letter.is_control() && !"\n\t".contains(letter)),
+        "a control character in {text:?}"
+    );
 }

@@ -1,7 +1,6 @@
-//! Evaluating Terraform, and writing an edit back into its strings.
+//! Evaluating Terraform and its templates, and writing an edit back into its strings.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| coreplan_fuzz::assert_carries(
-    "main.tf",
-    &String::from_utf8_lossy(bytes)
-));
+use coreplan_fuzz::{assert_reads, split_among};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| assert_reads(&split_among(bytes, "main.tf", &[])));

@@ -1,8 +1,8 @@
-//! Templated YAML, placeholders, and writing an edit back into a scalar.
+//! Templated YAML, placeholders, Kustomize, and writing an edit back into a scalar.
 #![no_main]
 
 use coreplan::Settings;
-use coreplan_fuzz::{assert_carries, assert_maps_back};
+use coreplan_fuzz::{assert_maps_back, assert_reads, split};
 use coreplan_sources::{Located, Node, yaml};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for text in texts.iter().rev().take(4).filter_map(|node| node.located()) {
         assert_maps_back(&text);
     }
-    assert_carries("dns.yaml", &text);
+    assert_reads(&split(&text, "dns.yaml"));
 });
 
 fn scalars<'a>(node: &'a Node, found: &mut Vec<&'a Node>) {

@@ -1,11 +1,19 @@
-//! Zone files, with `$INCLUDE` and `$GENERATE`, and the lone records of `template`.
+//! Zone files, with `$INCLUDE` and `$GENERATE`, the lone records of `template`, hosts files and resolv.conf.
 #![no_main]
 
 use coreplan_coredns::dns::zonefile;
+use coreplan_coredns::world::{ResolvConf, hosts_lines};
 use coreplan_fuzz::{release, split};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let content = String::from_utf8_lossy(bytes);
+    ResolvConf::parse(&content).candidates("web.shop");
+    for (range, _) in hosts_lines(&content) {
+        assert!(
+            content.get(range.clone()).is_some(),
+            "{range:?} is no place"
+        );
+    }
     let texts = split(&content, "db");
     let release = release(&content);
     let Some(zone) = texts.get("db") else { return };
