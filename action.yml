@@ -31,6 +31,24 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: download
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/integrations/github/install.sh" download'
+    - id: cache
+      if: steps.download.outputs.cache-key
+      uses: actions/cache/restore@v5
+      with:
+        key: ${{ steps.download.outputs.cache-key }}
+        path: ${{ steps.download.outputs.folder }}
+    - if: steps.download.outputs.cache-key
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/integrations/github/install.sh" build'
+    # The binary is saved before the gate, because actions/cache by itself saves nothing from a job that fails.
+    - if: steps.download.outputs.cache-key && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        key: ${{ steps.download.outputs.cache-key }}
+        path: ${{ steps.download.outputs.folder }}
     - id: gate
       shell: bash
       run: '"$GITHUB_ACTION_PATH/integrations/github/gate.sh"'

@@ -17,78 +17,62 @@ jobs:
   version:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - name: The tag is the version of every package
         if: github.ref_type == 'tag'
-        run: |
-          version=${GITHUB_REF_NAME#v}
-          grep -Fx "version = \"$version\"" Cargo.toml
-          grep -Fx "version: $version" integrations/helm-plugin/plugin.yaml
-          test "$(jq -r .version pkg/package.json)" = "$version"
+        run: scripts/release version "$GITHUB_REF_NAME"
 
   binary:
     needs: version
     strategy:
       matrix:
         include:
-          # A static binary runs on glibc and musl alike, so its wheel has both tags.
-          - { os: ubuntu-24.04, target: x86_64-unknown-linux-musl, tags: --compatibility manylinux_2_17 musllinux_1_2 }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl, tags: --compatibility manylinux_2_17 musllinux_1_2 }
-          - { os: macos-15-intel, target: x86_64-apple-darwin }
-          - { os: macos-15, target: aarch64-apple-darwin }
-          - { os: windows-2025, target: x86_64-pc-windows-msvc }
+          # The action takes the name of a system from the runner's RUNNER_OS and RUNNER_ARCH.
+          - { os: ubuntu-24.04, system: linux-x64 }
+          - { os: ubuntu-24.04-arm, system: linux-arm64 }
+          - { os: macos-15-intel, system: macos-x64 }
+          - { os: macos-15, system: macos-arm64 }
+          - { os: windows-2025, system: windows-x64 }
     runs-on: ${{ matrix.os }}
-    env:
-      TARGET: ${{ matrix.target }}
-      TAGS: ${{ matrix.tags }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - name: Build the wheel
         run: |
-          rustup toolchain install 1.95.0 --profile minimal --target "$TARGET"
+          rustup toolchain install 1.95.0 --profile minimal
           rustup default 1.95.0
           pip install --constraint scripts/requirements.txt maturin
-          read -ra tags <<<"$TAGS"
-          maturin build --profile dist --target "$TARGET" --out dist "${tags[@]}"
+          scripts/release wheel dist
       - name: Install the wheel, try it, and pack its binary
+        env:
+          SYSTEM: ${{ matrix.system }}
+          PROGRAM: ${{ runner.os == 'Windows' && 'coreplan.exe' || 'coreplan' }}
         run: |
           pip install dist/*.whl
-          coreplan check examples/gitops
-          folder=coreplan-$TARGET
-          coreplan man "$folder/man"
-          mkdir "$folder/completions"
-          for shell in bash zsh fish powershell; do coreplan completions "$shell" >"$folder/completions/$shell"; done
-          cp LICENSE README.md "$folder"
-          if [[ $TARGET == *windows* ]]; then
-            cp "target/$TARGET/dist/coreplan.exe" "$folder"
-            7z a "dist/$folder.zip" "$folder"
-          else
-            cp "target/$TARGET/dist/coreplan" "$folder"
-            tar czf "dist/$folder.tar.gz" "$folder"
-          fi
-      - uses: actions/upload-artifact@v4
+          scripts/smoke "$(command -v "$PROGRAM")"
+          scripts/release archive dist "$SYSTEM" "$(command -v "$PROGRAM")"
+      - uses: actions/upload-artifact@v7
         with:
-          name: ${{ matrix.target }}
+          name: ${{ matrix.system }}
           path: dist
 
   npm:
     needs: version
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
           node-version: 20
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
           micromamba-binary-path: /home/runner/.local/bin/micromamba
@@ -97,9 +81,8 @@ jobs:
           rustup toolchain install 1.95.0 --profile minimal --target wasm32-unknown-unknown
           rustup default 1.95.0
           pkg/build
-          mkdir dist
-          npm pack ./pkg --pack-destination dist
-      - uses: actions/upload-artifact@v4
+          scripts/release npm dist "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+      - uses: actions/upload-artifact@v7
         with:
           name: npm
           path: dist
@@ -116,7 +99,7 @@ jobs:
       contents: read
       packages: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - name: Build the image and try it
@@ -144,9 +127,13 @@ jobs:
     env:
       GH_TOKEN: ${{ github.token }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
+          path: dist
       - name: Give the two images one name
         run: |
           image=ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}
@@ -154,8 +141,8 @@ jobs:
           docker buildx imagetools create --tag "$image" "$image-amd64" "$image-arm64"
       - name: Attach the files to a release
         run: |
-          sha256sum -- coreplan* >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*
+          scripts/release checksums dist
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes dist/*
 
   pypi:
     if: vars.PUBLISH_TO_PYPI == 'true'
@@ -164,7 +151,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: mkdir dist && mv ./*.whl dist
@@ -177,11 +164,11 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: npm
       # Trusted publishing needs npm 11.5.
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
           node-version: 24
       - run: npm publish ./coreplan-*.tgz

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The step of action.yml. Inputs arrive in the environment, and reach coreplan only as values.
+# The last step of action.yml. Inputs arrive in the environment, and reach coreplan only as values.
 # macOS runners have Bash 3.2, which has no mapfile and takes an empty array for unset.
 set -eo pipefail
 
@@ -25,18 +25,11 @@ case $INPUT_ONLY_NEW in
     *) echo "::error title=coreplan::only-new must be true or false" && exit 2 ;;
 esac
 
-if ! command -v coreplan >/dev/null; then
-    # From the action's folder, so that the checked repository's Cargo and rustup settings play no part.
-    (cd "$GITHUB_ACTION_PATH" && cargo install --locked --path crates/cli --root "$RUNNER_TEMP/coreplan")
-    PATH=$RUNNER_TEMP/coreplan/bin:$PATH
-    echo "$RUNNER_TEMP/coreplan/bin" >>"$GITHUB_PATH"
-fi
-
 if [[ $INPUT_BASE && $(git rev-parse --is-shallow-repository) == true ]]; then
     git fetch --quiet --no-tags --unshallow origin '+refs/heads/*:refs/remotes/origin/*' ||
         echo "::warning title=coreplan::The history could not be fetched. Set fetch-depth: 0 on actions/checkout."
-  # A submodule that is checked out is compared at both of its commits. If this fails, diff says what is missing.
-  git submodule --quiet foreach --recursive 'git fetch --quiet --no-tags --unshallow || true' || true
+    # A submodule that is checked out is compared at both of its commits. If this fails, diff says what is missing.
+    git submodule --quiet foreach --recursive 'git fetch --quiet --no-tags --unshallow || true' || true
 fi
 
 sarif=$(mktemp -d "$RUNNER_TEMP/coreplan.XXXXXX")/coreplan.sarif
@@ -48,7 +41,7 @@ run check --format=github "--fail-on=$INPUT_FAIL_ON" "${only_new[@]}"
 # GitHub shows only ten annotations of each severity, so the summary lists the findings too.
 coreplan check --format=markdown "${only_new[@]}" -- "${paths[@]}" >>"$GITHUB_STEP_SUMMARY" 2>/dev/null || true
 if [[ $INPUT_BASE ]]; then
-  echo >>"$GITHUB_STEP_SUMMARY"
+    echo >>"$GITHUB_STEP_SUMMARY"
     run diff --format=markdown "--base=$INPUT_BASE" "--fail-on=$INPUT_FAIL_ON_CHANGE" "${expected[@]}" \
         >>"$GITHUB_STEP_SUMMARY"
     if ((last == 1)); then

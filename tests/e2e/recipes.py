@@ -21,13 +21,11 @@ def script(start):
     return next(body for info, body in BLOCKS if info == "sh" and body.startswith(start)).strip()
 
 
-def with_hooks(user, source, language=None):
+def with_hooks(user, source):
     """Makes `user` a repository with one commit, and with the hooks of the repository `source` installed."""
     [(name, config)] = files(".pre-commit-config.yaml").items()
     config = config.replace("URL-OF-THIS-REPOSITORY", f"file://{source.path}")
     config = config.replace("TAG-OR-COMMIT", source.run("git rev-parse HEAD").stdout.strip())
-    if language:
-        config = re.sub(r"( +)- id: .*\n", rf"\g<0>\1  language: {language}\n", config)
     user.env["PRE_COMMIT_HOME"] = str(user.path.parent / "pre-commit")
     user.write({name: config}).run("git init -q && git add . && git commit -qm start && pre-commit install")
     return user

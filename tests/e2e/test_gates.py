@@ -1,15 +1,14 @@
 """The GitHub Action's step and the GitLab job's script, run against scratch repositories."""
 
 import json
-import re
 import shutil
 
 import pytest
 import recipes
 import yaml
 from conftest import ROOT, Folder
+from runner import act
 
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 REROUTED = recipes.SOUND + "corp.internal:53 {\n    forward . 10.0.0.54\n}\n"
 SHADOWED = ".:53 {\n    hosts {\n        10.0.0.9 nas.lan\n    }\n    forward . 10.0.0.53\n}\n"
 
@@ -25,21 +24,6 @@ def pull_request(folder, after, before=recipes.SOUND, file="dns/Corefile", messa
     clone.run("git fetch -q --depth 1 origin +refs/pull/1/merge:refs/remotes/pull/1/merge")
     clone.run("git checkout -q refs/remotes/pull/1/merge")
     return clone
-
-
-def act(clone, status, **given):
-    """Runs the step as a runner does, and returns its log, the job summary and the step's outputs."""
-    inputs = {name: it["default"] for name, it in ACTION["inputs"].items()} | {"base": "origin/main"}
-    inputs |= {name.replace("_", "-"): value for name, value in given.items()}
-    [step] = ACTION["runs"]["steps"]
-    assert "${{" not in step["run"]
-    runner = Folder(clone.path.parent / "runner").write({"summary": "", "output": ""})
-    clone.env |= {name: inputs[re.fullmatch(r"\${{ inputs\.(.+) }}", it)[1]] for name, it in step["env"].items()}
-    clone.env |= {"GITHUB_STEP_SUMMARY": f"{runner.path}/summary", "GITHUB_OUTPUT": f"{runner.path}/output"}
-    clone.env |= {"GITHUB_ACTION_PATH": str(ROOT), "RUNNER_TEMP": str(runner.path)}
-    done = clone.run(step["run"], status=status)
-    outputs = dict(line.split("=", 1) for line in runner.read("output").splitlines())
-    return done.stdout + done.stderr, runner.read("summary"), outputs
 
 
 def sarif_rules(clone, outputs):

@@ -18,7 +18,7 @@ def repository(folder):
     user = Folder(folder.path / "user")
     shutil.copytree(ROOT / "examples/gitops", user.path / "gitops")
     user.write({"edge/Corefile": recipes.SOUND + "import zones/*\n", "edge/zones/old": UNTIDY.replace("corp", "old")})
-    return recipes.with_hooks(user, source, language="system")
+    return recipes.with_hooks(user, source)
 
 
 @pytest.mark.parametrize(

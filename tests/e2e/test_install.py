@@ -8,7 +8,8 @@ import sys
 import pytest
 import recipes
 from conftest import BINARY, ROOT, Folder
-from test_gates import act, pull_request
+from runner import act
+from test_gates import pull_request
 
 pytestmark = pytest.mark.install
 
@@ -59,10 +60,10 @@ def test_the_wheel_needs_no_rust(dist):
 
 @pytest.mark.usefixtures("dist")
 def test_pre_commit_builds_its_own_and_stops_a_bad_commit(source, tmp_path):
-    user = recipes.with_hooks(builder(tmp_path / "user"), source, language="system")
+    user = recipes.with_hooks(builder(tmp_path / "user"), source)
     # That makes pre-commit clone without building. Cargo takes old files for those of the wheel's build.
     user.run("pre-commit install-hooks && find $PRE_COMMIT_HOME -type f -exec touch -t 200001010000 {} +")
-    user.run("sed -i /language/d .pre-commit-config.yaml && git commit -qam 'use the default'", timeout=LONG)
+    user.run("sed -i s/-system// .pre-commit-config.yaml && git commit -qam 'use the default'", timeout=LONG)
     assert user.run("$PRE_COMMIT_HOME/repo*/py_env*/bin/coreplan --version").stdout.startswith("coreplan ")
     refused = user.write({"Corefile": recipes.BROKEN}).run("git add . && git commit -m bad", status=1)
     assert "not-in-release" in refused.stderr
@@ -84,9 +85,8 @@ def test_the_action_builds_coreplan_if_the_runner_has_none(folder):
     cargo = f'#!/bin/sh\nPATH={shlex.quote(os.environ["PATH"])} exec cargo "$@" --debug\n'
     folder.write({"bin/cargo": cargo}).run("chmod +x bin/cargo")
     clone.env |= {"PATH": f"{folder.path}/bin:/usr/bin:/bin", "CARGO_TARGET_DIR": str(TARGET)}
-    clone.env["GITHUB_PATH"] = str(folder.path / "path")
     assert "::error file=dns/Corefile,line=3," in act(clone, 1)[0]
-    assert os.listdir(folder.read("path").strip()) == ["coreplan"]
+    assert [path.name for path in folder.path.glob("cache/*/*")] == ["coreplan"]
 
 
 def test_the_image_copies_all_that_cargo_needs(tmp_path):
