@@ -8,6 +8,7 @@ mod disk;
 mod git;
 mod inputs;
 mod krm;
+mod logs;
 mod lsp;
 mod output;
 mod progress;

@@ -32,6 +32,7 @@ pub mod query;
 pub mod render;
 pub mod supported;
 pub mod text;
+pub mod traffic;
 
 mod project;
 mod rewrite;

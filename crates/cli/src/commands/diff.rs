@@ -1,14 +1,16 @@
 use std::path::Path;
+use std::sync::Arc;
 
 use coreplan::diff::{ChangeClass, Diff, DiffOptions};
 use coreplan::query::Outage;
+use coreplan::traffic::Traffic;
 use coreplan::{Error, Project};
 
 use super::Status;
 use crate::base::Base;
 use crate::inputs::{self, SettingsArgs};
-use crate::output;
 use crate::via::{self, ViaArgs};
+use crate::{logs, output};
 
 #[derive(clap::Args)]
 #[command(override_usage = "coreplan diff OLD NEW
@@ -39,6 +41,9 @@ pub struct Args {
     /// Compare while that upstream fails: it drops (the default), refuses, takes no-tcp, or gives a code such as SERVFAIL
     #[arg(long, value_name = "ADDR[=STATE]")]
     outage: Vec<Outage>,
+    /// Count the queries of this log of the `log` plugin, or of - , that each change affects; repeatable
+    #[arg(long, value_name = "LOG")]
+    traffic: Vec<String>,
     /// Also give exit status 1 if something could hide a change
     #[arg(long)]
     require_complete: bool,
@@ -125,6 +130,7 @@ pub fn run(args: Args) -> Result<Status, Error> {
 
 impl Args {
     fn compare(&self) -> Result<Diff, Error> {
+        logs::refuse_shared_input(&self.traffic, &self.paths)?;
         let mut options = DiffOptions::default();
         options.expect = self
             .expect
@@ -137,10 +143,12 @@ impl Args {
                 &self.paths,
                 &self.settings.or_stock(&self.paths),
             )?;
+            options.traffic = self.read_traffic(&[&project])?;
             return project.during(&self.outage).diff_to(target, &options);
         }
         if let ([_plan], None) = (&self.paths[..], &self.base) {
             let plan = self.via.open(&self.settings, &self.paths, &self.paths)?;
+            options.traffic = self.read_traffic(&[&plan])?;
             return plan.during(&self.outage).diff_plan(&options);
         }
         options.select = self.settings.settings().select;
@@ -149,7 +157,15 @@ impl Args {
             None => self.named()?,
         };
         let [before, after] = [before, after].map(|project| project.during(&self.outage));
+        options.traffic = self.read_traffic(&[&before, &after])?;
         inputs::left_to_exit(before).diff(inputs::left_to_exit(after), &options)
+    }
+
+    fn read_traffic(&self, projects: &[&Project]) -> Result<Option<Arc<Traffic>>, Error> {
+        if self.traffic.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Arc::new(logs::read(&self.traffic, projects)?)))
     }
 
     /// The merge base and the present files. What git knows about the change is added to `options`.

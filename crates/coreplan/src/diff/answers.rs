@@ -16,13 +16,15 @@ use super::expectations::Expectations;
 use super::gaps::Gaps;
 use super::sides::{ask, explained_queries, is_aimed};
 use super::sweep::{self, Bucket};
+use super::traffic::{Row, Weighing};
 use super::{Cause, ChangeClass, Diff, Difference, NEW, Note, OLD, Sides, Witness, describe};
 use crate::query::{Answer, Outage};
+use crate::traffic::Traffic;
 use resilience::Rehearsals;
 
 pub const MAX_NAMES: usize = 20;
 
-pub fn compare(sides: Sides, expectations: &Expectations) -> Diff {
+pub fn compare(sides: Sides, expectations: &Expectations, traffic: Option<&Traffic>) -> Diff {
     let search = Search::new(&sides.map(|side| &side.servers), Depth::Thorough);
     let edits = Edits::new(sides);
     let mut gaps = Gaps::new(sides, &edits);
@@ -30,25 +32,33 @@ pub fn compare(sides: Sides, expectations: &Expectations) -> Diff {
     let buckets = sweep::sweep(sides, &search, expectations, &mut gaps);
     let buckets = sweep::by_cause(sides, buckets, &mut causes);
 
-    let mut diff = Diff::default();
+    let mut rows = Vec::new();
     if !buckets.is_empty() {
-        let rows = Rows {
+        let writer = Rows {
             sides,
             search: &search,
             expectations,
             networks: Networks::new(sides),
         };
-        diff.changes.extend(
-            buckets
-                .iter()
-                .map(|bucket| rows.difference(bucket, &mut causes)),
-        );
+        rows.extend(buckets.into_iter().map(|(key, bucket)| Row {
+            key,
+            change: writer.difference(&bucket, &mut causes),
+            witness: bucket.witness,
+        }));
     }
+    let weighing =
+        traffic.map(|traffic| Weighing::new(sides, traffic, expectations, &rows, &mut gaps));
+    if let Some(weighing) = &weighing {
+        weighing.weigh_rows(&mut rows, &mut causes);
+    }
+
+    let mut diff = Diff::of(rows.into_iter().map(|row| row.change));
     let involved = &mut causes.involved;
     Rehearsals {
         sides,
         edits: &edits,
         involved,
+        weighing: weighing.as_ref(),
     }
     .add_to(&mut diff, &search, expectations);
     gaps.finish(&search, &causes.involved, &mut diff);
@@ -185,7 +195,7 @@ pub fn witness(loaded: &Loaded, probe: &Probe) -> Witness {
 }
 
 /// The change in which every query gains a reply, since `outage` is over.
-pub fn restored(sides: Sides, outage: Difference) -> Option<Difference> {
+pub fn restored(sides: Sides, outage: Difference, traffic: Option<&Traffic>) -> Option<Difference> {
     let new = sides[NEW];
     let is_served = |probe: &&Probe| worth_of(&probe.ask(&new.servers)) > ReplyWorth::Denial;
     let probe = new
@@ -205,6 +215,7 @@ pub fn restored(sides: Sides, outage: Difference) -> Option<Difference> {
     Some(Difference {
         names: vec!["*".into()],
         name_count: 1,
+        traffic: traffic.map(Traffic::weight),
         witness: Some(witness(new, probe)),
         before: Some(Answer::new(
             sides[OLD],

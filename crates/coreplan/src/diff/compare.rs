@@ -11,11 +11,13 @@ use super::{
     ChangeClass, Compared, Diff, Difference, NEW, OLD, Sides, answers, releases, serving,
     unverified,
 };
+use crate::traffic::Traffic;
 
 pub struct Comparison<'a> {
     pub projects: Projects<'a>,
     pub unread: Unread<'a>,
     pub expectations: &'a Expectations<'a>,
+    pub traffic: Option<&'a Traffic>,
 }
 
 impl Comparison<'_> {
@@ -28,12 +30,19 @@ impl Comparison<'_> {
             at.map(|at| self.projects[side].loaded(at).within_limits())
                 .transpose()
         };
-        Ok(match (load(OLD, pair.old)?, load(NEW, pair.new)?) {
+        let mut diff = match (load(OLD, pair.old)?, load(NEW, pair.new)?) {
             (Some(before), Some(after)) => self.both(&pair.name, [before, after]),
             (None, Some(after)) => self.added(&pair.name, after),
             (Some(before), None) => self.removed(&pair.name, before),
             (None, None) => Diff::default(),
-        })
+        };
+        // A server that is gone takes every query with it, unless it never had any.
+        for change in &mut diff.changes {
+            if change.class == ChangeClass::Broken && diff.added.is_empty() {
+                change.traffic = self.traffic.map(Traffic::weight);
+            }
+        }
+        Ok(diff)
     }
 
     /// A platform's first fragments or values follow its stock, which the cluster ran until then.
@@ -129,9 +138,9 @@ impl Comparison<'_> {
         let alignment = releases::align(sides);
         let sides = alignment.sides(sides);
         let mut diff = match sides.map(serving::outage) {
-            [None, None] => answers::compare(sides, self.expectations),
+            [None, None] => answers::compare(sides, self.expectations, self.traffic),
             [None, Some(outage)] => Diff::of([outage]),
-            [Some(outage), None] => Diff::of(answers::restored(sides, outage)),
+            [Some(outage), None] => Diff::of(answers::restored(sides, outage, self.traffic)),
             [Some(_), Some(outage)] => serving::still_down(sides, outage),
         };
         diff.changes

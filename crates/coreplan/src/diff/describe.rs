@@ -51,6 +51,11 @@ pub fn zones(subjects: &[&Subject]) -> Vec<String> {
         .iter()
         .map(|subject| subject.stands_for.as_deref().unwrap_or(&subject.name))
         .collect();
+    zones_holding(&all)
+}
+
+/// Like [`zones`], for names that have their final dots.
+pub fn zones_holding(all: &BTreeSet<&str>) -> Vec<String> {
     let is_outermost = |zone: &&str| {
         name::ancestors(zone)
             .skip(1)

@@ -1,16 +1,36 @@
 //! A comparison as a comment on a pull request: one table, with the evidence folded away.
 
-use super::text::{left_out, placed};
+use super::text::{MAX_BUSIEST, left_out, placed};
 use super::{ChangeClass, Diff, Difference, Note};
 use crate::markdown::{cell, code, folded, short};
 use crate::text::{printable, some_of};
+use crate::traffic::LogTotals;
 
 /// With these, a comment stays below GitHub's limit of 65,536 characters.
 const MAX_ROWS: usize = 30;
 const MAX_LISTED: usize = 60;
 const LONGEST_COMMENT: usize = 60_000;
 
-fn row(change: &Difference, has_several: bool) -> String {
+/// The cells under "Queries", "Clients" and "Busiest names".
+fn traffic_cells(change: &Difference, totals: &LogTotals) -> [String; 3] {
+    let Some(weight) = &change.traffic else {
+        return ["unknown".into(), "unknown".into(), String::new()];
+    };
+    let queries = match weight.queries {
+        0 if change.unlogged => "not logged".into(),
+        0 => "0".into(),
+        queries if change.unlogged => format!("at least {queries}"),
+        queries => format!("{queries} ({})", totals.share(queries)),
+    };
+    let clients = if totals.clients == 0 || weight.queries == 0 && change.unlogged {
+        "not logged".into()
+    } else {
+        weight.clients.to_string()
+    };
+    [queries, clients, cell(&weight.busiest_text(MAX_BUSIEST))]
+}
+
+fn row(change: &Difference, has_several: bool, traffic: Option<&LogTotals>) -> String {
     let class = if change.expected {
         format!("{} (expected)", change.class.name())
     } else {
@@ -18,7 +38,12 @@ fn row(change: &Difference, has_several: bool) -> String {
     };
     let mut cells = vec![class, cell(&change.subject()), cell(&change.summary)];
     cells.push(cell(&placed(&change.cause.location, &change.cause.text)));
-    cells.extend(has_several.then(|| cell(&some_of(&change.configurations, 1))));
+    if has_several {
+        cells.push(cell(&some_of(&change.configurations, 1)));
+    }
+    if let Some(totals) = traffic {
+        cells.extend(traffic_cells(change, totals));
+    }
     format!("| {} |\n", cells.join(" | "))
 }
 
@@ -72,17 +97,29 @@ impl Diff {
     pub fn to_markdown(&self) -> String {
         let scope = self.scope();
         let mut out = format!("### DNS: {}\n\ncoreplan {scope}.\n", self.verdict());
+        if let Some(totals) = &self.traffic {
+            out += &format!("The log has {}.\n", totals.text());
+        }
         let has_several = self.configurations.len() + self.added.len() > 1;
         let shown = &self.changes[..self.changes.len().min(MAX_ROWS)];
         if !shown.is_empty() {
-            let (title, rule) = if has_several {
-                (" Where |", "---|")
-            } else {
-                ("", "")
-            };
-            out +=
-                &format!("\n| Class | Names | Change | Cause |{title}\n|---|---|---|---|{rule}\n");
-            out.extend(shown.iter().map(|change| row(change, has_several)));
+            let mut titles = vec!["Class", "Names", "Change", "Cause"];
+            if has_several {
+                titles.push("Where");
+            }
+            if self.traffic.is_some() {
+                titles.extend(["Queries", "Clients", "Busiest names"]);
+            }
+            out += &format!(
+                "\n| {} |\n|{}\n",
+                titles.join(" | "),
+                "---|".repeat(titles.len())
+            );
+            out.extend(
+                shown
+                    .iter()
+                    .map(|change| row(change, has_several, self.traffic.as_ref())),
+            );
             out.extend(left_out(self.changes.len(), MAX_ROWS).map(|line| format!("\n…{line}.\n")));
         }
         for (title, names) in [

@@ -22,6 +22,7 @@ mod serving;
 mod sides;
 mod sweep;
 mod text;
+mod traffic;
 mod unapplied;
 mod unread;
 mod unverified;
@@ -32,6 +33,7 @@ use coreplan_sources::{Changed, Error, Platform};
 use serde::Deserialize;
 
 use crate::project::Project;
+use crate::traffic::Traffic;
 use compare::Comparison;
 use expectations::Expectations;
 use sides::{NEW, OLD, Sides};
@@ -54,6 +56,9 @@ pub struct DiffOptions {
     pub unavailable: Vec<String>,
     /// The names of the only configurations to compare. Each may be on one side only.
     pub select: Vec<String>,
+    /// Logged queries, by which each change is weighed.
+    #[serde(skip)]
+    pub traffic: Option<Arc<Traffic>>,
 }
 
 impl Project {
@@ -66,8 +71,12 @@ impl Project {
             projects,
             unread: unread::Unread::new(projects),
             expectations: &expectations,
+            traffic: options.traffic.as_deref(),
         };
-        let mut all = Diff::default();
+        let mut all = Diff {
+            traffic: comparison.traffic.map(Traffic::totals),
+            ..Diff::default()
+        };
         for (pair, part) in pairs
             .iter()
             .zip(new.files.map(&pairs, |pair| comparison.pair(pair)))

@@ -1,5 +1,6 @@
 //! What a comparison found.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 use std::net::IpAddr;
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::unapplied::delivery::Delivery;
 use crate::query::Answer;
+use crate::traffic::{LogTotals, Weight};
 
 /// What changes between two versions of some configurations.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -21,7 +23,7 @@ pub struct Diff {
     pub added: Vec<String>,
     /// The names of those that only the old side has.
     pub removed: Vec<String>,
-    /// The gravest first. One that several configurations share is here once.
+    /// The gravest first, and within a class the one with the most logged queries. One that several configurations share is here once.
     pub changes: Vec<Difference>,
     /// The edits that were evaluated, and to which no change of answer was traced.
     pub settings: Vec<Note>,
@@ -33,6 +35,9 @@ pub struct Diff {
     pub assumptions: Vec<String>,
     /// The zones and paths that `--expect` and the `DNS-Expect` trailers name.
     pub declared: Vec<String>,
+    /// How much the logs hold by which the changes were weighed, if any were given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub traffic: Option<LogTotals>,
     /// For each removed configuration that was not declared, the path that would declare it.
     #[serde(skip)]
     pub(super) undeclared_removals: Vec<String>,
@@ -131,6 +136,12 @@ pub struct Difference {
     pub before: Option<Answer>,
     /// The new side's reply to the witness.
     pub after: Option<Answer>,
+    /// The logged queries that it changes, if a log was given. They cannot be told for `unverified` and `unapplied`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub traffic: Option<Weight>,
+    /// Whether the old side logs other queries but may leave these out, so that `traffic` may be too low.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unlogged: bool,
 }
 
 impl Difference {
@@ -162,6 +173,8 @@ impl Difference {
             witness: None,
             before: None,
             after: None,
+            traffic: None,
+            unlogged: false,
         }
     }
 }
@@ -319,8 +332,13 @@ impl Diff {
             )
         };
         self.changes = merge(self.changes, identity, |change| &mut change.configurations);
-        self.changes
-            .sort_by_key(|change| (change.class, change.expected));
+        self.changes.sort_by_key(|change| {
+            let traffic = change
+                .traffic
+                .as_ref()
+                .map(|weight| (weight.queries, weight.clients));
+            (change.class, change.expected, Reverse(traffic))
+        });
         for notes in [&mut self.settings, &mut self.gaps] {
             *notes = merge(
                 std::mem::take(notes),

@@ -16,7 +16,7 @@ use super::sides::{ask, explained_queries, is_aimed, queries};
 use super::{ChangeClass, NEW, OLD, Sides, describe};
 
 /// Once a configuration has so many changes, those in data files and the like are joined by kind.
-const MAX_CAUSES: usize = 200;
+pub const MAX_CAUSES: usize = 200;
 
 /// How unusual a probe is. The least unusual one becomes the witness.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -123,17 +123,17 @@ impl Changed {
             plugins,
         )
     }
+}
 
-    /// The lines that each reply passes.
-    fn paths(&self) -> [Vec<(Act, Option<Span>)>; 2] {
-        self.replies.each_ref().map(|reply| {
-            reply
-                .trace
-                .iter()
-                .map(|step| (step.act, step.span))
-                .collect()
-        })
-    }
+/// The lines that each reply passes.
+pub fn paths(replies: &[Reply; 2]) -> [Vec<(Act, Option<Span>)>; 2] {
+    replies.each_ref().map(|reply| {
+        reply
+            .trace
+            .iter()
+            .map(|step| (step.act, step.span))
+            .collect()
+    })
 }
 
 /// Sorts the probes that differ by the lines that they pass and by what they get.
@@ -181,7 +181,7 @@ pub fn sweep(
             let key = (
                 changed.class,
                 is_expected,
-                changed.paths(),
+                paths(&changed.replies),
                 describe::outline(&changed.replies, &subject.name),
             );
             let bucket = Bucket {
@@ -223,26 +223,70 @@ fn bucket_of(sides: Sides, subject: usize, changed: Changed) -> Bucket {
     }
 }
 
-/// Joins the buckets that have one cause and of which one outline is true.
-pub fn by_cause(sides: Sides, buckets: Vec<Bucket>, causes: &mut CauseFinder) -> Vec<Bucket> {
-    let mut joined = Buckets::new();
-    for bucket in buckets {
-        let queries = explained_queries(sides, &bucket.witness);
-        let replies = ask(sides, &queries);
-        let culprit = match causes.culprit(&queries, &replies) {
+/// What the queries of one row of the report have in common.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct RowKey {
+    pub class: ChangeClass,
+    pub is_expected: bool,
+    culprit: Option<Culprit>,
+    outline: String,
+}
+
+impl RowKey {
+    /// The key of a query whose replies differ. `queries` must ask for full traces.
+    pub fn new(
+        sides: Sides,
+        queries: &[Query; 2],
+        class: ChangeClass,
+        is_expected: bool,
+        causes: &mut CauseFinder,
+    ) -> Self {
+        let replies = ask(sides, queries);
+        let culprit = match causes.culprit(queries, &replies) {
             Culprit::Elsewhere(..) => None,
             culprit => Some(culprit),
         };
-        let outline = match bucket.class {
+        let outline = match class {
             ChangeClass::Ttl => String::new(),
-            _ => describe::outline(&replies, &name::text(&bucket.witness.name)),
+            _ => describe::outline(&replies, queries[OLD].request.name()),
         };
-        let key = |culprit| (bucket.class, bucket.is_expected, culprit, outline.clone());
-        let is_full =
-            joined.all.len() >= MAX_CAUSES && !joined.positions.contains_key(&key(culprit));
-        let key = key(if is_full { None } else { culprit });
+        Self {
+            class,
+            is_expected,
+            culprit,
+            outline,
+        }
+    }
+
+    /// The key under which changes of this kind are joined, once there are [`MAX_CAUSES`] rows.
+    pub fn of_any_cause(self) -> Self {
+        Self {
+            culprit: None,
+            ..self
+        }
+    }
+}
+
+/// Joins the buckets that have one cause and of which one outline is true.
+pub fn by_cause(
+    sides: Sides,
+    buckets: Vec<Bucket>,
+    causes: &mut CauseFinder,
+) -> Vec<(RowKey, Bucket)> {
+    let mut joined = Buckets::new();
+    let mut keys = Vec::new();
+    for bucket in buckets {
+        let queries = explained_queries(sides, &bucket.witness);
+        let mut key = RowKey::new(sides, &queries, bucket.class, bucket.is_expected, causes);
+        if joined.all.len() >= MAX_CAUSES && !joined.positions.contains_key(&key) {
+            key = key.of_any_cause();
+        }
+        if !joined.positions.contains_key(&key) {
+            keys.push(key.clone());
+        }
         joined.add(key, bucket);
     }
-    joined.all.sort_by_key(|bucket| bucket.rank);
-    joined.all
+    let mut rows = Vec::from_iter(keys.into_iter().zip(joined.all));
+    rows.sort_by_key(|(_, bucket)| bucket.rank);
+    rows
 }

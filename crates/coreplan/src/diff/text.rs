@@ -14,6 +14,7 @@ use crate::text::{BAD, BOLD, Color, DIM, GOOD, WARN, count, listed, printable, s
 const MAX_SHOWN: usize = 100;
 const MAX_RECORDS: usize = 4;
 const MAX_TYPES: usize = 4;
+pub(super) const MAX_BUSIEST: usize = 3;
 
 impl Diff {
     /// The report for a terminal.
@@ -56,6 +57,9 @@ impl Diff {
         );
         if !self.declared.is_empty() {
             lines.push(color.paint(DIM, format_args!("declared: {}", self.declared.join(", "))));
+        }
+        if let Some(totals) = &self.traffic {
+            lines.push(color.paint(DIM, format_args!("the log has {}", totals.text())));
         }
         lines.push(color.paint(BOLD, format_args!("{}: {}", self.scope(), self.verdict())));
         lines.join("\n") + "\n"
@@ -218,6 +222,7 @@ impl Difference {
     pub(super) fn evidence(&self) -> Vec<(&'static str, String)> {
         let mut rows = vec![("cause", placed(&self.cause.location, &self.cause.text))];
         rows.extend(self.cause.notes.iter().map(|note| ("", note.clone())));
+        rows.extend(self.traffic_line().map(|line| ("log", line)));
         rows.extend(self.witness.iter().map(|witness| ("query", witness.line())));
         for (label, answer) in [("before", &self.before), ("after", &self.after)] {
             let lines = answer
@@ -227,6 +232,19 @@ impl Difference {
             rows.extend(lines.map(|(at, line)| (if at == 0 { label } else { "" }, line)));
         }
         rows
+    }
+
+    /// A line such as "5 queries from 3 clients: db.corp.test (4), git.corp.test (1)".
+    fn traffic_line(&self) -> Option<String> {
+        let weight = self.traffic.as_ref()?;
+        let mut line = weight.amount();
+        if self.unlogged {
+            line += ", but the old side does not log all such queries";
+        }
+        if weight.queries > 0 {
+            line += &format!(": {}", weight.busiest_text(MAX_BUSIEST));
+        }
+        Some(line)
     }
 
     fn lines(&self, color: Color) -> Vec<String> {

@@ -16,6 +16,7 @@ mod migrate;
 mod platforms;
 mod pods;
 mod rules;
+mod traffic;
 mod unrecorded;
 
 use std::sync::Arc;

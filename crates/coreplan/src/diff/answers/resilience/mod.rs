@@ -23,6 +23,7 @@ use crate::diff::edits::Edits;
 use crate::diff::expectations::Expectations;
 use crate::diff::pairs::Projects;
 use crate::diff::sides::explained_queries;
+use crate::diff::traffic::Weighing;
 use crate::diff::{Cause, ChangeClass, Diff, Difference, NEW, Note, OLD, Sides, Witness, describe};
 use crate::query::{Answer, require_upstream, upstreams_of};
 
@@ -71,6 +72,7 @@ pub struct Rehearsals<'a> {
     pub edits: &'a Edits<'a>,
     /// The edits that play a part in some change.
     pub involved: &'a mut HashSet<usize>,
+    pub weighing: Option<&'a Weighing<'a>>,
 }
 
 impl Rehearsals<'_> {
@@ -82,7 +84,7 @@ impl Rehearsals<'_> {
                 None,
             ));
         }
-        let mut rows: BTreeMap<_, (Finding, &Group, Vec<&Subject>)> = BTreeMap::new();
+        let mut rows: BTreeMap<_, (Finding, Vec<&Group>)> = BTreeMap::new();
         for group in groups.iter().take(MAX_GROUPS) {
             let queries = explained_queries(self.sides, &group.probe);
             let lives = self.lives(group, &queries);
@@ -90,13 +92,13 @@ impl Rehearsals<'_> {
             for finding in lives.into_iter().chain(outages) {
                 let place = finding.cause.location.as_ref().map(ToString::to_string);
                 let key = (finding.summary.clone(), place, group.is_expected);
-                let (_, _, subjects) = rows.entry(key).or_insert((finding, group, Vec::new()));
-                subjects.extend(&group.subjects);
+                let (_, groups) = rows.entry(key).or_insert((finding, Vec::new()));
+                groups.push(group);
             }
         }
         let changes = rows
             .into_values()
-            .map(|(finding, group, subjects)| self.row(finding, group, subjects));
+            .map(|(finding, groups)| self.row(finding, &groups));
         diff.changes.extend(changes);
         diff.settings.extend(self.warm_cache_notes());
     }
@@ -157,7 +159,14 @@ impl Rehearsals<'_> {
         )
     }
 
-    fn row(&self, finding: Finding, group: &Group, mut subjects: Vec<&Subject>) -> Difference {
+    /// The row for the `groups` that share a finding. The first gives the witness.
+    fn row(&self, finding: Finding, groups: &[&Group]) -> Difference {
+        let group = groups[0];
+        let mut subjects: Vec<&Subject> = groups
+            .iter()
+            .flat_map(|group| &group.subjects)
+            .copied()
+            .collect();
         let mut seen = HashSet::new();
         subjects.retain(|subject| seen.insert(&subject.name));
         let mut names = describe::names(&subjects);
@@ -165,7 +174,7 @@ impl Rehearsals<'_> {
         names.truncate(MAX_NAMES);
         let queries = explained_queries(self.sides, &group.probe);
         let [before, after] = finding.replies;
-        Difference {
+        let mut change = Difference {
             expected: group.is_expected,
             expect: describe::zones(&subjects),
             names,
@@ -178,7 +187,12 @@ impl Rehearsals<'_> {
             before: Some(Answer::new(self.sides[OLD], &queries[OLD], before)),
             after: Some(Answer::new(self.sides[NEW], &queries[NEW], after)),
             ..Difference::without_witness(finding.class, &finding.summary, finding.cause)
+        };
+        if let Some(weighing) = self.weighing {
+            let probes: Vec<&Probe> = groups.iter().map(|group| &group.probe).collect();
+            weighing.weigh_rehearsed(&mut change, &probes);
         }
+        change
     }
 }
 
