@@ -1,2 +1,2 @@
-export { default as init, explain, Project, Session, supported, test, unifiedDiff } from "../wasm/coreplan.js";
+export { asMeant, default as init, explain, fileKind, Project, Session, stockCorefile, supported, test, unifiedDiff } from "../wasm/coreplan.js";
 export { CoreplanError } from "./error.js";

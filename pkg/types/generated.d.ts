@@ -28,6 +28,7 @@ export type AnyType =
   | ExplainOptions
   | Explanation
   | FileChange
+  | FileKind
   | Finding
   | Fix
   | Fixed
@@ -49,6 +50,7 @@ export type AnyType =
   | Migrated
   | Migration
   | MigrationNote
+  | Needs
   | Note
   | OptionHelp
   | Order
@@ -72,6 +74,7 @@ export type AnyType =
   | Starts
   | Step
   | Summary
+  | Supply
   | Supported
   | TestReport
   | TestResult
@@ -187,6 +190,49 @@ export type Explanation =
  * How grave a finding is.
  */
 export type Severity = "note" | "warning" | "error";
+/**
+ * What a file is to coreplan.
+ */
+export type FileKind = "configuration" | "fragment" | "cluster" | "other";
+/**
+ * What the user could supply, for a program that offers its own way to do so.
+ */
+export type Supply =
+  | {
+      kind: "file";
+      /**
+       * Its absolute path in the container.
+       */
+      path: string;
+    }
+  | {
+      kind: "files";
+      /**
+       * The pattern, as an absolute path in the container.
+       */
+      pattern: string;
+    }
+  | {
+      kind: "variable";
+      /**
+       * The variable's name.
+       */
+      name: string;
+    }
+  | {
+      kind: "placeholder";
+      /**
+       * The placeholder's name.
+       */
+      name: string;
+    }
+  | {
+      kind: "plugin";
+      /**
+       * The plugin's name.
+       */
+      name: string;
+    };
 /**
  * Whether a fix can change answers.
  */
@@ -1137,6 +1183,10 @@ export interface Finding {
    */
   help: string | null;
   /**
+   * What `help` asks you to supply, if it asks for a file, a value or a plugin's declaration.
+   */
+  supply?: Supply;
+  /**
    * A query that shows it.
    */
   witness: Question | null;
@@ -1696,6 +1746,19 @@ export interface MigrationNote {
   message: string;
 }
 /**
+ * What a project's configurations ask for as they start.
+ */
+export interface Needs {
+  /**
+   * The paths of your files that CoreDNS reads: Corefiles, imports, and hosts and zone files.
+   */
+  read: string[];
+  /**
+   * What CoreDNS asks for, and was not supplied.
+   */
+  unsupplied: Supply[];
+}
+/**
  * Describes a plugin that is not part of CoreDNS, so that only the queries which it could take are unknown.
  */
 export interface PluginSettings {
@@ -1852,6 +1915,10 @@ export interface Supported {
    * The names of the platforms.
    */
   platforms: string[];
+  /**
+   * The address from which a question comes if it names no client.
+   */
+  default_client: string;
 }
 /**
  * The result of `test`.

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use coreplan::{
     ErrorKind, Location, Question, Settings, assist, chains, check, diff, expect, explain, fix,
-    format, list, merge, migrate, query, render, supported,
+    format, list, merge, migrate, needs, query, render, supported,
 };
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -50,6 +50,8 @@ struct Results(
     list::Listing,
     merge::Merged,
     migrate::Migrated,
+    needs::FileKind,
+    needs::Needs,
     query::Answer,
     render::Rendered,
     supported::Supported,

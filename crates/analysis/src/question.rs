@@ -65,6 +65,26 @@ impl Question {
         Self::new(&name::reverse(address), "PTR")
     }
 
+    /// The question that a person meant by typing this one.
+    ///
+    /// An address with the type PTR is a reverse lookup. Words that DNS would take for a name, though they were meant
+    /// as something else, are refused. Names from a log or a witness are exact, and need none of this.
+    pub fn as_meant(mut self) -> Result<Self, Error> {
+        if let Some(namespace) = &self.namespace {
+            require_namespace(namespace)?;
+        }
+        let Ok(address) = self.name.parse::<IpAddr>() else {
+            require_name_alone(&self.name)?;
+            return Ok(self);
+        };
+        if !self.record_type.eq_ignore_ascii_case("PTR") {
+            let error = Error::new(format!("`{address}` is an address"));
+            return Err(error.with_help("ask with the type PTR for its name"));
+        }
+        self.name = Self::reverse(address).name;
+        Ok(self)
+    }
+
     /// The query for the simulator. It goes to `default_port` unless the question names a port.
     #[doc(hidden)]
     pub fn to_query(&self, default_port: Option<u16>) -> Result<Query, Error> {
@@ -117,6 +137,51 @@ impl Question {
             _ => error,
         }
     }
+}
+
+/// Refuses a URL, a name with a port, and several words.
+fn require_name_alone(name: &str) -> Result<(), Error> {
+    let refuse =
+        |what: &str, help: String| Err(Error::new(format!("`{name}` {what}")).with_help(help));
+    if let Some((_, rest)) = name.split_once("://") {
+        let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+        let host = authority.rsplit('@').next().unwrap_or_default();
+        let host = without_port(host).unwrap_or(host);
+        return refuse(
+            "is a URL",
+            format!("DNS is asked only for its host, `{host}`"),
+        );
+    }
+    if let Some(host) = without_port(name) {
+        return refuse(
+            "has a port",
+            format!("DNS is asked only for the host, `{host}`"),
+        );
+    }
+    // The names of DNS-SD's instances, such as `My Printer._ipp._tcp.local`, really have spaces.
+    let is_instance = name.contains("._tcp.") || name.contains("._udp.");
+    if name.replace("\\ ", "").contains(char::is_whitespace) && !is_instance {
+        return refuse(
+            "has a space",
+            "give one name; a space that belongs in it is written `\\032`".into(),
+        );
+    }
+    Ok(())
+}
+
+fn without_port(text: &str) -> Option<&str> {
+    let (host, port) = text.rsplit_once(':')?;
+    port.parse::<u16>().ok()?;
+    Some(host)
+}
+
+fn require_namespace(namespace: &str) -> Result<(), Error> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-';
+    if (1..=63).contains(&namespace.len()) && namespace.bytes().all(is_allowed) {
+        return Ok(());
+    }
+    Err(Error::new(format!("`{namespace}` is not a namespace"))
+        .with_help("a namespace has 1 to 63 letters, digits and hyphens"))
 }
 
 fn record_type(text: &str) -> Result<RecordType, Error> {

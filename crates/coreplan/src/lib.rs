@@ -27,6 +27,7 @@ pub mod list;
 mod markdown;
 pub mod merge;
 pub mod migrate;
+pub mod needs;
 pub mod preview;
 pub mod query;
 pub mod render;

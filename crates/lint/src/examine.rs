@@ -162,6 +162,7 @@ pub fn unread(diagnostic: &Diagnostic<Place>) -> Finding {
         labels: Vec::new(),
         notes: Vec::new(),
         help: diagnostic.help.clone(),
+        supply: diagnostic.supply.clone(),
         witness: None,
         fix: None,
         subject: first_words(&diagnostic.span),

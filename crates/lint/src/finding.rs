@@ -3,6 +3,7 @@
 
 use coreplan_analysis::{Location, Question, Secrets};
 use coreplan_sources::text::Lowered;
+use coreplan_syntax::Supply;
 use serde::{Deserialize, Serialize};
 
 use crate::rules::RuleId;
@@ -59,6 +60,9 @@ pub struct Finding {
     pub notes: Vec<String>,
     /// What to do about it.
     pub help: Option<String>,
+    /// What `help` asks you to supply, if it asks for a file, a value or a plugin's declaration.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub supply: Option<Supply>,
     /// A query that shows it.
     pub witness: Option<Question>,
     /// An edit that removes it.
@@ -97,6 +101,14 @@ impl Finding {
         }
         if let Some(fix) = &mut self.fix {
             fit(&mut fix.title, LONGEST_MESSAGE);
+        }
+        // It repeats a word of the help, which must not escape the mask.
+        if self
+            .help
+            .as_ref()
+            .is_some_and(|help| secrets.mask(help) != *help)
+        {
+            self.supply = None;
         }
         if let Some(help) = &mut self.help {
             fit(help, LONGEST_HELP);

@@ -3,7 +3,7 @@
 use coreplan_analysis::search::Probe;
 use coreplan_analysis::{Loaded, Location, Question, SourceEdit};
 use coreplan_sources::{Carrier, Node, Place};
-use coreplan_syntax::{Diagnostic, Edit, Grade, SourceId, Span};
+use coreplan_syntax::{Diagnostic, Edit, Grade, SourceId, Span, Supply};
 
 use crate::finding::{Finding, Fix, Label, Safety, Severity};
 use crate::rules::RuleId;
@@ -54,6 +54,7 @@ pub struct Problem {
     labels: Vec<(At, String)>,
     notes: Vec<String>,
     help: Option<String>,
+    supply: Option<Supply>,
     pub witness: Option<Question>,
     pub cure: Option<ProposedFix>,
 }
@@ -76,6 +77,7 @@ impl Problem {
             labels: Vec::new(),
             notes: Vec::new(),
             help: None,
+            supply: None,
             witness: None,
             cure: None,
         }
@@ -189,6 +191,7 @@ impl Problem {
             labels,
             notes: self.notes,
             help: self.help,
+            supply: self.supply,
             witness: self.witness,
             fix,
             subject,
@@ -221,6 +224,7 @@ impl From<&Diagnostic> for Problem {
         let problem = Self {
             labels,
             help: diagnostic.help.clone(),
+            supply: diagnostic.supply.clone(),
             ..Self::new(diagnostic.span, &diagnostic.message)
         };
         let problem = problem.severity(severity);
@@ -240,6 +244,7 @@ impl From<Diagnostic<Place>> for Problem {
     fn from(diagnostic: Diagnostic<Place>) -> Self {
         let problem = Self {
             help: diagnostic.help.clone(),
+            supply: diagnostic.supply.clone(),
             ..Self::new(diagnostic.span.clone(), &diagnostic.message)
         };
         match diagnostic.grade {

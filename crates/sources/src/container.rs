@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
-use coreplan_syntax::{Entry, Host, Lookup, Need, path};
+use coreplan_syntax::{Entry, Host, Lookup, Need, Supply, path};
 
 use crate::files::{FileEntry, Files};
 use crate::text::Located;
@@ -290,25 +290,29 @@ fn may_be_injected(name: &str) -> bool {
 
 impl Host for Container {
     fn read(&self, path: &str) -> Lookup<Entry> {
-        self.open(path).map(|found| match found {
+        let entry = self.open(path).map(|found| match found {
             Found::File(text) => Entry::File(text.text().clone()),
             Found::Folder => Entry::Directory,
-        })
+        });
+        entry.met_by(|| Supply::File { path: path.into() })
     }
 
     fn glob(&self, pattern: &str) -> Lookup<Vec<String>> {
         let found = path::glob(pattern, &|folder| self.list(folder));
         let folder = path::parent(pattern);
         if found.is_empty() {
-            return self.lacking(folder, || {
+            let lack = self.lacking(folder, || {
                 Need::new(folder, format!("--mount {folder}=LOCAL"))
+            });
+            return lack.met_by(|| Supply::Files {
+                pattern: pattern.into(),
             });
         }
         Lookup::Known(found)
     }
 
     fn env(&self, name: &str) -> Lookup<String> {
-        match self.env.get(name) {
+        let value = match self.env.get(name) {
             Some(value) => value.clone(),
             None if self.env_is_exact || self.env_is_declared && !may_be_injected(name) => {
                 Lookup::Absent
@@ -317,7 +321,8 @@ impl Host for Container {
                 format!("the variable {name}"),
                 format!("--env {name}=VALUE"),
             )),
-        }
+        };
+        value.met_by(|| Supply::Variable { name: name.into() })
     }
 
     fn working_directory(&self) -> &str {

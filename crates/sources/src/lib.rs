@@ -10,6 +10,7 @@ pub mod case_file;
 mod charts;
 mod configuration;
 mod container;
+mod described;
 mod discover;
 mod docker;
 mod document;
@@ -40,7 +41,9 @@ pub use configuration::{
     Branches, Carrier, Changes, Cluster, Configuration, Generated, Origin, PortMapping, Workload,
 };
 pub use container::{Container, Content, Mount};
-pub use discover::{Discovery, Skipped, Stray, Unread, Unreadable, discover, selected};
+pub use discover::{
+    Discovery, FileKind, Skipped, Stray, Unread, Unreadable, discover, file_kind, selected,
+};
 pub use document::{Node, Value, yaml};
 pub use error::{Error, ErrorKind};
 pub use external_plugins::{PluginEffect, PluginSettings, PluginZones};

@@ -12,7 +12,7 @@ use crate::files::{self, FileEntry, Files};
 use crate::settings::Settings;
 use crate::sniff::{self, Interest};
 use crate::text::{Located, Place};
-use crate::{hcl, terraform};
+use crate::{described, hcl, terraform};
 
 pub(crate) type Objects = Arc<[Node]>;
 
@@ -116,6 +116,7 @@ impl Library {
             let text = self.text(file)?;
             let documents = match hcl::has_its_name(file) {
                 true => terraform::read(&*self.files, &text, settings)?,
+                false if described::is_description(text.content()) => described::config_maps(&text),
                 false => yaml::parse_template(&text, settings)?,
             };
             let objects = |document: &Node| {

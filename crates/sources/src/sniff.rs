@@ -207,6 +207,31 @@ pub(crate) fn is_plainly_corefile(text: &str) -> bool {
     lines.windows(2).any(is_block) && !lines.iter().any(is_foreign)
 }
 
+/// The first line that is neither blank nor a comment.
+pub(crate) fn first_code_line(text: &str) -> &str {
+    let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    lines
+        .find(|line| !line.is_empty() && !line.starts_with('#'))
+        .unwrap_or_default()
+}
+
+/// Whether it starts with the head of a server block or a snippet, as no YAML or JSON does.
+pub(crate) fn starts_as_corefile(text: &str) -> bool {
+    let words: Vec<&str> = first_code_line(text).split_whitespace().collect();
+    let Some(brace) = words.iter().position(|word| *word == "{") else {
+        return false;
+    };
+    let zones = &words[..brace];
+    // A key of YAML ends in a colon, and a zone never does.
+    let is_zone = |word: &&str| {
+        word.contains(['.', ':', '('])
+            && !word.ends_with(':')
+            && !word.contains(['"', '\''])
+            && !word.starts_with(['{', '['])
+    };
+    !zones.is_empty() && zones.iter().all(is_zone)
+}
+
 /// Whether it may hold a Flux Kustomization, or an Argo CD Application with options for Kustomize.
 pub(crate) fn may_apply_a_folder(text: &str) -> bool {
     text.contains(FLUX_GROUP) || text.contains("argoproj.io/") && text.contains("kustomize")

@@ -228,10 +228,9 @@ impl Tag {
     pub fn hole(&self, text: &str) -> Hole {
         let written = &text[self.range.clone()];
         let need = match name(written) {
-            Some(name) if !self.is_control() => Need::new(
-                format!("the value of `{written}`"),
-                format!("--var {name}=VALUE"),
-            ),
+            Some(name) if !self.is_control() => {
+                Need::placeholder(format!("the value of `{written}`"), name)
+            }
             _ => templated(),
         };
         Hole {

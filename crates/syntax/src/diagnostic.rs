@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::{Edit, Need, Span};
+use crate::{Edit, Need, Span, Supply};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grade {
@@ -68,6 +68,8 @@ pub struct Details<At = Span> {
     /// Other places that take part, such as the first of two duplicates.
     pub labels: Vec<(At, String)>,
     pub help: Option<String>,
+    /// What the help asks the user to supply.
+    pub supply: Option<Supply>,
     /// A likely cure, such as the nearest valid name.
     pub suggestion: Option<Edit>,
 }
@@ -81,6 +83,7 @@ impl<At> Diagnostic<At> {
             message,
             labels: Vec::new(),
             help: None,
+            supply: None,
             suggestion: None,
         }))
     }
@@ -97,7 +100,8 @@ impl<At> Diagnostic<At> {
         let unchecked = |why| Self::new(Grade::Unchecked, Code::Unchecked, span, why);
         match need.flag() {
             Some(flag) => unchecked(format!("not checked: {} was not supplied", need.what()))
-                .help(format!("pass {flag}")),
+                .help(format!("pass {flag}"))
+                .settled_by(need.supply().cloned()),
             None => unchecked(format!("not checked: {need}")),
         }
     }
@@ -113,6 +117,11 @@ impl<At> Diagnostic<At> {
 
     pub fn label(mut self, span: At, text: impl Into<String>) -> Self {
         self.labels.push((span, text.into()));
+        self
+    }
+
+    pub fn settled_by(mut self, supply: Option<Supply>) -> Self {
+        self.supply = supply;
         self
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Need, Text, path};
+use crate::{Need, Supply, Text, path};
 
 const LONGEST_NAME: usize = 255;
 const LONGEST_PATH: usize = 4095;
@@ -25,6 +25,14 @@ pub enum Lookup<T> {
 }
 
 impl<T> Lookup<T> {
+    /// Says what would make it known, if it is unknown.
+    pub fn met_by(self, supply: impl FnOnce() -> Supply) -> Self {
+        match self {
+            Self::Unknown(need) => Self::Unknown(need.met_by(supply())),
+            settled => settled,
+        }
+    }
+
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Lookup<U> {
         match self {
             Self::Known(value) => Lookup::Known(convert(value)),

@@ -20,7 +20,7 @@ pub use edit::Edit;
 pub use expand::{Block, Braces, Dialect, Directive, Expanded, Gap, Import, expand};
 pub use host::{Entry, Host, Lookup, MemoryHost, Obstacle, obstacle};
 pub use lex::{Lexeme, LexemeKind, quote};
-pub use need::{Assumption, Need};
+pub use need::{Assumption, Need, Supply};
 pub use source::{Hole, LARGEST_TEXT, Source, SourceId, Sources, Span, Text, excess};
 pub use token::{ImportId, Token};
 pub use tree::{Body, Node, Shape, Tree, Word};

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::Serialize;
+
 /// Something that was not supplied, and how to supply it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Need(Arc<NeedDetails>);
@@ -11,7 +13,41 @@ pub struct Need(Arc<NeedDetails>);
 struct NeedDetails {
     what: String,
     flag: Option<String>,
+    supply: Option<Supply>,
     basis: String,
+}
+
+/// What the user could supply, for a program that offers its own way to do so.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Supply {
+    /// A file that CoreDNS reads, which the setting `mount` supplies.
+    File {
+        /// Its absolute path in the container.
+        path: String,
+    },
+    /// The files that an `import` pattern matches, which the setting `mount` supplies.
+    Files {
+        /// The pattern, as an absolute path in the container.
+        pattern: String,
+    },
+    /// A variable in CoreDNS's environment, which the setting `env` supplies.
+    Variable {
+        /// The variable's name.
+        name: String,
+    },
+    /// The value of a placeholder, which the setting `var` supplies.
+    Placeholder {
+        /// The placeholder's name.
+        name: String,
+    },
+    /// An out-of-tree plugin, which the setting `plugin` declares.
+    Plugin {
+        /// The plugin's name.
+        name: String,
+    },
 }
 
 impl Need {
@@ -20,8 +56,15 @@ impl Need {
         Self(Arc::new(NeedDetails {
             what: what.into(),
             flag: Some(flag.into()),
+            supply: None,
             basis: String::new(),
         }))
+    }
+
+    /// The value of the placeholder `name`.
+    pub fn placeholder(what: impl Into<String>, name: &str) -> Self {
+        Self::new(what, format!("--var {name}=VALUE"))
+            .met_by(Supply::Placeholder { name: name.into() })
     }
 
     /// Something that no flag can supply, such as the contents of a remote backend.
@@ -29,6 +72,7 @@ impl Need {
         Self(Arc::new(NeedDetails {
             what: what.into(),
             flag: None,
+            supply: None,
             basis: String::new(),
         }))
     }
@@ -37,6 +81,18 @@ impl Need {
     pub fn based_on(mut self, source: &str) -> Self {
         Arc::make_mut(&mut self.0).basis.push_str(source);
         self
+    }
+
+    /// Says what would meet the need, unless nothing can.
+    pub fn met_by(mut self, supply: Supply) -> Self {
+        if self.0.flag.is_some() {
+            Arc::make_mut(&mut self.0).supply = Some(supply);
+        }
+        self
+    }
+
+    pub fn supply(&self) -> Option<&Supply> {
+        self.0.supply.as_ref()
     }
 
     pub fn what(&self) -> &str {

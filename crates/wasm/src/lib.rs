@@ -10,8 +10,8 @@ mod session;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use coreplan::MemoryFiles;
 use coreplan::change::FileChange;
+use coreplan::{Files, MemoryFiles, Question};
 use wasm_bindgen::prelude::*;
 
 use js::{Returned, given, optional, returned};
@@ -92,4 +92,37 @@ pub fn unified_diff(
         after,
     } = given("change", &change)?;
     Ok(FileChange::new(&file, &before, &after).diff())
+}
+
+/// The stock Corefile of a platform, which is `NAME` or `NAME@VERSION`.
+#[wasm_bindgen(js_name = stockCorefile, unchecked_return_type = "string")]
+pub fn stock_corefile(
+    #[wasm_bindgen(unchecked_param_type = "string")] platform: JsValue,
+) -> Returned {
+    let platform: String = given("platform", &platform)?;
+    returned(coreplan::supported::stock_corefile(&platform))
+}
+
+/// What one of the files is, by its content. It throws if the file is YAML or JSON that cannot be parsed.
+#[wasm_bindgen(js_name = fileKind, unchecked_return_type = "T.FileKind")]
+pub fn file_kind(
+    #[wasm_bindgen(unchecked_param_type = "T.Files")] files: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "string")] file: JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "T.Settings")] settings: JsValue,
+) -> Returned {
+    let files: Arc<dyn Files> = in_memory(&given("files", &files)?);
+    let file: String = given("file", &file)?;
+    returned(coreplan::needs::file_kind(
+        &files,
+        &file,
+        &optional("settings", &settings)?,
+    ))
+}
+
+/// The question that a person meant by typing this one. It throws for a URL, a port, a space or a bad namespace.
+#[wasm_bindgen(js_name = asMeant, unchecked_return_type = "T.Question")]
+pub fn as_meant(
+    #[wasm_bindgen(unchecked_param_type = "T.Question")] question: JsValue,
+) -> Returned {
+    returned(given::<Question>("question", &question)?.as_meant())
 }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use coreplan::check::{Report, Safety};
+use coreplan::query::Outage;
 use coreplan::{Error, MemoryFiles};
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
@@ -94,6 +95,27 @@ impl Project {
             self.inner
                 .fix(given::<Option<_>>("safety", &safety)?.unwrap_or(Safety::Safe)),
         )
+    }
+
+    /// The files that the configurations read, and what they lack.
+    #[wasm_bindgen(unchecked_return_type = "T.Needs")]
+    pub fn needs(&self) -> Returned {
+        returned(self.inner.needs())
+    }
+
+    /// The same configurations while these upstreams fail, each given as `ADDRESS[=STATE]`. It uses this project up.
+    pub fn during(
+        self,
+        #[wasm_bindgen(unchecked_param_type = "readonly string[]")] outages: JsValue,
+    ) -> Result<Project, JsValue> {
+        let outages: Vec<String> = given("outages", &outages)?;
+        let outages: Result<Vec<Outage>, Error> =
+            outages.iter().map(|outage| outage.parse()).collect();
+        Ok(Self {
+            inner: self.inner.during(&outages.map_err(thrown)?),
+            files: self.files,
+            report: OnceCell::new(),
+        })
     }
 
     /// The reply and its trace. It is refused if CoreDNS would not start.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use coreplan::diff::{ChangeClass, Diff, DiffOptions};
 use coreplan::query::Outage;
 use coreplan::traffic::Traffic;
-use coreplan::{Error, Project};
+use coreplan::{Error, Project, Settings};
 
 use super::Status;
 use crate::base::Base;
@@ -27,6 +27,9 @@ pub struct Args {
     /// Compare with the same files on another CoreDNS release, or on a platform's version
     #[arg(long, value_name = "VERSION|PLATFORM@VERSION")]
     to: Option<String>,
+    /// The CoreDNS release of OLD, if it is not that of NEW
+    #[arg(long, value_name = "VERSION", conflicts_with_all = ["to", "base"])]
+    from: Option<String>,
     /// Changes to names in this zone, or unverified and unapplied edits in this file, are intended and do not fail
     #[arg(long, value_name = "ZONE|PATH", value_delimiter = ',')]
     expect: Vec<String>,
@@ -146,7 +149,7 @@ impl Args {
             options.traffic = self.read_traffic(&[&project])?;
             return project.during(&self.outage).diff_to(target, &options);
         }
-        if let ([_plan], None) = (&self.paths[..], &self.base) {
+        if let ([_plan], None, None) = (&self.paths[..], &self.base, &self.from) {
             let plan = self.via.open(&self.settings, &self.paths, &self.paths)?;
             options.traffic = self.read_traffic(&[&plan])?;
             return plan.during(&self.outage).diff_plan(&options);
@@ -189,14 +192,16 @@ impl Args {
         let mut settings = self.settings.settings();
         settings.select.clear();
         let disk = self.settings.disk(&self.paths, &[]);
-        let open = |path: &str| match &self.via.via {
+        let open = |path: &str, settings: &Settings| match &self.via.via {
             Some(command) => Project::open(
                 via::disk(command, Path::new(path), &self.settings)?,
                 &via::stdin(),
-                &settings,
+                settings,
             ),
-            None => Project::open(disk.clone(), &[inputs::portable(path)], &settings),
+            None => Project::open(disk.clone(), &[inputs::portable(path)], settings),
         };
-        Ok([open(old)?, open(new)?])
+        let mut old_settings = settings.clone();
+        old_settings.coredns = self.from.clone().or(old_settings.coredns);
+        Ok([open(old, &old_settings)?, open(new, &settings)?])
     }
 }

@@ -77,7 +77,9 @@ pub fn run(args: Args) -> Result<Status, Error> {
         return args.batch(&project, batch).map(|()| Status::Fine);
     }
     let named = || Question::new(args.name.as_deref().unwrap_or_default(), &args.record_type);
-    let question = args.complete(args.reverse.map_or_else(named, Question::reverse));
+    let question = args
+        .complete(args.reverse.map_or_else(named, Question::reverse))
+        .as_meant()?;
     // A script that reads JSON or bare data expects one reply, so only text is given for several configurations.
     if args.format != Some(Format::Json) && !args.short && project.has_several_servers() {
         return print_each(&project, &question).map(|()| Status::Fine);
@@ -113,31 +115,15 @@ fn print_each(project: &Project, question: &Question) -> Result<(), Error> {
     Ok(())
 }
 
-/// Words that DNS would take for a name or a type, though they were meant as something else.
+/// Refuses dig's `@SERVER`, which DNS would take for a name or a type.
 fn refuse_slip(name: &str, record_type: &str) -> Result<(), Error> {
-    let has_port = name
-        .rsplit_once(':')
-        .is_some_and(|(_, port)| port.parse::<u16>().is_ok());
-    let (word, what, help) = match [name, record_type]
-        .into_iter()
-        .find(|word| word.len() > 1 && word.starts_with('@'))
-    {
-        Some(server) => (
-            server,
-            "names a server",
-            format!("write --to {}", &server[1..]),
-        ),
-        None if name.parse::<IpAddr>().is_ok() => (
-            name,
-            "is an address",
-            format!("write -x {name} for its name"),
-        ),
-        None if has_port || name.contains("://") => {
-            (name, "is more than a name", "give the host alone".into())
+    for word in [name, record_type] {
+        if let Some(server) = word.strip_prefix('@').filter(|server| !server.is_empty()) {
+            let error = Error::new(format!("`{word}` names a server"));
+            return Err(error.with_help(format!("write --to {server}")));
         }
-        None => return Ok(()),
-    };
-    Err(Error::new(format!("`{word}` {what}")).with_help(help))
+    }
+    Ok(())
 }
 
 impl Args {

@@ -1,6 +1,6 @@
 //! Judges a directive whose name is not one of the binary's plugins.
 
-use coreplan_syntax::{Block, Code, Diagnostic, Directive, Need};
+use coreplan_syntax::{Block, Code, Diagnostic, Directive, Need, Supply};
 
 use crate::plugins;
 use crate::release::Release;
@@ -49,9 +49,9 @@ pub(super) fn judge(
     }
     if image.is_unstated && is_described {
         let note = note(format!("whether your image has the out-of-tree `{name}`"));
-        return UnknownDirective::Possible(Some(note.help(format!(
-            "the official image lacks it; if yours has it, pass --plugin {name}"
-        ))));
+        let help = format!("the official image lacks it; if yours has it, pass --plugin {name}");
+        let note = note.help(help).settled_by(Some(declaration(directive)));
+        return UnknownDirective::Possible(Some(note));
     }
     if let Some(error) = misplaced(directive, block, release) {
         return UnknownDirective::Refused(error);
@@ -62,9 +62,17 @@ pub(super) fn judge(
             "whether CoreDNS gained a plugin `{name}` after {release}"
         ));
         note.help.clone_from(&error.help);
+        note.supply.clone_from(&error.supply);
         return UnknownDirective::Possible(Some(note));
     }
     UnknownDirective::Refused(error)
+}
+
+/// The declaration that the image has this directive's plugin.
+fn declaration(directive: &Directive) -> Supply {
+    Supply::Plugin {
+        name: directive.name().text.clone(),
+    }
 }
 
 /// What a query lacks in a block that has a plugin whose place in the order is not known.
@@ -162,7 +170,8 @@ fn missing(directive: &Directive, block: &Block, release: Release, image: &Image
         return error(format!(
             "`{name}` is an out-of-tree plugin, which CoreDNS {release} does not include"
         ))
-        .help(declare);
+        .help(declare)
+        .settled_by(Some(declaration(directive)));
     }
     let error = error(format!(
         "`{}` is not a plugin of CoreDNS {release}",
@@ -192,7 +201,9 @@ fn missing(directive: &Directive, block: &Block, release: Release, image: &Image
         _ if name.text.starts_with("//") || name.text.starts_with(';') => {
             error.help("comments start with `#`")
         }
-        _ if name.text.starts_with(|c: char| c.is_ascii_alphabetic()) => error.help(declare),
+        _ if name.text.starts_with(|c: char| c.is_ascii_alphabetic()) => {
+            error.help(declare).settled_by(Some(declaration(directive)))
+        }
         _ => error.help("each line of a server block starts with a plugin's name"),
     }
 }

@@ -159,6 +159,8 @@ impl fmt::Display for Reason {
 pub enum StepReason {
     /// The Service exists but has no record for this name. The text says why.
     UnusableService(String),
+    /// The Service was not supplied, and is taken to exist.
+    AssumedService,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -107,6 +107,16 @@ impl Answer {
         lines.join("\n") + "\n"
     }
 
+    /// Why some of its records are unverified.
+    fn doubt(&self) -> &'static str {
+        let is_assumed = |step: &Step| matches!(step.reason, Some(StepReason::AssumedService));
+        if self.trace.iter().any(is_assumed) {
+            "if the Service exists, which was not verified"
+        } else {
+            "with data that is not known offline"
+        }
+    }
+
     pub(crate) fn headline(&self) -> (Style, String) {
         let reason = self.reason.as_deref().unwrap_or_default();
         match (self.outcome, self.forwarded.last()) {
@@ -136,10 +146,7 @@ impl Answer {
                     ),
                     (self.authoritative, "authoritative"),
                     (self.truncated, "truncated"),
-                    (
-                        !self.unverified.is_empty(),
-                        "if the Service exists, which was not verified",
-                    ),
+                    (!self.unverified.is_empty(), self.doubt()),
                 ];
                 let remarks: Vec<&str> = remarks
                     .iter()

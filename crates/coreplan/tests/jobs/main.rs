@@ -13,6 +13,7 @@ mod generate;
 mod layers;
 mod merge;
 mod migrate;
+mod needs;
 mod platforms;
 mod pods;
 mod rules;

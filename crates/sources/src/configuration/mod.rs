@@ -1,6 +1,7 @@
 //! All that one CoreDNS process starts with.
 
 mod branches;
+mod needs;
 mod origin;
 
 use std::sync::Arc;

@@ -3,6 +3,7 @@
 use coreplan_syntax::path;
 
 use super::Unreadable;
+use crate::described;
 use crate::docker::dockerfile;
 use crate::error::Error;
 use crate::files::Wanted;
@@ -127,7 +128,18 @@ fn classify(library: &Library, wanted: &Wanted, settings: &Settings) -> Result<I
             Input::Objects(objects)
         });
     }
-    if has_yaml_name || sniff::starts_object(text.content()) {
+    if described::is_description(text.content()) {
+        let objects = library.objects(file, settings)?;
+        return Ok(if objects.is_empty() {
+            Input::Skipped(
+                "it describes no ConfigMap; use `kubectl get -o yaml` for other objects".into(),
+            )
+        } else {
+            Input::Objects(objects)
+        });
+    }
+    let is_yaml = has_yaml_name && !sniff::starts_as_corefile(text.content());
+    if is_yaml || sniff::starts_object(text.content()) {
         return library.objects(file, settings).map(Input::Objects);
     }
     let is_surely_one = path::file_name(file) == "Corefile"

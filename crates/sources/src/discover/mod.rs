@@ -3,6 +3,7 @@
 mod charts;
 mod groups;
 mod input;
+mod kind;
 mod modules;
 mod pools;
 mod roles;
@@ -25,6 +26,7 @@ use crate::record::Gap;
 use crate::settings::Settings;
 use crate::text::Place;
 
+pub use kind::{FileKind, file_kind};
 pub use selection::selected;
 
 #[derive(Clone, Default)]

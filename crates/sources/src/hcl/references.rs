@@ -164,10 +164,7 @@ impl Context<'_> {
                 (Some(value), Some(constraint)) => context.convert(&value, constraint),
                 (Some(value), None) => value,
                 (None, _) => {
-                    let need = Need::new(
-                        format!("the value of `{full_name}`"),
-                        format!("--var {name}=VALUE"),
-                    );
+                    let need = Need::placeholder(format!("the value of `{full_name}`"), name);
                     let basis = fingerprint((
                         name,
                         argument("default").is_some(),

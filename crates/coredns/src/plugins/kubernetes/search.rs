@@ -74,6 +74,8 @@ pub struct Search<'s, 'a> {
     note: String,
     /// Whether the note says why a Service that exists has no record.
     is_service_unusable: bool,
+    /// Whether the note names a Service that is only assumed to exist.
+    pub is_service_assumed: bool,
     has_panicked: bool,
 }
 
@@ -87,6 +89,7 @@ impl<'s, 'a> Search<'s, 'a> {
             span: settings.span,
             note: String::new(),
             is_service_unusable: false,
+            is_service_assumed: false,
             has_panicked: false,
         }
     }
@@ -94,6 +97,7 @@ impl<'s, 'a> Search<'s, 'a> {
     /// Sets the words of the next step.
     pub fn say(&mut self, note: impl Display) {
         self.is_service_unusable = false;
+        self.is_service_assumed = false;
         if self.exchange.explains() {
             self.note = note.to_string();
         }
@@ -120,6 +124,8 @@ impl<'s, 'a> Search<'s, 'a> {
     pub fn step(&mut self, act: Act, ending: impl Display) {
         let reason = if self.is_service_unusable {
             Some(StepReason::UnusableService(self.note.clone()))
+        } else if self.is_service_assumed {
+            Some(StepReason::AssumedService)
         } else {
             None
         };

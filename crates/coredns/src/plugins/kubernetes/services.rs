@@ -91,6 +91,7 @@ impl<'a> Search<'_, 'a> {
         };
         self.assume(format_args!("{noun} {namespace}/{service} exists{below}"));
         self.say(format_args!("{noun} {namespace}/{service}"));
+        self.is_service_assumed = true;
         let target = Target::stand_in(
             self.kind,
             PortNumber::NotSupplied,
@@ -211,8 +212,8 @@ impl<'a> Search<'_, 'a> {
         } else {
             "in IPv6"
         };
-        self.assume(format_args!(
-            "Service {}/{} has an address {family}",
+        self.exchange.assume(format_args!(
+            "Service {}/{} has an address {family}; the cluster assigns it",
             service.namespace, service.name
         ));
         let kinds = [(ipv4, RecordType::A), (ipv6, RecordType::AAAA)]
