@@ -64,7 +64,49 @@ def generated(lines, record="A 10.0.0.1"):
     return "".join(f"$GENERATE 0-65535 h{n}-$ {record}\n" for n in range(lines))
 
 
-YAML, HCL = "check dns.yaml", "check main.tf"
+def chart(code, values="", **others):
+    config_map = "kind: ConfigMap\napiVersion: v1\nmetadata: {name: coredns}\ndata:\n  Corefile: |\n"
+    return others | {
+        "Chart.yaml": "apiVersion: v2\nname: dns\nversion: 0.1.0\n",
+        "values.yaml": values,
+        "templates/map.yaml": config_map + f"    . {{\n      log {code}\n    }}\n",
+    }
+
+
+def jinja(code, hosts="ns1"):
+    task = "    - template: {src: Corefile.j2, dest: /etc/coredns/Corefile}\n"
+    return {
+        "site.yml": "- hosts: dns\n  tasks:\n" + task,
+        "inventory.ini": f"[dns]\n{hosts}\n",
+        "templates/Corefile.j2": f". {{\n    log {code}\n}}\n",
+    }
+
+
+def kustomization(objects, rest):
+    pods = "".join(f"---\nkind: Pod\nmetadata: {{name: a{n}}}\n" for n in range(objects))
+    return manifest(pods) | {"kustomization.yaml": "resources: [dns.yaml]\n" + rest}
+
+
+def compose(variables):
+    service = "services:\n  dns:\n    image: coredns/coredns:$TAG\n    volumes: [./Corefile:/Corefile]\n"
+    return block("whoami") | {"compose.yaml": service, ".env": variables + "VERSION=1.11.1\nTAG=$VERSION\n"}
+
+
+def unchecked(files, message):
+    """Past a limit of Helm or Ansible, only that template is left unchecked."""
+    return Case(files, rf"note\[unchecked\]: not checked: .*{message}", status=0)
+
+
+RUNS_LONG = "a template that runs so long"
+JINJA_STEPS = "more than 200000 steps"
+JINJA_UNKNOWN = r"what the template renders here.*\n.*Corefile.j2:2:"
+MILLION = '(repeat 1000000 "a")'
+# A list that holds another twice, forty levels deep.
+DOUBLED = "{% set ns = namespace(a=[1]) %}{% for i in range(40) %}{% set ns.a = [ns.a, ns.a] %}{% endfor %}"
+SELF_COPY = """- source: {{kind: ConfigMap, fieldPath: metadata}}
+  targets: [{{select: {{kind: ConfigMap}}, fieldPaths: [metadata.copy{}], options: {{create: true}}}}]
+"""
+YAML, HCL, KUSTOMIZE = "check dns.yaml", "check main.tf", "check kustomization.yaml"
 CASES = {
     "file size": Case(lambda: {"Corefile": 129 * MIB}, r"Corefile is larger than 128 MiB", command="check Corefile"),
     "stream size": Case(lambda: {"big": 129 * MIB}, r"- is larger than 128 MiB", command="check - <big"),
@@ -104,6 +146,76 @@ CASES = {
         lambda: manifest("") | chain(51, "{}/kustomization.yaml", "resources: [../{}, ../dns.yaml]"),
         r"kustomization.yaml:1:\d+: .* 50 levels",
         command="check 0/kustomization.yaml",
+    ),
+    "HCL instances": Case(
+        lambda: {"main.tf": terraform('". {}"')["main.tf"].replace("{", "{\n count = 999999999", 1)},
+        r"main.tf:1:1: .* 500000 steps",
+        command=HCL,
+    ),
+    "HCL aliases": Case(
+        lambda: terraform('length(yamldecode(file("a")))') | {"a": aliases("a", 11)},
+        r"main.tf:1:1: .* 500000 steps",
+        command=HCL,
+    ),
+    "HCL replacement": Case(
+        lambda: terraform(f'replace(indent(50000, "\\n"), "/( +)/", "{"$1" * 50_000}")'),
+        r"main.tf:1:1: .* 500000 steps",
+        command=HCL,
+    ),
+    "Helm steps": unchecked(lambda: chart("{{ range 99999999 }}{{ end }}"), RUNS_LONG),
+    "Helm depth": unchecked(lambda: chart("{{ tpl .Values.a . }}", 'a: "{{ tpl .Values.a . }}"'), RUNS_LONG),
+    "Helm output": unchecked(lambda: chart('{{ repeat 9999999 "a" }}'), RUNS_LONG),
+    "Helm parts": unchecked(lambda: chart(f'{{{{ splitList "" {MILLION} | len }}}}'), RUNS_LONG),
+    "Helm matches": unchecked(lambda: chart(f'{{{{ regexFindAll "a" {MILLION} -1 | len }}}}'), RUNS_LONG),
+    "Helm replacement": unchecked(
+        lambda: chart('{{ regexReplaceAll ".*" (repeat 50000 "a") (repeat 50000 "$0") }}'), RUNS_LONG
+    ),
+    "Helm aliases": unchecked(
+        lambda: chart("{{ fromYaml .Values.a | len }}", "a: " + json.dumps(aliases("a", 11))),
+        RUNS_LONG,
+    ),
+    "Helm objects": unchecked(
+        lambda: chart("a", **{"templates/b.yaml": "{{ range 2001 }}\n---\nkind: ConfigMap\n{{ end }}"}), "2000 objects"
+    ),
+    "Helm files": unchecked(lambda: chart("a", **{f"files/{n}": "" for n in range(10_000)}), "10000 files"),
+    "Jinja steps": unchecked(
+        lambda: jinja("{% for a in range(999) %}{{ range(999) | sum }}{% endfor %}" * 99), JINJA_STEPS
+    ),
+    "Jinja output": unchecked(lambda: jinja("{{ 'a' * 99999999 }}"), JINJA_STEPS),
+    "Jinja size": unchecked(lambda: jinja("# {{ 1 }}" + "a" * MIB), "more than 1 MiB"),
+    "Jinja tag": unchecked(lambda: jinja("# {{ " + "1 + " * 5000 + "1 }}"), "a tag of more than 8 KiB"),
+    "Jinja unknown parts": unchecked(lambda: jinja(" ".join(f"{{{{ a{n} }}}}" for n in range(201))), "200 parts"),
+    "Jinja JSON": unchecked(lambda: jinja(DOUBLED + "{{ ns.a | to_json }}"), JINJA_STEPS),
+    "Jinja YAML": unchecked(lambda: jinja(DOUBLED + "{{ ns.a | to_yaml }}"), JINJA_STEPS),
+    "Jinja cycle": unchecked(
+        lambda: jinja("{% set a = namespace() %}{% set a.a = a %}{{ a | to_json }}"), JINJA_UNKNOWN
+    ),
+    "Jinja repeated list": unchecked(lambda: jinja("{{ ([1] * 99999999) | flatten | length }}"), JINJA_STEPS),
+    "Jinja width": unchecked(lambda: jinja("{{ '{:2999999999}'.format('a') }}"), JINJA_UNKNOWN),
+    "Jinja replacement": unchecked(
+        lambda: jinja("{{ ('a' * 50000) | regex_replace('^(a+)', '\\\\1' * 9999) }}"), JINJA_STEPS
+    ),
+    "Ansible hosts": unchecked(lambda: jinja("{{ 1 }}", hosts="ns1\n[web]\nwww[1:10000]"), "more than 10000 hosts"),
+    "Kustomize objects": Case(
+        lambda: kustomization(500, "") | {"all/kustomization.yaml": "resources: [" + "..," * 100 + "]"},
+        r"all/kustomization.yaml:1:\d+: .* 50000 objects",
+        command="check all/kustomization.yaml",
+    ),
+    "Kustomize changes": Case(
+        lambda: kustomization(500, "patches:\n- target: {name: a.*}\n  patch: |\n" + "    - {op: none}\n" * 500),
+        r"kustomization.yaml:3:\d+: .* 200000 changes",
+        command=KUSTOMIZE,
+    ),
+    "Kustomize copies": unchecked(
+        lambda: kustomization(0, "replacements:\n" + "".join(map(SELF_COPY.format, range(60)))), "this replacement"
+    ),
+    "Compose variables": Case(
+        lambda: compose(f"A={'a' * 100_000}\n" + "".join(f"A{n}=$A\n" for n in range(9999))), r"\(a guess", status=0
+    ),
+    "timeline steps": Case(
+        lambda: block("whoami") | {"steps": '{"at": 0, "name": "a.lan"}\n' * 100_001},
+        r"steps:1: .* 100000 steps",
+        command="query --batch steps -f Corefile",
     ),
     "regex size": Case(lambda: block(f"rewrite name regex {'a{1000}' * 201} b"), r"Corefile:2:20: .* 200000 char"),
     "regex nesting": Case(lambda: block(f"rewrite name regex {'(' * 51}{')' * 51} b"), r"Corefile:2:20: .* 50 deep"),

@@ -206,3 +206,32 @@ fn runaway_templates_are_not_rendered() {
         assert!(found.unread[0].cause.diagnostic().message.contains("steps"));
     }
 }
+
+/// The files in which a search met something that it could not read.
+fn unread_files(files: &[(&str, &str)]) -> Vec<String> {
+    let files: Arc<dyn Files> = Arc::new(files.iter().copied().collect::<MemoryFiles>());
+    let found = discover(&files, &[".".into()], &Settings::default()).unwrap();
+    found
+        .unread
+        .into_iter()
+        .flat_map(|unread| unread.files)
+        .collect()
+}
+
+#[test]
+fn an_empty_tag_leaves_its_template_unread() {
+    let template = "# {{}} {{ a }}\n. {\n  whoami\n}\n";
+    assert_eq!(unread_files(&[TASKS, (TEMPLATE, template)]), [TEMPLATE]);
+}
+
+#[test]
+fn a_template_that_fails_for_one_inventory_is_reported_though_another_renders_it() {
+    let files = [
+        TASKS,
+        PLAYBOOK,
+        (TEMPLATE, ". {\n  log {{ 'a' * length }}\n}\n"),
+        ("inventory/small.ini", "[dns]\nns1 length=1\n"),
+        ("inventory/large.ini", "[dns]\nns2 length=99999999\n"),
+    ];
+    assert_eq!(unread_files(&files), [TEMPLATE]);
+}

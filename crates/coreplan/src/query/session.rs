@@ -17,6 +17,8 @@ use crate::project::Project;
 
 /// About 32 years.
 const LATEST_TIME: f64 = 1e9;
+/// The steps of a timeline can overlap, so all their replies are held until the last has come.
+const MAX_STEPS: usize = 100_000;
 
 /// A running server, with any node cache before it: a clock, what its plugins remember, and its upstreams.
 ///
@@ -221,6 +223,14 @@ impl Route<'_> {
 
     /// Plays the steps in the route's session. All are put on its agenda first, so that they can overlap.
     pub(crate) fn play(self, steps: &[Timed]) -> Vec<Result<Answer, Error>> {
+        if steps.len() > MAX_STEPS {
+            let error =
+                Error::new(format!("this timeline has more than {MAX_STEPS} steps")).limit();
+            let questions = steps
+                .iter()
+                .filter(|step| matches!(step.what, Happening::Question(_)));
+            return questions.map(|_| Err(error.clone())).collect();
+        }
         let mut pending = Vec::new();
         for step in steps {
             match &step.what {

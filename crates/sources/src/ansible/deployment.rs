@@ -159,7 +159,7 @@ impl Deployment {
         if let (true, Some(first)) = (visit.is_exhausted(), main.first()) {
             return Err(Error::past_limit(
                 &first.source.first_line(),
-                format!("this template needs more than {MOST_LOOKUPS} variables worked out"),
+                format!("more than {MOST_LOOKUPS} variables to work out"),
             ));
         }
         Ok(deployment)

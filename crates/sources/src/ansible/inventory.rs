@@ -39,6 +39,8 @@ pub(super) struct Inventory {
     pub sources: Vec<Located>,
     /// In the order in which they are written.
     pub hosts: Vec<String>,
+    /// Whether it lists more hosts than were read.
+    pub is_cut_short: bool,
     groups: BTreeMap<String, Group>,
     /// For each host, the groups that list it and the maps of its own variables.
     members: HashMap<String, Member>,
@@ -192,6 +194,7 @@ impl Inventory {
         for name in expanded(written) {
             if !self.members.contains_key(&name) {
                 if self.hosts.len() >= MOST_HOSTS {
+                    self.is_cut_short = true;
                     return;
                 }
                 self.hosts.push(name.clone());

@@ -54,7 +54,7 @@ pub(super) fn chooses(hosts: &Node, host: &str, groups: &BTreeSet<String>) -> bo
             .any(fits)
 }
 
-/// The names that one such as `ns[01:03].example.test:2222` stands for.
+/// The names that one such as `ns[01:03].example.test:2222` stands for, as far as is needed to pass the limit.
 pub(super) fn expanded(written: &str) -> Vec<String> {
     let mut names = vec![String::new()];
     let mut read = 0;
@@ -73,7 +73,7 @@ pub(super) fn expanded(written: &str) -> Vec<String> {
                 };
                 (start..=end)
                     .step_by(step)
-                    .take(MOST_HOSTS)
+                    .take(MOST_HOSTS + 1)
                     .map(|number| format!("{number:0width$}"))
                     .collect()
             }
@@ -88,7 +88,7 @@ pub(super) fn expanded(written: &str) -> Vec<String> {
                 .iter()
                 .map(move |part| format!("{name}{between}{part}"))
         });
-        names = longer.take(MOST_HOSTS).collect();
+        names = longer.take(MOST_HOSTS + 1).collect();
         read = range.get_match().end();
     }
     let rest = &written[read..];

@@ -9,7 +9,7 @@ use minijinja::Value;
 use super::deployment::Deployment;
 use super::inventory::{ALL, Host, Inventory};
 use super::jinja::{Jinja, unknown};
-use super::patterns::terms;
+use super::patterns::{MOST_HOSTS, terms};
 use super::playbook::{Flattener, MOST_TASKS, Play, Playbook, Task};
 use super::reader::{Reader, stem};
 use super::tasks;
@@ -207,7 +207,7 @@ impl Project {
             let place = playbook.tasks[first.positions[0]].node.place();
             return vec![Err(Error::past_limit(
                 &place,
-                format!("{} has more than {MOST_TASKS} tasks", playbook.path),
+                format!("more than {MOST_TASKS} tasks in {}", playbook.path),
             ))];
         }
         let folder = path::parent(&playbook.path);
@@ -223,6 +223,11 @@ impl Project {
             .map(|inventory| self.site(playbook, inventory))
             .collect();
         let mut all = Vec::new();
+        for site in sites.iter().filter(|site| site.inventory.is_cut_short) {
+            let place = playbook.tasks[first.positions[0]].node.place();
+            let message = format!("more than {MOST_HOSTS} hosts in {}", site.inventory.path);
+            all.push(Err(Error::past_limit(&place, message)));
+        }
         for unit in &units {
             let mut hosts: Vec<Vec<Target>> =
                 sites.iter().map(|site| listed_hosts(site, unit)).collect();

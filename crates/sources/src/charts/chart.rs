@@ -20,7 +20,7 @@ const SUBCHARTS: &str = "charts";
 
 /// Links can make folders, and `file://` dependencies can make charts, that hold themselves.
 const MAX_DEPTH: usize = 8;
-const MAX_FILES: usize = 10_000;
+pub(super) const MAX_FILES: usize = 10_000;
 
 pub(crate) struct Chart {
     pub folder: String,
@@ -34,6 +34,8 @@ pub(crate) struct Chart {
     /// The paths below the folder of what `.Files` has.
     pub(super) other_files: Vec<String>,
     pub(super) dependencies: Vec<Dependency>,
+    /// Whether it has more files than were read, counting those of its subcharts.
+    pub(super) is_cut_short: bool,
     read: Vec<String>,
 }
 
@@ -68,7 +70,9 @@ impl Chart {
     /// `None` if the folder has no `Chart.yaml`.
     pub fn load(files: &Arc<dyn Files>, folder: &str) -> Option<Self> {
         let mut files_left = MAX_FILES;
-        Self::load_within(files, folder, MAX_DEPTH, &mut files_left)
+        let mut chart = Self::load_within(files, folder, MAX_DEPTH, &mut files_left)?;
+        chart.is_cut_short = files_left == 0;
+        Some(chart)
     }
 
     fn load_within(
@@ -103,6 +107,7 @@ impl Chart {
             templates: templates.into_iter().filter_map(with_text).collect(),
             other_files,
             dependencies: Vec::new(),
+            is_cut_short: false,
             read: Vec::new(),
             metadata,
             invalid,
@@ -147,7 +152,8 @@ impl Chart {
         ];
         let has_mark = |text: &Located| MARKS.iter().any(|mark| text.content().contains(mark));
         let has_key = |text: &Located| text.content().contains("orefile:");
-        self.templates.iter().any(|(_, text)| has_mark(text))
+        self.is_cut_short
+            || self.templates.iter().any(|(_, text)| has_mark(text))
             || self.defaults.as_ref().is_some_and(has_key)
             || self
                 .other_files

@@ -342,9 +342,9 @@ pub(super) fn drop_parts(found: &mut Discovery) {
             }
         }
     });
-    found
-        .unread
-        .retain(|unread| !matches!(&unread.files[..], [only] if of_any.contains(only)));
+    found.unread.retain(|unread| {
+        unread.is_of_playbook || !matches!(&unread.files[..], [only] if of_any.contains(only))
+    });
     found.strays.retain(|stray| {
         let place = stray.workload.object.place();
         !(is_template(place.file()) && of_any.contains(place.file()))

@@ -1,6 +1,6 @@
 //! What one file turns out to be.
 
-use coreplan_syntax::path;
+use coreplan_syntax::{Diagnostic, path};
 
 use super::Unreadable;
 use crate::described;
@@ -11,7 +11,7 @@ use crate::library::{Library, Objects, invalid};
 use crate::record::{Feed, Gap, GapKind};
 use crate::settings::Settings;
 use crate::sniff::{self, Interest};
-use crate::text::Located;
+use crate::text::{Located, Place};
 use crate::{hcl, nix};
 
 pub(super) const NO_MENTION: &str = "it does not mention CoreDNS";
@@ -68,10 +68,16 @@ pub(super) fn read(
 /// A template may be sound once it is rendered, so it is only a gap.
 pub(crate) fn unread(error: &Error, text: &Located) -> Unreadable {
     let diagnostic = invalid(error, text);
-    let place = diagnostic.span.clone();
-    if !sniff::is_template(place.content()) {
-        return Unreadable::Invalid(diagnostic);
+    if sniff::is_template(diagnostic.span.content()) {
+        unrendered(diagnostic)
+    } else {
+        Unreadable::Invalid(diagnostic)
     }
+}
+
+/// A template that coreplan cannot render may still be one that the real tool can.
+pub(super) fn unrendered(diagnostic: Diagnostic<Place>) -> Unreadable {
+    let place = diagnostic.span.clone();
     let feeds = Feed::lines(&place.text);
     let what = format!("this template, since it has {}", diagnostic.message);
     Unreadable::Gap(

@@ -61,6 +61,8 @@ pub struct Unread {
     /// Those that take part.
     pub files: Vec<String>,
     pub settings: Arc<Settings>,
+    /// Whether it comes from running a playbook. It then stands even if another run reads the same file without fault.
+    is_of_playbook: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -6,14 +6,15 @@ use coreplan_syntax::path;
 
 use super::search::{Search, drafts, finish, strays};
 use super::variants::{self, Label, Variant};
-use super::{Discovery, input};
+use super::{Discovery, Unread, input};
 use crate::ansible::{self, Deployment, Written};
 use crate::carriers::{Draft, FOLDER, Scope, plain};
 use crate::configuration::Origin;
 use crate::container::{Content, Mount};
 use crate::document::{Node, yaml};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::files::Wanted;
+use crate::library::invalid;
 
 impl Search<'_> {
     /// Adds what roles and playbooks deploy, and returns the files that this accounts for.
@@ -58,10 +59,14 @@ impl Search<'_> {
                         .place()
                         .filter(|place| reported.insert(place.to_string()))
                     {
-                        found.unread.push(self.unread(
-                            input::unread(&error, &place.text),
-                            vec![place.file().into()],
-                        ));
+                        let cause = match error.kind() {
+                            ErrorKind::Limit => input::unrendered(invalid(&error, &place.text)),
+                            _ => input::unread(&error, &place.text),
+                        };
+                        found.unread.push(Unread {
+                            is_of_playbook: true,
+                            ..self.unread(cause, vec![place.file().into()])
+                        });
                     }
                 }
             }

@@ -79,6 +79,7 @@ impl Search<'_> {
             cause,
             files,
             settings: self.surroundings.settings.clone(),
+            is_of_playbook: false,
         }
     }
 

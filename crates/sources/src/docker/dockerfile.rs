@@ -48,7 +48,7 @@ pub(crate) fn read(
         .map_or(&[][..], Node::entries)
     {
         arguments
-            .0
+            .values
             .extend(name.as_str().map(String::from).zip(value.located()));
     }
     arguments.add_given(given);
@@ -61,6 +61,7 @@ pub(crate) fn read(
             source: file.clone(),
             range: 0..0,
         },
+        environment: BTreeMap::new(),
         copies: Vec::new(),
         instructions: Vec::new(),
     };
@@ -80,13 +81,20 @@ pub(crate) fn read(
     }
     let Image {
         service,
+        environment,
         copies,
         instructions,
         ..
     } = image;
     let instructions =
         (!instructions.is_empty()).then(|| instructions[0].made_list(instructions.clone()));
+    let entry = |(name, value): (&String, &Node)| (tree::word(value, name), value.clone());
+    let environment = environment
+        .values()
+        .next()
+        .map(|first| tree::map(first, environment.iter().map(entry)));
     let more = service.made_map([
+        ("environment", environment),
         ("kind", Some(service.made_text(KIND))),
         ("copies", Some(service.made_list(copies))),
         ("instructions", instructions),
@@ -115,6 +123,7 @@ struct Image<'a> {
     arguments: Variables,
     variables: Variables,
     service: Node,
+    environment: BTreeMap<String, Node>,
     copies: Vec<Node>,
     instructions: Vec<Node>,
 }
@@ -205,8 +214,8 @@ impl Image<'_> {
 
     fn declare(&mut self, words: &UnescapedString) {
         for (name, default) in self.pairs(words) {
-            if let Some(value) = self.arguments.0.get(&name).cloned().or(default) {
-                self.variables.0.insert(name, value);
+            if let Some(value) = self.arguments.values.get(&name).cloned().or(default) {
+                self.variables.values.insert(name, value);
             }
         }
     }
@@ -226,20 +235,9 @@ impl Image<'_> {
         }
         for (name, value) in pairs {
             let Some(value) = value else { continue };
-            let environment = self
-                .service
-                .get("environment")
-                .cloned()
-                .unwrap_or_else(|| tree::map(&at, []));
-            self.set(
-                "environment",
-                tree::with(
-                    &environment,
-                    &name,
-                    at.with_value(Value::Text(value.clone())),
-                ),
-            );
-            self.variables.0.insert(name, value);
+            let node = at.with_value(Value::Text(value.clone()));
+            self.environment.insert(name.clone(), node);
+            self.variables.values.insert(name, value);
         }
     }
 

@@ -165,7 +165,7 @@ impl Reader<'_> {
         let mut variables = Variables::default();
         // The shell's working folder is the project's.
         variables
-            .0
+            .values
             .insert("PWD".into(), Located::preset("PWD", "."));
         if let Some(text) = self.text(&env_file) {
             variables.add_file(&text);

@@ -1,6 +1,8 @@
 //! The variables of Compose and of a Dockerfile: files of them, and their use in strings.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 use coreplan_syntax::{Hole, Need};
@@ -10,8 +12,8 @@ use crate::document::{Node, Value, tree};
 use crate::tags::united;
 use crate::text::{Builder, Located, Verbatim};
 
-/// Variables that refer to each other can multiply a small file.
-const MAX_BYTES: usize = 1 << 20;
+/// Variables that refer to each other can multiply a small file. Once they have put in this much text, the rest are unknown.
+const MAX_BYTES: usize = 4 << 20;
 
 /// `$$`, `$NAME`, or `${NAME}` with an optional operator and word.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
@@ -23,7 +25,11 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Default)]
-pub(crate) struct Variables(pub BTreeMap<String, Located>);
+pub(crate) struct Variables {
+    pub values: BTreeMap<String, Located>,
+    /// How much text they have put in. The services of one project share it.
+    bytes_filled: Rc<Cell<usize>>,
+}
 
 impl Variables {
     /// Adds the variables of an env file, whose values may use those before them.
@@ -34,7 +40,7 @@ impl Variables {
             };
             let text = file.part(value.range());
             let is_literal = line.get(3).is_some();
-            self.0.insert(
+            self.values.insert(
                 line[1].into(),
                 if is_literal { text } else { self.fill(&text) },
             );
@@ -43,7 +49,7 @@ impl Variables {
 
     /// Adds the values of `--var`, which stand for the shell's.
     pub fn add_given(&mut self, given: &BTreeMap<String, String>) {
-        self.0.extend(
+        self.values.extend(
             given
                 .iter()
                 .map(|(name, value)| (name.clone(), Located::preset("--var", value))),
@@ -71,7 +77,7 @@ impl Variables {
                 .map_or("", |operator| operator.as_str());
             let word = found.name("word").map(|word| word.range());
             let value = self
-                .0
+                .values
                 .get(name)
                 .filter(|value| !(operator.starts_with(':') && value.content().is_empty()));
             match (operator.trim_start_matches(':'), value, word) {
@@ -80,7 +86,7 @@ impl Variables {
                 (_, Some(value), _) if value.is_preset() => {
                     builder.stand_for(value.content(), text, whole)
                 }
-                (_, Some(value), _) if builder.content().len() < MAX_BYTES => {
+                (_, Some(value), _) if self.may_fill(value) => {
                     builder.copy(value, 0..value.content().len())
                 }
                 _ => {
@@ -104,6 +110,12 @@ impl Variables {
         let filled = builder.finish(Arc::new(Verbatim));
         holes.extend(filled.text().holes.iter().cloned());
         filled.with_holes(united(holes))
+    }
+
+    fn may_fill(&self, value: &Located) -> bool {
+        self.bytes_filled
+            .update(|bytes| bytes.saturating_add(value.content().len()));
+        self.bytes_filled.get() <= MAX_BYTES
     }
 
     /// Fills every string in or below `node`.

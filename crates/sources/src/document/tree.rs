@@ -75,3 +75,13 @@ pub(crate) fn united(under: Option<&Node>, over: &Node) -> Node {
         .filter(|(key, _)| !names.contains(&key.as_str()));
     map(under.unwrap_or(over), kept.chain(over.entries()).cloned())
 }
+
+/// How many values `node` holds, itself included. Counting stops once it has passed `most`.
+pub(crate) fn size(node: &Node, most: usize) -> usize {
+    let mut count = 0;
+    node.walk("", &mut |_, _| {
+        count += 1;
+        count <= most
+    });
+    count
+}

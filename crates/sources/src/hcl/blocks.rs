@@ -10,6 +10,9 @@ use super::evaluate::Context;
 use crate::document::Node;
 use crate::rendering::fingerprint;
 
+/// What each instance that `count` makes counts for.
+const STEPS_OF_INSTANCE: usize = 50;
+
 /// What tells Terraform how to apply a block, and is no argument of it.
 const META_ARGUMENTS: &[&str] = &[
     "count",
@@ -79,7 +82,7 @@ impl Context<'_> {
             for entry in elements
                 .entries
                 .iter()
-                .take_while(|_entry| self.run.spend(1))
+                .take_while(|_entry| self.run.spend(STEPS_OF_INSTANCE))
             {
                 blocks.push(self.with(&[(name.into(), each(entry))]).block(content));
             }
@@ -120,7 +123,7 @@ impl Context<'_> {
         let may_be_switched_on = self.run.has_only_defaults() && !attribute.value.is_number();
         match count.value.integer() {
             Ok(total) if total > 0 || !may_be_switched_on => (0..total)
-                .take_while(|_index| self.run.spend(1))
+                .take_while(|_index| self.run.spend(STEPS_OF_INSTANCE))
                 .map(|index| numbered(index, None))
                 .collect(),
             _ => vec![numbered(0, Some(count.clone()))],

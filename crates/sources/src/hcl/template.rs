@@ -87,7 +87,11 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn charge(&self, bytes: usize) -> Outcome<()> {
-        if self.run.spend(1 + bytes / 64) {
+        self.spend(1 + bytes / 64)
+    }
+
+    pub(super) fn spend(&self, steps: usize) -> Outcome<()> {
+        if self.run.spend(steps) {
             Ok(())
         } else {
             Err(Stop::Unknown)

@@ -1,5 +1,6 @@
 //! The objects of one kustomization, in Kustomize's order of work.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -17,6 +18,8 @@ use crate::sniff::{self, Interest};
 const MAX_NESTING: usize = 50;
 const MAX_OBJECTS: usize = 50_000;
 const MAX_KUSTOMIZATIONS: usize = 10_000;
+/// Each patch and each replacement may change every object.
+const MAX_CHANGES: usize = 200_000;
 
 #[derive(Clone, Default)]
 pub(super) struct Build {
@@ -84,6 +87,7 @@ pub(super) struct Builder<'a> {
     /// Those that are being built, the leaf first.
     open: Vec<Arc<Kustomization>>,
     entered: usize,
+    changes: Cell<usize>,
 }
 
 fn too_much(at: &Node, what: String) -> Error {
@@ -98,13 +102,27 @@ impl<'a> Builder<'a> {
             built: HashMap::new(),
             open: Vec::new(),
             entered: 0,
+            changes: Cell::new(0),
         }
     }
 
     /// Starts a build with limits of its own.
     pub fn start(&mut self) -> Build {
         (self.open, self.entered) = (Vec::new(), 0);
+        self.changes.set(0);
         Build::default()
+    }
+
+    /// Counts changes that the patch or replacement `entry` makes.
+    pub fn count_changes(&self, entry: &Node, count: usize) -> Result<(), Error> {
+        self.changes.set(self.changes.get() + count);
+        if self.changes.get() > MAX_CHANGES {
+            return Err(too_much(
+                entry,
+                format!("{MAX_CHANGES} changes by patches and replacements"),
+            ));
+        }
+        Ok(())
     }
 
     /// Adds the objects of a file or a folder, which `entry` names.
@@ -254,7 +272,7 @@ impl<'a> Builder<'a> {
         self.run_generators(node, folder, build);
         self.add_components(node, folder, build)?;
         self.transform(node, node.get("namespace"), folder, build)?;
-        self.replace(node, folder, build);
+        self.replace(node, folder, build)?;
         self.run_transformers(node, folder, build)?;
         self.open.pop();
         Ok(())

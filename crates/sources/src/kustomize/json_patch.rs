@@ -24,9 +24,7 @@ pub(super) fn apply(object: &Node, operation: &Node) -> Option<Node> {
             .then(|| object.clone()),
         kind @ ("copy" | "move") => {
             let from = pointer(operation.str_at("from")?)?;
-            let value = find(object, &from)
-                .filter(|value| is_small(value, &mut { MAX_COPIED_NODES }))?
-                .clone();
+            let value = find(object, &from).filter(|value| may_copy(value))?.clone();
             let rest = if kind == "move" {
                 change(object, &from, Change::Remove)?
             } else {
@@ -38,22 +36,17 @@ pub(super) fn apply(object: &Node, operation: &Node) -> Option<Node> {
     }
 }
 
+/// Whether a value is small enough to be copied into an object.
+pub(super) fn may_copy(value: &Node) -> bool {
+    tree::size(value, MAX_COPIED_NODES) <= MAX_COPIED_NODES
+}
+
 fn pointer(text: &str) -> Option<Vec<String>> {
     let steps = text
         .strip_prefix('/')?
         .split('/')
         .map(|step| step.replace("~1", "/").replace("~0", "~"));
     Some(steps.collect::<Vec<_>>()).filter(|steps| steps.len() <= LONGEST_POINTER)
-}
-
-fn is_small(node: &Node, left: &mut usize) -> bool {
-    *left = left.saturating_sub(1);
-    *left > 0
-        && node
-            .items()
-            .iter()
-            .chain(node.entries().iter().map(|(_, value)| value))
-            .all(|value| is_small(value, left))
 }
 
 /// A negative position counts from the end.

@@ -32,16 +32,21 @@ impl Builder<'_> {
             self.documents(entry, folder, build)?
         };
         for patch in &documents {
-            let mut is_applied = false;
-            for mut resource in std::mem::take(&mut build.resources) {
-                let is_meant = target
-                    .as_ref()
-                    .map_or_else(|| resource.is_named_by(patch), |target| target(&resource));
-                is_applied |= is_meant;
+            let is_meant = |resource: &Resource| match &target {
+                Some(target) => target(resource),
+                None => resource.is_named_by(patch),
+            };
+            let meant: Vec<bool> = build.resources.iter().map(is_meant).collect();
+            let count = meant.iter().filter(|is_meant| **is_meant).count();
+            // A JSON patch is a list of changes.
+            self.count_changes(entry, count * patch.items().len().max(1))?;
+            for (mut resource, is_meant) in
+                std::mem::take(&mut build.resources).into_iter().zip(meant)
+            {
                 let stays = !is_meant || self.apply(entry, patch, &mut resource, build);
                 build.resources.extend(stays.then_some(resource));
             }
-            if !is_applied && self.matters(patch) && !patch.kind().is_empty() {
+            if count == 0 && self.matters(patch) && !patch.kind().is_empty() {
                 let what = format!(
                     "the {} `{}` in the namespace of this patch is not in the build",
                     patch.kind(),

@@ -128,7 +128,7 @@ impl Builder<'_> {
                     self.patch(entry, folder, build)?;
                 }
             }
-            "ReplacementTransformer" => self.replace(plugin, folder, build),
+            "ReplacementTransformer" => self.replace(plugin, folder, build)?,
             "ImageTagTransformer" => transform::images(resources, plugin.get("imageTag")),
             "ReplicaCountTransformer" => {
                 let name = plugin.str_at("replica.name");

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use super::build::{Build, Builder};
 use super::field_path::{self, Step};
+use super::json_patch::may_copy;
 use super::resource::{self, Resource};
 use crate::document::{Node, Value};
+use crate::error::Error;
 use crate::record::{Feed, Gap, GapKind};
 use crate::text::{self, Located, Verbatim};
 
@@ -16,10 +18,15 @@ const MAX_BYTES: usize = 1 << 20;
 
 impl Builder<'_> {
     /// Applies the `replacements` of a kustomization or of a ReplacementTransformer.
-    pub(super) fn replace(&self, holder: &Node, folder: &str, build: &mut Build) {
+    pub(super) fn replace(
+        &self,
+        holder: &Node,
+        folder: &str,
+        build: &mut Build,
+    ) -> Result<(), Error> {
         for entry in holder.items_at("replacements") {
             let Some(written) = entry.str_at("path") else {
-                self.replace_one(entry, build);
+                self.replace_one(entry, build)?;
                 continue;
             };
             match self
@@ -35,7 +42,7 @@ impl Builder<'_> {
                         } else {
                             document.items()
                         } {
-                            self.replace_one(replacement, build);
+                            self.replace_one(replacement, build)?;
                         }
                     }
                 }
@@ -46,11 +53,13 @@ impl Builder<'_> {
                 ),
             }
         }
+        Ok(())
     }
 
-    fn replace_one(&self, replacement: &Node, build: &mut Build) {
+    fn replace_one(&self, replacement: &Node, build: &mut Build) -> Result<(), Error> {
         let Some(value) = source_value(replacement, &build.resources) else {
-            return self.note_unknown_source(replacement, build);
+            self.note_unknown_source(replacement, build);
+            return Ok(());
         };
         for target in replacement.items_at("targets") {
             let is_meant = selection(target);
@@ -71,6 +80,7 @@ impl Builder<'_> {
                 .filter(|resource| is_meant(resource))
             {
                 for path in &paths {
+                    self.count_changes(replacement, 1)?;
                     match field_path::change(
                         &resource.node,
                         &Step::parse(path),
@@ -90,6 +100,7 @@ impl Builder<'_> {
                 );
             }
         }
+        Ok(())
     }
 
     /// The source is in no object that was read, so whatever the replacement reaches is unknown.
@@ -162,7 +173,7 @@ fn source_value(replacement: &Node, resources: &[Resource]) -> Option<Node> {
         &only.node,
         &Step::parse(source.str_at("fieldPath").unwrap_or(DEFAULT_FIELD)),
     )?;
-    if value.to_json().to_string().len() > MAX_BYTES {
+    if !may_copy(value) || value.to_json().to_string().len() > MAX_BYTES {
         return None;
     }
     let Some(delimiter) = delimiter(source) else {

@@ -1,12 +1,15 @@
-//! What the template languages of Terraform and Ansible share: rendered text with its source map,
-//! and fingerprints of what decides a value that is unknown.
+//! What the template languages of Terraform, Ansible and Helm share: rendered text with its source map,
+//! the cost of regular expressions, and fingerprints of what decides a value that is unknown.
 
 mod output;
+pub(crate) mod patterns;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::net::IpAddr;
 
 use ipnet::IpNet;
+
+use crate::document::{Node, tree};
 
 pub(crate) use output::{Output, has_holes, slice};
 
@@ -15,6 +18,14 @@ pub(crate) fn fingerprint(content: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     content.hash(&mut hasher);
     hasher.finish()
+}
+
+/// What it costs a template to make its own values of a parsed document, up to a little over `most_steps`.
+///
+/// The length of the text does not tell, since aliases can make a short one stand for many values.
+pub(crate) fn steps_to_copy(document: &Node, most_steps: usize) -> usize {
+    const STEPS_OF_A_VALUE: usize = 4;
+    tree::size(document, most_steps / STEPS_OF_A_VALUE) * STEPS_OF_A_VALUE
 }
 
 /// The words of each line of code that is neither blank nor a comment.

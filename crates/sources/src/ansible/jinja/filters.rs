@@ -4,9 +4,11 @@ use std::sync::LazyLock;
 
 use minijinja::value::{Kwargs, Rest, ValueKind};
 use minijinja::{Environment, Error, State, Value};
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
+use super::limits::{MOST_ITEMS, charge, regex};
 use super::{addresses, not_evaluated, printed, yaml};
+use crate::rendering::patterns::steps_of_match;
 
 const WIDEST_INDENT: usize = 256;
 const COLLECTIONS: &[&str] = &[
@@ -41,61 +43,89 @@ pub(super) fn add_to(environment: &mut Environment<'static>) {
         environment.add_filter(name("flatten"), flatten);
         environment.add_filter(name("combine"), combine);
         environment.add_filter(name("dict2items"), dict_to_items);
-        environment.add_filter(name("union"), |left: &Value, right: &Value| {
-            set_operation(left, right, |_, _| true)
-        });
-        environment.add_filter(name("intersect"), |left: &Value, right: &Value| {
-            set_operation(left, right, |a, b| a && b)
-        });
-        environment.add_filter(name("difference"), |left: &Value, right: &Value| {
-            set_operation(left, right, |a, b| a && !b)
-        });
+        environment.add_filter(
+            name("union"),
+            |state: &State, left: &Value, right: &Value| {
+                set_operation(state, left, right, |_, _| true)
+            },
+        );
+        environment.add_filter(
+            name("intersect"),
+            |state: &State, left: &Value, right: &Value| {
+                set_operation(state, left, right, |a, b| a && b)
+            },
+        );
+        environment.add_filter(
+            name("difference"),
+            |state: &State, left: &Value, right: &Value| {
+                set_operation(state, left, right, |a, b| a && !b)
+            },
+        );
         environment.add_filter(name("regex_replace"), regex_replace);
         environment.add_filter(name("regex_escape"), |text: &str| regex::escape(text));
         environment.add_filter(name("basename"), |text: &str| {
             text.rsplit('/').next().unwrap_or_default().to_string()
         });
         environment.add_filter(name("comment"), comment);
-        environment.add_filter(name("to_json"), |value: &Value| {
+        environment.add_filter(name("to_json"), |state: &State, value: &Value| {
+            charge(state, value)?;
             json(value).map(|json| python_json(&json))
         });
-        environment.add_filter(name("to_yaml"), |value: &Value, options: Kwargs| {
-            to_yaml(
-                value,
-                &options,
-                yaml::Writer {
-                    indent: 2,
-                    uses_flow: true,
-                },
-            )
-        });
-        environment.add_filter(name("to_nice_yaml"), |value: &Value, options: Kwargs| {
-            to_yaml(
-                value,
-                &options,
-                yaml::Writer {
-                    indent: 4,
-                    uses_flow: false,
-                },
-            )
-        });
+        environment.add_filter(
+            name("to_yaml"),
+            |state: &State, value: &Value, options: Kwargs| {
+                to_yaml(
+                    state,
+                    value,
+                    &options,
+                    yaml::Writer {
+                        indent: 2,
+                        uses_flow: true,
+                    },
+                )
+            },
+        );
+        environment.add_filter(
+            name("to_nice_yaml"),
+            |state: &State, value: &Value, options: Kwargs| {
+                to_yaml(
+                    state,
+                    value,
+                    &options,
+                    yaml::Writer {
+                        indent: 4,
+                        uses_flow: false,
+                    },
+                )
+            },
+        );
         environment.add_filter(name("ipaddr"), addresses::ipaddr);
         environment.add_filter(name("ipwrap"), addresses::ipwrap);
         environment.add_filter(name("nthhost"), addresses::nthhost);
         environment.add_test(name("version"), version);
-        environment.add_test(name("match"), |text: &str, pattern: &str| {
-            Ok::<_, Error>(
-                regex(pattern)?
-                    .find(text)
-                    .is_some_and(|found| found.start() == 0),
-            )
-        });
-        environment.add_test(name("search"), |text: &str, pattern: &str| {
-            Ok::<_, Error>(regex(pattern)?.is_match(text))
-        });
-        environment.add_test(name("contains"), |all: &Value, item: &Value| {
-            Ok::<_, Error>(items(all)?.contains(item))
-        });
+        environment.add_test(
+            name("match"),
+            |state: &mut State, text: &str, pattern: &str| {
+                Ok::<_, Error>(
+                    regex(state, pattern)?
+                        .find(text)
+                        .is_some_and(|found| found.start() == 0),
+                )
+            },
+        );
+        environment.add_test(
+            name("search"),
+            |state: &mut State, text: &str, pattern: &str| {
+                Ok::<_, Error>(regex(state, pattern)?.is_match(text))
+            },
+        );
+        environment.add_test(
+            name("contains"),
+            |state: &State, all: &Value, item: &Value| {
+                charge(state, item)?;
+                Ok::<_, Error>(items(all)?.contains(item))
+            },
+        );
     }
 }
 
@@ -124,7 +154,12 @@ fn require_known_attributes(arguments: &[Value]) -> Result<(), Error> {
 
 /// The items of a list, unless one is unknown.
 pub(super) fn items(list: &Value) -> Result<Vec<Value>, Error> {
-    defined(list)?.try_iter()?.checked().collect()
+    let each = defined(list)?.try_iter()?.checked();
+    let items: Vec<Value> = each.take(MOST_ITEMS + 1).collect::<Result<_, _>>()?;
+    if items.len() > MOST_ITEMS {
+        return Err(not_evaluated());
+    }
+    Ok(items)
 }
 
 /// The keys and values of a map. A value may be unknown.
@@ -176,11 +211,11 @@ fn indent(
 }
 
 fn flatten(state: &State, list: &Value) -> Result<Value, Error> {
+    charge(state, list)?;
     let mut flat = Vec::new();
     let mut pending = items(list)?;
     pending.reverse();
     while let Some(item) = pending.pop() {
-        state.consume_fuel(1)?;
         match item.kind() {
             ValueKind::Seq | ValueKind::Iterable => pending.extend(items(&item)?.into_iter().rev()),
             ValueKind::None => {}
@@ -190,11 +225,19 @@ fn flatten(state: &State, list: &Value) -> Result<Value, Error> {
     Ok(flat.into())
 }
 
-fn combine(first: &Value, others: Rest<Value>, options: Kwargs) -> Result<Value, Error> {
+fn combine(
+    state: &State,
+    first: &Value,
+    others: Rest<Value>,
+    options: Kwargs,
+) -> Result<Value, Error> {
     let is_recursive = options.get::<Option<bool>>("recursive")?.unwrap_or(false);
     options.assert_all_used()?;
     let mut entries: Vec<(Value, Value)> = Vec::new();
     for map in [first].into_iter().chain(others.iter()) {
+        if is_recursive {
+            charge(state, map)?;
+        }
         merge(&mut entries, map, is_recursive)?;
     }
     Ok(Value::from_pairs(entries))
@@ -221,10 +264,13 @@ fn merge(entries: &mut Vec<(Value, Value)>, map: &Value, is_recursive: bool) -> 
 
 /// The items for which `keeps` holds, given whether each list has them. Ansible promises no order.
 fn set_operation(
+    state: &State,
     left: &Value,
     right: &Value,
     keeps: fn(bool, bool) -> bool,
 ) -> Result<Value, Error> {
+    charge(state, left)?;
+    charge(state, right)?;
     let (left, right) = (items(left)?, items(right)?);
     let [in_left, in_right] = [&left, &right].map(std::collections::BTreeSet::from_iter);
     let mut seen = std::collections::BTreeSet::new();
@@ -235,15 +281,8 @@ fn set_operation(
         .collect())
 }
 
-fn regex(pattern: &str) -> Result<Regex, Error> {
-    RegexBuilder::new(pattern)
-        .size_limit(1 << 20)
-        .build()
-        .map_err(|_| not_evaluated())
-}
-
 fn regex_replace(
-    state: &State,
+    state: &mut State,
     value: &Value,
     pattern: &str,
     replacement: Option<&str>,
@@ -258,14 +297,16 @@ fn regex_replace(
             (_, other) => other.into(),
         },
     );
-    let (text, pattern) = (printed(defined(value)?)?, regex(pattern)?);
+    let (text, pattern) = (printed(defined(value)?)?, regex(state, pattern)?);
     // Python also matches the empty string after a match, which the library here does not.
     if pattern.find(&text).is_some_and(|found| !found.is_empty())
         && pattern.find_at(&text, text.len()).is_some()
     {
         return Err(not_evaluated());
     }
-    state.consume_fuel((pattern.find_iter(&text).count() * replacement.len() / 64) as u64)?;
+    for found in pattern.find_iter(&text) {
+        state.consume_fuel(steps_of_match(&text, found.range(), &replacement) as u64)?;
+    }
     Ok(pattern.replace_all(&text, replacement).into())
 }
 
@@ -303,7 +344,13 @@ fn version(value: &Value, other: &Value, operator: Option<&str>) -> Result<bool,
     })
 }
 
-fn to_yaml(value: &Value, options: &Kwargs, mut writer: yaml::Writer) -> Result<String, Error> {
+fn to_yaml(
+    state: &State,
+    value: &Value,
+    options: &Kwargs,
+    mut writer: yaml::Writer,
+) -> Result<String, Error> {
+    charge(state, value)?;
     writer.indent = options
         .get::<Option<usize>>("indent")?
         .unwrap_or(writer.indent);

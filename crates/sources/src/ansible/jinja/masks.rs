@@ -4,12 +4,14 @@
 //! that cannot fail, and the template is rendered again. A mask is as long as what it hides, so
 //! every other offset stays true.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::limits::LONGEST_TAG;
 use super::{Variables, names_in};
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
@@ -32,6 +34,9 @@ static OPTIONAL_PATH: LazyLock<Regex> = LazyLock::new(|| {
 const CAPTURING: &[&str] = &["set", "macro", "call", "filter"];
 /// The statements that print nothing.
 const SILENT: &[&str] = &["set", "macro", "do", "import", "from"];
+
+/// Only the empty tag `{{}}` is shorter than this, and Jinja refuses that.
+const SHORTEST_MASK: &str = "{{0}}";
 
 /// A tag, or a whole region from its opening tag to its closing one.
 struct Unit {
@@ -99,6 +104,9 @@ impl Masks {
         let Some(at) = self.owner(offset).filter(|at| !self.hidden.contains(at)) else {
             return false;
         };
+        if self.units[at].range.len() < SHORTEST_MASK.len() {
+            return false;
+        }
         let mut pending = vec![at];
         while let Some(at) = pending.pop() {
             if !self.hidden.insert(at) {
@@ -172,7 +180,10 @@ impl Masks {
                     [2, written.len() - 3].map(|at| trims(written.as_bytes()[at]));
                 format!("{{#{before}{}{after}#}}", " ".repeat(written.len() - 6))
             } else {
-                format!("{{{{0{}}}}}", " ".repeat(written.len().saturating_sub(5)))
+                format!(
+                    "{{{{0{}}}}}",
+                    " ".repeat(written.len() - SHORTEST_MASK.len())
+                )
             };
             text.replace_range(unit.range.clone(), &mask);
         }
@@ -229,6 +240,30 @@ impl Masks {
     }
 }
 
+/// The offset of the first expression or statement that is too long for the engine.
+pub(super) fn too_long_tag(code: &str) -> Option<usize> {
+    if code.len() <= LONGEST_TAG {
+        return None;
+    }
+    let is_code = |tag: &Captures| tag.get(1).is_some() || tag[0].starts_with("{{");
+    let mut tags = TAG.captures_iter(code).filter(is_code);
+    let found = tags.find(|tag| tag[0].len() > LONGEST_TAG)?;
+    Some(found.get_match().start())
+}
+
+/// The names that the statements of `code` may define.
+fn local_names(code: &str) -> impl Iterator<Item = &str> {
+    let statements = TAG.captures_iter(code).filter(|tag| {
+        tag.get(1)
+            .is_some_and(|keyword| !["if", "elif"].contains(&keyword.as_str()))
+    });
+    let heads = statements.filter_map(|tag| {
+        let before_list = tag.get_match().as_str().split(" in ").next()?;
+        before_list.split('=').next()
+    });
+    heads.flat_map(names_in)
+}
+
 /// In Ansible `a.b | default(…)` holds even if `a` is undefined, where the engine would fail.
 /// This blanks the attributes of such a variable, unless the code or that of its `includers` may define it.
 pub(super) fn without_undefined_paths(
@@ -239,30 +274,18 @@ pub(super) fn without_undefined_paths(
     if !code.contains("def") && !code.contains("d(") {
         return code.into();
     }
-    let is_local = |name: &str| {
-        let statements = TAG
-            .captures_iter(code)
-            .chain(TAG.captures_iter(includers))
-            .filter(|tag| {
-                tag.get(1)
-                    .is_some_and(|word| !["if", "elif"].contains(&word.as_str()))
-            });
-        let mut heads = statements.filter_map(|tag| {
-            tag.get_match()
-                .as_str()
-                .split(" in ")
-                .next()?
-                .split('=')
-                .next()
-        });
-        name == "loop" || heads.any(|head| names_in(head).any(|own| own == name))
-    };
+    let locals: LazyCell<BTreeSet<&str>, _> = LazyCell::new(|| {
+        local_names(code)
+            .chain(local_names(includers))
+            .chain(["loop"])
+            .collect()
+    });
     let blanked = |found: &Captures| {
         let is_undefined = variables
             .context()
             .get_attr(&found[2])
             .is_ok_and(|value| value.is_undefined());
-        if is_undefined && !is_local(&found[2]) {
+        if is_undefined && !locals.contains(&found[2]) {
             format!(
                 "{}{}{}{}",
                 &found[1],

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod filters;
+mod limits;
 mod masks;
 mod render;
 mod yaml;
@@ -19,9 +20,6 @@ use crate::text::Located;
 
 pub(super) use filters::{dict_to_items, to_bool};
 pub(super) use render::render;
-
-/// The steps that one template or one variable may take. The engine also counts the size of what it makes.
-const MOST_STEPS: u64 = 200_000;
 
 static EXPRESSION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?s)\{\{.*?\}\}").expect("the pattern is valid"));
@@ -82,11 +80,10 @@ impl Jinja {
         environment.set_syntax(Whitespace::default().syntax());
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.set_debug(false);
-        environment.set_fuel(Some(MOST_STEPS));
+        environment.set_fuel(Some(limits::MOST_STEPS));
         environment.set_recursion_limit(50);
         environment.set_auto_escape_callback(|_| minijinja::AutoEscape::None);
-        environment
-            .set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+        environment.set_unknown_method_callback(limits::call_method);
         environment.set_formatter(|out, _, value| Ok(out.write_str(&printed(value)?)?));
         filters::add_to(&mut environment);
         Self { environment }
@@ -120,6 +117,9 @@ pub(super) fn names_in(code: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn evaluate(variables: &impl Variables, expression: &str) -> Value {
+    if expression.len() > limits::LONGEST_TAG {
+        return unknown();
+    }
     let code = masks::without_undefined_paths(variables, expression, "");
     let compiled = variables.jinja().environment.compile_expression_owned(code);
     compiled
@@ -191,6 +191,9 @@ fn rendered(variables: &impl Variables, text: &str) -> Value {
         .and_then(|rest| rest.strip_suffix("}}"));
     if let Some(expression) = inner.filter(|inner| !is_template(inner)) {
         return evaluate(variables, expression.trim_matches(['-', '+']));
+    }
+    if masks::too_long_tag(&text).is_some() {
+        return unknown();
     }
     let code = masks::without_undefined_paths(variables, &text, "");
     variables

@@ -6,8 +6,9 @@ use std::ops::Range;
 use coreplan_syntax::Need;
 use minijinja::{ErrorKind, OutputSpan, OutputSpanKind};
 
-use super::masks::{Mask, Masks, without_undefined_paths};
-use super::{MOST_STEPS, Variables, Whitespace, names_in};
+use super::limits::{LONGEST_TAG, MOST_STEPS};
+use super::masks::{Mask, Masks, too_long_tag, without_undefined_paths};
+use super::{Variables, Whitespace, names_in};
 use crate::error::Error;
 use crate::rendering::Output;
 use crate::text::Located;
@@ -110,6 +111,10 @@ fn gather(
                 LARGEST_TEMPLATE >> 20
             );
             return Err(Error::past_limit(&source.first_line(), message));
+        }
+        if let Some(start) = too_long_tag(source.content()) {
+            let message = format!("a tag of more than {} KiB", LONGEST_TAG >> 10);
+            return Err(Error::past_limit(&source.place(start..start), message));
         }
         let masks = Masks::new(without_undefined_paths(variables, source.content(), &read));
         read += source.content();

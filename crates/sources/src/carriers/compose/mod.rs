@@ -214,12 +214,12 @@ fn environment(scope: &Scope, reader: &Reader, service: &Service, draft: &mut Dr
         match reader.text(&file) {
             Some(text) => variables.add_file(&text),
             // A file that is not here may replace any value before it.
-            None => variables.0.clear(),
+            None => variables.values.clear(),
         }
         draft.record.files.insert(file);
     }
     let mut values: Vec<(String, Option<Located>)> = variables
-        .0
+        .values
         .into_iter()
         .map(|(name, value)| (name, Some(value)))
         .collect();
@@ -234,7 +234,7 @@ fn environment(scope: &Scope, reader: &Reader, service: &Service, draft: &mut Dr
         let value = if value.as_str().is_some() {
             value.located()
         } else {
-            service.variables.0.get(name).cloned()
+            service.variables.values.get(name).cloned()
         };
         values.insert(
             if is_of_image { 0 } else { values.len() },

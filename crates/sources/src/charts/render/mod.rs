@@ -6,14 +6,17 @@ use std::rc::Rc;
 
 use coreplan_syntax::Need;
 
-use super::chart::{Chart, Dependency};
+use super::chart::{Chart, Dependency, MAX_FILES};
 use super::release::{ChartSource, Publisher, Release};
 use super::template::{Doubt, Extent, FileSet, Numbers, Reader, Text, Value};
 use super::values::{merged, over_defaults};
 use super::{Catalog, Installed, Scalar, gaps};
 use crate::document::{Node, yaml};
 use crate::library;
-use crate::record::GapKind;
+use crate::record::{Feed, GapKind};
+
+/// Each object may be a configuration, and each configuration is checked against all the objects.
+const MAX_OBJECTS: usize = 2_000;
 
 /// The fields of `.Chart`. `Chart.yaml` spells them with a small first letter.
 #[rustfmt::skip]
@@ -46,8 +49,16 @@ pub(crate) fn render(catalog: &Catalog, chart: &Chart, release: &Release) -> Ren
         parts: Vec::new(),
         rendering: Rendering::default(),
     };
-    renderer.enter(chart, chart.name(), chart.name().into(), &release.values);
-    renderer.run();
+    if chart.is_cut_short {
+        renderer.too_large(chart, &format!("{MAX_FILES} files"));
+    } else {
+        renderer.enter(chart, chart.name(), chart.name().into(), &release.values);
+        renderer.run();
+    }
+    if renderer.rendering.installed.objects.len() > MAX_OBJECTS {
+        renderer.rendering.installed.objects.clear();
+        renderer.too_large(chart, &format!("{MAX_OBJECTS} objects"));
+    }
     let mut rendering = renderer.rendering;
     rendering
         .installed
@@ -144,6 +155,18 @@ impl<'a> Renderer<'a> {
             context,
         });
         values
+    }
+
+    fn too_large(&mut self, chart: &Chart, limit: &str) {
+        let record = &mut self.rendering.installed.record;
+        record.files.extend(chart.files_read());
+        let what = format!("this chart, since it has more than {limit}");
+        let templates = chart.templates.iter().map(|(_, text)| text);
+        let feeds = templates
+            .chain(&chart.defaults)
+            .flat_map(Feed::lines)
+            .chain([Feed::node(&self.release.values)]);
+        record.add(gaps::unfollowed(GapKind::Template, &chart.metadata, &what).fed_by(feeds));
     }
 
     fn defaults(&mut self, chart: &Chart) -> Node {

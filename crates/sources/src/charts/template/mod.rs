@@ -38,6 +38,8 @@ use text::Role;
 const MAX_STEPS: usize = 1_000_000;
 /// Of one file's output, and of any one string. Kubernetes takes no object that is half as large.
 const LONGEST_TEXT: usize = 4 << 20;
+/// Copying this many items of a list or a map counts as one step.
+const ITEMS_IN_A_STEP: usize = 8;
 
 /// A template may call itself until an unknown value says to stop, so calls end within so many branches in doubt.
 const MAX_BRANCHES_IN_DOUBT: usize = 6;
@@ -262,7 +264,8 @@ impl Dialect for Engine<'_> {
             _ if value.doubt().is_some() => return Ok(Entries::Unknown),
             _ => return Err(Fault::Error("`range` needs a list or a map".into())),
         };
-        self.meter.spend(pairs.len())?;
+        // A loop that breaks off at once has still listed them all.
+        self.meter.work(1 + pairs.len() / ITEMS_IN_A_STEP)?;
         Ok(Entries::Pairs(pairs))
     }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use coreplan_coredns::go::template::Dialect;
+use coreplan_coredns::go::template::{Dialect, Meter};
 use coreplan_syntax::Need;
 
 use super::doubt::{Doubt, Extent, Outcome, Stop, error};
@@ -10,8 +10,9 @@ use super::files::Reader;
 use super::text::Text;
 use super::value::{Numbers, Value};
 use super::write_back::located;
-use super::{Definitions, Engine, unknown};
+use super::{Definitions, Engine, MAX_STEPS, unknown};
 use crate::document::yaml;
+use crate::rendering::steps_to_copy;
 
 /// The name under which `tpl` runs its string.
 const PASSING: &str = "(tpl)";
@@ -71,7 +72,7 @@ impl Engine<'_> {
             ("required", [message, value], _) => required(message.str()?, value),
             ("fail", [message], _) => error(message.text()?.as_str()),
             ("fromYaml" | "fromJson" | "fromYamlArray" | "fromJsonArray", [text], program) => {
-                decoded(name, &*text.text()?, program.numbers())
+                decoded(name, &*text.text()?, program.numbers(), &mut self.meter)
             }
             ("lookup", _, Program::Helm { .. }) => {
                 let what = "what `lookup` finds in the cluster";
@@ -134,10 +135,13 @@ fn required(message: &str, value: &Value) -> Outcome<Value> {
 }
 
 /// Helm reports text that it cannot read in the result, and goes on.
-fn decoded(function: &str, text: &Text, numbers: Numbers) -> Outcome<Value> {
-    text.known()?;
+fn decoded(function: &str, text: &Text, numbers: Numbers, meter: &mut Meter) -> Outcome<Value> {
+    meter.spend(text.known()?.len())?;
     let wants_list = function.ends_with("Array");
     let documents = yaml::parse(&located(text)).map_err(|_| Stop::NoFunction)?;
+    if let Some(first) = documents.first() {
+        meter.work(steps_to_copy(first, MAX_STEPS))?;
+    }
     match documents.first().map(|node| Value::of(node, numbers)) {
         None if wants_list => Ok(Value::list::<Value>([])),
         None => Ok(Value::map([])),

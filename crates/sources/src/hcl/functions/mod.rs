@@ -10,8 +10,9 @@ use hcl_edit::expr::FuncCall;
 use super::datum::{Datum, Outcome, Primitive, Shape, Stop};
 use super::evaluate::Context;
 use super::operators::number;
+use super::run::MAX_STEPS;
 use crate::document::Node;
-use crate::rendering::nth_address;
+use crate::rendering::{nth_address, steps_to_copy};
 
 impl Context<'_> {
     pub(super) fn call(&self, call: &FuncCall, here: &Node) -> Outcome {
@@ -83,7 +84,7 @@ impl Context<'_> {
                 here.clone(),
                 Shape::Yaml(Rc::new(value.clone())),
             )),
-            ("jsondecode" | "yamldecode" | "manifest_decode", [text]) => decode(text),
+            ("jsondecode" | "yamldecode" | "manifest_decode", [text]) => self.decode(text),
             ("file", [path]) => Ok(Datum::text(here, file(path)?)),
             ("fileexists", [path]) => {
                 self.run.path(path.string()?).ok_or(Stop::Unknown)?;
@@ -113,15 +114,18 @@ impl Context<'_> {
             },
         }
     }
-}
 
-fn decode(text: &Datum) -> Outcome {
-    if let Shape::Json(inner) | Shape::Yaml(inner) = &text.shape {
-        return Ok(Datum::clone(inner));
-    }
-    text.primitive().ok_or(Stop::Unknown)?;
-    match &text.node.documents().map_err(|_| Stop::Unknown)?[..] {
-        [document] if !document.may_lack_entries() => Ok(Datum::of_node(document)),
-        _ => Err(Stop::Unknown),
+    fn decode(&self, text: &Datum) -> Outcome {
+        if let Shape::Json(inner) | Shape::Yaml(inner) = &text.shape {
+            return Ok(Datum::clone(inner));
+        }
+        text.primitive().ok_or(Stop::Unknown)?;
+        match &text.node.documents().map_err(|_| Stop::Unknown)?[..] {
+            [document] if !document.may_lack_entries() => {
+                self.spend(steps_to_copy(document, MAX_STEPS))?;
+                Ok(Datum::of_node(document))
+            }
+            _ => Err(Stop::Unknown),
+        }
     }
 }

@@ -1,10 +1,12 @@
 //! The functions on strings. Those that Corefiles pass through keep their places and their holes.
 
-use regex::Regex;
+use coreplan_coredns::Release;
+use coreplan_coredns::go::regex::Pattern;
 
 use crate::document::Node;
 use crate::hcl::datum::{Datum, Outcome, Shape, Stop};
 use crate::hcl::evaluate::Context;
+use crate::rendering::patterns::{STEPS_TO_COMPILE, numbered, steps_of_match};
 use crate::rendering::{Output, slice};
 use crate::text::Located;
 
@@ -129,13 +131,16 @@ impl Context<'_> {
             .strip_prefix('/')
             .and_then(|rest| rest.strip_suffix('/'))
         {
-            let expression = Regex::new(expression).map_err(|_| Stop::Unknown)?;
+            self.spend(STEPS_TO_COMPILE)?;
+            let expression =
+                Pattern::new(expression, Release::newest()).map_err(|_| Stop::Unknown)?;
             value.known()?;
-            for captures in expression.captures_iter(text.content()) {
+            let replacement = numbered(&expression, replacement.string()?);
+            for captures in expression.regex().captures_iter(text.content()) {
                 let found = captures.get_match().range();
+                self.spend(steps_of_match(text.content(), found.clone(), &replacement))?;
                 let mut expanded = String::new();
-                captures.expand(replacement.string()?, &mut expanded);
-                self.charge(expanded.len())?;
+                captures.expand(&replacement, &mut expanded);
                 output.literal(&text, copied..found.start);
                 output.computed(&expanded, &here.source, here.range.clone());
                 copied = found.end;

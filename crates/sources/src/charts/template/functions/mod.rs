@@ -14,6 +14,7 @@ use std::rc::Rc;
 
 use coreplan_coredns::go::template::Meter;
 
+use super::ITEMS_IN_A_STEP;
 use super::doubt::{Doubt, Extent, Outcome, Spot, Stop};
 use super::text::Text;
 use super::value::Value;
@@ -57,14 +58,13 @@ impl Call<'_> {
     }
 
     fn charge(&mut self, value: &Value) -> Outcome<()> {
-        const ITEMS_A_STEP: usize = 8;
         let items = match value {
             Value::Text(text) => return Ok(text.charge(self.meter)?),
             Value::List(list) => list.0.len(),
             Value::Map(map) => map.len(),
             _ => 0,
         };
-        Ok(self.meter.work(1 + items / ITEMS_A_STEP)?)
+        Ok(self.meter.work(1 + items / ITEMS_IN_A_STEP)?)
     }
 
     /// A string that is placed at the action.

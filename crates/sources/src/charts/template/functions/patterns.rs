@@ -1,5 +1,7 @@
 //! Sprig's regular expressions.
 
+use std::ops::Range;
+
 use coreplan_coredns::Release;
 use coreplan_coredns::go::regex::{Error, Pattern};
 
@@ -7,9 +9,7 @@ use super::Call;
 use crate::charts::template::doubt::{Outcome, Stop, error};
 use crate::charts::template::text::Text;
 use crate::charts::template::value::Value;
-
-/// Compiling a pattern is about as much work as copying so many bytes.
-const COST_OF_COMPILING: usize = 16 * 1024;
+use crate::rendering::patterns::{STEPS_TO_COMPILE, numbered, steps_of_match};
 
 pub(super) fn call(call: &mut Call, name: &str, args: &[Value]) -> Outcome<Value> {
     let operation = name
@@ -18,7 +18,7 @@ pub(super) fn call(call: &mut Call, name: &str, args: &[Value]) -> Outcome<Value
     let (Some(operation), [pattern, subject, rest @ ..]) = (operation, args) else {
         return Err(Stop::NoFunction);
     };
-    call.meter.spend(COST_OF_COMPILING)?;
+    call.meter.work(STEPS_TO_COMPILE)?;
     let pattern = match Pattern::new(pattern.str()?, Release::newest()) {
         Ok(pattern) => pattern,
         Err(Error::Invalid(_)) if name == "regexMatch" => return Ok(false.into()),
@@ -27,31 +27,40 @@ pub(super) fn call(call: &mut Call, name: &str, args: &[Value]) -> Outcome<Value
     };
     let content = subject.str()?;
     let text = subject.text()?;
-    let matches = || {
-        pattern
-            .regex()
-            .find_iter(content)
-            .map(|found| found.range())
-    };
     let most = |count: &Value| Outcome::Ok(usize::try_from(count.int()?).unwrap_or(usize::MAX));
     Ok(match (operation, rest) {
         ("Match", []) => pattern.is_match(content).into(),
-        ("Find", []) => text.part(matches().next().unwrap_or_default()).into(),
-        ("FindAll", [count]) => Value::list(matches().take(most(count)?).map(|at| text.part(at))),
+        ("Find", []) => {
+            let first = matches(call, &pattern, content, 1)?.pop();
+            text.part(first.unwrap_or_default()).into()
+        }
+        ("FindAll", [count]) => {
+            let all = matches(call, &pattern, content, most(count)?)?;
+            Value::list(all.into_iter().map(|at| text.part(at)))
+        }
         ("Split", [count]) if most(count)? > 0 => {
-            let inner = matches().filter(|cut| cut.end > 0 && cut.start < content.len());
+            let cuts = matches(call, &pattern, content, usize::MAX)?;
+            let inner = cuts
+                .into_iter()
+                .filter(|cut| cut.end > 0 && cut.start < content.len());
             Value::list(text.between(inner.take(most(count)? - 1)))
         }
         ("ReplaceAll" | "ReplaceAllLiteral", [replacement]) => {
             let mut replaced = Text::default();
             let mut start = 0;
+            let expansion = match operation {
+                "ReplaceAll" if pattern.is_match(content) => numbered(&pattern, replacement.str()?),
+                _ => String::new(),
+            };
             for captures in pattern.regex().captures_iter(content) {
                 let found = captures.get_match();
+                call.meter
+                    .work(steps_of_match(content, found.range(), &expansion))?;
                 replaced.push_part(&text, start..found.start());
                 start = found.end();
-                if operation == "ReplaceAll" && replacement.str()?.contains('$') {
+                if expansion.contains('$') {
                     let mut expanded = String::new();
-                    captures.expand(&numbered(&pattern, replacement.str()?), &mut expanded);
+                    captures.expand(&expansion, &mut expanded);
                     replaced.push(&text.remade(&expanded));
                 } else {
                     replaced.push(&*replacement.text()?);
@@ -65,13 +74,18 @@ pub(super) fn call(call: &mut Call, name: &str, args: &[Value]) -> Outcome<Value
     })
 }
 
-/// The replacement with numbers for the names of groups, which the compiled pattern does not keep.
-fn numbered(pattern: &Pattern, replacement: &str) -> String {
-    let mut numbered = replacement.to_string();
-    for (name, number) in pattern.named_groups() {
-        for spelling in [format!("${{{name}}}"), format!("${name}")] {
-            numbered = numbered.replace(&spelling, &format!("${{{number}}}"));
-        }
+/// The places of the first matches, up to `most` of them.
+fn matches(
+    call: &mut Call,
+    pattern: &Pattern,
+    content: &str,
+    most: usize,
+) -> Outcome<Vec<Range<usize>>> {
+    let mut places = Vec::new();
+    for found in pattern.regex().find_iter(content).take(most) {
+        call.meter
+            .work(steps_of_match(content, found.range(), ""))?;
+        places.push(found.range());
     }
-    numbered
+    Ok(places)
 }

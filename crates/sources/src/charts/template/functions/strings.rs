@@ -1,5 +1,6 @@
 //! Sprig's functions on strings.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use coreplan_coredns::go::literal;
@@ -9,6 +10,9 @@ use super::Call;
 use crate::charts::template::doubt::{Outcome, Stop, error};
 use crate::charts::template::text::Text;
 use crate::charts::template::value::Value;
+
+/// Each part of a string that is cut up has a source map of its own.
+const STEPS_OF_A_PART: usize = 4;
 
 pub(super) fn call(call: &mut Call, name: &str, args: &[Value]) -> Outcome<Value> {
     let text = match (name, args) {
@@ -36,9 +40,9 @@ pub(super) fn call(call: &mut Call, name: &str, args: &[Value]) -> Outcome<Value
         }
         ("trim", [text]) => trimmed(&*text.text()?, char::is_whitespace),
         ("trimAll" | "trimall", [cutset, text]) => {
-            let cutset = cutset.str()?;
+            let cutset: HashSet<char> = cutset.str()?.chars().collect();
             text.str()?;
-            trimmed(&*text.text()?, |character| cutset.contains(character))
+            trimmed(&*text.text()?, |character| cutset.contains(&character))
         }
         ("trimPrefix", [prefix, text]) => {
             let rest = text
@@ -72,6 +76,7 @@ pub(super) fn call(call: &mut Call, name: &str, args: &[Value]) -> Outcome<Value
             let matches = text.str()?.matches(old.str()?).count();
             call.meter
                 .spend(matches.saturating_mul(new.text()?.len()))?;
+            call.meter.work(matches * STEPS_OF_A_PART)?;
             Text::join(&text.text()?.split(old.str()?, usize::MAX), &*new.text()?)
         }
         ("repeat", [times, text]) => {
@@ -97,11 +102,11 @@ fn other_result(call: &mut Call, name: &str, args: &[Value]) -> Outcome<Value> {
         ("contains", [part, text]) => text.str()?.contains(part.str()?).into(),
         ("hasPrefix", [part, text]) => text.str()?.starts_with(part.str()?).into(),
         ("hasSuffix", [part, text]) => text.str()?.ends_with(part.str()?).into(),
-        ("splitList", [separator, text]) => Value::list(split(separator, text, usize::MAX)?),
-        ("split", [separator, text]) => numbered(split(separator, text, usize::MAX)?),
+        ("splitList", [separator, text]) => Value::list(split(call, separator, text, usize::MAX)?),
+        ("split", [separator, text]) => numbered(split(call, separator, text, usize::MAX)?),
         ("splitn", [separator, most, text]) => match usize::try_from(most.int()?) {
             Ok(0) => Value::map([]),
-            most => numbered(split(separator, text, most.unwrap_or(usize::MAX))?),
+            most => numbered(split(call, separator, text, most.unwrap_or(usize::MAX))?),
         },
         ("toStrings", [list]) => Value::list(strings(call, list.known()?)?),
         ("sortAlpha", [list]) => {
@@ -206,8 +211,9 @@ fn part(text: &Value, start: i64, end: i64) -> Outcome<Text> {
     }
 }
 
-fn split(separator: &Value, text: &Value, most: usize) -> Outcome<Vec<Text>> {
-    text.str()?;
+fn split(call: &mut Call, separator: &Value, text: &Value, most: usize) -> Outcome<Vec<Text>> {
+    let cuts = text.str()?.matches(separator.str()?).take(most).count();
+    call.meter.work(cuts * STEPS_OF_A_PART)?;
     Ok(text.text()?.split(separator.str()?, most))
 }
 
