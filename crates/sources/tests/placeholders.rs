@@ -135,6 +135,14 @@ fn templated_yaml_is_read() {
 }
 
 #[test]
+fn a_control_character_in_templated_yaml_is_no_tag() {
+    let map = "kind: ConfigMap\ndata:\n  Corefile: {{ .a }}\n  \u{1}\n";
+    let files: Arc<dyn Files> = Arc::new([("m.yaml", map)].into_iter().collect::<MemoryFiles>());
+    let found = discover(&files, &[".".into()], &Settings::default()).unwrap();
+    assert_eq!(found.unread.len(), 1);
+}
+
+#[test]
 fn a_templated_workload_may_mount_more() {
     let file = "kind: ConfigMap\nmetadata:\n  name: {{ .name }}\ndata:\n  Corefile: |\n    import /more/a\n    . {\n      lgo\n    }\n---\nkind: Pod\nspec:\n  \
         containers:\n  - image: coredns/coredns:{{ .tag }}\n    args:\n      {{- toYaml .args | nindent 6 }}\n    volumeMounts:\n    - {name: v, mountPath: /etc/coredns}\n    \

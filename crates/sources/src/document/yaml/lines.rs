@@ -31,6 +31,8 @@ impl Template {
             tag.role != Role::Word && content[tag.range.start..].starts_with(['{', '%', '$', '<'])
         };
         let tags = join_within_lines(content, tags::find(content).into_iter().filter(is_foreign));
+        // The mask's character may stand in the text too, where it must not pass for a tag.
+        let content = content.replace(MASK, "\u{2}");
         let mut masked = String::with_capacity(content.len());
         let mut closers = vec![None; tags.len()];
         let mut open = Vec::<Vec<usize>>::new();
