@@ -65,9 +65,13 @@ fn not_ignored(folder: &Path, is_checkout: bool) -> BTreeSet<PathBuf> {
 }
 
 fn is_tools_own(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
+    is_tool_folder(&entry.file_name().to_string_lossy())
+}
+
+/// Whether a search passes over a folder of this name.
+pub fn is_tool_folder(name: &str) -> bool {
     // In a mounted ConfigMap, the kubelet keeps a second copy of each file in `..data`.
-    TOOL_FOLDERS.contains(&&*name) || name.starts_with("..")
+    TOOL_FOLDERS.contains(&name) || name.starts_with("..")
 }
 
 fn tracked(folder: &Path) -> Vec<PathBuf> {

@@ -1,79 +1,130 @@
 //! Converts between the library's positions and the protocol's.
 //!
-//! The library counts characters from 1, after any byte-order mark, and ends lines at `\n`. The protocol counts UTF-16
-//! units from 0, and ends lines at a lone `\r` too.
+//! The library counts characters from 1, after any byte-order mark, and ends lines at `\n`. The protocol counts from 0,
+//! in the units that were agreed with the editor, and ends lines at a lone `\r` too.
+
+use std::sync::Arc;
 
 use coreplan::Location;
 use coreplan::assist::Position;
 use lsp_types::{self as lsp, Range, TextEdit};
 
-/// A document's text, with its positions.
-pub struct Lines {
-    text: String,
-    /// There is one for each character, and one for the end of the text. Both kinds of position ascend.
-    places: Vec<Place>,
+/// The units in which the protocol's columns count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    Utf16,
+    /// These are characters.
+    Utf32,
 }
 
-#[derive(Clone, Copy)]
-struct Place {
-    library: Position,
-    protocol: lsp::Position,
+impl Encoding {
+    fn width(self, character: char) -> usize {
+        match self {
+            Self::Utf8 => character.len_utf8(),
+            Self::Utf16 => character.len_utf16(),
+            Self::Utf32 => 1,
+        }
+    }
+
+    /// How many units `text` has.
+    fn count(self, text: &str) -> usize {
+        if text.is_ascii() {
+            return text.len();
+        }
+        text.chars().map(|character| self.width(character)).sum()
+    }
+
+    /// How many bytes the whole characters in the first `units` of `line` have.
+    fn bytes(self, line: &str, units: usize) -> usize {
+        let mut seen = 0;
+        for (offset, character) in line.char_indices() {
+            seen += self.width(character);
+            if seen > units {
+                return offset;
+            }
+        }
+        line.len()
+    }
+}
+
+/// A document's text, with its positions.
+#[derive(Clone)]
+pub struct Lines {
+    text: Arc<str>,
+    encoding: Encoding,
+    /// The offsets at which the library's lines start.
+    library_starts: Vec<usize>,
+    /// The offsets at which the protocol's lines start.
+    protocol_starts: Vec<usize>,
 }
 
 impl Lines {
-    pub fn new(text: &str) -> Self {
-        let has_mark = text.starts_with('\u{feff}');
-        let mut place = Place {
-            library: Position {
-                line: 1,
-                column: if has_mark { 0 } else { 1 },
-            },
-            protocol: lsp::Position::new(0, 0),
-        };
-        let mut places = vec![place];
-        for (offset, character) in text.char_indices() {
-            if character == '\n' {
-                place.library = Position {
-                    line: place.library.line + 1,
-                    column: 1,
-                };
-            } else {
-                place.library.column += 1;
+    pub fn new(text: Arc<str>, encoding: Encoding) -> Self {
+        let mark = text.len() - text.strip_prefix('\u{feff}').unwrap_or(&text).len();
+        let mut library_starts = vec![mark];
+        let mut protocol_starts = vec![0];
+        for (offset, byte) in text.bytes().enumerate() {
+            if byte == b'\n' {
+                library_starts.push(offset + 1);
             }
-            let is_lone_return = character == '\r' && !text[offset..].starts_with("\r\n");
-            if character == '\n' || is_lone_return {
-                place.protocol = lsp::Position::new(place.protocol.line + 1, 0);
-            } else {
-                place.protocol.character += character.len_utf16() as u32;
+            if byte == b'\n' || byte == b'\r' && !text[offset..].starts_with("\r\n") {
+                protocol_starts.push(offset + 1);
             }
-            places.push(place);
         }
         Self {
-            text: text.into(),
-            places,
+            text,
+            encoding,
+            library_starts,
+            protocol_starts,
         }
     }
 
-    pub fn text(&self) -> &str {
+    pub fn text(&self) -> &Arc<str> {
         &self.text
     }
 
-    /// The last place that `is_reached`, so that a column past the end of a line stays on that line.
-    fn last(&self, is_reached: impl Fn(&Place) -> bool) -> Place {
-        self.places[self.places.partition_point(is_reached).saturating_sub(1)]
+    /// The offset that lies `units` into the line of this index. A column past the end of a line stays on that line.
+    fn offset(&self, starts: &[usize], line: usize, units: usize, encoding: Encoding) -> usize {
+        let Some(&start) = starts.get(line) else {
+            return self.text.len();
+        };
+        let end = starts.get(line + 1).copied().unwrap_or(self.text.len());
+        let line = self.text[start..end].trim_end_matches(['\r', '\n']);
+        start + encoding.bytes(line, units)
+    }
+
+    /// The index of the line that holds `offset`, and the units before it on that line.
+    fn position(&self, starts: &[usize], offset: usize, encoding: Encoding) -> (usize, usize) {
+        let line = starts.partition_point(|start| *start <= offset).max(1) - 1;
+        let start = starts[line].min(offset);
+        (line, encoding.count(&self.text[start..offset]))
+    }
+
+    fn offset_of(&self, position: lsp::Position) -> usize {
+        let line = position.line as usize;
+        let units = position.character as usize;
+        self.offset(&self.protocol_starts, line, units, self.encoding)
+    }
+
+    fn position_at(&self, offset: usize) -> lsp::Position {
+        let (line, units) = self.position(&self.protocol_starts, offset, self.encoding);
+        lsp::Position::new(line as u32, units as u32)
     }
 
     pub fn to_library(&self, position: lsp::Position) -> Position {
-        let Position { line, column } = self.last(|place| place.protocol <= position).library;
+        let offset = self.offset_of(position);
+        let (line, characters) = self.position(&self.library_starts, offset, Encoding::Utf32);
         Position {
-            line,
-            column: column.max(1),
+            line: line + 1,
+            column: characters + 1,
         }
     }
 
     pub fn to_protocol(&self, line: usize, column: usize) -> lsp::Position {
-        self.last(|place| place.library <= Position { line, column })
-            .protocol
+        let line = line.saturating_sub(1);
+        let characters = column.saturating_sub(1);
+        self.position_at(self.offset(&self.library_starts, line, characters, Encoding::Utf32))
     }
 
     pub fn range(&self, location: &Location) -> Range {
@@ -83,27 +134,34 @@ impl Lines {
         )
     }
 
+    /// The text with `range` replaced.
+    pub fn replaced(&self, range: Range, new: &str) -> Self {
+        let start = self.offset_of(range.start);
+        let end = self.offset_of(range.end).max(start);
+        let text = [&self.text[..start], new, &self.text[end..]].concat();
+        Self::new(text.into(), self.encoding)
+    }
+
     /// One edit that gives `after`, and leaves the lines before and after the change alone.
     pub fn edit(&self, after: &str) -> TextEdit {
-        let old: Vec<&str> = self.text.split_inclusive('\n').collect();
-        let new: Vec<&str> = after.split_inclusive('\n').collect();
-        let same_at_start = old
-            .iter()
-            .zip(&new)
-            .take_while(|(old, new)| old == new)
-            .count();
-        let from_end = old[same_at_start..]
-            .iter()
-            .rev()
-            .zip(new[same_at_start..].iter().rev());
-        let same_at_end = from_end.take_while(|(old, new)| old == new).count();
-        let start_of = |line: usize| {
-            let characters: usize = old[..line].iter().map(|line| line.chars().count()).sum();
-            self.places[characters].protocol
-        };
+        let start = shared_length(self.text.split_inclusive('\n'), after.split_inclusive('\n'));
+        let tail = shared_length(
+            self.text[start..].split_inclusive('\n').rev(),
+            after[start..].split_inclusive('\n').rev(),
+        );
+        let end = self.text.len() - tail;
         TextEdit {
-            range: Range::new(start_of(same_at_start), start_of(old.len() - same_at_end)),
-            new_text: new[same_at_start..new.len() - same_at_end].concat(),
+            range: Range::new(self.position_at(start), self.position_at(end)),
+            new_text: after[start..after.len() - tail].into(),
         }
     }
+}
+
+/// The bytes in the lines that both begin with.
+fn shared_length<'a>(
+    old: impl Iterator<Item = &'a str>,
+    new: impl Iterator<Item = &'a str>,
+) -> usize {
+    let shared = old.zip(new).take_while(|(old, new)| old == new);
+    shared.map(|(line, _)| line.len()).sum()
 }

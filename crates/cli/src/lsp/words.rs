@@ -1,66 +1,75 @@
 //! Answers to the requests about words: what one means, what may be typed, and how to colour them.
 
-use coreplan::assist::WordKind;
+use coreplan::assist::{Completion, WordKind};
 use lsp_types::{
-    CompletionItem, CompletionItemKind, CompletionItemTag, Hover, MarkupContent, MarkupKind,
-    Position, SemanticToken, SemanticTokens, TextDocumentPositionParams, TextEdit,
+    CompletionItem, CompletionItemKind, CompletionItemTag, Documentation, Hover, MarkupContent,
+    MarkupKind, Position, Range, SemanticToken, SemanticTokens, TextEdit,
 };
 
-use super::workspace::View;
+use super::client::{Client, Deprecation};
+use super::view::View;
 
-/// The protocol's name for each kind of word that is coloured. A token gives its kind as an index into this list.
-pub const TOKEN_TYPES: [(WordKind, &str); 8] = [
-    (WordKind::Comment, "comment"),
-    (WordKind::Key, "namespace"),
-    (WordKind::Plugin, "function"),
-    (WordKind::Option, "property"),
-    (WordKind::Keyword, "keyword"),
-    (WordKind::Number, "number"),
-    (WordKind::String, "string"),
-    (WordKind::Variable, "variable"),
-];
-
-pub fn hover(view: &View, params: TextDocumentPositionParams) -> Option<Hover> {
+pub fn hover(view: &View, position: Position) -> Option<Hover> {
     let lines = &view.document.lines;
     let hover = view
         .project()?
-        .hover(&view.document.path, lines.to_library(params.position))?;
-    let text = format!(
-        "```text\n{}\n```\n\n{}\n\n{}",
-        hover.usage,
-        hover.summary,
-        hover.notes.join("\n\n")
-    );
+        .hover(&view.document.path, lines.to_library(position))?;
+    let kind = view.client.hover_format.clone();
+    let usage = match kind {
+        MarkupKind::Markdown => format!("```text\n{}\n```", hover.usage),
+        _ => hover.usage,
+    };
+    let mut paragraphs = vec![usage, hover.summary.into()];
+    paragraphs.extend(hover.notes);
+    let value = paragraphs.join("\n\n");
     Some(Hover {
-        contents: markdown(text.trim_end()).into(),
+        contents: MarkupContent { kind, value }.into(),
         range: Some(lines.range(&hover.location)),
     })
 }
 
-pub fn completion(view: &View, params: TextDocumentPositionParams) -> Option<Vec<CompletionItem>> {
+pub fn completion(view: &View, position: Position) -> Option<Vec<CompletionItem>> {
     let lines = &view.document.lines;
     let completions = view
         .project()?
-        .complete(&view.document.path, lines.to_library(params.position))?;
+        .complete(&view.document.path, lines.to_library(position))?;
     let replaced = lines.range(&completions.location);
-    let items = completions.items.into_iter().map(|item| CompletionItem {
-        label: item.word.clone(),
-        kind: Some(match item.kind {
+    let items = completions.items.into_iter();
+    let items = items.map(|item| completion_item(view.client, item, replaced));
+    Some(items.collect())
+}
+
+fn completion_item(client: &Client, completion: Completion, replaced: Range) -> CompletionItem {
+    let summary = completion.summary.to_string();
+    let documentation = match client.documentation_format.clone() {
+        MarkupKind::PlainText => Documentation::String(summary),
+        kind => Documentation::MarkupContent(MarkupContent {
+            kind,
+            value: summary,
+        }),
+    };
+    let mut item = CompletionItem {
+        label: completion.word.clone(),
+        kind: Some(match completion.kind {
             WordKind::Plugin => CompletionItemKind::Function,
             WordKind::Option => CompletionItemKind::Property,
             _ => CompletionItemKind::Keyword,
         }),
-        detail: Some(item.usage),
-        documentation: Some(markdown(item.summary).into()),
-        tags: Some(if item.deprecated {
-            vec![CompletionItemTag::Deprecated]
-        } else {
-            Vec::new()
-        }),
-        text_edit: Some(TextEdit::new(replaced, item.word).into()),
+        detail: Some(completion.usage),
+        documentation: Some(documentation),
+        text_edit: Some(TextEdit::new(replaced, completion.word).into()),
         ..CompletionItem::default()
-    });
-    Some(items.collect())
+    };
+    if completion.deprecated {
+        match client.deprecation {
+            Deprecation::Tag => item.tags = Some(vec![CompletionItemTag::Deprecated]),
+            // The protocol has replaced this field by the tag, which such an editor does not know.
+            #[allow(deprecated)]
+            Deprecation::Flag => item.deprecated = Some(true),
+            Deprecation::Unmarked => {}
+        }
+    }
+    item
 }
 
 /// The protocol gives each token's place relative to the token before it.
@@ -71,7 +80,8 @@ pub fn semantic_tokens(view: &View) -> Option<SemanticTokens> {
     for word in view.project()?.highlight(&view.document.path) {
         let start = lines.to_protocol(word.line, word.column);
         let end = lines.to_protocol(word.end_line, word.end_column);
-        let Some(token_type) = TOKEN_TYPES.iter().position(|(kind, _)| *kind == word.kind) else {
+        let mut types = view.client.token_types.iter();
+        let Some(token_type) = types.position(|(kind, _)| *kind == word.kind) else {
             continue;
         };
         // Not every editor takes a token that spans lines.
@@ -93,11 +103,4 @@ pub fn semantic_tokens(view: &View) -> Option<SemanticTokens> {
         previous = start;
     }
     Some(tokens)
-}
-
-fn markdown(text: &str) -> MarkupContent {
-    MarkupContent {
-        kind: MarkupKind::Markdown,
-        value: text.into(),
-    }
 }

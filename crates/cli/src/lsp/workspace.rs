@@ -1,198 +1,212 @@
-//! The open documents, and the project that each belongs to.
+//! The open documents, what has been worked out about each, and which of that a change outdates.
 
-use std::cell::OnceCell;
-use std::collections::HashMap;
-use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use coreplan::check::Report;
-use coreplan::{Error, Files, Project, path};
+use coreplan::path;
 use lsp_types::Uri;
 
-use super::buffers::Buffers;
-use super::lines::Lines;
-use super::uri;
-use crate::inputs::{SettingsArgs, portable};
+use super::buffers::Job;
+use super::document::Document;
+use super::reads::Change;
+use super::snapshot::{Checked, Home, Opened, Snapshot};
+use crate::inputs::SettingsArgs;
 use crate::search;
 
-/// A file that the editor has open.
-pub struct Document {
-    /// The path starts at the working folder if the file lies in that, and is otherwise absolute.
-    pub path: String,
-    pub version: Option<i32>,
-    pub lines: Lines,
+/// An open document, with what is known of it.
+pub struct Entry {
+    pub document: Arc<Document>,
+    /// `None` until a search has found it.
+    pub home: Option<Home>,
+    pub check: Check,
+    /// The small project that tells what its words mean. It is opened when that is first asked.
+    pub sample: Arc<OnceLock<Opened>>,
 }
 
-/// A project, which is checked when its report is first needed.
-pub struct Opened {
-    pub files: Arc<dyn Files>,
-    pub project: Result<Project, Error>,
-    report: OnceCell<Result<Report, Error>>,
+pub enum Check {
+    Due,
+    Running(Arc<Job>),
+    Done(Arc<Checked>),
 }
 
-impl Opened {
-    pub fn report(&self) -> &Result<Report, Error> {
-        self.report
-            .get_or_init(|| self.project.as_ref().map_err(Error::clone)?.check())
-    }
-}
-
-/// One document in its project.
-pub struct View<'a> {
-    pub uri: &'a Uri,
-    pub document: &'a Document,
-    pub opened: &'a Opened,
-    /// Whether no search found a configuration that reads it.
-    pub is_alone: bool,
-}
-
-impl View<'_> {
-    pub fn project(&self) -> Option<&Project> {
-        self.opened.project.as_ref().ok()
-    }
-
-    /// Runs `job` on a file of the project. It gives `None` for text that a platform supplies, which is in no file.
-    pub fn in_file<T>(&self, file: &str, job: impl FnOnce(Uri, &Lines) -> T) -> Option<T> {
-        if file == self.document.path {
-            return Some(job(self.uri.clone(), &self.document.lines));
+impl Entry {
+    fn outdate(&mut self) {
+        if let Check::Running(job) = &self.check {
+            job.drop_result();
         }
-        let files = &self.opened.files;
-        let lines = Lines::new(&files.text(file).ok()?);
-        Some(job(uri::from_path(&files.real_path(file)), &lines))
+        self.check = Check::Due;
+        self.sample = Arc::default();
     }
+
+    /// A running job sees the buffers as they were when it began, but a file as it is when it comes to read it.
+    fn is_outdated_by(&self, change: &Change, place: Place) -> bool {
+        match &self.check {
+            Check::Due => true,
+            Check::Running(job) => place == Place::Buffer || job.reads.are_touched_by(change),
+            Check::Done(checked) => checked.opened.files.job.reads.are_touched_by(change),
+        }
+    }
+}
+
+/// Where a change happened.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Buffer,
+    Disk,
 }
 
 pub struct Workspace {
-    settings: SettingsArgs,
-    /// Whether the working folder is the editor's project, and so worth searching.
+    settings: Arc<SettingsArgs>,
     has_root: bool,
-    documents: HashMap<Uri, Document>,
-    /// For a document's path, what to open for it. Finding that takes a wide search, so it is kept until a save.
-    homes: HashMap<String, Option<String>>,
-    /// The projects, by the path that was opened. They are kept until any text changes.
-    projects: HashMap<Option<String>, Opened>,
+    /// The one that was edited last comes last.
+    entries: Vec<Entry>,
+    /// Whether some home may be wrong or missing.
+    is_search_due: bool,
+    last_search: Arc<Job>,
 }
 
 impl Workspace {
+    /// `has_root` says whether the working folder is the editor's project.
     pub fn new(settings: SettingsArgs, has_root: bool) -> Self {
         Self {
-            settings,
+            settings: Arc::new(settings),
             has_root,
-            documents: HashMap::new(),
-            homes: HashMap::new(),
-            projects: HashMap::new(),
+            entries: Vec::new(),
+            is_search_due: false,
+            last_search: Arc::default(),
         }
     }
 
-    pub fn uris(&self) -> Vec<Uri> {
-        let mut uris: Vec<Uri> = self.documents.keys().cloned().collect();
-        uris.sort_by(|a, b| a.0.cmp(&b.0));
-        uris
+    pub fn entry(&self, uri: &Uri) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.document.uri == *uri)
     }
 
-    /// Opens a document, or gives an open one a new text.
-    pub fn set_text(&mut self, uri: Uri, version: Option<i32>, text: &str) {
-        let document = Document {
-            path: local(&uri),
-            version,
-            lines: Lines::new(text),
+    fn take_entry(&mut self, uri: &Uri) -> Option<Entry> {
+        let is_it = |entry: &mut Entry| entry.document.uri == *uri;
+        let mut entry = self.entries.extract_if(.., is_it).next()?;
+        entry.outdate();
+        Some(entry)
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let documents = self.entries.iter().map(|entry| &entry.document);
+        Snapshot {
+            settings: self.settings.clone(),
+            has_root: self.has_root,
+            documents: documents
+                .map(|document| (document.real_path.clone(), document.clone()))
+                .collect(),
+        }
+    }
+
+    /// Opens a document, or gives an open one its next version.
+    pub fn set(&mut self, document: Document) {
+        let real_path = document.real_path.clone();
+        let (change, home) = match self.take_entry(&document.uri) {
+            Some(earlier) => (Change::Edited(real_path), earlier.home),
+            None => {
+                self.is_search_due = true;
+                (Change::AddedOrRemoved(real_path), None)
+            }
         };
-        self.documents.insert(uri, document);
-        self.projects.clear();
+        self.outdate(&change, Place::Buffer);
+        self.entries.push(Entry {
+            document: Arc::new(document),
+            home,
+            check: Check::Due,
+            sample: Arc::default(),
+        });
     }
 
     pub fn close(&mut self, uri: &Uri) {
-        self.documents.remove(uri);
-        self.projects.clear();
-    }
-
-    /// Drops all that was learnt from the files on disk, since one of them changed.
-    pub fn forget_disk(&mut self) {
-        self.homes.clear();
-        self.projects.clear();
-    }
-
-    pub fn view<'a>(&'a mut self, uri: &'a Uri) -> Option<View<'a>> {
-        let file = self.documents.get(uri)?.path.clone();
-        if !self.homes.contains_key(&file) {
-            let home = self.find_home(&file);
-            self.homes.insert(file.clone(), home);
+        if let Some(entry) = self.take_entry(uri) {
+            let change = Change::AddedOrRemoved(entry.document.real_path.clone());
+            self.outdate(&change, Place::Buffer);
         }
-        let home = self.homes[&file].clone();
-        // Alone, a fragment would be taken for a whole Corefile.
-        let is_fragment = [".override", ".server", ".overlay"]
-            .iter()
-            .any(|ending| file.ends_with(ending));
-        let input = if home.is_none() && !is_fragment {
-            Some(file)
-        } else {
-            home.clone()
+    }
+
+    /// The saved text may make a configuration read other files than before.
+    pub fn note_save(&mut self) {
+        self.is_search_due = true;
+    }
+
+    pub fn note_on_disk(&mut self, change: &Change) {
+        // Git and other tools keep changing their own folders, which no search enters.
+        let is_tools_own =
+            matches!(change, Change::AddedOrRemoved(entry) if self.is_tools_own(entry));
+        if is_tools_own {
+            return;
+        }
+        self.is_search_due |= self.last_search.reads.are_touched_by(change);
+        self.outdate(change, Place::Disk);
+    }
+
+    /// The project itself may lie in such a folder, so those that hold an open document do not count.
+    fn is_tools_own(&self, entry: &str) -> bool {
+        let holds_document = |folder: &str| {
+            let mut documents = self.entries.iter().map(|entry| &entry.document);
+            documents.any(|document| path::below(folder, &document.real_path).is_some())
         };
-        self.open(input.clone());
-        Some(View {
-            uri,
-            document: &self.documents[uri],
-            opened: &self.projects[&input],
-            is_alone: home.is_none(),
+        path::ancestors(path::parent(entry)).any(|folder| {
+            search::is_tool_folder(path::file_name(folder)) && !holds_document(folder)
         })
     }
 
-    fn open(&mut self, input: Option<String>) -> &Opened {
-        self.projects.entry(input).or_insert_with_key(|input| {
-            let texts = self
-                .documents
-                .values()
-                .map(|document| (document.path.as_str(), document.lines.text()));
-            let files: Arc<dyn Files> = Arc::new(Buffers::new(
-                self.settings.disk(input.as_slice(), &[]),
-                texts,
-            ));
-            let project = Project::open(files.clone(), input.as_slice(), &self.settings.settings());
-            Opened {
-                files,
-                project,
-                report: OnceCell::new(),
+    /// Looks for changes on disk that the editor has not reported. Many editors report none.
+    pub fn look_at_disk(&mut self) {
+        for entry in &mut self.entries {
+            if let Check::Done(checked) = &entry.check
+                && checked.opened.files.job.reads.are_outdated()
+            {
+                entry.outdate();
+                self.is_search_due = true;
             }
-        })
-    }
-
-    /// Outside any project, folders could be huge, and only a `Corefile` beside or above the file is tried.
-    fn find_home(&mut self, file: &str) -> Option<String> {
-        let top = if self.has_root && Path::new(file).is_relative() {
-            Some(".".into())
-        } else {
-            search::repository(&std::path::absolute(file).ok()?)
-                .and_then(Path::to_str)
-                .map(relative)
-        };
-        let mut folder_for = |input: &str| {
-            self.open(Some(input.into()))
-                .project
-                .as_ref()
-                .ok()?
-                .folder_for(file)
-        };
-        match top {
-            Some(top) => folder_for(&top),
-            None => ["../Corefile", "../../Corefile"]
-                .map(|relative| path::join(file, relative))
-                .into_iter()
-                .find(|corefile| folder_for(corefile).is_some()),
         }
     }
-}
 
-/// A buffer that is no file gets a name that no file is likely to have.
-fn local(uri: &Uri) -> String {
-    uri::to_path(uri).map_or_else(|| uri.0.replace(['/', ':'], "%"), |path| relative(&path))
-}
+    fn outdate(&mut self, change: &Change, place: Place) {
+        for entry in &mut self.entries {
+            if entry.is_outdated_by(change, place) {
+                entry.outdate();
+            }
+        }
+    }
 
-/// The editor may know the working folder by a link to it.
-fn relative(file: &str) -> String {
-    let here = Path::new(".").canonicalize().ok();
-    let root = Path::new(file)
-        .ancestors()
-        .find(|folder| here.is_some() && folder.canonicalize().ok() == here);
-    let inside = root.and_then(|root| Path::new(file).strip_prefix(root).ok()?.to_str());
-    path::clean(&portable(inside.unwrap_or(file)))
+    /// The documents whose homes to look for with `job`, if a search is due.
+    pub fn begin_search(&mut self, job: &Arc<Job>) -> Option<Vec<Arc<Document>>> {
+        if !std::mem::take(&mut self.is_search_due) {
+            return None;
+        }
+        self.last_search = job.clone();
+        let documents = self.entries.iter().map(|entry| entry.document.clone());
+        Some(documents.collect())
+    }
+
+    pub fn end_search(&mut self, homes: Vec<(Uri, Home)>) {
+        for (uri, home) in homes {
+            let mut entries = self.entries.iter_mut();
+            if let Some(entry) = entries.find(|entry| entry.document.uri == uri)
+                && entry.home.as_ref() != Some(&home)
+            {
+                entry.home = Some(home);
+                entry.outdate();
+            }
+        }
+    }
+
+    /// The document to check with `job`, if a check is due. The one that was edited last goes first.
+    pub fn begin_check(&mut self, job: &Arc<Job>) -> Option<(Arc<Document>, Home)> {
+        let is_ready =
+            |entry: &&mut Entry| matches!(entry.check, Check::Due) && entry.home.is_some();
+        let entry = self.entries.iter_mut().rfind(is_ready)?;
+        entry.check = Check::Running(job.clone());
+        Some((entry.document.clone(), entry.home.clone()?))
+    }
+
+    /// Keeps the result of the running check, and returns its document. It gives `None` if a change has outdated it.
+    pub fn end_check(&mut self, checked: &Arc<Checked>) -> Option<Arc<Document>> {
+        let is_running = |entry: &&mut Entry| matches!(entry.check, Check::Running(_));
+        let entry = self.entries.iter_mut().find(is_running)?;
+        entry.check = Check::Done(checked.clone());
+        Some(entry.document.clone())
+    }
 }

@@ -13,6 +13,7 @@ use coreplan_syntax::edit::line_end;
 use serde::{Deserialize, Serialize};
 
 pub use complete::{Completion, Completions};
+pub use folder::Readers;
 pub use highlight::{Highlight, WordKind};
 pub use hover::Hover;
 

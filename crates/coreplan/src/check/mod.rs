@@ -23,24 +23,39 @@ pub use report::{Releases, Report, Starts, Summary};
 impl Project {
     /// Runs every rule on every configuration. A finding that several share is given once.
     pub fn check(&self) -> Result<Report, Error> {
-        let mut report = Report::default();
-        let mut positions: HashMap<_, usize> = HashMap::new();
-        let results = self.map(|_, loaded| check(loaded))?;
+        let all: Vec<usize> = (0..self.found.configurations.len()).collect();
+        self.check_some(&all, &|| true)
+    }
+
+    /// Checks the configurations of these `indices`, for as long as the result `is_wanted`.
+    pub(crate) fn check_some(
+        &self,
+        indices: &[usize],
+        is_wanted: &(dyn Fn() -> bool + Sync),
+    ) -> Result<Report, Error> {
+        self.require_some()?;
+        let require_wanted = || {
+            if is_wanted() {
+                return Ok(());
+            }
+            Err(Error::new("the check was given up"))
+        };
+        let results = self.files.map(indices, |&index| {
+            require_wanted()?;
+            check(self.loaded(index).within_limits()?)
+        });
+        require_wanted()?;
         let (summaries, mut all): (Vec<_>, Vec<_>) =
             results.into_iter().collect::<Result<_, _>>()?;
         if self.settings.select.is_empty() {
             note_unused(&mut all);
         }
-        for (
-            index,
-            (
-                summary,
-                Examined {
-                    findings, secrets, ..
-                },
-            ),
-        ) in summaries.into_iter().zip(all).enumerate()
-        {
+        let mut report = Report::default();
+        let mut positions: HashMap<_, usize> = HashMap::new();
+        for ((&index, summary), examined) in indices.iter().zip(summaries).zip(all) {
+            let Examined {
+                findings, secrets, ..
+            } = examined;
             let loaded = self.loaded(index);
             for block in &loaded.servers.blocks {
                 let head = loaded.place(block.head());
