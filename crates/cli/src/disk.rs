@@ -4,24 +4,30 @@
 //! line names, whatever an import or a symlink says.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, RwLock};
 
 use coreplan::path::{below, clean, file_name, join, parent};
 use coreplan::{Error, FileEntry, Files};
 use rayon::prelude::*;
 
-use crate::decode::{self, LARGEST_FILE, too_large, unreadable};
+use crate::decode::{self, Content, LARGEST_FILE, LARGEST_SMALL_DUMP, unreadable};
 use crate::progress::Stage;
 use crate::search::{self, repository};
+
+type Slot = OnceLock<Result<Content, Error>>;
 
 pub struct Disk {
     /// Canonical folders and files, below which all may be read.
     roots: HashSet<PathBuf>,
     /// Standard input and named pipes, which can be read only once.
-    streams: Mutex<HashMap<String, Option<Arc<[u8]>>>>,
+    streams: HashSet<String>,
+    /// What the streams and the large files hold, by their paths, so that each is read once.
+    kept: Mutex<HashMap<PathBuf, Arc<Slot>>>,
+    /// A dump of more bytes than this is abridged.
+    whole_up_to: u64,
     /// The canonical paths of folders. Finding one takes a system call for each name in it.
     folders: RwLock<HashMap<String, PathBuf>>,
 }
@@ -32,7 +38,7 @@ impl Disk {
         let here = Path::new(".").canonicalize().unwrap_or_default();
         let checkout = repository(&here);
         let mut roots = HashSet::from([checkout.unwrap_or(&here).to_path_buf()]);
-        let mut streams = HashMap::from([("-".to_string(), None)]);
+        let mut streams = HashSet::from(["-".to_string()]);
         let named = inputs
             .iter()
             .map(|path| (path, true))
@@ -51,7 +57,7 @@ impl Disk {
             match Path::new(path).metadata() {
                 _ if is_tracked_link => {}
                 Ok(kind) if !kind.is_file() && !kind.is_dir() => {
-                    drop(streams.insert(path.clone(), None))
+                    streams.insert(path.clone());
                 }
                 _ => roots.extend(
                     Path::new(path)
@@ -63,17 +69,43 @@ impl Disk {
         }
         Self {
             roots,
-            streams: Mutex::new(streams),
+            streams,
+            kept: Mutex::default(),
+            whole_up_to: LARGEST_SMALL_DUMP,
             folders: RwLock::default(),
         }
     }
 
-    /// Makes `text` what `-` holds, for input that has already been read.
-    pub fn set_stdin(&self, text: &str) {
-        self.streams
+    /// The same disk for a command that edits files, and so needs all of each file that can be read whole.
+    pub fn for_edits(self) -> Self {
+        Self {
+            whole_up_to: LARGEST_FILE,
+            ..self
+        }
+    }
+
+    /// Makes `content` what `-` holds, for input that has already been read.
+    pub fn set_stdin(&self, content: &Content) {
+        let slot = Slot::from(Ok(content.clone()));
+        self.kept().insert("-".into(), Arc::new(slot));
+    }
+
+    fn kept(&self) -> MutexGuard<'_, HashMap<PathBuf, Arc<Slot>>> {
+        self.kept
             .lock()
             .expect("nothing panics while it holds the lock")
-            .insert("-".into(), Some(text.as_bytes().into()));
+    }
+
+    /// Reads the file or stream `path`, which is known as `key`, unless that has been done.
+    fn read_once<Source: io::Read>(
+        &self,
+        path: &str,
+        key: &Path,
+        open: impl FnOnce() -> io::Result<Source>,
+    ) -> Result<Content, Error> {
+        let slot = self.kept().entry(key.into()).or_default().clone();
+        slot.get_or_init(|| decode::read(path, open(), self.whole_up_to))
+            .clone()
     }
 
     /// The canonical path, and what is there.
@@ -139,58 +171,53 @@ impl Disk {
         Ok(Some((real, kind)))
     }
 
-    /// The bytes of `path`, if it is standard input or a named pipe.
-    pub fn stream(&self, path: &str) -> Result<Option<Arc<[u8]>>, Error> {
-        let mut streams = self
-            .streams
-            .lock()
-            .expect("nothing panics while it holds the lock");
-        let Some(slot) = streams.get_mut(path) else {
+    /// What `path` holds, if it is standard input or a named pipe.
+    pub fn stream(&self, path: &str) -> Result<Option<Content>, Error> {
+        if !self.streams.contains(path) {
             return Ok(None);
-        };
-        if slot.is_none() {
-            let bytes = if path == "-" {
-                decode::bytes(path, Ok(io::stdin()))?
-            } else {
-                decode::bytes(path, std::fs::File::open(path))?
-            };
-            *slot = Some(bytes.into());
         }
-        Ok(slot.clone())
+        let content = if path == "-" {
+            self.read_once(path, Path::new(path), || Ok(io::stdin()))
+        } else {
+            self.read_once(path, Path::new(path), || File::open(path))
+        };
+        content.map(Some)
     }
 }
 
 /// An input outside the working repository brings its own, or else its folder.
 fn reach(real: PathBuf, is_input: bool) -> PathBuf {
+    if !is_input {
+        return real;
+    }
     let folder = if real.is_dir() {
         Some(real.as_path())
     } else {
         real.parent()
     };
-    repository(&real)
-        .or(folder)
-        .filter(|_| is_input)
-        .unwrap_or(&real)
-        .to_path_buf()
+    repository(&real).or(folder).unwrap_or(&real).to_path_buf()
 }
 
 impl Files for Disk {
     fn read(&self, path: &str) -> Result<Option<FileEntry>, Error> {
-        if let Some(bytes) = self.stream(path)? {
-            return Ok(Some(decode::entry(&bytes)));
+        if let Some(content) = self.stream(path)? {
+            return Ok(Some(content.entry));
         }
         let Some((real, kind)) = self.resolve(path)? else {
             return Ok(None);
         };
-        match kind {
-            kind if kind.is_dir() => Ok(Some(FileEntry::Folder)),
-            kind if !kind.is_file() => Err(Error::new(format!("{path} is not a regular file"))),
-            kind if kind.len() > LARGEST_FILE => Err(too_large(path)),
-            _ => {
-                let bytes = decode::bytes(path, std::fs::File::open(real))?;
-                Ok(Some(decode::entry(&bytes)))
-            }
+        if kind.is_dir() {
+            return Ok(Some(FileEntry::Folder));
         }
+        if !kind.is_file() {
+            return Err(Error::new(format!("{path} is not a regular file")));
+        }
+        let content = if kind.len() > self.whole_up_to {
+            self.read_once(path, &real, || File::open(&real))?
+        } else {
+            decode::read(path, File::open(real), self.whole_up_to)?
+        };
+        Ok(Some(content.entry))
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
@@ -240,7 +267,9 @@ impl Files for Disk {
         let stage = Stage::start(count);
         let job = |at| {
             job(at);
-            stage.iter().for_each(Stage::advance);
+            if let Some(stage) = &stage {
+                stage.advance();
+            }
         };
         // Starting threads takes longer than checking one file.
         if count > 1 {

@@ -55,6 +55,9 @@ pub struct SettingsArgs {
     /// A rule that reports nothing
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     ignore: Vec<String>,
+    /// Whether the command may edit its input, which must then be read whole.
+    #[arg(skip)]
+    pub may_edit: bool,
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -121,7 +124,12 @@ impl SettingsArgs {
     pub fn disk(&self, paths: &[String], others: &[String]) -> Arc<Disk> {
         let mut named = self.settings().local_paths();
         named.extend_from_slice(others);
-        Arc::new(Disk::new(paths, &named))
+        let disk = Disk::new(paths, &named);
+        Arc::new(if self.may_edit {
+            disk.for_edits()
+        } else {
+            disk
+        })
     }
 
     pub fn open(&self, paths: &[String]) -> Result<Project, Error> {

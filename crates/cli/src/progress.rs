@@ -1,7 +1,7 @@
 //! A line on the terminal that shows that a long run is getting on.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -16,6 +16,7 @@ static LINE: Mutex<Line> = Mutex::new(Line {
     width: 0,
 });
 static DONE: AtomicUsize = AtomicUsize::new(0);
+static BYTES_READ: AtomicU64 = AtomicU64::new(0);
 static IS_WATCHED: LazyLock<bool> = LazyLock::new(|| {
     let has_reader = io::stderr().is_terminal()
         && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
@@ -47,6 +48,11 @@ impl Stage {
 
     pub fn advance(&self) {
         DONE.fetch_add(1, Relaxed);
+    }
+
+    /// Counts bytes of a large file that have been read.
+    pub fn add_bytes(&self, count: usize) {
+        BYTES_READ.fetch_add(count as u64, Relaxed);
     }
 }
 
@@ -83,6 +89,10 @@ fn draw() {
         let mut line = line();
         if line.stages > 0 {
             let mut text = format!("working: {} s", started.elapsed().as_secs());
+            let mebibytes = BYTES_READ.load(Relaxed) >> 20;
+            if mebibytes > 0 {
+                text += &format!(", {mebibytes} MiB read");
+            }
             if line.total > 1 {
                 text += &format!(", {} of {} done", DONE.load(Relaxed), line.total);
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use coreplan::{Error, Project};
 
-use crate::decode;
+use crate::decode::{self, Content, LARGEST_SMALL_DUMP};
 use crate::disk::Disk;
 use crate::inputs::SettingsArgs;
 
@@ -60,7 +60,7 @@ pub fn disk(command: &str, folder: &Path, settings: &SettingsArgs) -> Result<Arc
     Ok(disk)
 }
 
-pub fn output(command: &str, folder: &Path) -> Result<String, Error> {
+pub fn output(command: &str, folder: &Path) -> Result<Content, Error> {
     let (shell, flag) = if cfg!(windows) {
         ("cmd", "/C")
     } else {
@@ -79,17 +79,15 @@ pub fn output(command: &str, folder: &Path) -> Result<String, Error> {
         .stdin(Stdio::null())
         .stdout(Stdio::piped());
     let mut child = shell.spawn().map_err(cannot_run)?;
-    let bytes = decode::bytes(
-        "the output of --via",
-        Ok(child.stdout.take().expect("it is piped")),
-    );
+    let stdout = child.stdout.take().expect("it is piped");
+    let content = decode::read("the output of --via", Ok(stdout), LARGEST_SMALL_DUMP);
     let status = child.wait().map_err(cannot_run)?;
-    let bytes = bytes?;
+    let content = content?;
     if !status.success() {
         return Err(
             Error::new(format!("the command of --via failed ({status})"))
                 .with_help("run it by itself to see why"),
         );
     }
-    Ok(String::from_utf8_lossy(&bytes).into())
+    Ok(content)
 }

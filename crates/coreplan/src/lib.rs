@@ -40,8 +40,8 @@ mod rewrite;
 
 pub use coreplan_analysis::{Location, Question};
 pub use coreplan_sources::{
-    Error, ErrorKind, FileEntry, Files, MemoryFiles, PluginEffect, PluginSettings, PluginZones,
-    Settings,
+    Abridged, Abridger, Error, ErrorKind, FileEntry, Files, MemoryFiles, PluginEffect,
+    PluginSettings, PluginZones, Settings,
 };
 pub use coreplan_syntax::path;
 pub use project::Project;

@@ -122,9 +122,7 @@ fn find(loaded: &Loaded, findings: &[Finding]) -> Vec<Ignore> {
     let mut names = HashSet::new();
     let places = places
         .filter(|place| names.insert(place.file().to_string()) && place.content().contains(MARK));
-    let files: Vec<Located> = places
-        .map(|place| Located::file(place.file(), place.content().into()))
-        .collect();
+    let files: Vec<Located> = places.map(|place| place.text().clone()).collect();
     let mut seen = HashSet::new();
     read.iter()
         .chain(&files)

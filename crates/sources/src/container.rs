@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use coreplan_syntax::{Entry, Host, Lookup, Need, Supply, path};
 
-use crate::files::{FileEntry, Files};
+use crate::files::{FileEntry, Files, not_whole};
 use crate::text::Located;
 
 #[derive(Clone, Debug)]
@@ -241,6 +241,10 @@ impl Container {
                         self.utf16_files().insert(local.clone());
                         Lookup::Known(Found::File(Located::file(&local, text)))
                     }
+                    Ok(Some(FileEntry::Abridged(_))) => Lookup::Unknown(Need::new(
+                        format!("a readable file ({})", not_whole(&local).message()),
+                        flag(),
+                    )),
                     Ok(Some(FileEntry::Folder)) => Lookup::Known(Found::Folder),
                     Ok(None) => Lookup::Absent,
                     Err(error) => Lookup::Unknown(Need::new(

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use coreplan_syntax::path;
 
 use crate::error::Error;
-use crate::text::Located;
+use crate::text::{Abridged, Located};
 
 /// The path that stands for standard input.
 pub const STDIN: &str = "-";
@@ -19,6 +19,8 @@ pub enum FileEntry {
     File(Arc<str>),
     /// A file that is saved as UTF-16. kubectl reads such a manifest, and CoreDNS reads no such file.
     Utf16(Arc<str>),
+    /// A large dump of a cluster, without the fields that DNS has no use for. An [`Abridger`](crate::Abridger) makes it.
+    Abridged(Abridged),
     /// A folder.
     Folder,
 }
@@ -102,11 +104,21 @@ impl dyn Files + '_ {
         }
     }
 
-    /// The text of a file that must exist.
+    /// A file of Kubernetes objects that will only be read, and so may be abridged.
+    pub(crate) fn dump(&self, path: &str) -> Result<Located, Error> {
+        match self.read(&path::clean(path))? {
+            Some(FileEntry::Abridged(file)) => Ok(Located::abridged(path, file)),
+            Some(FileEntry::File(text) | FileEntry::Utf16(text)) => Ok(Located::file(path, text)),
+            _ => Ok(Located::file(path, self.text(path)?)),
+        }
+    }
+
+    /// The whole text of a file that must exist.
     pub fn text(&self, path: &str) -> Result<Arc<str>, Error> {
         match self.read(&path::clean(path))? {
             Some(FileEntry::File(text)) => Ok(text),
             Some(FileEntry::Utf16(text)) => Err(not_utf8(&Located::file(path, text))),
+            Some(FileEntry::Abridged(_)) => Err(not_whole(path)),
             Some(FileEntry::Folder) => {
                 Err(Error::new(format!("{path} is a folder")).with_help("name a file in it"))
             }
@@ -117,6 +129,13 @@ impl dyn Files + '_ {
 
 pub(crate) fn not_utf8(text: &Located) -> Error {
     Error::at(&text.first_line(), "this file is saved as UTF-16").with_help("save it as UTF-8")
+}
+
+pub(crate) fn not_whole(path: &str) -> Error {
+    Error::new(format!(
+        "{path} is a dump that is too large to be read whole or changed"
+    ))
+    .with_help("save the Corefile alone: `kubectl get cm coredns -n kube-system -o yaml`")
 }
 
 pub(crate) fn missing(path: &str) -> Error {

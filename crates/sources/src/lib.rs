@@ -14,6 +14,7 @@ mod described;
 mod discover;
 mod docker;
 mod document;
+mod dump;
 mod error;
 mod external_plugins;
 mod files;
@@ -45,6 +46,7 @@ pub use discover::{
     Discovery, FileKind, Skipped, Stray, Unread, Unreadable, discover, file_kind, selected,
 };
 pub use document::{Node, Value, yaml};
+pub use dump::Abridger;
 pub use error::{Error, ErrorKind};
 pub use external_plugins::{PluginEffect, PluginSettings, PluginZones};
 pub use files::{Changed, FileEntry, Files, MemoryFiles, STDIN};
@@ -53,5 +55,5 @@ pub use record::{Feed, Gap, GapKind, Record};
 pub use settings::Settings;
 pub use sniff::is_test_file;
 pub use terraform::state_before;
-pub use text::{Located, Location, Place};
+pub use text::{Abridged, Located, Location, Place};
 pub use write_back::lower;

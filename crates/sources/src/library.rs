@@ -57,6 +57,7 @@ impl Library {
                     self.slot(path).is_utf16.store(true, Ordering::Release);
                     Some(Located::file(path, text))
                 }
+                FileEntry::Abridged(file) => Some(Located::abridged(path, file)),
                 FileEntry::Folder => None,
             },
         )

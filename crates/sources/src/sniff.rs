@@ -267,20 +267,24 @@ pub fn is_test_file(file: &str) -> bool {
 }
 
 pub(crate) fn has_plugin_line(value: &Node) -> bool {
-    let words = value
-        .as_str()
-        .unwrap_or_default()
+    value.as_str().is_some_and(names_plugin)
+}
+
+/// Whether some line starts with the name of a plugin.
+fn names_plugin(text: &str) -> bool {
+    let mut words = text
         .lines()
         .filter_map(|line| line.split_whitespace().next());
-    words.into_iter().any(|word| plugins::find(word).is_some())
+    words.any(|word| plugins::find(word).is_some())
+}
+
+pub(crate) fn has_server_block(value: &Node) -> bool {
+    value.as_str().is_some_and(starts_server_block)
 }
 
 /// Whether it starts with a server block, as far as can be told without reading it.
-pub(crate) fn has_server_block(value: &Node) -> bool {
-    let mut lines = value.as_str().unwrap_or_default().lines().map(str::trim);
-    let first = lines
-        .find(|line| !line.is_empty() && !line.starts_with('#'))
-        .unwrap_or_default();
+pub(crate) fn starts_server_block(text: &str) -> bool {
+    let first = first_code_line(text);
     let zone = first.split_whitespace().next().unwrap_or_default();
-    first.ends_with('{') && zone.contains(['.', ':']) && has_plugin_line(value)
+    first.ends_with('{') && zone.contains(['.', ':']) && names_plugin(text)
 }

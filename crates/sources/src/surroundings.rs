@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use coreplan_coredns::dns::zonefile;
 use coreplan_coredns::world::{Cluster, ResolvConf, Resolver};
@@ -27,6 +27,14 @@ pub(crate) struct Surroundings {
     pub server: Option<(IpAddr, Option<u16>)>,
     pub upstreams: BTreeMap<SocketAddr, Arc<Resolver>>,
     cluster_objects: Vec<Node>,
+    cluster: Option<Arc<Cluster>>,
+    /// The configurations of one dump ask for the same cluster in turn, and it takes long to build.
+    last_cluster: Mutex<Option<ClusterOf>>,
+}
+
+/// The cluster that some of the input's objects make.
+struct ClusterOf {
+    objects: Arc<[Node]>,
     cluster: Option<Arc<Cluster>>,
 }
 
@@ -59,11 +67,8 @@ impl Surroundings {
         }
         let mut cluster_objects = Vec::new();
         for file in &settings.cluster {
-            cluster_objects.extend(
-                yaml::parse(&Located::file(file, files.manifests(file)?))?
-                    .iter()
-                    .flat_map(Node::objects),
-            );
+            let documents = yaml::parse(&files.dump(file)?)?;
+            cluster_objects.extend(documents.iter().flat_map(Node::objects));
         }
         let upstreams = settings.upstream.iter().map(|(address, file)| {
             let (ip, port) = address_and_port(address, "--upstream")?;
@@ -91,12 +96,13 @@ impl Surroundings {
                 .then(|| cluster(&cluster_objects))
                 .transpose()?,
             cluster_objects,
+            last_cluster: Mutex::default(),
             settings: Arc::new(settings),
         })
     }
 
     /// The cluster of `--cluster` and of the input's `objects`. CoreDNS's own Service alone does not make one.
-    pub fn cluster_with(&self, objects: &[Node]) -> Result<Option<Arc<Cluster>>, Error> {
+    pub fn cluster_with(&self, objects: &Arc<[Node]>) -> Result<Option<Arc<Cluster>>, Error> {
         let is_own = |object: &Node| {
             ["coredns", "kube-dns", "node-local-dns"]
                 .iter()
@@ -110,10 +116,24 @@ impl Surroundings {
         if !adds {
             return Ok(self.cluster.clone());
         }
+        let last = || {
+            self.last_cluster
+                .lock()
+                .expect("nothing panics while it holds the lock")
+        };
+        if let Some(known) = &*last()
+            && Arc::ptr_eq(&known.objects, objects)
+        {
+            return Ok(known.cluster.clone());
+        }
         // Manifests may hold placeholders where the API server would refuse them; then they describe no cluster.
-        Ok(cluster(objects.iter().chain(&self.cluster_objects))
-            .ok()
-            .or_else(|| self.cluster.clone()))
+        let built = cluster(objects.iter().chain(&self.cluster_objects)).ok();
+        let cluster = built.or_else(|| self.cluster.clone());
+        *last() = Some(ClusterOf {
+            objects: objects.clone(),
+            cluster: cluster.clone(),
+        });
+        Ok(cluster)
     }
 
     /// The objects of `--cluster` that tell whether the cluster's DNS runs and can be reached.
@@ -133,8 +153,7 @@ fn cluster<'a>(objects: impl IntoIterator<Item = &'a Node>) -> Result<Arc<Cluste
         .into_iter()
         .filter(|object| Cluster::watches(object.kind()))
         .collect();
-    let values: Vec<serde_json::Value> = watched.iter().map(|object| object.to_json()).collect();
-    Cluster::from_objects(&values)
+    Cluster::from_objects(watched.iter().map(|object| object.to_json()))
         .map(Arc::new)
         .map_err(|(at, why)| Error::at(&watched[at].place(), why))
 }

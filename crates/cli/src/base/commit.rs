@@ -213,10 +213,14 @@ fn is_within(path: &str, folder: &str) -> bool {
 impl Files for Commit {
     fn read(&self, path: &str) -> Result<Option<FileEntry>, Error> {
         Ok(match self.place(path)? {
-            Place::Tree(_, Entry::File { blob, .. }) => Some(decode::entry(&decode::bytes(
-                path,
-                Ok(&blob.read(path)?[..]),
-            )?)),
+            Place::Tree(_, Entry::File { blob, .. }) => {
+                let bytes = blob.read(path)?;
+                // Git's output was cut off at the limit, and a dump must not be taken to end there.
+                if bytes.len() as u64 > decode::LARGEST_FILE {
+                    return Err(decode::too_large(path));
+                }
+                Some(decode::read(path, Ok(&bytes[..]), decode::LARGEST_SMALL_DUMP)?.entry)
+            }
             Place::Tree(..) => Some(FileEntry::Folder),
             Place::Missing => None,
             Place::Disk => self.disk.read(path)?,

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use coreplan::{Error, Files, MemoryFiles, Project, Settings};
 
+use crate::decode::Content;
 use crate::disk::Disk;
 use crate::inputs::{SettingsArgs, portable};
 use crate::via;
@@ -83,7 +84,7 @@ impl<'a> Base<'a> {
     }
 
     /// Runs `command` in the folder of `export` that stands for the working one.
-    fn run(&self, command: &str, export: Export) -> Result<String, Error> {
+    fn run(&self, command: &str, export: Export) -> Result<Content, Error> {
         let folder = export.finish()?;
         let here = Path::new(".").canonicalize().unwrap_or_default();
         let inside = here

@@ -63,7 +63,8 @@ impl From<Level> for Severity {
     }
 }
 
-pub fn run(args: Args) -> Result<Status, Error> {
+pub fn run(mut args: Args) -> Result<Status, Error> {
+    args.settings.may_edit = args.fix.is_wanted();
     let (project, paths) = if args.affected {
         let disk = args.settings.disk(&[], &[]);
         let changed = args.paths.iter().map(|path| inputs::portable(path));

@@ -38,7 +38,8 @@ enum Form {
     CorednsCustom,
 }
 
-pub fn run(args: Args) -> Result<Status, Error> {
+pub fn run(mut args: Args) -> Result<Status, Error> {
+    args.settings.may_edit = true;
     let mut log = String::new();
     let passed = args.filter(&mut log);
     output::note(&log);
@@ -124,7 +125,7 @@ impl Args {
 
     fn open(&self, paths: &[String], stdin: &str) -> Result<Project, Error> {
         let disk = self.settings.disk(paths, &self.overlays);
-        disk.set_stdin(stdin);
+        disk.set_stdin(&stdin.into());
         Project::open(disk, paths, &self.settings.settings())
     }
 

@@ -29,7 +29,8 @@ pub struct Args {
     settings: SettingsArgs,
 }
 
-pub fn run(args: Args) -> Result<Status, Error> {
+pub fn run(mut args: Args) -> Result<Status, Error> {
+    args.settings.may_edit = true;
     let paths: Vec<String> = inputs::or_here(&args.paths)
         .iter()
         .map(|path| portable(path))

@@ -65,7 +65,8 @@ impl From<Form> for Emit {
     }
 }
 
-pub fn run(args: Args) -> Result<Status, Error> {
+pub fn run(mut args: Args) -> Result<Status, Error> {
+    args.settings.may_edit = true;
     let paths: Vec<String> = args.bases.iter().map(|base| portable(base)).collect();
     let options = args.options(&paths)?;
     let inputs = [&paths[..], &options.overlays].concat();

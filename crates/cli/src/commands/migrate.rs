@@ -36,7 +36,8 @@ pub struct Args {
     settings: SettingsArgs,
 }
 
-pub fn run(args: Args) -> Result<Status, Error> {
+pub fn run(mut args: Args) -> Result<Status, Error> {
+    args.settings.may_edit = true;
     let paths: Vec<String> = args.paths.iter().map(|path| portable(path)).collect();
     let disk = args.settings.disk(&paths, &[]);
     let mut options = MigrateOptions::default();

@@ -208,13 +208,14 @@ pub fn require_exact(disk: &Disk, file: &str, text: &str) -> Result<(), Error> {
     if !text.contains(char::REPLACEMENT_CHARACTER) {
         return Ok(());
     }
-    let bytes = match disk.stream(file)? {
-        Some(bytes) => bytes.to_vec(),
-        None => fs::read(file).unwrap_or_default(),
+    let is_exact = match disk.stream(file)? {
+        Some(content) => content.is_exact,
+        None => str::from_utf8(&fs::read(file).unwrap_or_default()).is_ok(),
     };
-    match str::from_utf8(&bytes) {
-        Ok(_) => Ok(()),
-        Err(_) => Err(not_utf8(file)),
+    if is_exact {
+        Ok(())
+    } else {
+        Err(not_utf8(file))
     }
 }
 

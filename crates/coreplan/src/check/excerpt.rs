@@ -60,6 +60,7 @@ impl<'a> Mark<'a> {
     fn is_near(&self, other: &Self) -> bool {
         self.location.file == other.location.file
             && self.marked.start.abs_diff(other.marked.start) < FAR
+            && !self.location.place.is_cut_off_from(&other.location.place)
             && self.lines.is_some()
             && other.lines.is_some()
     }

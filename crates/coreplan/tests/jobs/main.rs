@@ -5,6 +5,7 @@ mod assist;
 mod chains;
 mod check;
 mod diff;
+mod dumps;
 mod explain;
 mod fleets;
 mod format;

@@ -1,5 +1,7 @@
 //! One tree for YAML, JSON and Terraform values. Every node knows where it was written.
 
+pub(crate) mod event;
+pub(crate) mod json;
 mod made;
 mod object;
 pub(crate) mod tree;

@@ -1,6 +1,6 @@
 //! Nodes as Kubernetes objects.
 
-use crate::document::Node;
+use crate::document::{Node, Value};
 
 impl Node {
     pub fn kind(&self) -> &str {
@@ -29,13 +29,35 @@ impl Node {
 
     /// The document itself or, if it is a list as kubectl prints them, the objects in it.
     pub fn objects(&self) -> Vec<Node> {
-        if self.kind().ends_with("List") && self.entry("items").is_some() {
-            self.items_at("items")
-                .iter()
-                .flat_map(Self::objects)
-                .collect()
-        } else {
-            vec![self.clone()]
+        if self.entry("items").is_none() {
+            return vec![self.clone()];
         }
+        if let Some(outputs) = self.appended_outputs() {
+            return outputs.iter().flat_map(Self::objects).collect();
+        }
+        if !self.kind().ends_with("List") {
+            return vec![self.clone()];
+        }
+        let items = self.items_at("items").iter();
+        items.flat_map(Self::objects).collect()
+    }
+
+    /// `kubectl get -o yaml >> FILE` writes no `---`, so its outputs make one map that has their keys several times.
+    /// This takes such a map apart again, at each repetition of its first key.
+    fn appended_outputs(&self) -> Option<Vec<Node>> {
+        let first_key = self.entries().first()?.0.as_str();
+        if !matches!(first_key, Some("apiVersion" | "kind")) {
+            return None;
+        }
+        let outputs: Vec<Node> = self
+            .entries()
+            .chunk_by(|_, (next_key, _)| next_key.as_str() != first_key)
+            .map(|entries| Node {
+                value: Value::Map(entries.into()),
+                source: self.source.clone(),
+                range: entries[0].0.range.start..entries[entries.len() - 1].1.range.end,
+            })
+            .collect();
+        (outputs.len() > 1).then_some(outputs)
     }
 }

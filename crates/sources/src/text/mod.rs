@@ -3,6 +3,7 @@
 //! A Corefile may stand in a string of YAML, in a string of YAML, with placeholders filled. Each step is one
 //! [`Located`], made of pieces of the one before, so positions and edits pass through any depth.
 
+mod abridged;
 mod codec;
 mod location;
 mod place;
@@ -13,6 +14,8 @@ use std::sync::{Arc, OnceLock};
 
 use coreplan_syntax::{Hole, Text};
 
+pub use abridged::Abridged;
+pub(crate) use abridged::{NARROWER_DUMP, Omission};
 pub(crate) use codec::narrow;
 pub use codec::{Codec, Lowered, Verbatim};
 pub use location::Location;
@@ -31,6 +34,8 @@ struct Inner {
 #[derive(Clone)]
 enum Origin {
     File(Arc<str>),
+    /// A file of which parts were left out.
+    Abridged(Arc<str>, Arc<[Omission]>),
     Preset(Arc<str>),
     Derived {
         pieces: Arc<[Piece]>,
@@ -79,6 +84,17 @@ impl Located {
                 holes: Arc::default(),
             },
             Origin::File(path.into()),
+        )
+    }
+
+    /// What was kept of the file at `path`. Its places have the lines and columns of the whole file.
+    pub fn abridged(path: &str, file: Abridged) -> Self {
+        Self::new(
+            Text {
+                content: file.text,
+                holes: Arc::default(),
+            },
+            Origin::Abridged(path.into(), file.omissions),
         )
     }
 
@@ -161,7 +177,7 @@ impl Located {
     /// The path of the file, or the name of the preset, where it starts.
     pub fn name(&self) -> &str {
         match &self.0.origin {
-            Origin::File(name) | Origin::Preset(name) => name,
+            Origin::File(name) | Origin::Abridged(name, _) | Origin::Preset(name) => name,
             Origin::Derived { pieces, .. } => pieces[0].parent.name(),
         }
     }
@@ -169,10 +185,23 @@ impl Located {
     /// Whether none of it is the user's.
     pub fn is_preset(&self) -> bool {
         match &self.0.origin {
-            Origin::File(_) => false,
+            Origin::File(_) | Origin::Abridged(..) => false,
             Origin::Preset(_) => true,
             Origin::Derived { pieces, .. } => pieces.iter().all(|piece| piece.parent.is_preset()),
         }
+    }
+
+    /// Whether it is a file of which parts were left out.
+    pub(crate) fn is_abridged(&self) -> bool {
+        matches!(self.0.origin, Origin::Abridged(..))
+    }
+
+    /// The last point before the byte `end` at which a part of the file was left out.
+    fn omission_before(&self, end: usize) -> Option<&Omission> {
+        let Origin::Abridged(_, omissions) = &self.0.origin else {
+            return None;
+        };
+        omissions[..omissions.partition_point(|omission| omission.offset < end)].last()
     }
 
     /// Empty for a file or a preset.
@@ -243,8 +272,9 @@ impl Located {
         self.place(start..coreplan_syntax::edit::line_end(content, start))
     }
 
-    /// The line and the column of `offset`. Both count from 1, and columns count characters.
-    pub(crate) fn position(&self, offset: usize) -> (usize, usize) {
+    /// The line and the column that `offset` has in the file, given the last `omission` before it.
+    /// Both count from 1, and columns count characters.
+    fn position(&self, offset: usize, omission: Option<&Omission>) -> (usize, usize) {
         let content = self.content();
         let starts = self.0.line_starts.get_or_init(|| {
             // A byte-order mark is no part of the first line.
@@ -252,9 +282,19 @@ impl Located {
             let later = content.match_indices('\n').map(|(end, _)| end + 1);
             std::iter::once(first).chain(later).collect()
         });
-        let line = starts.partition_point(|start| *start <= offset).max(1);
-        let start = starts[line - 1].min(offset);
-        (line, content[start..offset].chars().count() + 1)
+        let line_of = |offset| starts.partition_point(|start| *start <= offset).max(1);
+        let columns_from = |start: usize| content[start.min(offset)..offset].chars().count();
+        let line = line_of(offset);
+        let Some(omission) = omission else {
+            return (line, 1 + columns_from(starts[line - 1]));
+        };
+        match line - line_of(omission.offset) {
+            0 => (
+                omission.line,
+                omission.column + columns_from(omission.offset),
+            ),
+            below => (omission.line + below, 1 + columns_from(starts[line - 1])),
+        }
     }
 }
 

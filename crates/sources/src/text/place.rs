@@ -23,18 +23,33 @@ impl Place {
         self.text.is_preset()
     }
 
-    /// The whole file.
+    /// The text that `range` counts in: the whole file, or what was kept of a large dump.
     pub fn content(&self) -> &str {
         self.text.content()
     }
 
     /// Line and column, both from 1; columns count characters.
     pub fn start(&self) -> (usize, usize) {
-        self.text.position(self.range.start)
+        let omission = self.text.omission_before(self.range.start + 1);
+        self.text.position(self.range.start, omission)
     }
 
     pub fn end(&self) -> (usize, usize) {
-        self.text.position(self.range.end)
+        // What was left out just after the range is no part of it.
+        let end = self.range.end.max(self.range.start + 1);
+        let omission = self.text.omission_before(end);
+        self.text.position(self.range.end, omission)
+    }
+
+    /// The file that it lies in.
+    pub fn text(&self) -> &Located {
+        &self.text
+    }
+
+    /// Whether a part of the file was left out between its start and that of `other`, which lies in the same file.
+    pub fn is_cut_off_from(&self, other: &Self) -> bool {
+        let omission = |place: &Self| self.text.omission_before(place.range.start + 1);
+        omission(self) != omission(other)
     }
 }
 

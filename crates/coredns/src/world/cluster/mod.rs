@@ -1,18 +1,21 @@
 //! The Kubernetes objects that CoreDNS watches.
 
+mod fields;
 mod objects;
 mod read;
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::net::IpAddr;
 use std::sync::Arc;
 
 use serde_json::Value;
 
+pub use fields::Field;
 pub use objects::{
     DnsConfig, DnsPolicy, Endpoint, Host, Labels, Pod, Port, Service, ServiceKind, Slice,
 };
-use read::Object;
+use read::{Object, Resource};
 
 const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
@@ -68,27 +71,37 @@ impl Cluster {
         )
     }
 
+    /// The fields that are read of an object of this `kind`. It is `None` for the kinds that are small or few.
+    pub fn fields(kind: &str) -> Option<&'static [Field]> {
+        match kind {
+            "Pod" => Some(fields::POD),
+            "EndpointSlice" => Some(fields::ENDPOINT_SLICE),
+            "Endpoints" => Some(fields::ENDPOINTS),
+            _ => None,
+        }
+    }
+
     /// Takes whole objects, with lists already flattened. Fails with the position of a malformed one, and why.
     ///
     /// Of two objects with one name, the later counts. Endpoints count for a Service that has no EndpointSlice.
-    pub fn from_objects(objects: &[Value]) -> Result<Self, (usize, String)> {
+    pub fn from_objects(
+        objects: impl IntoIterator<Item = impl Borrow<Value>>,
+    ) -> Result<Self, (usize, String)> {
         let mut latest = BTreeMap::new();
-        for (at, value) in objects.iter().enumerate() {
-            if let Some(object) = Object::new(value).map_err(|why| (at, why))? {
-                latest.insert(
-                    (object.kind, object.namespace.clone(), object.name.clone()),
-                    (at, object),
-                );
+        for (position, value) in objects.into_iter().enumerate() {
+            if let Some(object) = Object::new(value.borrow()).map_err(|why| (position, why))? {
+                let resource = object.resource().map_err(|why| (position, why));
+                let identity = (object.kind.to_string(), object.namespace, object.name);
+                latest.insert(identity, resource);
             }
         }
         // In this order EndpointSlices come before Endpoints.
         let mut namespaces = BTreeMap::<String, Namespace>::new();
-        for ((kind, namespace, name), (at, object)) in latest {
-            let added = namespaces
-                .entry(namespace.clone())
-                .or_default()
-                .add(&object);
-            added.map_err(|why| (at, format!("{kind} {namespace}/{name}: {why}")))?;
+        for ((kind, namespace, name), resource) in latest {
+            let resource = resource.map_err(|(position, why)| {
+                (position, format!("{kind} {namespace}/{name}: {why}"))
+            })?;
+            namespaces.entry(namespace).or_default().add(name, resource);
         }
         Ok(Self::from_namespaces(namespaces))
     }
@@ -181,41 +194,33 @@ impl Cluster {
 }
 
 impl Namespace {
-    fn add(&mut self, object: &Object) -> Result<(), String> {
-        let name = object.name.clone();
-        match object.kind {
-            "Namespace" => (self.labels, self.is_declared) = (object.labels(), true),
-            "Service" => drop(self.local.services.insert(name, object.service()?.into())),
-            "ServiceImport" => drop(
-                self.imported
-                    .services
-                    .insert(name, object.service()?.into()),
-            ),
-            "Pod" => drop(self.pods.insert(name, object.pod()?.into())),
-            "Endpoints" => {
-                let subsets = object.subsets()?;
-                self.local
-                    .slices
-                    .entry(name)
-                    .or_insert_with(|| subsets.into_iter().map(Arc::new).collect());
+    fn add(&mut self, name: String, resource: Resource) {
+        match resource {
+            Resource::Namespace(labels) => {
+                self.labels = labels;
+                self.is_declared = true;
             }
-            _ => {
-                let slice = Arc::new(object.slice()?);
+            Resource::Service(service) => {
+                self.local.services.insert(name, service);
+            }
+            Resource::ServiceImport(service) => {
+                self.imported.services.insert(name, service);
+            }
+            Resource::Pod(pod) => {
+                self.pods.insert(name, pod);
+            }
+            Resource::Endpoints(subsets) => {
+                self.local.slices.entry(name).or_insert(subsets);
+            }
+            Resource::EndpointSlice(slice) => {
                 if let Some(import) = slice.labels.get("multicluster.kubernetes.io/service-name") {
-                    self.imported
-                        .slices
-                        .entry(import.clone())
-                        .or_default()
-                        .push(slice.clone());
+                    let slices = self.imported.slices.entry(import.clone()).or_default();
+                    slices.push(slice.clone());
                 }
-                self.local
-                    .slices
-                    .entry(slice.service.clone())
-                    .or_default()
-                    .push(slice);
+                let slices = self.local.slices.entry(slice.service.clone()).or_default();
+                slices.push(slice);
             }
         }
-        Ok(())
     }
 
     fn index(&self, addresses: &mut HashMap<IpAddr, Holders>) {

@@ -1,6 +1,9 @@
 //! Reads objects, and fills in what the API server would.
+//!
+//! A large dump keeps only the fields in [`super::fields`], so a field that is read here must be listed there.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -16,6 +19,16 @@ pub struct Object<'a> {
     pub name: String,
     pub namespace: String,
     value: &'a Value,
+}
+
+/// What DNS needs of one object.
+pub enum Resource {
+    Namespace(Labels),
+    Service(Arc<Service>),
+    ServiceImport(Arc<Service>),
+    Pod(Arc<Pod>),
+    Endpoints(Vec<Arc<Slice>>),
+    EndpointSlice(Arc<Slice>),
 }
 
 /// YAML may have read a name or a label as a number or a boolean.
@@ -120,7 +133,18 @@ impl<'a> Object<'a> {
         }))
     }
 
-    pub fn labels(&self) -> Labels {
+    pub fn resource(&self) -> Result<Resource> {
+        Ok(match self.kind {
+            "Namespace" => Resource::Namespace(self.labels()),
+            "Service" => Resource::Service(self.service()?.into()),
+            "ServiceImport" => Resource::ServiceImport(self.service()?.into()),
+            "Pod" => Resource::Pod(self.pod()?.into()),
+            "Endpoints" => Resource::Endpoints(self.subsets()?.into_iter().map(Arc::new).collect()),
+            _ => Resource::EndpointSlice(self.slice()?.into()),
+        })
+    }
+
+    fn labels(&self) -> Labels {
         let labels = self.value["metadata"]["labels"]
             .as_object()
             .into_iter()
@@ -130,7 +154,7 @@ impl<'a> Object<'a> {
             .collect()
     }
 
-    pub fn service(&self) -> Result<Service> {
+    fn service(&self) -> Result<Service> {
         let spec = &self.value["spec"];
         let status = &self.value["status"];
         let mut external: Vec<Host> = addresses(list(spec, "externalIPs")?)?
@@ -189,17 +213,16 @@ impl<'a> Object<'a> {
         })
     }
 
-    pub fn slice(&self) -> Result<Slice> {
+    fn slice(&self) -> Result<Slice> {
+        let mut entries = list(self.value, "endpoints")?;
+        if self.value["addressType"] == "FQDN" {
+            entries = &[];
+        }
         let mut endpoints = Vec::new();
-        for entry in list(self.value, "endpoints")?
-            .iter()
-            .filter(|_| self.value["addressType"] != "FQDN")
-        {
-            endpoints.extend(
-                addresses(list(entry, "addresses")?)?
-                    .into_iter()
-                    .map(|address| endpoint(entry, address)),
-            );
+        for entry in entries {
+            for address in addresses(list(entry, "addresses")?)? {
+                endpoints.push(endpoint(entry, address));
+            }
         }
         let labels = self.labels();
         let service = labels
@@ -216,7 +239,7 @@ impl<'a> Object<'a> {
     }
 
     /// The slices that mirror an Endpoints object. One with no subsets still says that there are no endpoints.
-    pub fn subsets(&self) -> Result<Vec<Slice>> {
+    fn subsets(&self) -> Result<Vec<Slice>> {
         let slice = |subset: &Value| {
             let mut endpoints = Vec::new();
             for entry in list(subset, "addresses")? {
@@ -238,7 +261,7 @@ impl<'a> Object<'a> {
         }
     }
 
-    pub fn pod(&self) -> Result<Pod> {
+    fn pod(&self) -> Result<Pod> {
         let spec = &self.value["spec"];
         let status = &self.value["status"];
         let dns_policy = match text(&spec["dnsPolicy"]).as_deref() {

@@ -27,7 +27,8 @@ pub fn parse_template(source: &Located, settings: &Settings) -> Result<Vec<Node>
     } else {
         &["{", "%", "$("]
     };
-    let is_too_large = source.content().len() > coreplan_syntax::LARGEST_TEXT;
+    let is_too_large =
+        source.is_abridged() || source.content().len() > coreplan_syntax::LARGEST_TEXT;
     if settings.rendered
         || is_too_large
         || !marks.iter().any(|mark| source.content().contains(mark))
@@ -51,7 +52,8 @@ pub fn parse_template(source: &Located, settings: &Settings) -> Result<Vec<Node>
 
 /// Whether the file of `node` has template lines that may add entries to it.
 pub(crate) fn may_lack_entries(node: &Node) -> bool {
-    node.source.content().contains(DROPPED)
+    // A dump is no template, and is too large to search for each of its objects.
+    !node.source.is_abridged() && node.source.content().contains(DROPPED)
 }
 
 /// The parts of the template around `node` that were left out in order to parse it.
