@@ -43,6 +43,7 @@ export type AnyType =
   | Listed
   | Listing
   | Location
+  | LogTotals
   | Lookup
   | MergeOptions
   | Merged
@@ -50,6 +51,7 @@ export type AnyType =
   | Migrated
   | Migration
   | MigrationNote
+  | NameCount
   | Needs
   | Note
   | OptionHelp
@@ -84,6 +86,7 @@ export type AnyType =
   | UpstreamAttempt
   | Waiting
   | Walk
+  | Weight
   | Witness
   | WordKind;
 /**
@@ -769,7 +772,7 @@ export interface Diff {
    */
   removed: string[];
   /**
-   * The gravest first. One that several configurations share is here once.
+   * The gravest first, and within a class the one with the most logged queries. One that several configurations share is here once.
    */
   changes: Difference[];
   /**
@@ -792,6 +795,10 @@ export interface Diff {
    * The zones and paths that `--expect` and the `DNS-Expect` trailers name.
    */
   declared: string[];
+  /**
+   * How much the logs hold by which the changes were weighed, if any were given.
+   */
+  traffic?: LogTotals;
 }
 /**
  * The queries whose replies change in one way, for one cause.
@@ -853,6 +860,14 @@ export interface Difference {
    * The new side's reply to the witness.
    */
   after: Answer | null;
+  /**
+   * The logged queries that it changes, if a log was given. They cannot be told for `unverified` and `unapplied`.
+   */
+  traffic?: Weight;
+  /**
+   * Whether the old side logs other queries but may leave these out, so that `traffic` may be too low.
+   */
+  unlogged?: boolean;
 }
 /**
  * A query that shows a change.
@@ -878,6 +893,36 @@ export interface Witness {
    * The upstreams that fail meanwhile, each as `--outage` takes it.
    */
   outages?: string[];
+}
+/**
+ * Some of the logged queries, in numbers.
+ */
+export interface Weight {
+  /**
+   * How many queries there are.
+   */
+  queries: number;
+  /**
+   * How many addresses they came from. It is 0 if the log's format leaves the address out.
+   */
+  clients: number;
+  /**
+   * The ten names that were asked most, the busiest first.
+   */
+  busiest: NameCount[];
+}
+/**
+ * A name, and how often it was asked.
+ */
+export interface NameCount {
+  /**
+   * The name, with its final dot.
+   */
+  name: string;
+  /**
+   * How many of the queries are for it, of any type.
+   */
+  queries: number;
 }
 /**
  * Something to know about a comparison that is no change of answer.
@@ -911,6 +956,23 @@ export interface Note {
    * The column just after its last character.
    */
   end_column?: number;
+}
+/**
+ * How much some logs hold.
+ */
+export interface LogTotals {
+  /**
+   * The number of lines that are queries.
+   */
+  queries: number;
+  /**
+   * The number of addresses that they came from. It is 0 if the log's format leaves the address out.
+   */
+  clients: number;
+  /**
+   * The number of lines that are neither queries nor blank, such as the banner and errors.
+   */
+  other_lines: number;
 }
 /**
  * What a comparison is told besides the two versions.

@@ -1,7 +1,17 @@
 /// <reference lib="esnext.disposable" />
 import type * as Generated from "./generated.js";
 
-export { asMeant, explain, fileKind, Project, Session, stockCorefile, supported, test, unifiedDiff } from "../wasm/coreplan.js";
+export {
+  asMeant,
+  explain,
+  fileKind,
+  Project,
+  Session,
+  stockCorefile,
+  supported,
+  test,
+  unifiedDiff,
+} from "../wasm/coreplan.js";
 export type * from "./generated.js";
 
 /** Each file's text by its path. Paths have forward slashes and start at an imagined working folder. */

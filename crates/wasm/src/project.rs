@@ -4,13 +4,15 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use coreplan::check::{Report, Safety};
+use coreplan::diff::DiffOptions;
 use coreplan::query::Outage;
+use coreplan::traffic::LogReader;
 use coreplan::{Error, MemoryFiles};
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
-use crate::in_memory;
 use crate::js::{self, Returned, given, optional, returned, thrown};
+use crate::{Texts, in_memory};
 
 /// The configurations in a set of files. `free()` gives its memory back sooner than the garbage collector would.
 #[wasm_bindgen]
@@ -180,17 +182,26 @@ impl Project {
         self.inner.init().map_err(thrown)
     }
 
-    /// The queries whose answers change from this project to `after`.
+    /// The changes that would put the stock Corefile of `platform` back, and leave all else in the files.
+    #[wasm_bindgen(js_name = stockChanges, unchecked_return_type = "T.FileChange[]")]
+    pub fn stock_changes(
+        &self,
+        #[wasm_bindgen(unchecked_param_type = "string")] platform: JsValue,
+    ) -> Returned {
+        let platform: String = given("platform", &platform)?;
+        returned(self.inner.stock_changes(&platform))
+    }
+
+    /// The queries whose answers change from this project to `after`. With query `logs`, each change has its counts.
     #[wasm_bindgen(unchecked_return_type = "T.Diff")]
     pub fn diff(
         &self,
         after: &Project,
         #[wasm_bindgen(unchecked_optional_param_type = "T.DiffOptions")] options: JsValue,
+        #[wasm_bindgen(unchecked_optional_param_type = "T.Files")] logs: JsValue,
     ) -> Returned {
-        returned(
-            self.inner
-                .diff(&after.inner, &optional("options", &options)?),
-        )
+        let options = diff_options(&options, &logs, &[&self.inner, &after.inner])?;
+        returned(self.inner.diff(&after.inner, &options))
     }
 
     /// The queries whose answers change if the same files run on `target`: a release, or `PLATFORM@VERSION`.
@@ -199,10 +210,28 @@ impl Project {
         &self,
         #[wasm_bindgen(unchecked_param_type = "string")] target: JsValue,
         #[wasm_bindgen(unchecked_optional_param_type = "T.DiffOptions")] options: JsValue,
+        #[wasm_bindgen(unchecked_optional_param_type = "T.Files")] logs: JsValue,
     ) -> Returned {
-        returned(self.inner.diff_to(
-            &given::<String>("target", &target)?,
-            &optional("options", &options)?,
-        ))
+        let target: String = given("target", &target)?;
+        let options = diff_options(&options, &logs, &[&self.inner])?;
+        returned(self.inner.diff_to(&target, &options))
     }
+}
+
+/// The options of a diff, with the queries in `logs`. The `projects` may have formats of their own for `log`.
+fn diff_options(
+    options: &JsValue,
+    logs: &JsValue,
+    projects: &[&coreplan::Project],
+) -> Result<DiffOptions, JsValue> {
+    let mut options: DiffOptions = optional("options", options)?;
+    let logs: Texts = optional("logs", logs)?;
+    if !logs.is_empty() {
+        let mut reader = LogReader::new(projects);
+        for (name, text) in &logs {
+            reader.read(name, text.as_bytes()).map_err(thrown)?;
+        }
+        options.traffic = Some(Arc::new(reader.finish()));
+    }
+    Ok(options)
 }

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use coreplan::diff::{ChangeClass, DiffOptions};
 use coreplan::needs::{FileKind, file_kind};
 use coreplan::text::Color;
 use coreplan::{Files, MemoryFiles, Question, Settings};
@@ -157,4 +158,35 @@ fn a_service_without_an_address_is_not_doubted() {
     };
     assert!(text(json!({})).contains("if the Service exists"));
     assert!(!text(json!({"cluster": ["db.yaml"]})).contains("if the Service exists"));
+}
+
+#[test]
+fn the_stock_is_put_back_in_the_form_that_the_file_has() {
+    let map = |name: &str, key: &str, text: &str| {
+        format!(
+            "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata:\n  {key}: |\n    {text}\n"
+        )
+    };
+    let block = "corp.test {\n      forward . 10.0.0.53\n    }";
+    let settings = || json!({"platform": "k3s"});
+    let stock = open(&[], settings())
+        .query(&Question::new("a.corp.test", "A"))
+        .unwrap();
+    for text in [
+        map("coredns", "Corefile", block),
+        map("coredns-custom", "corp.server", block),
+    ] {
+        let project = open(&[("dns.yaml", &text)], settings());
+        let changes = project.stock_changes("k3s").unwrap();
+        let old = open(&[("dns.yaml", &changes[0].after)], settings());
+        let answer = old.query(&Question::new("a.corp.test", "A")).unwrap();
+        assert_eq!(answer.forwarded, stock.forwarded, "{text}");
+        let diff = old.diff(&project, &DiffOptions::default()).unwrap();
+        assert!(
+            diff.changes
+                .iter()
+                .all(|change| change.class != ChangeClass::Unverified),
+            "{text}"
+        );
+    }
 }

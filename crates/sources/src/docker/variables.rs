@@ -95,7 +95,7 @@ impl Variables {
                     let what = format!(
                         "the variable {name}, which Docker puts here unless the `$` is escaped,"
                     );
-                    let need = Need::new(what, format!("--var {name}=VALUE"));
+                    let need = Need::placeholder(what, name);
                     holes.push(Hole {
                         range: start..builder.content().len(),
                         need,

@@ -224,10 +224,7 @@ fn need(variables: &impl Variables, masks: &Masks, source: &Located, range: &Ran
     let need = match crate::tags::name(&source.content()[range.clone()])
         .filter(|name| !name.contains('.'))
     {
-        Some(name) => Need::new(
-            format!("the value of `{name}`"),
-            format!("--var {name}=VALUE"),
-        ),
+        Some(name) => Need::placeholder(format!("the value of `{name}`"), name),
         None => Need::new(
             "what the template renders here",
             "--values FILE, or --via COMMAND",
