@@ -215,21 +215,20 @@ pub(crate) fn first_code_line(text: &str) -> &str {
         .unwrap_or_default()
 }
 
-/// Whether it starts with the head of a server block or a snippet, as no YAML or JSON does.
+/// Whether it starts with the head of a server block or with a plugin's line, as no YAML or JSON does.
 pub(crate) fn starts_as_corefile(text: &str) -> bool {
-    let words: Vec<&str> = first_code_line(text).split_whitespace().collect();
-    let Some(brace) = words.iter().position(|word| *word == "{") else {
-        return false;
-    };
-    let zones = &words[..brace];
-    // A key of YAML ends in a colon, and a zone never does.
-    let is_zone = |word: &&str| {
-        word.contains(['.', ':', '('])
-            && !word.ends_with(':')
-            && !word.contains(['"', '\''])
-            && !word.starts_with(['{', '['])
-    };
-    !zones.is_empty() && zones.iter().all(is_zone)
+    let line = first_code_line(text);
+    let words: Vec<&str> = line
+        .split_whitespace()
+        .take_while(|word| !word.starts_with('#'))
+        .collect();
+    // A zone may start with a variable, and otherwise has none of the marks with which YAML starts a value.
+    let starts_value =
+        line.starts_with(['-', '[', '{', '%', '!', '&', '?', '"', '\'']) && !line.starts_with("{$");
+    let has_key = words.iter().any(|word| word.ends_with(':'));
+    let is_plugin = |word: &&str| *word == "import" || plugins::find(word).is_some();
+    let is_code = words.contains(&"{") || words.first().is_some_and(is_plugin);
+    is_code && !starts_value && !has_key && unlike_corefile(text).is_none()
 }
 
 /// Whether it may hold a Flux Kustomization, or an Argo CD Application with options for Kustomize.

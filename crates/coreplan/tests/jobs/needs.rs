@@ -39,6 +39,17 @@ fn a_file_is_known_by_its_content() {
             "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\n",
             FileKind::Configuration,
         ),
+        (
+            "a.yaml",
+            "lan {$ZONE}:53 { # Ours.\n    whoami\n}\n",
+            FileKind::Configuration,
+        ),
+        (
+            "a.yaml",
+            "import /more/*\n. {\n    whoami\n}\n",
+            FileKind::Configuration,
+        ),
+        ("a.yaml", "log: { errors: 1 }\n", FileKind::Other),
         ("a", SERVICE, FileKind::Cluster),
         ("a", "cache 60\n-loadbalance\n", FileKind::Fragment),
         ("a.yaml", "example.org: { a: 1 }\n", FileKind::Other),
