@@ -31,6 +31,7 @@ FILES = {
     "next/Corefile": COREFILE.replace(OLD, NEW).replace("10.0.0.1", "10.0.0.2"),
     f"bad{ODD}/Corefile": COREFILE.replace(OLD, f"{OLD} {ODD}").replace(PASSWORD, f"{PASSWORD} more"),
     "old/Corefile": f". {{\n etcd lan {{\n credentials me {PASSWORD}\n }}\n proxy . 10.0.0.1 # {ODD}\n}}\n",
+    "dns.log": f'{ODD}\n[INFO] 10.0.0.7:1 - 1 "A IN ##[error].test. udp 30 false 512" NOERROR qr,rd 64 0.1s\n',
     "key.overlay": f"tsig {{\n secret key. {NEW}\n}}\n",
 }
 MERGE = "merge dns --overlay key.overlay"
@@ -41,6 +42,9 @@ REPORTS = [
     "query a.lan -f bad*",
     "diff dns next",
     "diff dns bad*",
+    "diff dns next --traffic dns.log",
+    "replay dns.log -f dns",
+    "replay dns.log -f bad*",
     "fmt --check dns bad*",
     "fmt --diff dns bad*",
     f"{MERGE} --check",

@@ -31,6 +31,7 @@ pub mod needs;
 pub mod preview;
 pub mod query;
 pub mod render;
+pub mod replay;
 pub mod supported;
 pub mod text;
 pub mod traffic;

@@ -15,6 +15,7 @@ mod merge;
 mod migrate;
 mod query;
 mod render;
+mod replay;
 mod test;
 
 use coreplan::Error;
@@ -35,6 +36,8 @@ pub enum Command {
     Migrate(migrate::Args),
     /// Which queries change their answer?
     Diff(diff::Args),
+    /// Where logged queries go, and whether the server that logged them agrees
+    Replay(replay::Args),
     /// The configurations found, and the files skipped with why
     List(list::Args),
     /// Write a coreplan.toml here, from the configurations found and the settings given
@@ -83,6 +86,7 @@ impl Command {
             Self::Merge(args) => merge::run(args),
             Self::Migrate(args) => migrate::run(args),
             Self::Diff(args) => diff::run(args),
+            Self::Replay(args) => replay::run(args),
             Self::List(args) => list::run(args),
             Self::Init(args) => init::run(args),
             Self::Test(args) => test::run(args),

@@ -119,14 +119,14 @@ impl<'a> Weighing<'a> {
     }
 
     fn ask_both(&self, batch: Batch) -> ([Query; 2], [Reply; 2]) {
-        let (old_query, old_reply) = self.logging.arrivals(batch).swap_remove(0);
-        let [_, moved] = queries(self.sides, &probe_of(&old_query));
+        let old = self.logging.arrivals(batch).swap_remove(0);
+        let [_, moved] = queries(self.sides, &probe_of(&old.query));
         let new_query = Query {
             port: moved.port,
-            ..old_query.clone()
+            ..old.query.clone()
         };
         let new_reply = self.sides[NEW].servers.ask(&new_query);
-        ([old_query, new_query], [old_reply, new_reply])
+        ([old.query, new_query], [old.reply, new_reply])
     }
 
     /// The change of the name's records, if `own` only follows from it.
@@ -219,13 +219,9 @@ impl<'a> Weighing<'a> {
         change.unlogged = probes.iter().any(|probe| self.is_unlogged(probe));
     }
 
-    /// Whether the old side, which logs some queries, may leave this one out.
+    /// Whether the old side may leave this query out of its log.
     fn is_unlogged(&self, probe: &Probe) -> bool {
-        let [query, _] = queries(self.sides, probe);
-        let block = self.sides[OLD].servers.ask(&query).block;
-        let is_logged =
-            block.is_some_and(|block| self.logging.logs_name(block, query.request.name()));
-        !is_logged && !self.logging.is_off()
+        !self.logging.logs_query(&queries(self.sides, probe)[OLD])
     }
 
     /// The row for a change that the search did not find. Its names are filled in once all its queries are known.

@@ -72,7 +72,7 @@ impl PartialEq<&str> for Record {
 }
 
 /// A response code. It prints as its name, such as `NXDOMAIN`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "schema", schemars(inline))]
 pub struct Rcode(

@@ -44,12 +44,26 @@ pub struct Asked {
 /// What the log says of the reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LoggedCode {
-    /// The reply had the response code of this number.
+    /// The reply had the response code of this number. hickory's type for it has no order.
     Sent(u16),
     /// No plugin wrote a reply. The query was dropped, or the server itself sent an error afterwards.
     Unwritten,
     /// The format has no `{rcode}`.
     Omitted,
+}
+
+impl LoggedCode {
+    pub fn of(code: ResponseCode) -> Self {
+        Self::Sent(code.into())
+    }
+
+    /// The response code, if the line has one.
+    pub fn sent(self) -> Option<ResponseCode> {
+        match self {
+            Self::Sent(number) => Some(number.into()),
+            Self::Unwritten | Self::Omitted => None,
+        }
+    }
 }
 
 impl Words<'_> {
@@ -84,9 +98,8 @@ impl Words<'_> {
             // Before 1.8.5 a missing reply was logged as NOERROR, and only its missing flags give it away.
             (Some("-"), _) | (Some("NOERROR"), Some("-")) => Some(LoggedCode::Unwritten),
             (Some(text), _) => codes::rcode(text)
-                .map(<u16 as From<ResponseCode>>::from)
-                .or_else(|| text.parse().ok())
-                .map(LoggedCode::Sent),
+                .map(LoggedCode::of)
+                .or_else(|| text.parse().ok().map(LoggedCode::Sent)),
             (None, _) => Some(LoggedCode::Omitted),
         }
     }

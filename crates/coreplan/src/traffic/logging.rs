@@ -3,10 +3,11 @@
 use std::net::IpAddr;
 
 use coreplan_analysis::Loaded;
-use coreplan_coredns::dns::name;
+use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::plugin::Matcher;
 use coreplan_coredns::plugins::log::{Log, Rule};
-use coreplan_coredns::server::{Block, Query, Reply};
+use coreplan_coredns::plugins::rewrite::{Action, Rewrite};
+use coreplan_coredns::server::{Block, Key, Query, Reply};
 
 use super::Batch;
 use super::format::Format;
@@ -20,12 +21,25 @@ pub struct Logging<'a> {
     /// Where a logged query may have come in. The listener that pods use is first.
     sockets: Vec<Socket>,
     minds_client: bool,
+    is_off: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 struct Socket {
     address: Option<IpAddr>,
     port: Option<u16>,
+}
+
+/// A logged query at one listener, with its reply.
+pub struct Arrival {
+    pub query: Query,
+    pub reply: Reply,
+}
+
+/// A rule such as `rewrite type ANY HINFO`. It changes the query in place, so the log has the new type.
+pub struct TypeRewrite {
+    pub from: RecordType,
+    pub to: RecordType,
 }
 
 /// One zone of a `log` directive.
@@ -57,6 +71,7 @@ impl<'a> Logging<'a> {
             blocks: servers.blocks.iter().map(scopes).collect(),
             sockets,
             minds_client,
+            is_off: servers.blocks.iter().all(|block| rules(block).is_empty()),
         }
     }
 
@@ -67,13 +82,30 @@ impl<'a> Logging<'a> {
 
     /// Whether no block has `log`. A log then comes from a time when the server had it, and nothing tells in which blocks.
     pub fn is_off(&self) -> bool {
-        self.blocks.iter().all(Vec::is_empty)
+        self.is_off
     }
 
-    /// Whether every query for `name` that enters the block is logged.
-    pub fn logs_name(&self, block: usize, name: &str) -> bool {
-        self.scope(block, name)
-            .is_some_and(|scope| scope.is_thorough)
+    /// Whether every query that enters `block` is logged.
+    pub fn logs_block(&self, block: &Block) -> bool {
+        let is_thorough = self.blocks[block.index]
+            .iter()
+            .all(|scope| scope.is_thorough);
+        let has_scope = |key: &Key| self.scope(block.index, &key.zone.to_lowercase()).is_some();
+        self.is_off || is_thorough && block.keys.iter().all(has_scope)
+    }
+
+    /// Whether `query` gets a line that shows it as it was asked.
+    pub fn logs_query(&self, query: &Query) -> bool {
+        let request = &query.request;
+        let Some(block) = self.loaded.servers.ask(query).block else {
+            return false;
+        };
+        let is_rewritten = type_rewrites(&self.loaded.servers.blocks[block])
+            .any(|rewrite| rewrite.from == request.record_type());
+        let is_in_scope = self
+            .scope(block, request.name())
+            .is_some_and(|scope| scope.is_thorough);
+        !is_rewritten && (self.is_off || is_in_scope)
     }
 
     /// Only the first zone that holds a name decides whether it is logged.
@@ -86,7 +118,7 @@ impl<'a> Logging<'a> {
     /// The query of `batch` with its reply, at each listener that could have logged it. There is at least one.
     ///
     /// A line does not say where its query came in. If no listener would log it, it is taken to have come from a pod.
-    pub fn arrivals(&self, batch: Batch) -> Vec<(Query, Reply)> {
+    pub fn arrivals(&self, batch: Batch) -> Vec<Arrival> {
         let ask = |socket: &Socket| {
             let query = Query {
                 address: socket.address,
@@ -94,11 +126,11 @@ impl<'a> Logging<'a> {
                 ..batch.query()
             };
             let reply = self.loaded.servers.ask(&query);
-            (query, reply)
+            Arrival { query, reply }
         };
-        let is_logged = |(query, reply): &(Query, Reply)| {
+        let is_logged = |Arrival { query, reply }: &Arrival| {
             reply.block.is_some_and(|block| {
-                self.is_off() || self.scope(block, query.request.name()).is_some()
+                self.is_off || self.scope(block, query.request.name()).is_some()
             })
         };
         let mut arrivals: Vec<_> = self.sockets.iter().map(ask).collect();
@@ -109,6 +141,17 @@ impl<'a> Logging<'a> {
         }
         arrivals
     }
+}
+
+pub fn type_rewrites(block: &Block) -> impl Iterator<Item = TypeRewrite> {
+    let rules = block
+        .plugin::<Rewrite>()
+        .into_iter()
+        .flat_map(|rewrite| &rewrite.rules);
+    rules.filter_map(|rule| match rule.action {
+        Action::Type { from, to } => Some(TypeRewrite { from, to }),
+        _ => None,
+    })
 }
 
 fn rules(block: &Block) -> &[Rule] {

@@ -22,6 +22,7 @@ mod weight;
 use std::fmt;
 use std::net::IpAddr;
 
+use coreplan_coredns::dns::ResponseCode;
 use coreplan_coredns::server::Query;
 use coreplan_sources::Error;
 use serde::Serialize;
@@ -29,7 +30,7 @@ use serde::Serialize;
 use crate::project::Project;
 
 pub(crate) use entry::{Asked, LoggedCode};
-pub(crate) use logging::Logging;
+pub(crate) use logging::{Arrival, Logging, type_rewrites};
 pub use reader::LogReader;
 pub use weight::{NameCount, Weight};
 
@@ -58,8 +59,14 @@ pub struct LogTotals {
 #[derive(Clone)]
 struct Logged {
     asked: Asked,
-    /// They are sorted by client.
+    /// They are sorted by response code, and then by client.
     lines: Vec<Lines>,
+}
+
+impl Logged {
+    fn count(&self) -> u64 {
+        self.lines.iter().map(|lines| lines.count).sum()
+    }
 }
 
 /// The lines of one question that have the same client and response code.
@@ -76,9 +83,27 @@ pub(crate) struct Batch<'a> {
     pub asked: &'a Asked,
     /// There is at least one.
     pub lines: &'a [Lines],
+    /// The lines of the same question from every client.
+    all_lines: &'a [Lines],
 }
 
 impl Batch<'_> {
+    /// The same lines, parted so that those of each part have one response code.
+    pub fn by_code(self) -> impl Iterator<Item = Self> {
+        let parts = self.lines.chunk_by(|a, b| a.code == b.code);
+        parts.map(move |lines| Self { lines, ..self })
+    }
+
+    /// Each response code that any client got for this question.
+    pub fn codes_of_question(&self) -> impl Iterator<Item = LoggedCode> {
+        let mut rest = self.all_lines;
+        std::iter::from_fn(move || {
+            let code = rest.first()?.code;
+            rest = &rest[rest.partition_point(|lines| lines.code == code)..];
+            Some(code)
+        })
+    }
+
     /// The number of logged queries.
     pub fn count(&self) -> u64 {
         self.lines.iter().map(|lines| lines.count).sum()
@@ -86,8 +111,11 @@ impl Batch<'_> {
 
     /// The query, as the first of the clients sent it.
     pub fn query(&self) -> Query {
+        let denial = LoggedCode::of(ResponseCode::NXDomain);
         Query {
             client: self.lines[0].client.unwrap_or(Query::DEFAULT_CLIENT),
+            // Where the cluster was not supplied, this keeps a Service from being assumed that the log says is not there.
+            from_search: self.codes_of_question().all(|code| code == denial),
             ..self.asked.query()
         }
     }
@@ -113,11 +141,12 @@ impl Traffic {
     ) -> impl Iterator<Item = Batch<'_>> + use<'_> {
         let minds_client = servers.iter().any(|server| server.minds_client());
         self.questions.iter().flat_map(move |logged| {
-            let asked = &logged.asked;
-            logged
-                .lines
-                .chunk_by(move |a, b| !minds_client || a.client == b.client)
-                .map(move |lines| Batch { asked, lines })
+            let size = if minds_client { 1 } else { logged.lines.len() };
+            logged.lines.chunks(size).map(|lines| Batch {
+                asked: &logged.asked,
+                lines,
+                all_lines: &logged.lines,
+            })
         })
     }
 

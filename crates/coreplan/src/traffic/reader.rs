@@ -11,7 +11,7 @@ use flate2::read::MultiGzDecoder;
 
 use super::entry::{Asked, Entry, LoggedCode};
 use super::line::LineReader;
-use super::{Batch, Lines, LogTotals, Logged, Traffic, logging};
+use super::{Lines, LogTotals, Logged, Traffic, logging};
 use crate::project::Project;
 
 const GZIP_MARK: [u8; 2] = [0x1f, 0x8b];
@@ -120,14 +120,16 @@ impl LogReader {
                 help: "a log has one entry on each line",
             });
         }
-        let line = line.trim_ascii();
-        if line.is_empty() {
-            return Ok(());
-        }
         let text = String::from_utf8_lossy(line);
-        match self.lines.read(text.trim_start_matches('\u{feff}')) {
-            Some(entry) => self.add_entry(entry)?,
-            None => self.other_lines += 1,
+        // A carriage return by itself ends a line too, or all but the first query of such a file would go unread.
+        for part in text.trim_start_matches('\u{feff}').split('\r').map(str::trim) {
+            if part.is_empty() {
+                continue;
+            }
+            match self.lines.read(part) {
+                Some(entry) => self.add_entry(entry)?,
+                None => self.other_lines += 1,
+            }
         }
         Ok(())
     }
@@ -174,12 +176,11 @@ impl LogReader {
         let mut questions = Vec::with_capacity(lines.len());
         for (asked, number) in self.questions {
             let mut lines = std::mem::take(&mut lines[number as usize]);
-            lines.sort_unstable_by_key(|lines| (lines.client, lines.code));
+            lines.sort_unstable_by_key(|lines| (lines.code, lines.client));
             questions.push(Logged { asked, lines });
         }
         questions.sort_unstable_by(|a, b| a.asked.cmp(&b.asked));
-        questions
-            .sort_by_cached_key(|Logged { asked, lines }| Reverse(Batch { asked, lines }.count()));
+        questions.sort_by_cached_key(|logged| Reverse(logged.count()));
         let totals = LogTotals {
             queries: self.queries,
             clients: clients.len(),
