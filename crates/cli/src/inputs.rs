@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use coreplan::{Error, Files, Project, Settings};
+use coreplan::{Error, Project, Settings};
 
 use crate::disk::Disk;
 pub use crate::disk::portable;
@@ -80,11 +80,6 @@ pub fn or_here(paths: &[String]) -> Vec<String> {
 /// Leaves the project for the operating system to free. Freeing a large one piece by piece takes a fifth of the run.
 pub fn left_to_exit(project: Project) -> &'static Project {
     Box::leak(Box::new(project))
-}
-
-/// The text of a file that the user named, or of `-`.
-pub fn read(path: &str) -> Result<Arc<str>, Error> {
-    (&Disk::new(&[], &[path.into()]) as &dyn Files).text(&portable(path))
 }
 
 impl SettingsArgs {

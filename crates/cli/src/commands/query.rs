@@ -1,11 +1,12 @@
-use std::io::Write;
+mod batch;
+
 use std::net::IpAddr;
 
-use coreplan::query::{Happening, Outage, Timed};
+use coreplan::query::Outage;
 use coreplan::{Error, Project, Question};
 
 use super::Status;
-use crate::inputs::{self, SettingsArgs};
+use crate::inputs::SettingsArgs;
 use crate::output::{self, Format};
 use crate::via::ViaArgs;
 
@@ -74,7 +75,7 @@ pub fn run(args: Args) -> Result<Status, Error> {
     )?;
     let project = project.during(&args.outage);
     if let Some(batch) = &args.batch {
-        return args.batch(&project, batch).map(|()| Status::Fine);
+        return batch::run(&args, &project, batch).map(|()| Status::Fine);
     }
     let named = || Question::new(args.name.as_deref().unwrap_or_default(), &args.record_type);
     let question = args
@@ -137,100 +138,5 @@ impl Args {
             (question.namespace, question.pod) = (self.namespace.clone(), self.pod.clone());
         }
         question
-    }
-
-    /// Prints the replies up to the first bad line. Lines with a time meet one running server, and the rest a fresh one.
-    fn batch(&self, project: &Project, file: &str) -> Result<(), Error> {
-        let text = inputs::read(file)?;
-        let lines = || {
-            let numbered = text
-                .trim_start_matches('\u{feff}')
-                .lines()
-                .map(str::trim)
-                .zip(1..);
-            numbered.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
-        };
-        let color = output::color();
-        let mut out = output::stdout();
-        let mut timed_answers = None;
-        for (line, number) in lines() {
-            let at_line = |error: Error| {
-                if error.is_refusal() {
-                    return error;
-                }
-                let placed = Error::new(format!("{file}:{number}: {error}"));
-                error.help().into_iter().fold(placed, Error::with_help)
-            };
-            let answer = match self.parse(line).map_err(at_line)? {
-                Line::Alone(question) => project.query(&question),
-                Line::Timed(Timed {
-                    what: Happening::Event(_),
-                    ..
-                }) => continue,
-                Line::Timed(_) => {
-                    if timed_answers.is_none() {
-                        let timeline = self.timeline(lines().map(|(line, _)| line));
-                        timed_answers = Some(project.session()?.play(&timeline).into_iter());
-                    }
-                    timed_answers
-                        .iter_mut()
-                        .flatten()
-                        .next()
-                        .expect("each timed question has a reply")
-                }
-            };
-            let answer = answer.map_err(at_line)?;
-            output::written(match self.format {
-                _ if self.short => out.write_all(answer.to_short_text().as_bytes()),
-                Some(Format::Text) => writeln!(out, "{}", answer.to_text(color)),
-                _ => serde_json::to_writer(&mut out, &answer)
-                    .map_err(Into::into)
-                    .and_then(|()| out.write_all(b"\n")),
-            })?;
-        }
-        output::written(out.flush())
-    }
-
-    /// The lines with a time, as far as the lines can be read.
-    fn timeline<'a>(&self, lines: impl Iterator<Item = &'a str>) -> Vec<Timed> {
-        let readable = lines.map_while(|line| self.parse(line).ok());
-        let timed = readable.filter_map(|line| match line {
-            Line::Timed(step) => Some(step),
-            Line::Alone(_) => None,
-        });
-        timed.collect()
-    }
-
-    fn parse(&self, line: &str) -> Result<Line, Error> {
-        let not_question = |error| Error::new(format!("not a question: {error}"));
-        if !line.starts_with('{') {
-            return Ok(Line::Alone(self.complete(parse_words(line)?)));
-        }
-        let fields = serde_json::from_str(line).map_err(not_question)?;
-        if !Timed::fits(&fields) {
-            let question = serde_json::from_str(line).map_err(not_question)?;
-            return Ok(Line::Alone(self.complete(question)));
-        }
-        let mut step = Timed::try_from(fields)?;
-        if let Happening::Question(question) = step.what {
-            step.what = Happening::Question(self.complete(question));
-        }
-        Ok(Line::Timed(step))
-    }
-}
-
-/// A line of a batch.
-enum Line {
-    Alone(Question),
-    Timed(Timed),
-}
-
-fn parse_words(line: &str) -> Result<Question, Error> {
-    let mut words = line.split_whitespace();
-    match (words.next(), words.next(), words.next()) {
-        (Some(name), record_type, None) => Ok(Question::new(name, record_type.unwrap_or("A"))),
-        _ => Err(Error::new(
-            "expected `NAME TYPE`, or JSON with name, type and client",
-        )),
     }
 }
