@@ -22,6 +22,9 @@ inputs:
   expect:
     description: Zones and files whose changes are intended, one a line. A DNS-Expect commit trailer does the same.
     default: ""
+  traffic:
+    description: Query logs that an earlier step fetched, one path a line. The summary then weighs each change by them.
+    default: ""
 
 outputs:
   sarif-file:
@@ -59,3 +62,4 @@ runs:
         INPUT_ONLY_NEW: ${{ inputs.only-new }}
         INPUT_FAIL_ON_CHANGE: ${{ inputs.fail-on-change }}
         INPUT_EXPECT: ${{ inputs.expect }}
+        INPUT_TRAFFIC: ${{ inputs.traffic }}

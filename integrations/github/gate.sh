@@ -16,9 +16,10 @@ run() {
     status=$((last > status ? last : status))
 }
 
-paths=() expected=() only_new=()
+paths=() expected=() traffic=() only_new=()
 while IFS= read -r path; do paths+=("$path"); done < <(lines "$INPUT_PATHS")
 while IFS= read -r zone; do expected+=("--expect=$zone"); done < <(lines "$INPUT_EXPECT")
+while IFS= read -r log; do traffic+=("--traffic=$log"); done < <(lines "$INPUT_TRAFFIC")
 case $INPUT_ONLY_NEW in
     true) only_new=(${INPUT_BASE:+"--base=$INPUT_BASE"}) ;;
     false) ;;
@@ -43,7 +44,7 @@ coreplan check --format=markdown "${only_new[@]}" -- "${paths[@]}" >>"$GITHUB_ST
 if [[ $INPUT_BASE ]]; then
     echo >>"$GITHUB_STEP_SUMMARY"
     run diff --format=markdown "--base=$INPUT_BASE" "--fail-on=$INPUT_FAIL_ON_CHANGE" "${expected[@]}" \
-        >>"$GITHUB_STEP_SUMMARY"
+        "${traffic[@]}" >>"$GITHUB_STEP_SUMMARY"
     if ((last == 1)); then
         echo "::error title=coreplan::This changes DNS, or could not be shown not to. The job summary says how, and how to declare it."
     fi

@@ -53,6 +53,13 @@ def test_a_change_is_summarised_and_fails_only_if_asked(folder, inputs, status):
     assert ("::error" in log) == bool(status)
 
 
+def test_a_log_weighs_the_change(folder):
+    line = '[INFO] 10.0.0.7:4000 - 1 "A IN db.corp.internal. udp 34 false 512" NOERROR qr,rd 66 0.001s\n'
+    folder.write({"dns.log": line * 3})
+    _, summary, _ = act(pull_request(folder, REROUTED), 0, traffic=f"{folder.path}/dns.log\n")
+    assert "| 3 (100%) | 1 | `db.corp.internal (3)` |" in summary
+
+
 def test_the_defaults_stop_a_change_that_refuses_every_query(folder):
     refusing = recipes.SOUND.replace("{\n", "{\n    acl {\n        block\n    }\n", 1)
     log, summary, _ = act(pull_request(folder, refusing), 1)
