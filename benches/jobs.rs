@@ -44,8 +44,8 @@ fn parse(criterion: &mut Criterion) {
     for (name, corefile) in corefiles() {
         let text = Text::from(corefile.as_str());
         group.throughput(Throughput::Bytes(corefile.len() as u64));
-        group.bench_function(name, |it| {
-            it.iter(|| Tree::parse(black_box(&text), Shape::Blocks))
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| Tree::parse(black_box(&text), Shape::Blocks))
         });
     }
 }
@@ -53,8 +53,8 @@ fn parse(criterion: &mut Criterion) {
 fn check(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("check");
     for (name, corefile) in corefiles() {
-        group.bench_function(name, |it| {
-            it.iter(|| open(&corefile).check().expect("it is within the limits"))
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| open(&corefile).check().expect("it is within the limits"))
         });
     }
 }
@@ -69,9 +69,9 @@ fn query(criterion: &mut Criterion) {
     ] {
         let question = Question::new(name, "A");
         let ask = || project.query(black_box(&question)).expect("it starts");
-        group.bench_function(case, |it| it.iter(ask));
-        group.bench_function(format!("{case}, as JSON"), |it| {
-            it.iter(|| serde_json::to_vec(&ask()))
+        group.bench_function(case, |bencher| bencher.iter(ask));
+        group.bench_function(format!("{case}, as JSON"), |bencher| {
+            bencher.iter(|| serde_json::to_vec(&ask()))
         });
     }
 }
@@ -81,8 +81,8 @@ fn merge(criterion: &mut Criterion) {
     let mut options = MergeOptions::default();
     options.overlays.push("site.overlay".into());
     for (name, corefile) in corefiles() {
-        group.bench_function(name, |it| {
-            it.iter(|| open(&corefile).merge(&options).expect("the overlay fits"))
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| open(&corefile).merge(&options).expect("the overlay fits"))
         });
     }
 }
@@ -100,7 +100,7 @@ fn diff(criterion: &mut Criterion) {
                 .expect("both are within the limits")
         };
         assert!(!compare().changes.is_empty());
-        group.bench_function(name, |it| it.iter(compare));
+        group.bench_function(name, |bencher| bencher.iter(compare));
     }
 }
 

@@ -82,7 +82,7 @@ def stock_on_loopback(port: int, upstream: int) -> str:
 
 def site(port: int) -> Files:
     """Three rewrite rules and 100 hosts. Of the questions, a quarter meet each rule and a quarter meet none."""
-    hosts = lines(100, lambda it: f"        {address(it)} host{it}.site.test")
+    hosts = lines(100, lambda index: f"        {address(index)} host{index}.site.test")
     corefile = f"""\
 .:{port} {{
     bind 127.0.0.1
@@ -97,7 +97,7 @@ def site(port: int) -> Files:
 }}
 """
     questions = lines(
-        100, lambda it: f"host{it}.site.test A\ngit.site.test A\nhost{it}.old.test A\nhost{it}.dev.test A"
+        100, lambda index: f"host{index}.site.test A\ngit.site.test A\nhost{index}.old.test A\nhost{index}.dev.test A"
     )
     return {"Corefile": corefile, "questions": questions}
 
@@ -106,28 +106,28 @@ def clusters(count: int) -> Files:
     def corefile(number: int) -> str:
         return stock_with(f"rewrite name exact git.c{number}.test gitea.apps.svc.cluster.local\n")
 
-    return {f"clusters/c{it}/coredns.yaml": config_map(corefile(it)) for it in range(count)}
+    return {f"clusters/c{index}/coredns.yaml": config_map(corefile(index)) for index in range(count)}
 
 
 def applications(count: int) -> Files:
     """Manifests that have nothing to do with DNS, ten to a folder."""
-    texts = (service(it) if it % 2 else APPLICATION.format(name=f"app{it}") for it in range(count))
-    return {f"apps/team{it // 200}/group{it // 10}/app{it}.yaml": text for it, text in enumerate(texts)}
+    texts = (service(index) if index % 2 else APPLICATION.format(name=f"app{index}") for index in range(count))
+    return {f"apps/team{index // 200}/group{index // 10}/app{index}.yaml": text for index, text in enumerate(texts)}
 
 
 def hosts_entries(count: int) -> Files:
-    entries = lines(count, lambda it: f"    {address(it)} host{it}.site.test")
+    entries = lines(count, lambda index: f"    {address(index)} host{index}.site.test")
     return {"Corefile": stock_with(f"hosts {{\n{entries}    fallthrough\n}}\n")}
 
 
 def zone_records(count: int) -> Files:
     head = "$ORIGIN site.test.\n$TTL 300\n@ SOA ns admin 1 7200 3600 86400 300\n@ NS ns\nns A 10.0.0.2\n"
-    records = lines(count, lambda it: f"host{it} A {address(it)}")
+    records = lines(count, lambda index: f"host{index} A {address(index)}")
     return {"Corefile": stock_with("file db.site site.test\n"), "db.site": head + records}
 
 
 def services(count: int) -> Files:
-    return {"Corefile": STOCK, "cluster.yaml": lines(count, lambda it: "---\n" + service(it))}
+    return {"Corefile": STOCK, "cluster.yaml": lines(count, lambda index: "---\n" + service(index))}
 
 
 def rewrite_rules(count: int) -> Files:
@@ -140,7 +140,7 @@ def rewrite_rules(count: int) -> Files:
 
 
 def server_blocks(count: int) -> Files:
-    blocks = lines(count, lambda it: f"zone{it}.test:53 {{\n    errors\n    cache 30\n    forward . {address(it)}\n}}")
+    blocks = lines(count, lambda index: f"zone{index}.test:53 {{\n    errors\n    cache 30\n    forward . {address(index)}\n}}")
     return {"Corefile": STOCK + blocks}
 
 
