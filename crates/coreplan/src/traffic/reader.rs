@@ -122,7 +122,11 @@ impl LogReader {
         }
         let text = String::from_utf8_lossy(line);
         // A carriage return by itself ends a line too, or all but the first query of such a file would go unread.
-        for part in text.trim_start_matches('\u{feff}').split('\r').map(str::trim) {
+        for part in text
+            .trim_start_matches('\u{feff}')
+            .split('\r')
+            .map(str::trim)
+        {
             if part.is_empty() {
                 continue;
             }
