@@ -57,8 +57,10 @@ impl Batch<'_> {
                 None => {}
                 Some(Line::Alone(question)) => self.print(number, self.project.query(&question))?,
                 Some(Line::Timed(_)) => {
-                    let rest = decode::bytes(self.file, Ok(bytes.chain(input)))?;
-                    return self.play(number, &String::from_utf8_lossy(&rest));
+                    let room = decode::LARGEST_FILE + 1;
+                    let length = input.take(room).read_to_end(&mut bytes);
+                    self.require_read(length, "the timeline")?;
+                    return self.play(number, &String::from_utf8_lossy(&bytes));
                 }
             }
         }
@@ -68,14 +70,18 @@ impl Batch<'_> {
     /// Replaces `line` with the next one, and returns false at the end of the input.
     fn read_line(&self, input: &mut impl BufRead, line: &mut Vec<u8>) -> Result<bool, Error> {
         line.clear();
-        let length = input
-            .take(decode::LARGEST_FILE + 1)
-            .read_until(b'\n', line)
-            .map_err(|error| decode::unreadable(self.file, &error))?;
+        let length = input.take(decode::LARGEST_FILE + 1).read_until(b'\n', line);
+        self.require_read(length, "a line")?;
+        Ok(!line.is_empty())
+    }
+
+    /// Fails if a `part` of the input could not be read, or is too large to hold.
+    fn require_read(&self, length: io::Result<usize>, part: &str) -> Result<(), Error> {
+        let length = length.map_err(|error| decode::unreadable(self.file, &error))?;
         if length as u64 > decode::LARGEST_FILE {
-            return Err(decode::too_large(&format!("a line of {}", self.file)));
+            return Err(decode::too_large(&format!("{part} of {}", self.file)));
         }
-        Ok(length > 0)
+        Ok(())
     }
 
     /// Answers `text`, which is all that is left from the first line with a time.
