@@ -47,7 +47,7 @@ jobs:
         run: |
           rustup toolchain install 1.95.0 --profile minimal
           rustup default 1.95.0
-          pip install --constraint scripts/requirements.txt maturin
+          pip install --constraint scripts/requirements.txt maturin wheel
           scripts/release wheel dist
       - name: Install the wheel, try it, and pack its binary
         env:
