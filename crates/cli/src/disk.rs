@@ -124,7 +124,8 @@ impl Disk {
             .cloned();
         let real = known.map_or_else(
             || {
-                let real = Path::new(folder).canonicalize()?;
+                // On Windows, `folder` may be a bare `C:`, which is not the top of that drive.
+                let real = Path::new(path).with_file_name(".").canonicalize()?;
                 self.folders
                     .write()
                     .expect("nothing panics while it holds the lock")
@@ -280,7 +281,8 @@ impl Files for Disk {
     }
 }
 
-/// The library's paths have forward slashes on every system.
+/// The library's paths have forward slashes on every system, and lack the `\\?\` that starts a canonical path on Windows.
 pub fn portable(path: &str) -> String {
-    path.replace(std::path::MAIN_SEPARATOR, "/")
+    let plain = dunce::simplified(Path::new(path)).to_string_lossy();
+    plain.replace(std::path::MAIN_SEPARATOR, "/")
 }

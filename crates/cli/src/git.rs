@@ -8,7 +8,8 @@ use coreplan::Error;
 
 pub fn command(folder: &Path) -> Command {
     let mut command = Command::new("git");
-    command.arg("-C").arg(folder).args([
+    // Git for Windows does not take the form that canonical paths have there.
+    command.arg("-C").arg(dunce::simplified(folder)).args([
         "-c",
         "core.fsmonitor=false",
         "-c",

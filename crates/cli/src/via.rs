@@ -61,20 +61,14 @@ pub fn disk(command: &str, folder: &Path, settings: &SettingsArgs) -> Result<Arc
 }
 
 pub fn output(command: &str, folder: &Path) -> Result<Content, Error> {
-    let (shell, flag) = if cfg!(windows) {
-        ("cmd", "/C")
-    } else {
-        ("sh", "-c")
-    };
     let cannot_run = |error| {
         Error::new(format!(
             "cannot run the command of --via in {}: {error}",
             folder.display()
         ))
     };
-    let mut shell = Command::new(shell);
+    let mut shell = shell_command(command);
     shell
-        .args([flag, command])
         .current_dir(folder)
         .stdin(Stdio::null())
         .stdout(Stdio::piped());
@@ -90,4 +84,21 @@ pub fn output(command: &str, folder: &Path) -> Result<Content, Error> {
         );
     }
     Ok(content)
+}
+
+#[cfg(not(windows))]
+fn shell_command(command: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", command]);
+    shell
+}
+
+/// cmd does not undo the usual escaping of quotes. With `/S` it drops the outer pair, and takes the rest as it is.
+#[cfg(windows)]
+fn shell_command(command: &str) -> Command {
+    use std::os::windows::process::CommandExt;
+
+    let mut shell = Command::new("cmd");
+    shell.args(["/S", "/C"]).raw_arg(format!("\"{command}\""));
+    shell
 }
