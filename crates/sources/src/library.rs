@@ -120,6 +120,9 @@ impl Library {
                 false if described::is_description(text.content()) => described::config_maps(&text),
                 false => yaml::parse_template(&text, settings)?,
             };
+            for document in &documents {
+                document.require_complete()?;
+            }
             let objects = |document: &Node| {
                 terraform::planned(document).unwrap_or_else(|| document.objects())
             };

@@ -10,7 +10,7 @@ use coreplan_syntax::path;
 
 use crate::charts::Catalog;
 use crate::container::{Content, Mount};
-use crate::document::{Node, yaml};
+use crate::document::{Node, Value, yaml};
 use crate::error::Error;
 use crate::files::{self, Files};
 use crate::platforms::Platform;
@@ -67,8 +67,7 @@ impl Surroundings {
         }
         let mut cluster_objects = Vec::new();
         for file in &settings.cluster {
-            let documents = yaml::parse(&files.dump(file)?)?;
-            cluster_objects.extend(documents.iter().flat_map(Node::objects));
+            cluster_objects.extend(dumped_objects(&files.dump(file)?)?);
         }
         let upstreams = settings.upstream.iter().map(|(address, file)| {
             let (ip, port) = address_and_port(address, "--upstream")?;
@@ -146,6 +145,25 @@ impl Surroundings {
                 _ => false,
             })
     }
+}
+
+/// The objects in a file of `--cluster`. Anything else in their place would pass for a cluster without Services.
+fn dumped_objects(text: &Located) -> Result<Vec<Node>, Error> {
+    let mut objects = Vec::new();
+    for document in yaml::parse(text)? {
+        document.require_complete()?;
+        match &document.value {
+            // `jq .items` leaves a bare list.
+            Value::List(items) => objects.extend(items.iter().flat_map(Node::objects)),
+            _ => objects.extend(document.objects()),
+        }
+    }
+    if !objects.is_empty() && objects.iter().all(|object| object.kind().is_empty()) {
+        let message = "this file holds no Kubernetes object";
+        return Err(Error::at(&text.first_line(), message)
+            .with_help("save the output of `kubectl get` with `-o json` or `-o yaml`"));
+    }
+    Ok(objects)
 }
 
 fn cluster<'a>(objects: impl IntoIterator<Item = &'a Node>) -> Result<Arc<Cluster>, Error> {

@@ -61,6 +61,8 @@ pub struct Workspace {
     entries: Vec<Entry>,
     /// Whether some home may be wrong or missing.
     is_search_due: bool,
+    /// Whether the editor has reported a change that calls for a search. A build reports thousands, so they are collected.
+    has_disk_changed: bool,
     last_search: Arc<Job>,
 }
 
@@ -72,6 +74,7 @@ impl Workspace {
             has_root,
             entries: Vec::new(),
             is_search_due: false,
+            has_disk_changed: false,
             last_search: Arc::default(),
         }
     }
@@ -136,7 +139,7 @@ impl Workspace {
         if is_tools_own {
             return;
         }
-        self.is_search_due |= self.last_search.reads.are_touched_by(change);
+        self.has_disk_changed |= self.last_search.reads.are_touched_by(change);
         self.outdate(change, Place::Disk);
     }
 
@@ -153,6 +156,7 @@ impl Workspace {
 
     /// Looks for changes on disk that the editor has not reported. Many editors report none.
     pub fn look_at_disk(&mut self) {
+        self.is_search_due |= std::mem::take(&mut self.has_disk_changed);
         for entry in &mut self.entries {
             if let Check::Done(checked) = &entry.check
                 && checked.opened.files.job.reads.are_outdated()

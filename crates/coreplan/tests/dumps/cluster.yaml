@@ -104,7 +104,10 @@ items:
               fallthrough in-addr.arpa
           }
           forward . 192.0.2.53
-          cache 5
+          hosts {
+              192.0.2.8 nas.test
+              fallthrough
+          }
       }
   kind: ConfigMap
   metadata:

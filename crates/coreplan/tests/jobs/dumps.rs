@@ -70,6 +70,10 @@ fn objects(entry: FileEntry) -> Result<Vec<Node>, Error> {
 
 /// A project of `path`, which is the dump or a Corefile that has the dump as its cluster.
 fn open(path: &str, dump: FileEntry) -> Project {
+    try_open(path, dump).unwrap()
+}
+
+fn try_open(path: &str, dump: FileEntry) -> Result<Project, Error> {
     let corefile =
         ". {\n    kubernetes cluster.local in-addr.arpa {\n        pods verified\n    }\n}\n";
     let files = MemoryFiles::from_iter([("Corefile", corefile), (FILE, "")]);
@@ -77,7 +81,7 @@ fn open(path: &str, dump: FileEntry) -> Project {
     if path != FILE {
         settings.cluster.push(FILE.into());
     }
-    Project::open(Arc::new(WithDump(files, dump)), &[path.into()], &settings).unwrap()
+    Project::open(Arc::new(WithDump(files, dump)), &[path.into()], &settings)
 }
 
 /// The dump in each form in which people save it.
@@ -160,7 +164,7 @@ fn results(project: &Project) -> Vec<String> {
         json!({"name": "10-244-1-9.shop.pod.cluster.local"}),
     ] {
         let answer = project.query(&serde_json::from_value(question).unwrap());
-        results.push(format!("{:?}", answer.map(|answer| json!(answer))));
+        results.push(json!(answer.unwrap()).to_string());
     }
     results
 }
@@ -188,7 +192,7 @@ fn every_form_gives_the_same_results_abridged_and_whole() {
 fn findings_point_at_the_lines_of_the_whole_file() {
     let report = open(FILE, abridged(DUMP, 100)).check().unwrap();
     for (rule, written) in [
-        ("once-only", "cache 5"),
+        ("search-path-capture", "template ANY ANY office.test {"),
         ("pods-failing", "CrashLoopBackOff"),
     ] {
         let mut findings = report.findings.iter();
@@ -230,12 +234,12 @@ fn an_object_that_may_concern_coredns_is_kept_whole() {
 
 #[test]
 fn an_abridged_dump_is_never_changed() {
-    let untidy = DUMP.replace("cache 5", "cache   5");
+    let untidy = DUMP.replace("cache 30", "cache   30");
     let format = |entry| open(FILE, entry).format(&FormatOptions::default());
     assert_eq!(format(whole(&untidy)).unwrap().changes.len(), 1);
     assert!(format(abridged(&untidy, 100)).unwrap_err().is_refusal());
 
-    let misspelt = DUMP.replace("cache 5", "erors");
+    let misspelt = DUMP.replace("cache 30", "erors");
     let fix = |entry| open(FILE, entry).fix(Safety::Unsafe).unwrap().changes;
     assert_eq!(fix(whole(&misspelt)).len(), 1);
     assert_eq!(fix(abridged(&misspelt, 100)), []);
@@ -243,11 +247,33 @@ fn an_abridged_dump_is_never_changed() {
 
 #[test]
 fn a_dump_that_was_cut_short_is_an_error() {
-    let (_, json) = forms().pop().unwrap();
-    let start = &json[..json.find("EndpointSlice").unwrap()];
-    let error = objects(abridged(start, 100)).unwrap_err();
-    assert_eq!(error.location().unwrap().line, start.lines().count());
-    assert!(error.help().unwrap().contains("cut short"));
+    // In the others, each object is a document of its own, or the list's kind comes first.
+    let is_list =
+        |form: &str| form.starts_with("JSON") || form.starts_with("lists") || form == "YAML";
+    for (form, text) in forms().into_iter().filter(|(form, _)| is_list(form)) {
+        let start = &text[..text.find("EndpointSlice").unwrap() + 3];
+        for path in [FILE, "Corefile"] {
+            let error = try_open(path, abridged(start, 100)).err().expect(form);
+            assert_eq!(error.location().unwrap().line, start.lines().count());
+            assert!(error.help().unwrap().contains("cut short"), "{form}");
+        }
+    }
+}
+
+#[test]
+fn a_cluster_may_be_a_bare_or_a_typed_list_but_no_table() {
+    let untyped = r#""metadata": {"name": "web"}, "spec": {"clusterIP": "10.96.0.5"}"#;
+    for text in [
+        format!(r#"[{{"kind": "Service", {untyped}}}]"#),
+        format!(r#"{{"kind": "ServiceList", "apiVersion": "v1", "items": [{{{untyped}}}]}}"#),
+    ] {
+        let question = serde_json::from_value(json!({"name": "web.default.svc.cluster.local"}));
+        let answer = open("Corefile", whole(&text)).query(&question.unwrap());
+        assert!(json!(answer.unwrap()).to_string().contains("10.96.0.5"));
+    }
+    let table = whole("NAME   TYPE        CLUSTER-IP\nweb    ClusterIP   10.96.0.5\n");
+    let error = try_open("Corefile", table).err().unwrap();
+    assert_eq!(error.cause(), "this file holds no Kubernetes object");
 }
 
 /// Each string in `node`, with the keys that lead to it and the place where it starts.

@@ -1,6 +1,7 @@
 //! Nodes as Kubernetes objects.
 
-use crate::document::{Node, Value};
+use crate::document::{Node, Value, tree};
+use crate::error::Error;
 
 impl Node {
     pub fn kind(&self) -> &str {
@@ -39,7 +40,39 @@ impl Node {
             return vec![self.clone()];
         }
         let items = self.items_at("items").iter();
-        items.flat_map(Self::objects).collect()
+        items.flat_map(|item| self.typed(item).objects()).collect()
+    }
+
+    /// The API server names the type of a list such as a PodList only once, so this gives an `item` of it its own.
+    fn typed(&self, item: &Node) -> Node {
+        let kind = self.kind().trim_end_matches("List");
+        // A ResourceList is the input of a Kustomize function, and holds any kinds.
+        if matches!(kind, "" | "Resource") || !item.is_map() || item.get("kind").is_some() {
+            return item.clone();
+        }
+        let typed = tree::with(item, "kind", tree::word(item, kind));
+        match self.get("apiVersion") {
+            Some(version) => tree::with(&typed, "apiVersion", version.clone()),
+            None => typed,
+        }
+    }
+
+    /// Refuses a list from kubectl that lacks its end. In YAML such a list is still valid, but has lost objects.
+    pub(crate) fn require_complete(&self) -> Result<(), Error> {
+        let Some((last_key, items)) = self.entries().last() else {
+            return Ok(());
+        };
+        let is_list = self.str_at("apiVersion") == Some("v1") && last_key.as_str() == Some("items");
+        if !is_list {
+            return Ok(());
+        }
+        let outputs = self.appended_outputs().unwrap_or_default();
+        if outputs.last().unwrap_or(self).get("kind").is_some() {
+            return Ok(());
+        }
+        let end = self.source.place(items.range.end..items.range.end);
+        Err(Error::at(&end, "this list ends without its `kind: List`")
+            .with_help("it may have been cut short; save it again"))
     }
 
     /// `kubectl get -o yaml >> FILE` writes no `---`, so its outputs make one map that has their keys several times.

@@ -17,7 +17,11 @@ pub(super) fn pieces(
     let is_quoted = matches!(style, Style::SingleQuoted | Style::DoubleQuoted);
     let start = range.start + usize::from(is_quoted);
     let end = range.end - usize::from(is_quoted);
-    let indent = range.start - line_start(source.content(), range.start);
+    // Only a block scalar has an indentation, and a line of JSON may be as long as its file.
+    let indent = match style {
+        Style::Literal | Style::Folded => range.start - line_start(source.content(), range.start),
+        _ => 0,
+    };
     let mut raw = start;
     let mut at = 0;
     let mut pieces = Vec::<Piece>::new();
