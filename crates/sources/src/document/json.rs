@@ -7,9 +7,9 @@ use std::borrow::Cow;
 use super::event::{Event, EventKind, Layout, SyntaxError};
 use super::yaml::Style;
 
-/// Whether the first document of `text` is a map in braces.
-pub(crate) fn starts_map(text: &str) -> bool {
-    text[separator_length(text)..].starts_with('{')
+/// What follows the opening brace, if the first document of `text` is a map in braces.
+pub(crate) fn after_first_brace(text: &str) -> Option<&str> {
+    text[separator_length(text)..].strip_prefix('{')
 }
 
 /// The length of what joining files leaves between documents: blanks, byte-order marks and lines of `---`.

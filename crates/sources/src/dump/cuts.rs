@@ -8,8 +8,9 @@ use coreplan_syntax::edit::line_start;
 use super::outline::Value;
 use crate::document::event::Layout;
 
-/// These stay wherever they stand. The first two are an object's type, and YAML's `<<` may merge in any field.
-const ALWAYS_KEPT: [&str; 3] = ["apiVersion", "kind", "<<"];
+/// These stay wherever they stand. The first two are an object's type, YAML's `<<` may merge in any field, and the
+/// value of `items` is in later parts.
+const ALWAYS_KEPT: [&str; 4] = ["apiVersion", "kind", "<<", "items"];
 
 /// The ranges of `part`, in order, that hold all of `object` but `fields`.
 pub(super) fn all_but(part: &str, object: Value, fields: &[Field]) -> Vec<Range<usize>> {
@@ -64,6 +65,7 @@ impl Cutter<'_> {
         if self.part[start..entry.start].contains(|letter| letter != ' ') {
             return None;
         }
+        let indent = entry.start - start;
         // A block scalar runs on to the indentation of the next line.
         let last = self.part[..entry.end].trim_end().len();
         let rest = self.part[last..].split_inclusive('\n').next();
@@ -72,7 +74,17 @@ impl Cutter<'_> {
         if rest.trim_end().contains('\r') {
             return None;
         }
-        Some(start..last + rest.len())
+        let end = last + rest.len();
+        // An empty item at the end of a list has no bytes, so its dash comes after `entry`, perhaps after a comment.
+        let next = self.part[end..].trim_start();
+        if next.starts_with(['-', '#']) && self.column(self.part.len() - next.len()) >= indent {
+            return None;
+        }
+        Some(start..end)
+    }
+
+    fn column(&self, offset: usize) -> usize {
+        offset - line_start(self.part, offset)
     }
 
     /// Entries go with the comma after them. Those at the end of the map go with the comma before them.
@@ -106,11 +118,10 @@ fn field_of<'a>(key: Value, fields: &'a [Field]) -> Option<&'a Field> {
 }
 
 fn is_needed(key: Value, fields: &[Field]) -> bool {
-    // Kubernetes has no other keys than plain words. An odd one stays, for the reader to judge.
-    let is_plain = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    // A key that is empty or no string has no clear start, so it stays too.
     let name = key.as_str().unwrap_or_default();
     field_of(key, fields).is_some()
         || ALWAYS_KEPT.contains(&name)
-        || name.is_empty()
-        || !is_plain(name)
+        || key.range().is_empty()
+        || key.as_str().is_none()
 }

@@ -16,7 +16,6 @@ use std::ops::Range;
 use crate::error::Error;
 use crate::files::FileEntry;
 use crate::text::{Abridged, NARROWER_DUMP, Omission};
-use outline::Outline;
 use split::Splitter;
 
 /// The API server stores no object of a tenth of this size, so a larger part is something else.
@@ -66,7 +65,8 @@ impl Abridger {
         if let Some(splitter) = &mut self.splitter {
             let mut done = 0;
             while let Some(length) = splitter.next_part(&self.pending[done..]) {
-                self.kept.add_part(&self.pending[done..done + length]);
+                let part = &self.pending[done..done + length];
+                self.kept.add(part, cuts_in(part, splitter));
                 done += length;
             }
             self.pending.drain(..done);
@@ -76,7 +76,11 @@ impl Abridger {
 
     /// The file, once all of it was pushed. If nothing could be left out, it is a plain [`FileEntry::File`].
     pub fn finish(mut self) -> FileEntry {
-        self.kept.add_part(&self.pending);
+        let cuts = match &self.splitter {
+            Some(splitter) => cuts_in(&self.pending, splitter),
+            None => Vec::new(),
+        };
+        self.kept.add(&self.pending, cuts);
         drop(self.pending);
         let text = self.kept.text.into();
         if self.kept.omissions.is_empty() {
@@ -112,9 +116,9 @@ struct Kept {
 }
 
 impl Kept {
-    fn add_part(&mut self, part: &str) {
+    fn add(&mut self, part: &str, cuts: Vec<Range<usize>>) {
         let mut done = 0;
-        for cut in cuts_in(part) {
+        for cut in cuts {
             self.keep(&part[done..cut.start]);
             self.omit(&part[cut.clone()]);
             done = cut.end;
@@ -156,11 +160,11 @@ impl Kept {
 }
 
 /// The ranges to leave out of `part`, in order.
-fn cuts_in(part: &str) -> Vec<Range<usize>> {
-    if part.len() > LARGEST_OBJECT {
+fn cuts_in(part: &str, splitter: &Splitter) -> Vec<Range<usize>> {
+    if part.len() > LARGEST_OBJECT || !part.contains("kind") {
         return Vec::new();
     }
-    let Some(outline) = Outline::read(part) else {
+    let Some(outline) = splitter.outline(part) else {
         return Vec::new();
     };
     let object = outline.object();

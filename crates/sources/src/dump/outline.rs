@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::document::event::{Event, EventKind, Layout, SyntaxError};
-use crate::document::{json, yaml};
+use crate::document::yaml::{self, Style};
 
 /// An object stands up to so many levels deep in its file.
 const DEPTH_OF_OBJECTS: usize = 2;
@@ -39,17 +39,8 @@ pub(super) struct Value<'a> {
 }
 
 impl Outline {
-    /// `None` unless `part` is one valid value that stands alone, so that no alias ties it to another.
-    pub fn read(part: &str) -> Option<Self> {
-        if !part.contains("kind") {
-            return None;
-        }
-        Self::from_events(json::events(part)).or_else(|| Self::from_events(yaml::events(part)))
-    }
-
-    fn from_events<'a>(
-        events: impl Iterator<Item = Result<Event<'a>, SyntaxError>>,
-    ) -> Option<Self> {
+    /// `None` unless the events are those of one valid value that stands alone, so that no alias ties it to another.
+    pub fn new<'a>(events: impl Iterator<Item = Result<Event<'a>, SyntaxError>>) -> Option<Self> {
         let mut outline = Self::default();
         let mut open: Vec<usize> = Vec::new();
         // A block collection ends with the last thing in it that takes up any bytes.
@@ -64,6 +55,12 @@ impl Outline {
             }
             let position = outline.records.len();
             let shape = match event.kind {
+                // The reader refuses such a space in a key, so it must get to see this one.
+                EventKind::Scalar(text, Style::Plain)
+                    if !text.is_ascii() && text.contains(yaml::is_odd_space) =>
+                {
+                    return None;
+                }
                 EventKind::Scalar(text, _) => Shape::Scalar(outline.add_word(&text)),
                 EventKind::Alias(_) => return None,
                 EventKind::ListStart => Shape::List,

@@ -3,26 +3,38 @@
 //! These are only guesses, for the forms that kubectl prints. A wrong one gives a part that does not parse, or that is
 //! no object, and such a part is kept whole.
 
-use crate::document::json;
+use super::outline::Outline;
+use crate::document::{json, yaml};
 
 /// A format must show itself within so many bytes.
 const LONGEST_LEAD: usize = 1 << 10;
 
 pub(super) enum Splitter {
-    Braces(Braces),
-    Lines(Lines),
+    Json(Braces),
+    /// `kubectl get -o kyaml` prints this.
+    YamlInBraces(Braces),
+    YamlInLines(Lines),
 }
 
 impl Splitter {
     /// `None` until there is enough of the text to tell its format.
     pub fn for_start(start: &str) -> Option<Self> {
-        if json::starts_map(start) {
-            return Some(Self::Braces(Braces::default()));
-        }
         if start.len() < LONGEST_LEAD && !start.contains(':') {
             return None;
         }
-        Some(Self::Lines(Lines::default()))
+        Some(match json::after_first_brace(start) {
+            Some(rest) if rest.trim_start().starts_with('"') => Self::Json(Braces::default()),
+            Some(_) => Self::YamlInBraces(Braces::default()),
+            None => Self::YamlInLines(Lines::default()),
+        })
+    }
+
+    /// `None` unless `part` is valid on its own.
+    pub fn outline(&self, part: &str) -> Option<Outline> {
+        match self {
+            Self::Json(_) => Outline::new(json::events(part)),
+            Self::YamlInBraces(_) | Self::YamlInLines(_) => Outline::new(yaml::events(part)),
+        }
     }
 
     /// The length of the part that starts `text`, or `None` if its end has not come yet.
@@ -30,13 +42,13 @@ impl Splitter {
     /// The next call must be given the text after that part or, after `None`, this text with more at its end.
     pub fn next_part(&mut self, text: &str) -> Option<usize> {
         match self {
-            Self::Braces(braces) => braces.next_part(text),
-            Self::Lines(lines) => lines.next_part(text),
+            Self::Json(braces) | Self::YamlInBraces(braces) => braces.next_part(text),
+            Self::YamlInLines(lines) => lines.next_part(text),
         }
     }
 }
 
-/// Splits JSON, and the YAML in braces that `kubectl get -o kyaml` prints.
+/// Splits a text whose lists and maps stand in brackets.
 #[derive(Default)]
 pub(super) struct Braces {
     /// How many bytes of the part have been looked at.

@@ -21,6 +21,7 @@ use builder::Builder;
 
 pub(crate) use builder::MAX_NESTING;
 pub(crate) use events::events;
+pub(crate) use spaces::is_odd_space;
 pub use template::parse_template;
 pub(crate) use template::{DROPPED, dropped_lines, may_lack_entries};
 
@@ -42,7 +43,7 @@ pub fn parse(source: &Located) -> Result<Vec<Node>, Error> {
             .to_mut()
             .replace_range(hole.range.clone(), &"_".repeat(hole.range.len()));
     }
-    if !json::starts_map(&masked) {
+    if json::after_first_brace(&masked).is_none() {
         return parse_yaml(source, &masked);
     }
     let not_json = match parse_json(source, &masked)? {

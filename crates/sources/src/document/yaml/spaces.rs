@@ -7,12 +7,12 @@ use coreplan_syntax::edit::line_start;
 use crate::error::Error;
 use crate::text::Located;
 
-fn is_odd(letter: char) -> bool {
+pub(crate) fn is_odd_space(letter: char) -> bool {
     !letter.is_ascii() && letter.is_whitespace() || letter == '\u{200b}'
 }
 
 fn is_margin(letter: char) -> bool {
-    matches!(letter, ' ' | '-') || is_odd(letter)
+    matches!(letter, ' ' | '-') || is_odd_space(letter)
 }
 
 /// The error for a `line`, which starts at `start`, with such a space before its key or beside the key's colon.
@@ -29,7 +29,7 @@ fn refuse(source: &Located, start: usize, line: &str) -> Option<Error> {
     let lead = head.len() + 1 + rest.chars().next().map_or(0, char::len_utf8);
     let (at, space) = line[..lead]
         .char_indices()
-        .find(|(_, character)| is_odd(*character))?;
+        .find(|(_, character)| is_odd_space(*character))?;
     let place = source.place(start + at..start + at + space.len_utf8());
     let message = format!(
         "U+{:04X} looks like a space, but YAML takes it for a part of `{key}`",
@@ -41,7 +41,7 @@ fn refuse(source: &Located, start: usize, line: &str) -> Option<Error> {
 /// The error for such a space in the plain scalar at `range`, if that starts its line and so was meant as a key.
 pub(super) fn in_key(source: &Located, range: Range<usize>) -> Option<Error> {
     let content = source.content();
-    if !content.get(range.clone())?.contains(is_odd) {
+    if !content.get(range.clone())?.contains(is_odd_space) {
         return None;
     }
     let before = content[..range.start].trim_end_matches([' ', '-']);
