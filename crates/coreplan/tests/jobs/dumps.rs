@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use coreplan::check::Safety;
 use coreplan::format::FormatOptions;
 use coreplan::text::Color;
-use coreplan::{Abridger, Error, FileEntry, Files, MemoryFiles, Project, Settings};
+use coreplan::{Abridger, Error, ErrorKind, FileEntry, Files, MemoryFiles, Project, Settings};
 use coreplan_coredns::world::Cluster;
 use coreplan_sources::{Located, Node, yaml};
 use proptest::prelude::*;
@@ -276,6 +276,21 @@ fn a_cluster_may_be_a_bare_or_a_typed_list_but_no_table() {
     let table = whole("NAME   TYPE        CLUSTER-IP\nweb    ClusterIP   10.96.0.5\n");
     let error = try_open("Corefile", table).err().unwrap();
     assert_eq!(error.cause(), "this file holds no Kubernetes object");
+}
+
+#[test]
+fn past_a_limit_the_error_names_a_narrower_command() {
+    let mut abridger = Abridger::new(FILE);
+    abridger.push("apiVersion: v1\ndata: ").unwrap();
+    let mebibyte = "a".repeat(1 << 20);
+    let too_large = (0..512).find_map(|_| abridger.push(&mebibyte).err());
+
+    let long = format!("{DUMP}#{}", ",".repeat(20_000_001));
+    let too_many = objects(abridged(&long, 1 << 30)).err();
+    for error in [too_large.unwrap(), too_many.unwrap()] {
+        assert_eq!(error.kind(), ErrorKind::Limit);
+        assert!(error.help().unwrap().contains("-n NAMESPACE"));
+    }
 }
 
 /// Each string in `node`, with the keys that lead to it and the place where it starts.
