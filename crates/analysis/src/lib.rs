@@ -7,6 +7,7 @@ mod question;
 mod releases;
 pub mod search;
 mod secrets;
+pub mod sets;
 
 pub use coreplan_sources::Location;
 pub use loaded::{Loaded, SourceEdit, refusal_to_start};

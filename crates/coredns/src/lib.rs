@@ -15,6 +15,7 @@ pub mod dns;
 pub mod expr;
 pub mod go;
 mod load;
+pub mod mapping;
 mod matcher;
 pub mod plugins;
 pub mod server;

@@ -1,15 +1,23 @@
 //! Finds the queries that tell configurations, and the parts of one, apart.
 //!
 //! Each plugin lists the distinctions that it draws between queries. `pool` gathers those into a group for each
-//! directive, `names` and `sample` make up names on both sides of each distinction, and `planner` crosses each name
-//! with the types, clients and listeners that can matter to it.
+//! directive, `names` and `sample` make up natural names on both sides of each distinction, and `planner` crosses each
+//! name with the types, clients and listeners that can matter to it.
+//!
+//! That is all of a quick search. A `thorough` one also splits every name into `classes`, and adds an example of each
+//! class that has none yet. Of the `entries` that are treated alike, it keeps only a few.
 
+mod classes;
 mod clients;
+mod entries;
+mod literals;
 mod names;
 mod plan;
 mod planner;
 mod pool;
 mod sample;
+mod scope;
+mod thorough;
 
 use std::net::IpAddr;
 
@@ -19,9 +27,13 @@ use coreplan_coredns::server::{Query, Reply};
 
 use crate::question::Question;
 
+pub use classes::{Doubt, may_reenter};
 pub use clients::Networks;
+pub use entries::Alike;
 pub use names::Origin;
-pub use plan::{Depth, Search, Subject};
+pub use plan::{Search, Socket, Subject};
+pub use planner::sockets_of;
+pub use scope::{Purpose, Scope};
 pub use sample::{guesses, is_name};
 
 /// One query of the search.
@@ -78,9 +90,9 @@ impl Probe {
 }
 
 /// Probes for the distinctions that any of `all` draws, the most natural first. Each name is asked with the types and
-/// from the clients that its own directive and block mention; [`Depth::Thorough`] crosses them further.
+/// from the clients that its own directive and block mention; [`Search::thorough`] crosses them further.
 pub fn probes(all: &[&Servers]) -> Vec<Probe> {
-    let search = Search::new(all, Depth::Quick);
+    let search = Search::quick(all);
     let mut first = Vec::new();
     let mut rest = Vec::new();
     for subject in &search.subjects {

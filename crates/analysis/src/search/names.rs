@@ -6,16 +6,17 @@ use coreplan_coredns::Servers;
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::server::Block;
 
-use super::Depth;
+use super::plan::Depth;
 use super::pool::Group;
 use super::sample::{self, FRESH_LABEL};
+use super::scope::{Purpose, Scope};
 
 /// A directive's names beyond this many are data, such as hosts entries, and get fewer variations.
 const MAX_VARIED: usize = 48;
 /// This many of a directive's names are tried with near misses.
 const MAX_MISSED: usize = 4;
-/// A pattern is tried in this many zones besides its own.
-const MAX_BASES: usize = 12;
+/// A pattern gets examples in this many of its zones.
+const MAX_ZONES: usize = 12;
 /// How many names may be pulled back through rewrites, for each name that there was before.
 const PULLED_PER_NAME: usize = 16;
 
@@ -32,7 +33,7 @@ pub enum Origin {
     Apex,
     /// It is one of very many that a directive lists.
     Data,
-    /// It was made up to match a pattern, in a zone that another directive mentions.
+    /// It stands for a class of names, such as those that match two patterns, which has no more natural example.
     Crossed,
     /// It narrowly misses a name that is mentioned.
     Neighbour,
@@ -52,6 +53,18 @@ pub struct Entry {
     pub stands_for: Option<String>,
 }
 
+impl Entry {
+    pub fn new(name: String, origin: Origin) -> Self {
+        Self {
+            name,
+            origin,
+            group: None,
+            target: None,
+            stands_for: None,
+        }
+    }
+}
+
 pub struct Names {
     /// A name is here once for each group that it came from.
     pub entries: Vec<Entry>,
@@ -67,11 +80,28 @@ struct Collector<'g> {
     is_thorough: bool,
 }
 
-pub fn collect(all: &[&Servers], groups: &[Group], depth: Depth) -> Names {
+/// The names that are not treated as the rest of their class is: those that tests spell out, the zones' own names, the
+/// names that upstreams have, and those that rewrites turn into one of these.
+pub fn spelt_out(all: &[&Servers], groups: &[Group], scope: &Scope) -> HashSet<String> {
+    let names = collect(all, groups, Depth::Thorough, scope).entries;
+    let mut written: HashSet<String> = scope.mentions().map(String::from).collect();
+    written.extend(groups.iter().flat_map(|group| group.zones.iter().chain(&group.literals)).cloned());
+    let resolvers = all.iter().flat_map(|servers| servers.world.upstreams.values());
+    for record in resolvers.flat_map(|resolver| resolver.records()) {
+        written.extend(name::ancestors(&name::key(&record.name)).map(String::from));
+    }
+    let is_pulled = |entry: &Entry| entry.target.as_ref().is_some_and(|target| written.contains(target));
+    let pulled = Vec::from_iter(names.into_iter().filter(is_pulled).map(|entry| entry.name));
+    written.extend(pulled);
+    written
+}
+
+pub fn collect(all: &[&Servers], groups: &[Group], depth: Depth, scope: &Scope) -> Names {
     let taken = groups
         .iter()
         .flat_map(|group| group.zones.iter().chain(&group.literals))
         .map(String::as_str)
+        .chain(scope.mentions())
         .collect();
     let mut collector = Collector {
         entries: Vec::new(),
@@ -79,8 +109,12 @@ pub fn collect(all: &[&Servers], groups: &[Group], depth: Depth) -> Names {
         is_thorough: depth == Depth::Thorough,
     };
     collector.zone(".", None);
+    if scope.purpose != Purpose::Comparison {
+        for zone in &scope.zones {
+            collector.zone(zone, None);
+        }
+    }
     let mut types = BTreeSet::new();
-    let mut bases = Vec::new();
     if collector.is_thorough {
         let resolvers = all
             .iter()
@@ -93,14 +127,9 @@ pub fn collect(all: &[&Servers], groups: &[Group], depth: Depth) -> Names {
         for (position, owner) in owners.iter().enumerate() {
             collector.literal(owner, position, None);
         }
-        for zone in groups.iter().flat_map(|group| &group.zones) {
-            if bases.len() < MAX_BASES && !bases.contains(&zone.as_str()) {
-                bases.push(zone);
-            }
-        }
     }
     for (at, group) in groups.iter().enumerate() {
-        collector.group(at, group, &bases);
+        collector.group(at, group);
     }
     let is_cut = !pull_back(groups, &mut collector.entries);
     Names {
@@ -120,17 +149,11 @@ impl Collector<'_> {
             }
             _ => origin,
         };
-        self.entries.push(Entry {
-            name,
-            origin,
-            group,
-            target: None,
-            stands_for: None,
-        });
+        self.entries.push(Entry { group, ..Entry::new(name, origin) });
     }
 
-    /// Adds the names that one directive tells apart. Its patterns are also tried in the zones `bases`.
-    fn group(&mut self, at: usize, group: &Group, bases: &[&str]) {
+    /// Adds the names that one directive tells apart.
+    fn group(&mut self, at: usize, group: &Group) {
         let scope = group.scope();
         if !group.zones.is_empty() || !group.types.is_empty() || !group.networks.is_empty() {
             for zone in scope.iter() {
@@ -140,24 +163,16 @@ impl Collector<'_> {
         for (position, literal) in group.literals.iter().enumerate() {
             self.literal(literal, position, Some(at));
         }
-        let most = if self.is_thorough { usize::MAX } else { 4 };
+        // A thorough search has an example of every class besides, so one natural name will do.
+        let most = if self.is_thorough { 1 } else { 4 };
         for pattern in &group.patterns {
-            let own = scope.iter().take(MAX_BASES).enumerate();
-            let own = own.flat_map(|(at, zone)| {
-                sample::guesses(pattern, zone, if at == 0 { most } else { 1 })
-            });
-            for (position, name) in own.enumerate() {
-                if self.is_thorough && position < 2 {
-                    self.neighbours(&name, Some(at));
+            for (position, zone) in scope.iter().take(MAX_ZONES).enumerate() {
+                let mut names = sample::guesses(pattern, zone, if position == 0 { most } else { 1 });
+                if self.is_thorough {
+                    names.truncate(1);
                 }
-                self.add(name, Origin::Sampled, Some(at));
-            }
-            for zone in bases.iter().filter(|zone| !scope.contains(zone)) {
-                let inside = sample::guesses(pattern, zone, 1)
-                    .into_iter()
-                    .filter(|guess| name::is_in(guess, zone));
-                for name in inside {
-                    self.add(name, Origin::Crossed, Some(at));
+                for name in names {
+                    self.add(name, Origin::Sampled, Some(at));
                 }
             }
         }

@@ -7,9 +7,14 @@ use coreplan_coredns::Servers;
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::server::Query;
 
-use super::names::{self, Origin};
+use crate::sets::{Class, Partition};
+use super::Probe;
+use super::classes::Doubt;
+use super::entries::Alike;
+use super::names::{self, Names, Origin};
 use super::planner::Planner;
-use super::{Probe, pool};
+use super::pool::{self, Group};
+use super::scope::{Purpose, Scope};
 
 /// The first of these that nothing mentions stands for all other types.
 const OTHER_TYPES: [RecordType; 6] = [
@@ -23,7 +28,7 @@ const OTHER_TYPES: [RecordType; 6] = [
 
 /// How many queries a search may take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
+pub(super) enum Depth {
     /// Each distinction is drawn at least once.
     Quick,
     /// Each combination of distinctions is drawn too, unless [`Search::is_cut`].
@@ -31,7 +36,7 @@ pub enum Depth {
 }
 
 /// The address and port to which a query is sent, each of which is `None` for the default.
-pub(super) type Socket = (Option<IpAddr>, Option<u16>);
+pub type Socket = (Option<IpAddr>, Option<u16>);
 
 /// A name, and what it is crossed with.
 pub struct Subject {
@@ -39,6 +44,10 @@ pub struct Subject {
     pub origin: Origin,
     /// The zone for whose other names it was made up.
     pub stands_for: Option<String>,
+    /// The class of names that it stands for, unless it is spelt out or another name stands for that class.
+    pub class: Option<Class>,
+    /// The entries of data that it stands for.
+    pub alike: Option<Alike>,
     pub(super) is_apex: bool,
     pub(super) crossed: Mentions,
 }
@@ -49,6 +58,8 @@ impl Subject {
             name,
             origin,
             stands_for: None,
+            class: None,
+            alike: None,
             is_apex: false,
             crossed: Mentions::default(),
         }
@@ -69,14 +80,31 @@ pub struct Search {
     pub subjects: Vec<Subject>,
     /// Whether combinations were left out to keep the search small.
     pub is_cut: bool,
+    /// Why some names may not be treated as the one that stands for them is.
+    pub doubts: Vec<Doubt>,
+    /// The classes that subjects refer to.
+    pub classes: Partition,
     /// Every name is asked with these types, except the many of the origins `Data` and `Neighbour`.
     common_types: BTreeSet<RecordType>,
 }
 
 impl Search {
-    pub fn new(all: &[&Servers], depth: Depth) -> Self {
-        let groups = pool::groups(all);
-        let names = names::collect(all, &groups, depth);
+    /// A search that draws each distinction at least once.
+    pub(super) fn quick(all: &[&Servers]) -> Self {
+        let mut listed = Vec::new();
+        let mut groups = pool::groups(all, &mut |entry, _| {
+            listed.push(entry.name.to_string());
+            Some(listed.len() - 1)
+        });
+        for group in &mut groups {
+            let names = group.entries.iter().map(|position| std::mem::take(&mut listed[*position]));
+            group.literals.extend(names);
+        }
+        let names = names::collect(all, &groups, Depth::Quick, &Scope::new(Purpose::Comparison));
+        Self::planned(all, &groups, Depth::Quick, names)
+    }
+
+    pub(super) fn planned(all: &[&Servers], groups: &[Group], depth: Depth, names: Names) -> Self {
         let mut types: BTreeSet<_> = groups
             .iter()
             .flat_map(|group| &group.types)
@@ -90,7 +118,7 @@ impl Search {
                 .into_iter()
                 .chain([RecordType::A, RecordType::AAAA, RecordType::DS]),
         );
-        let mut planner = Planner::new(all, &groups, depth, other);
+        let mut planner = Planner::new(all, groups, depth, other);
         for entry in names.entries {
             planner.add(entry);
         }
@@ -100,12 +128,19 @@ impl Search {
         Self {
             subjects,
             is_cut,
+            doubts: Vec::new(),
+            classes: Partition::nothing(),
             common_types: if depth == Depth::Thorough {
                 types
             } else {
                 BTreeSet::new()
             },
         }
+    }
+
+    /// Every type that anything tells apart, and one that stands for the rest. A quick search has none.
+    pub fn types(&self) -> &BTreeSet<RecordType> {
+        &self.common_types
     }
 
     /// The queries for one name. Those that make the most natural examples come first.

@@ -262,3 +262,13 @@ fn unbound(all: &[&Servers], sockets: &BTreeSet<Socket>) -> Vec<Socket> {
     open.filter_map(|(_, port)| loopback(*port).find(|socket| !sockets.contains(socket)))
         .collect()
 }
+
+/// A socket for each listener of `servers`.
+pub fn sockets_of(servers: &Servers) -> BTreeSet<Socket> {
+    let blocks = servers.blocks.iter().filter(|block| !block.is_unreachable);
+    let mut all: BTreeSet<Socket> = blocks.flat_map(|block| sockets(block, false)).collect();
+    if all.iter().any(|(address, _)| address.is_some()) {
+        all.extend(unbound(&[servers], &all));
+    }
+    all
+}

@@ -1,9 +1,12 @@
 //! Collects the matchers of some configurations, by the directive that has them.
 
+use std::collections::HashMap;
+
 use coreplan_coredns::Servers;
 use coreplan_coredns::dns::RecordType;
-use coreplan_coredns::plugin::Matcher;
+use coreplan_coredns::plugin::{Entry, Matcher, digest};
 use coreplan_coredns::server::{Block, Instance};
+use coreplan_syntax::Span;
 use ipnet::IpNet;
 
 /// The tests of one directive, or a block's keys. They are the ones most likely to matter together.
@@ -14,6 +17,8 @@ pub struct Group<'a> {
     /// Whether it decides if a query enters the block at all.
     pub is_gate: bool,
     pub literals: Vec<String>,
+    /// The positions of the names that its data lists, in the table of whoever asked for the groups.
+    pub entries: Vec<usize>,
     pub zones: Vec<String>,
     pub patterns: Vec<Matcher>,
     pub types: Vec<RecordType>,
@@ -27,6 +32,7 @@ impl<'a> Group<'a> {
             block,
             is_gate,
             literals: Vec::new(),
+            entries: Vec::new(),
             zones: Vec::new(),
             patterns: Vec::new(),
             types: Vec::new(),
@@ -40,7 +46,7 @@ impl<'a> Group<'a> {
             Matcher::Zone(zone) => self.zones.push(zone),
             Matcher::Type(kind) if !self.types.contains(&kind) => self.types.push(kind),
             Matcher::Client(network) => self.networks.push(network),
-            Matcher::Type(_) | Matcher::Class(_) | Matcher::Opaque(_) => {}
+            Matcher::Type(_) | Matcher::Class(_) | Matcher::Form(_) | Matcher::Opaque(_) => {}
             pattern => self.patterns.push(pattern),
         }
     }
@@ -59,8 +65,21 @@ impl<'a> Group<'a> {
     }
 }
 
+/// Where an entry is listed.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub side: usize,
+    /// The index of its group.
+    pub group: usize,
+    /// It is equal for a plugin and its counterpart on another side.
+    pub owner: u64,
+}
+
+/// Takes note of an entry, and gives its position unless it does not count.
+pub type Table<'t> = &'t mut dyn FnMut(Entry, Site) -> Option<usize>;
+
 /// The groups of all the configurations. Those of one block are next to each other.
-pub fn groups<'a>(all: &[&'a Servers]) -> Vec<Group<'a>> {
+pub fn groups<'a>(all: &[&'a Servers], table: Table) -> Vec<Group<'a>> {
     let mut groups = Vec::new();
     for (side, servers) in all.iter().enumerate() {
         for block in &servers.blocks {
@@ -70,7 +89,7 @@ pub fn groups<'a>(all: &[&'a Servers]) -> Vec<Group<'a>> {
             }
             groups.push(keys);
             for instance in &block.plugins {
-                add_groups(side, servers, block, instance, &mut groups);
+                add_groups(side, servers, block, instance, &mut groups, table);
             }
         }
     }
@@ -84,6 +103,7 @@ fn add_groups<'a>(
     block: &'a Block,
     instance: &Instance,
     groups: &mut Vec<Group<'a>>,
+    table: Table,
 ) {
     let mut heads: Vec<_> = instance
         .stanzas
@@ -91,22 +111,29 @@ fn add_groups<'a>(
         .map(|stanza| stanza.head())
         .collect();
     heads.sort_unstable();
-    let mut current = None;
-    instance.plugin.matchers(servers, &mut |matcher, span| {
-        // What stands in a data file belongs to the directive before it.
+    let stanza_of = |span: Span| {
         let before = heads.partition_point(|head| {
             (head.source, head.range().start) <= (span.source, span.range().start)
         });
-        let stanza = before
-            .checked_sub(1)
-            .filter(|at| heads[*at].source == span.source)
-            .or(current)
-            .unwrap_or(0);
+        before.checked_sub(1).filter(|at| heads[*at].source == span.source)
+    };
+    let mut current = None;
+    let mut by_stanza = HashMap::new();
+    instance.plugin.matchers(servers, &mut |matcher, span| {
+        // What stands in a data file belongs to the directive before it.
+        let stanza = stanza_of(span).or(current).unwrap_or(0);
         if current.replace(stanza) != Some(stanza) {
+            by_stanza.insert(stanza, groups.len());
             groups.push(Group::new(side, block, instance.plugin.is_gate()));
         }
         if let Some(group) = groups.last_mut() {
             group.add(matcher);
         }
+    });
+    let owner = digest((block.title(), instance.spec.name));
+    instance.plugin.entries(servers, &mut |entry| {
+        let own = stanza_of(entry.directive).and_then(|stanza| by_stanza.get(&stanza));
+        let group = own.copied().unwrap_or(groups.len() - 1);
+        groups[group].entries.extend(table(entry, Site { side, group, owner }));
     });
 }

@@ -1,4 +1,6 @@
-//! Makes up names that a plugin's matcher accepts.
+//! Makes up the names that the author of a test is likely to have had in mind, to serve as examples.
+//!
+//! They say nothing of the other names that the test accepts. That takes the automata in `sets`.
 
 use coreplan_coredns::dns::name;
 use coreplan_coredns::plugin::Matcher;
@@ -91,7 +93,7 @@ pub fn guesses(matcher: &Matcher, zone: &str, most: usize) -> Vec<String> {
             }
             found
         }
-        Matcher::Type(_) | Matcher::Class(_) | Matcher::Client(_) | Matcher::Opaque(_) => {
+        Matcher::Form(_) | Matcher::Type(_) | Matcher::Class(_) | Matcher::Client(_) | Matcher::Opaque(_) => {
             Vec::new()
         }
     }

@@ -8,17 +8,17 @@ use std::sync::LazyLock;
 use coreplan_syntax::{Code, Diagnostic, Entry, Lookup, Need, Span, Token, path};
 use regex::{Captures, Regex};
 
-use super::file::{self, Content, Zone, ZoneSet, answers};
-use super::transfer::{self, Peer};
 use crate::dns::{ResponseCode, name};
 use crate::go;
 use crate::go::regex::Pattern;
-use crate::plugin::{Claim, Matcher, Plugin, Role};
+use crate::plugin::{self, Choice, Claim, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Result, Setup, Value};
 use crate::spec::{Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
+use super::file::{self, Content, Zone, ZoneSet, answers};
+use super::transfer::{self, Peer};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Serves every zone file in a folder, taking each zone's name from the file's name.",
@@ -363,6 +363,18 @@ impl Plugin for Auto {
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
         self.zones.matchers(found);
         self.zone_set.matchers(found);
+    }
+
+    fn entries(&self, _: &Servers, found: &mut dyn FnMut(plugin::Entry)) {
+        self.zone_set.entries(found);
+    }
+
+    fn choices(&self, _: &Servers) -> Vec<Choice<'_>> {
+        self.zone_set.choices()
+    }
+
+    fn may_look_up(&self, _: &Servers, zone: &str) -> bool {
+        self.zone_set.may_look_up(zone)
     }
 
     fn preimages(&self, name: &str) -> Vec<String> {

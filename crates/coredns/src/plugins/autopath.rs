@@ -6,15 +6,16 @@ use std::sync::OnceLock;
 
 use coreplan_syntax::{Code, Diagnostic, Entry, Lookup, Need, Span, Token};
 
-use super::kubernetes::view::View;
-use super::kubernetes::{Kubernetes, Pods, matchers, records};
 use crate::dns::{Message, Name, RecordType, ResponseCode, name};
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::mapping::{Mapping, Match};
+use crate::plugin::{Branch, Choice, Effect, Matcher, Plugin, Resumption, Role};
 use crate::server::{Act, Block, Exchange, Halt, Next, Request, Response, Served, Servers};
 use crate::setup::{self, File, Setup};
 use crate::spec::{Input, MANY, PluginSpec, Repeat};
 use crate::world::ResolvConf;
 use crate::zones::Zones;
+use super::kubernetes::{Kubernetes, Pods, matchers, records};
+use super::kubernetes::view::View;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Tries a client's whole search path on its first query, and answers with a CNAME to the name that exists.",
@@ -338,12 +339,31 @@ impl Plugin for Autopath {
             return;
         };
         matchers::clients(view, self.span, found);
-        if view.is_guessing() && view.settings.pods == Pods::Verified {
-            found(
-                Matcher::Opaque("the namespace of the client's Pod".into()),
-                self.span,
-            );
+    }
+
+    fn choices(&self, servers: &Servers) -> Vec<Choice<'_>> {
+        let below = |domain: &str| name::join("", domain);
+        let mut branches = Vec::new();
+        for path in self.paths.get().into_iter().flatten() {
+            for domain in path[1..].iter().map(String::as_str).chain(["."]) {
+                let from = Match::Suffix(below(&path[0]));
+                let mapping = Mapping::implied(from, below(domain), self.span);
+                branches.push(Branch::implied(mapping, Resumption::NextPlugin));
+            }
         }
+        if let Some(view) = View::beside(self, servers)
+            && self.source.is_some()
+            && (view.is_guessing() || view.sample_clients().nth(matchers::MAX_CLIENTS).is_some())
+            && view.settings.pods == Pods::Verified
+        {
+            for zone in view.settings.zones.names().filter(|zone| !zone.ends_with(".arpa.")) {
+                let test = Match::Suffix(below(&name::join("svc", zone)));
+                let effect = Effect::Unknown("the namespace of the client's Pod");
+                branches.push(Branch::new(test, self.span, effect));
+            }
+        }
+        // Every domain of a path may be tried, so none hides another.
+        branches.into_iter().map(Choice::single).collect()
     }
 
     fn preimages(&self, name: &str) -> Vec<String> {

@@ -7,13 +7,13 @@ use std::collections::BTreeSet;
 
 use coreplan_syntax::{Code, Diagnostic, Lookup, Need, Span, Token};
 
-use super::file::{self, Content, Placed, Records, Zone, ZoneSet};
 use crate::dns::{RecordType, codes, name};
 use crate::go;
-use crate::plugin::{Claim, Matcher, Plugin, Role};
+use crate::plugin::{self, Choice, Claim, Matcher, Plugin, Role};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup};
 use crate::spec::{Input, MANY, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
+use super::file::{self, Content, Placed, Records, Zone, ZoneSet};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Serves one zone, and takes updates to it that are signed with a TSIG key.",
@@ -234,6 +234,18 @@ impl Plugin for DynUpdate {
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
         self.zone_set.matchers(found);
+    }
+
+    fn entries(&self, _: &Servers, found: &mut dyn FnMut(plugin::Entry)) {
+        self.zone_set.entries(found);
+    }
+
+    fn choices(&self, _: &Servers) -> Vec<Choice<'_>> {
+        self.zone_set.choices()
+    }
+
+    fn may_look_up(&self, _: &Servers, zone: &str) -> bool {
+        self.zone_set.may_look_up(zone)
     }
 
     fn preimages(&self, name: &str) -> Vec<String> {

@@ -4,16 +4,16 @@
 
 use coreplan_syntax::{Need, Span};
 
-use super::kubernetes;
 use crate::dns::{ResponseCode, name};
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::go::regex::Pattern;
+use crate::mapping::{Mapping, Match};
+use crate::plugin::{Branch, Choice, Matcher, Plugin, Resumption, Role};
 use crate::release::{between, since};
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Result, Setup};
-use crate::spec::{
-    Input, MANY, Merge, NOTHING, OTHER, OptionSpec, PluginSpec, Repeat, Status, option,
-};
+use crate::spec::{Input, MANY, Merge, NOTHING, OTHER, OptionSpec, PluginSpec, Repeat, Status, option};
 use crate::zones::Zones;
+use super::kubernetes;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers `SERVICE.NAMESPACE.FEDERATION.svc.ZONE` locally, or else with a CNAME into the federation's domain.",
@@ -164,6 +164,24 @@ impl Plugin for Federation {
                 *span,
             );
         }
+    }
+
+    fn choices(&self, servers: &Servers) -> Vec<Choice<'_>> {
+        let mut choices = Vec::new();
+        for zone in self.zones.names() {
+            for (label, span) in &self.names {
+                let ending = name::join("", zone);
+                let [label, escaped] = [label, &ending].map(|text| regex::escape(text));
+                let written = format!(r"^(.*\.)?{label}\.([^.]+){escaped}$");
+                let Ok(pattern) = Pattern::new(&written, servers.release) else {
+                    continue;
+                };
+                let to = format!("{{1}}{{2}}{ending}");
+                let mapping = Mapping::implied(Match::Regex(pattern, written), to, *span);
+                choices.push(Choice::single(Branch::implied(mapping, Resumption::NextPlugin)));
+            }
+        }
+        choices
     }
 
     fn preimages(&self, name: &str) -> Vec<String> {

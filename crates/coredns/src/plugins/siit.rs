@@ -211,6 +211,10 @@ impl Plugin for Siit {
         Ok(Response::write(reply))
     }
 
+    fn record_tests(&self) -> Vec<Span> {
+        vec![self.span]
+    }
+
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
         found(Matcher::Type(RecordType::A), self.span);
         found(Matcher::Class(DNSClass::IN), self.span);

@@ -1,6 +1,7 @@
 //! A loaded configuration, the contract between it and its plugins, and queries run through it.
 
 pub mod changes;
+mod choice;
 mod claim;
 mod endpoint;
 mod exchange;

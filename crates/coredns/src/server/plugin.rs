@@ -5,8 +5,9 @@ use std::fmt::Debug;
 
 use coreplan_syntax::{Diagnostic, Span};
 
+pub use super::choice::{Branch, Choice, Effect, Renaming, Resumption};
 pub use super::claim::{Claim, Coverage};
-pub use crate::matcher::Matcher;
+pub use crate::matcher::{Entry, Matcher, digest};
 use crate::server::{Block, Exchange, Halt, Next, Request, Served, Servers};
 
 /// The typed settings of one plugin in one server block. Rules reach them through [`Block::plugin`].
@@ -57,10 +58,29 @@ pub trait Plugin: Any + Debug + Send + Sync {
         Ok(None)
     }
 
-    /// Every distinction that it draws between queries. Two queries that agree on all of them must be treated alike.
+    /// Every distinction that it draws between queries, except its [`Self::entries`]. Two queries that agree on all of
+    /// them must be treated alike.
     fn matchers(&self, _servers: &Servers, _found: &mut dyn FnMut(Matcher, Span)) {}
 
-    /// Names that it would turn into `name` before passing the query on.
+    /// The names that its data lists.
+    fn entries(&self, _servers: &Servers, _found: &mut dyn FnMut(Entry)) {}
+
+    /// Its tests that hide later ones, and all those after which a name is made from the one that was asked.
+    fn choices(&self, _servers: &Servers) -> Vec<Choice<'_>> {
+        Vec::new()
+    }
+
+    /// The lines whose effect depends on the data in a reply's records.
+    fn record_tests(&self) -> Vec<Span> {
+        Vec::new()
+    }
+
+    /// Whether it may ask the server for a name in `zone`. This counts only if its table has `asks_server`.
+    fn may_look_up(&self, _servers: &Servers, _zone: &str) -> bool {
+        true
+    }
+
+    /// Some names that it would turn into `name` before passing the query on. Patterns may have more than it finds.
     fn preimages(&self, _name: &str) -> Vec<String> {
         Vec::new()
     }

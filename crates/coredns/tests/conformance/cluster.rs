@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
+use coreplan_coredns::{Release, Servers, World, load};
 use coreplan_coredns::dns::{codes, name, record};
-use coreplan_coredns::plugin::Matcher;
 use coreplan_coredns::server::{Outcome, Query, Reply};
 use coreplan_coredns::world::Cluster;
 use coreplan_coredns::world::cluster::DnsPolicy;
-use coreplan_coredns::{Release, Servers, World, load};
 use coreplan_syntax::MemoryHost;
 use serde_json::Value;
 
@@ -171,16 +170,19 @@ fn the_trace_says_why() {
 }
 
 #[test]
-fn matchers_name_the_objects() {
+fn entries_name_the_objects() {
     let mut found = Vec::new();
-    start("", Some(MANIFESTS)).matchers(&mut |_, matcher, _| found.push(matcher));
+    let servers = start("", Some(MANIFESTS));
+    for instance in servers.blocks.iter().flat_map(|block| &block.plugins) {
+        instance.plugin.entries(&servers, &mut |entry| found.push(entry.name.to_string()));
+    }
     for name in [
         "_http._tcp.web.default.svc.local.",
         "a.db.data.svc.local.",
         "1.0.1.10.in-addr.arpa.",
         "web.default.ext.",
     ] {
-        assert!(found.contains(&Matcher::Name(name.into())), "{name}");
+        assert!(found.contains(&name.into()), "{name}");
     }
 }
 

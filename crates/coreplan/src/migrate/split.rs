@@ -198,6 +198,9 @@ fn others(loaded: &Loaded, block: &Block) -> Vec<Other> {
                     zones.insert(name);
                 }
             });
+        instance.plugin.entries(&loaded.servers, &mut |entry| {
+            zones.insert(entry.name.into());
+        });
         if has_zone { Some(zones) } else { None }
     };
     let is_backend =

@@ -13,14 +13,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use coreplan_syntax::{Code, Diagnostic, Lookup, Span, Token};
 
-use super::transfer;
-use crate::plugin::{Claim, Matcher, Plugin, Role};
+use crate::plugin::{self, Choice, Claim, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::setup::{self, Kind, Result, Setup, Value};
-use crate::spec::{
-    FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option,
-};
+use crate::spec::{FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option};
+use super::transfer;
 
 pub(super) use load::load;
 pub use records::{Node, Placed, Records};
@@ -231,6 +229,18 @@ impl Plugin for File {
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
         self.0.matchers(found);
+    }
+
+    fn entries(&self, _: &Servers, found: &mut dyn FnMut(plugin::Entry)) {
+        self.0.entries(found);
+    }
+
+    fn choices(&self, _: &Servers) -> Vec<Choice<'_>> {
+        self.0.choices()
+    }
+
+    fn may_look_up(&self, _: &Servers, zone: &str) -> bool {
+        self.0.may_look_up(zone)
     }
 
     fn preimages(&self, name: &str) -> Vec<String> {

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use coreplan_syntax::{Diagnostic, Span};
 
-use super::answers::{ESCAPES_RESOLVED, SRV_KEEPS_CASE};
 use crate::Release;
 use crate::dns::{RData, Record, RecordType, name, rdata, record};
-use crate::plugin::Matcher;
+use crate::mapping::{Mapping, Match};
+use crate::plugin::{Branch, Entry, Matcher, Resumption, digest};
+use super::answers::{ESCAPES_RESOLVED, SRV_KEEPS_CASE};
 
 #[derive(Clone, Debug)]
 pub struct Placed {
@@ -122,7 +123,6 @@ impl Records {
             .iter()
             .filter(|(owner, _)| name::is_in(owner, origin))
         {
-            found(Matcher::Name(owner.clone()), node.span);
             let parent = name::parent(owner).unwrap_or(owner);
             if owner.starts_with("*.") {
                 found(Matcher::Zone(parent.into()), node.span);
@@ -143,6 +143,46 @@ impl Records {
                 found(Matcher::Type(kind), node.span);
             }
         }
+    }
+
+    pub(super) fn entries(&self, origin: &str, directive: Span, found: &mut dyn FnMut(Entry)) {
+        for (owner, node) in self.nodes.iter().filter(|(owner, _)| name::is_in(owner, origin)) {
+            let mut shape = Vec::new();
+            let mut content = Vec::new();
+            for Placed { record, .. } in &node.records {
+                let data = record::data_text(&record.data);
+                let kind = record.record_type();
+                // Any data but an address can lead to other names, or fill a reply.
+                let telling = if kind.is_ip_addr() { "" } else { &data };
+                shape.push(digest((kind, record.ttl.seconds(), telling)));
+                content.push(digest((kind, record.ttl.seconds(), data)));
+            }
+            found(Entry {
+                name: owner,
+                directive,
+                shape: digest(shape),
+                content: digest(content),
+            });
+        }
+    }
+
+    /// A branch for each DNAME, which sends the names below its owner through the server again.
+    pub(super) fn redirections(&self) -> impl Iterator<Item = Branch> {
+        self.redirects.iter().map(|(owner, target)| {
+            let from = Match::Suffix(name::join("", owner));
+            let mapping = Mapping::implied(from, name::join("", target), self.nodes[owner].span);
+            Branch::implied(mapping, Resumption::Server)
+        })
+    }
+
+    /// Whether a CNAME record leads to a name in `zone`, or a DNAME may.
+    pub(super) fn may_lead_to(&self, zone: &str) -> bool {
+        let mut records = self.nodes.values().flat_map(|node| &node.records);
+        !self.redirects.is_empty()
+            || records.any(|placed| match &placed.record.data {
+                RData::CNAME(target) => name::is_in(&name::key(target), zone),
+                _ => false,
+            })
     }
 
     /// The names that a DNAME turns into `name`.

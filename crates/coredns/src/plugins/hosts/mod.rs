@@ -7,13 +7,11 @@ mod table;
 use coreplan_syntax::{Diagnostic, Lookup, Obstacle, Span, Token};
 
 use crate::dns::{RData, Record, RecordType, ResponseCode, name, rdata, record};
-use crate::plugin::{Claim, Coverage, Matcher, Plugin, Role};
+use crate::plugin::{self, Claim, Coverage, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{File, Kind, Opt, Result, Setup, Value};
-use crate::spec::{
-    FALLTHROUGH, Input, MANY, Merge, NOTHING, OTHER, OptionSpec, PluginSpec, option,
-};
+use crate::spec::{FALLTHROUGH, Input, MANY, Merge, NOTHING, OTHER, OptionSpec, PluginSpec, option};
 use crate::zones::Zones;
 
 pub use table::{Entry, Table};
@@ -333,15 +331,16 @@ impl Plugin for Hosts {
         for kind in [RecordType::A, RecordType::AAAA, RecordType::PTR] {
             found(Matcher::Type(kind), self.span);
         }
-        for entry in self.entries() {
-            found(Matcher::Name(entry.name.clone()), entry.span);
-            match (&entry.address, name::parent(&entry.name)) {
-                (_, Some(parent)) if entry.is_wildcard => {
-                    found(Matcher::Zone(parent.into()), entry.span)
-                }
-                (Ok(address), _) => found(Matcher::Name(name::reverse(*address)), entry.span),
-                (Err(_), _) => {}
-            }
+        for entry in Hosts::entries(self).filter(|entry| entry.is_wildcard) {
+            let parent = name::parent(&entry.name).unwrap_or(".");
+            found(Matcher::Zone(parent.into()), entry.span);
+            let child = format!("^[^.]+{}$", regex::escape(&name::join("", parent)));
+            found(Matcher::Form(child), entry.span);
         }
+    }
+
+    fn entries(&self, _: &Servers, found: &mut dyn FnMut(plugin::Entry)) {
+        self.file.list(self.span, found);
+        self.inline.list(self.span, found);
     }
 }

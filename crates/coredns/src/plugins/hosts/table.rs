@@ -5,11 +5,12 @@ use std::net::IpAddr;
 
 use coreplan_syntax::{Need, SourceId, Span, Text};
 
-use super::WILDCARDS;
+use crate::{Release, go};
 use crate::dns::{RecordType, name};
+use crate::plugin::{self, digest};
 use crate::world::hosts_lines;
 use crate::zones::Zones;
-use crate::{Release, go};
+use super::WILDCARDS;
 
 /// CoreDNS stops reading a file, in silence, at a longer line.
 const LONGEST_LINE: usize = 65_535;
@@ -154,6 +155,32 @@ impl Table {
             positions = parent.and_then(|parent| self.by_name.get(&name::join("*", parent)));
         }
         entries(positions)
+    }
+
+    /// Tells `found` of each name, and of the reverse name of each address.
+    pub(super) fn list(&self, directive: Span, found: &mut dyn FnMut(plugin::Entry)) {
+        for (position, entry) in self.entries.iter().enumerate() {
+            let address = entry.address.as_ref().map_err(Need::what);
+            found(plugin::Entry {
+                name: &entry.name,
+                directive,
+                shape: digest((entry.is_served, address.map(IpAddr::is_ipv4))),
+                content: digest(address),
+            });
+            let Ok(address) = address else { continue };
+            let Some(sharing) = self.by_address.get(address) else {
+                continue;
+            };
+            if sharing[0] == position {
+                let names: Vec<&str> = self.at(Some(sharing)).map(|entry| &*entry.name).collect();
+                found(plugin::Entry {
+                    name: &name::reverse(*address),
+                    directive,
+                    shape: digest(names.len()),
+                    content: digest(names),
+                });
+            }
+        }
     }
 
     pub(super) fn reverse(&self, address: IpAddr) -> impl Iterator<Item = &Entry> {

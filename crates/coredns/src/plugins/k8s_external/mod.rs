@@ -6,16 +6,16 @@ mod answers;
 
 use coreplan_syntax::{Code, Diagnostic, Span};
 
-use super::kubernetes::search::Search;
-use super::kubernetes::view::View;
-use super::kubernetes::{self, Kubernetes, matchers};
 use crate::dns::{RecordType, ResponseCode, codes, name};
-use crate::plugin::{Claim, Coverage, Matcher, Plugin, Role};
+use crate::plugin::{Claim, Coverage, Entry, Matcher, Plugin, Role};
 use crate::release::{between, since};
 use crate::server::{Act, Block, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Setup, Value};
 use crate::spec::{FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
+use super::kubernetes::{self, Kubernetes, entries, matchers};
+use super::kubernetes::search::Search;
+use super::kubernetes::view::View;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers `SERVICE.NAMESPACE.ZONE` with a Service's external addresses. It needs `kubernetes`.",
@@ -164,35 +164,41 @@ impl Plugin for External {
         Ok(Response::write(reply))
     }
 
-    fn matchers(&self, servers: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
+    fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
         use RecordType::{A, AAAA, NS, PTR, SOA, SRV};
         self.zones.matchers(found);
         self.fallthrough.matchers(found);
         for kind in [A, AAAA, SRV, PTR, NS, SOA].into_iter() {
             found(Matcher::Type(kind), self.span);
         }
+        for zone in matchers::forward_zones(&self.zones) {
+            let server = name::join(&format!("ns1.{}", self.apex), zone);
+            found(Matcher::Name(server), self.span);
+            let ending = regex::escape(&name::join("", zone));
+            for labels in 1..=4 {
+                let form = format!(r"^[^.]+(\.[^.]+){{{}}}{ending}$", labels - 1);
+                found(Matcher::Form(form), self.span);
+            }
+        }
+    }
+
+    fn entries(&self, servers: &Servers, found: &mut dyn FnMut(Entry)) {
         let Some(view) = View::beside(self, servers) else {
             return;
         };
-        for zone in self
-            .zones
-            .names()
-            .filter(|zone| !zone.is_empty() && !zone.ends_with(".arpa."))
-        {
-            let mut add = |name: String| found(Matcher::Name(name::join(&name, zone)), self.span);
-            add(format!("ns1.{}", self.apex));
-            for (name, namespace) in view.cluster.namespaces() {
-                add(format!("service.{name}"));
-                matchers::service_names(view, &namespace.local, false, &mut |service| {
-                    add(format!("{service}.{name}"))
-                });
+        let mut add = |name: &str, shape, content| {
+            if self.zones.covers(name) {
+                let directive = self.span;
+                found(Entry { name, directive, shape, content });
+            }
+        };
+        for zone in matchers::forward_zones(&self.zones) {
+            for (label, namespace) in view.cluster.namespaces() {
+                let parent = name::join(label, zone);
+                add(&name::join("service", &parent), entries::exposure(view, label), 0);
+                entries::service_names(view, &namespace.local, false, &parent, &mut add);
             }
         }
-        for name in matchers::addresses(view)
-            .map(name::reverse)
-            .filter(|name| self.zones.covers(name))
-        {
-            found(Matcher::Name(name), self.span);
-        }
+        entries::reverse_names(view, &mut add);
     }
 }

@@ -3,6 +3,7 @@
 //! Models CoreDNS's `plugin/kubernetes/setup.go`, `kubernetes.go`, `handler.go` and `parse.go`.
 
 mod connection;
+pub(super) mod entries;
 pub(super) mod matchers;
 mod metadata;
 mod migrate;
@@ -21,15 +22,15 @@ use std::collections::BTreeSet;
 
 use coreplan_syntax::Span;
 
-use super::transfer::{self, Peer};
-use crate::plugin::{Claim, Coverage, Matcher, Plugin, Role};
+use crate::dns::name;
+use crate::plugin::{Claim, Coverage, Entry, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Block, Exchange, Halt, Next, Request, Served, Servers};
 use crate::setup::Kind;
-use crate::spec::{
-    FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option,
-};
+use crate::spec::{FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::world::cluster::ServiceKind;
 use crate::zones::Zones;
+use super::transfer::{self, Peer};
 
 pub use selector::Selector;
 
@@ -243,6 +244,18 @@ impl Plugin for Kubernetes {
     ) -> Result<Option<String>, Halt> {
         label.strip_prefix("kubernetes/").map_or(Ok(None), |label| {
             metadata::value(self, label, exchange, request)
+        })
+    }
+
+    fn entries(&self, servers: &Servers, found: &mut dyn FnMut(Entry)) {
+        entries::list(view::View::new(self, servers), found);
+    }
+
+    fn may_look_up(&self, servers: &Servers, zone: &str) -> bool {
+        let mut services = view::View::new(self, servers).cluster.services();
+        services.any(|service| match &service.kind {
+            ServiceKind::ExternalName(alias) => name::is_in(&name::normalize(alias), zone),
+            _ => false,
         })
     }
 

@@ -4,7 +4,6 @@
 
 mod edns;
 mod index;
-mod names;
 mod preimage;
 mod reply;
 mod rule;
@@ -16,14 +15,14 @@ use std::sync::OnceLock;
 
 use coreplan_syntax::Span;
 
-use crate::plugin::{Matcher, Plugin, Role};
+use crate::plugin::{Choice, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::spec::{Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use index::Index;
 
 pub use edns::{Edns, EdnsAction, EdnsData};
-pub use names::{Mapping, Match};
+pub use crate::mapping::{Mapping, Match};
 pub use rule::{Action, Answer, Field, Rename, Rule};
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -134,6 +133,19 @@ impl Plugin for Rewrite {
         for rule in &self.rules {
             rule.matchers(&mut |matcher| found(matcher, rule.span));
         }
+    }
+
+    fn choices(&self, servers: &Servers) -> Vec<Choice<'_>> {
+        let branches = self.rules.iter().filter_map(|rule| rule.branch(servers.release));
+        vec![Choice {
+            zones: None,
+            branches: branches.collect(),
+        }]
+    }
+
+    fn record_tests(&self) -> Vec<Span> {
+        let testing = self.rules.iter().filter(|rule| rule.tests_records());
+        testing.map(|rule| rule.span).collect()
     }
 
     fn preimages(&self, name: &str) -> Vec<String> {

@@ -4,10 +4,14 @@ use std::collections::HashSet;
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use super::index::Index;
-use super::{Mapping, Match, Rule};
 use crate::dns::name;
 use crate::go::regex::Pattern;
+use crate::mapping::{Piece, pieces};
+use super::{Mapping, Match, Rule};
+use super::index::Index;
+
+
+
 
 /// A rule may turn endlessly many names into one. So many are tried at each choice.
 const MAX_GUESSES: usize = 16;
@@ -55,11 +59,12 @@ pub fn literal(mapping: &Mapping) -> &str {
     let Match::Regex(pattern, _) = &mapping.from else {
         return &mapping.to;
     };
-    pieces(&mapping.to, pattern)
-        .into_iter()
-        .map(|(text, _)| text)
-        .max_by_key(|text| text.len())
-        .unwrap_or_default()
+    let pieces = pieces(&mapping.to, pattern.groups()).into_iter();
+    let texts = pieces.filter_map(|piece| match piece {
+        Piece::Text(text) => Some(text),
+        Piece::Group(_) => None,
+    });
+    texts.max_by_key(|text| text.len()).unwrap_or_default()
 }
 
 fn invert(mapping: &Mapping, target: &str) -> Vec<String> {
@@ -91,52 +96,31 @@ fn invert(mapping: &Mapping, target: &str) -> Vec<String> {
     guesses
 }
 
-/// Fixed text, and the group that follows it.
-type Piece<'t> = (&'t str, Option<usize>);
 /// The text that each group must have matched, where the target settles that.
 type Groups<'t> = Vec<Option<&'t str>>;
 
-fn pieces<'t>(template: &'t str, pattern: &Pattern) -> Vec<Piece<'t>> {
-    let mut pieces = Vec::new();
-    let mut start = 0;
-    for (at, _) in template.match_indices('{') {
-        let digits = template[at + 1..]
-            .split(|next: char| !next.is_ascii_digit())
-            .next()
-            .unwrap_or_default();
-        if let Some(group) = digits
-            .parse()
-            .ok()
-            .filter(|group| *group <= pattern.groups())
-            && template[at..].starts_with(&format!("{{{group}}}"))
-        {
-            pieces.push((&template[start..at], Some(group)));
-            start = at + digits.len() + 2;
-        }
-    }
-    pieces.push((&template[start..], None));
-    pieces
-}
 
 /// The ways in which `target` fits the template.
 fn fits<'t>(pieces: &[Piece], groups: usize, target: &'t str) -> Vec<Groups<'t>> {
     let mut open = vec![(pieces, target, vec![None; groups + 1])];
     let mut found = Vec::new();
     for _ in 0..MAX_STEPS {
-        let Some(([(text, group), later @ ..], rest, groups)) = open.pop() else {
+        let Some((pieces, rest, groups)) = open.pop() else {
             break;
         };
-        match (rest.strip_prefix(text), *group) {
-            (Some(""), None) => found.push(groups),
-            (Some(rest), Some(group)) => {
-                for (taken, rest) in
-                    (0..=rest.len()).filter_map(|length| rest.split_at_checked(length))
-                {
-                    if rest.starts_with(later[0].0)
-                        && groups[group].is_none_or(|earlier| earlier == taken)
+        match pieces {
+            [] if rest.is_empty() => found.push(groups),
+            [Piece::Text(text), later @ ..] => {
+                open.extend(rest.strip_prefix(text).map(|rest| (later, rest, groups)));
+            }
+            [Piece::Group(group), Piece::Text(next), later @ ..] => {
+                let splits = (0..=rest.len()).filter_map(|length| rest.split_at_checked(length));
+                for (taken, rest) in splits {
+                    if let Some(rest) = rest.strip_prefix(next)
+                        && groups[*group].is_none_or(|earlier| earlier == taken)
                     {
                         let mut groups = groups.clone();
-                        groups[group] = Some(taken);
+                        groups[*group] = Some(taken);
                         open.push((later, rest, groups));
                     }
                 }
@@ -148,7 +132,7 @@ fn fits<'t>(pieces: &[Piece], groups: usize, target: &'t str) -> Vec<Groups<'t>>
 }
 
 fn regex_guesses(pattern: &Pattern, template: &str, target: &str) -> Vec<String> {
-    let ways = fits(&pieces(template, pattern), pattern.groups(), target);
+    let ways = fits(&pieces(template, pattern.groups()), pattern.groups(), target);
     if ways.is_empty() {
         return Vec::new();
     }

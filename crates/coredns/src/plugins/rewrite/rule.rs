@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use coreplan_syntax::{Need, Span};
 
-use super::{EXACT_RESTORES, Edns, Mapping, Match};
 use crate::Release;
 use crate::dns::{DNSClass, RecordType, ResponseCode};
-use crate::plugin::Matcher;
+use crate::plugin::{Branch, Effect, Matcher, Renaming, Resumption};
+use super::{EXACT_RESTORES, Edns, Mapping, Match};
 
 #[derive(Debug)]
 pub struct Rule {
@@ -118,16 +118,41 @@ impl Rule {
         }
     }
 
-    pub(super) fn matchers(&self, found: &mut dyn FnMut(Matcher)) {
-        self.names()
-            .map(Match::matcher)
-            .into_iter()
-            .for_each(&mut *found);
+    pub(super) fn branch(&self, release: Release) -> Option<Branch> {
+        let rename = self.rename()?;
+        let owner_rules = rename.answers.iter().filter(|answer| answer.field == Field::Owner);
+        let renaming = Renaming {
+            mapping: rename.mapping.clone(),
+            resumes: if self.stops {
+                Resumption::NextPlugin
+            } else {
+                Resumption::NextBranch
+            },
+            restores: rename.restores_by_itself(release),
+            owner_rules: owner_rules.map(|answer| answer.mapping.clone()).collect(),
+        };
+        let test = rename.mapping.from.clone();
+        Some(Branch::new(test, self.span, Effect::Renames(renaming)))
+    }
+
+    pub(super) fn tests_records(&self) -> bool {
         match &self.action {
-            Action::Name(rename) => rename
-                .answers
-                .iter()
-                .for_each(|answer| found(answer.mapping.from.matcher())),
+            Action::Name(rename) => rename.answers.iter().any(|answer| answer.field == Field::Value),
+            Action::Cname(_) => true,
+            _ => false,
+        }
+    }
+
+    pub(super) fn matchers(&self, found: &mut dyn FnMut(Matcher)) {
+        if let Some(names) = self.names() {
+            found(names.matcher());
+        }
+        match &self.action {
+            Action::Name(rename) => {
+                for answer in &rename.answers {
+                    found(answer.mapping.from.matcher());
+                }
+            }
             Action::Type { from, .. } => found(Matcher::Type(*from)),
             Action::Class { from, .. } => found(Matcher::Class(*from)),
             Action::Cname(_) => found(Matcher::Opaque(

@@ -2,6 +2,7 @@
 //!
 //! Models CoreDNS's `plugin/template/setup.go` and `template.go`.
 
+mod choices;
 mod data;
 mod expressions;
 mod serve;

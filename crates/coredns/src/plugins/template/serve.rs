@@ -2,18 +2,13 @@
 
 use coreplan_syntax::{Need, Span};
 
+use crate::dns::{DNSClass, RData, Record, RecordType, ResponseCode, codes, extended_error, zonefile};
+use crate::go::template::{Fault, Value};
+use crate::plugin::{Choice, Claim, Coverage, Matcher, Plugin, Role};
+use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
+use super::{END_OF_CHAIN_FAILS, MISSES_FAIL, OFFERS_RECURSION, Pattern, RecordTemplate, SILENT_TARGETS_SKIPPED, Template, Templates};
 use super::data::{Data, ROOT};
 use super::expressions::Verdict;
-use super::{
-    END_OF_CHAIN_FAILS, MISSES_FAIL, OFFERS_RECURSION, Pattern, RecordTemplate,
-    SILENT_TARGETS_SKIPPED, Template, Templates,
-};
-use crate::dns::{
-    DNSClass, RData, Record, RecordType, ResponseCode, codes, extended_error, zonefile,
-};
-use crate::go::template::{Fault, Value};
-use crate::plugin::{Claim, Coverage, Matcher, Plugin, Role};
-use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
 
 impl Plugin for Templates {
     fn role(&self) -> Role {
@@ -92,6 +87,14 @@ impl Plugin for Templates {
             return Err(Halt::Panic);
         }
         next.serve(exchange, request)
+    }
+
+    fn choices(&self, servers: &Servers) -> Vec<Choice<'_>> {
+        super::choices::of(&self.templates, servers.release)
+    }
+
+    fn may_look_up(&self, _: &Servers, zone: &str) -> bool {
+        self.templates.iter().any(|template| template.may_look_up(zone))
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {

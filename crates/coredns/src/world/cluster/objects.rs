@@ -8,7 +8,7 @@ use crate::dns::RecordType;
 pub type Labels = BTreeMap<String, String>;
 
 /// A Service or a ServiceImport.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Service {
     pub name: String,
     pub namespace: String,
@@ -23,7 +23,7 @@ pub struct Service {
     pub awaits_balancer: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ServiceKind {
     /// Never empty. The primary address is first.
     ClusterIp(Vec<IpAddr>),
@@ -50,7 +50,7 @@ impl Service {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Host {
     Address(IpAddr),
     /// With a final dot.
@@ -65,7 +65,7 @@ impl Host {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Port {
     pub name: String,
     /// In lower case.
@@ -74,7 +74,7 @@ pub struct Port {
 }
 
 /// An EndpointSlice, or one subset of an Endpoints object.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Slice {
     /// The name of its Service, which need not exist.
     pub service: String,
@@ -93,7 +93,7 @@ impl Slice {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Endpoint {
     pub address: IpAddr,
     pub hostname: Option<String>,

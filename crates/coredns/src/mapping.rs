@@ -1,11 +1,11 @@
-//! How rules match names and make new ones. Names are plain text here, with no regard for labels.
+//! How `rewrite` and other plugins match names and make new ones. Names are plain text here, with no regard for labels.
 
 use std::fmt;
 
 use coreplan_syntax::Span;
 
 use crate::go::regex::Pattern;
-use crate::plugin::Matcher;
+use crate::matcher::Matcher;
 
 /// The texts are as CoreDNS holds them: outside `cname` rules, in lower case and with a final dot.
 #[derive(Clone, Debug)]
@@ -51,7 +51,7 @@ impl Match {
 }
 
 /// What a name that fails the match does: "is not …", "does not end in …".
-pub(super) struct Miss<'a>(pub &'a Match);
+pub(crate) struct Miss<'a>(pub &'a Match);
 
 impl fmt::Display for Miss<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -75,6 +75,16 @@ pub struct Mapping {
 }
 
 impl Mapping {
+    /// A mapping that a plugin applies without its being written out, for the line at `span`.
+    pub(crate) fn implied(from: Match, to: String, span: Span) -> Self {
+        Self {
+            from,
+            to,
+            from_span: span,
+            to_span: span,
+        }
+    }
+
     /// The new name, which need not be a valid one. `None` if `name` does not match.
     pub fn apply(&self, name: &str) -> Option<String> {
         let to = &self.to;
@@ -95,6 +105,34 @@ impl Mapping {
             _ => false,
         }
     }
+}
+
+/// A part of the name that a [`Mapping`] makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Piece<'t> {
+    Text(&'t str),
+    /// What the group with this number matched.
+    Group(usize),
+}
+
+/// The parts of `template`, for a pattern with so many groups. Texts, which may be empty, and groups take turns.
+pub fn pieces(template: &str, groups: usize) -> Vec<Piece<'_>> {
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    for (at, _) in template.match_indices('{') {
+        let Some((digits, _)) = template[at + 1..].split_once('}') else {
+            break;
+        };
+        if let Ok(group) = digits.parse::<usize>()
+            && group <= groups
+            && group.to_string() == digits
+        {
+            pieces.extend([Piece::Text(&template[start..at]), Piece::Group(group)]);
+            start = at + digits.len() + 2;
+        }
+    }
+    pieces.push(Piece::Text(&template[start..]));
+    pieces
 }
 
 /// Far longer than any name, even one written all in escapes.

@@ -1,0 +1,357 @@
+//! Splits all names into the classes that some configurations treat alike.
+//!
+//! A block's plugins are walked from the last to the first, gathering the sets of names that each tells apart. Where a
+//! plugin renames a query, all that was gathered behind it is pulled back through the renaming. So two names of one class
+//! pass the same tests at every point of their way, whatever they have become by then.
+//!
+//! Names that are spelt out are not in the automata, since each is asked by itself. The exception is behind a renaming
+//! that can make one such name from many.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use coreplan_coredns::Servers;
+use coreplan_coredns::mapping::Match;
+use coreplan_coredns::plugin::{Branch, Choice, Effect, Matcher, Renaming, Resumption, Role};
+use coreplan_coredns::plugins::forward::routes_in;
+use coreplan_coredns::server::{Block, Instance};
+use coreplan_syntax::Span;
+
+use super::literals::Literals;
+use super::scope::{Purpose, Scope};
+use crate::sets::{Budget, Partition, TooLarge};
+
+/// How many times a query is followed back into a server after it was renamed.
+const MAX_REENTRIES: usize = 3;
+
+/// A reason why the names of a class may not all be treated alike.
+#[derive(Clone, Debug)]
+pub struct Doubt {
+    /// The index of its configuration.
+    pub side: usize,
+    pub block: usize,
+    /// Whether the names that it is about may go on to other blocks.
+    pub reaches_further: bool,
+    /// The tests that it is about. There is at least one.
+    pub spans: Vec<Span>,
+    pub text: String,
+}
+
+/// A block, with the index of its configuration.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    side: usize,
+    block: &'a Block,
+    /// How many times the query has entered a server again.
+    reentries: usize,
+}
+
+struct Builder<'a> {
+    all: &'a [&'a Servers],
+    scope: &'a Scope,
+    literals: Literals<'a>,
+    budget: Budget,
+    doubts: Vec<Doubt>,
+    sets: HashMap<Matcher, Rc<Partition>>,
+    /// The partition of each site, by its side, its block and its number of entries.
+    blocks: HashMap<[usize; 3], Rc<Partition>>,
+    /// Likewise for a whole configuration.
+    servers: HashMap<[usize; 2], Rc<Partition>>,
+}
+
+/// The classes of the names in `scope`, and the doubts that they refer to by position.
+pub fn split(all: &[&Servers], scope: &Scope, literals: Literals) -> (Partition, Vec<Doubt>) {
+    let mut builder = Builder {
+        all,
+        scope,
+        literals,
+        budget: Budget::default(),
+        doubts: Vec::new(),
+        sets: HashMap::new(),
+        blocks: HashMap::new(),
+        servers: HashMap::new(),
+    };
+    let partition = builder.whole().unwrap_or_else(|TooLarge| builder.given_up());
+    (partition, builder.doubts)
+}
+
+/// Whether a query that `block` has renamed may enter a server again under its new name.
+pub fn may_reenter(servers: &Servers, block: &Block) -> bool {
+    let mut upstreams = routes_in(block).flat_map(|route| &route.upstreams);
+    asks_again(block) || upstreams.any(|upstream| upstream.own_listener(servers).is_some())
+}
+
+/// Whether a plugin such as `dns64` asks the server for the very name that it was given.
+fn asks_again(block: &Block) -> bool {
+    let mut plugins = block.plugins.iter();
+    plugins.any(|instance| instance.spec.asks_server && instance.plugin.role() == Role::Filter)
+}
+
+fn is_pattern(matcher: &Matcher) -> bool {
+    matches!(matcher, Matcher::Prefix(_) | Matcher::Suffix(_) | Matcher::Substring(_) | Matcher::Regex(_))
+}
+
+impl<'a> Builder<'a> {
+    fn sites(&self) -> impl Iterator<Item = Site<'a>> + use<'a> {
+        let scope = self.scope;
+        let sides = self.all.iter().enumerate();
+        let all = sides.flat_map(|(side, servers)| servers.blocks.iter().map(move |block| Site { side, block, reentries: 0 }));
+        all.filter(move |site| site.block.keys.iter().any(|key| scope.meets(&key.zone)))
+    }
+
+    fn whole(&mut self) -> Result<Partition, TooLarge> {
+        let scope = self.scope;
+        let mut parts = Vec::new();
+        for site in self.sites() {
+            parts.push(self.block(site)?);
+        }
+        parts.extend(scope.mentions().map(|zone| Rc::new(Partition::zone(zone))));
+        let budget = &mut self.budget;
+        let inside = Partition::zones(scope.zones.iter().map(String::as_str), budget)?;
+        let left_out = Partition::zones(scope.except.iter().map(String::as_str), budget)?;
+        let names = Partition::names().and(&inside, budget)?.and(&left_out.complement(), budget)?;
+        names.split_by(&Vec::from_iter(parts.iter().map(Rc::as_ref)), budget)
+    }
+
+    /// One class of all names, which is in doubt for every block.
+    fn given_up(&mut self) -> Partition {
+        let mut partition = Partition::everything();
+        for site in self.sites() {
+            let mut spans = Vec::new();
+            for instance in &site.block.plugins {
+                instance.plugin.matchers(self.all[site.side], &mut |matcher, span| {
+                    if is_pattern(&matcher) {
+                        spans.push(span);
+                    }
+                });
+            }
+            spans.push(site.block.head());
+            let text = "the zones and patterns tell too many kinds of name apart to try them all";
+            partition = partition.with_doubt(self.doubt(site, spans, text.into(), true));
+        }
+        partition
+    }
+
+    fn doubt(&mut self, site: Site, spans: Vec<Span>, text: String, reaches_further: bool) -> usize {
+        self.doubts.push(Doubt {
+            side: site.side,
+            block: site.block.index,
+            reaches_further: reaches_further || may_reenter(self.all[site.side], site.block),
+            spans,
+            text,
+        });
+        self.doubts.len() - 1
+    }
+
+    fn set(&mut self, matcher: Matcher) -> Result<Rc<Partition>, TooLarge> {
+        if let Some(known) = self.sets.get(&matcher) {
+            return Ok(known.clone());
+        }
+        let set = Rc::new(Partition::matching(&matcher, &mut self.budget)?);
+        self.sets.insert(matcher, set.clone());
+        Ok(set)
+    }
+
+    /// The names that may come to a block, split by all that can happen to them from there on.
+    fn block(&mut self, site: Site<'a>) -> Result<Rc<Partition>, TooLarge> {
+        let key = [site.side, site.block.index, site.reentries];
+        if let Some(known) = self.blocks.get(&key) {
+            return Ok(known.clone());
+        }
+        let plugins = &site.block.plugins;
+        let choices = Vec::from_iter(plugins.iter().map(|instance| instance.plugin.choices(self.all[site.side])));
+        let mut branches = choices.iter().flatten().flat_map(|choice| &choice.branches);
+        let renames = branches.any(|branch| branch.renaming().is_some());
+
+        let mut parts = Vec::from_iter(site.block.keys.iter().map(|key| Rc::new(Partition::zone(&key.zone))));
+        let onward = if renames { self.onward(site)? } else { Vec::new() };
+        for (instance, choices) in plugins.iter().zip(&choices).rev() {
+            parts.extend(self.plain_tests(site, instance, choices)?);
+            let mut behind = Behind {
+                parts: parts.iter().chain(&onward).cloned().collect(),
+                product: None,
+                reenters: !onward.is_empty(),
+            };
+            for choice in choices {
+                let is_met = choice.zones.is_none_or(|zones| zones.names().any(|zone| self.scope.meets(zone)));
+                if !choice.branches.is_empty() && (is_met || renames || site.reentries > 0) {
+                    parts.push(Rc::new(self.choice(site, instance, choice, &mut behind)?));
+                }
+            }
+        }
+        let entrance = self.entrance(site)?;
+        let partition = Rc::new(entrance.split_by(&Vec::from_iter(parts.iter().map(Rc::as_ref)), &mut self.budget)?);
+        self.blocks.insert(key, partition.clone());
+        Ok(partition)
+    }
+
+    /// The set of the names that may come to a block.
+    fn entrance(&mut self, site: Site) -> Result<Partition, TooLarge> {
+        let servers = self.all[site.side];
+        let block = site.block;
+        let zones = Partition::zones(block.keys.iter().map(|key| key.zone.as_str()), &mut self.budget)?;
+        // A DS query passes over a longer zone for any shorter one but the root, so only the root can be ruled out.
+        if block.keys.iter().any(|key| key.zone != ".") {
+            return Ok(zones);
+        }
+        let takes_all = |&(other, key): &(usize, usize)| {
+            let other = &servers.blocks[other];
+            other.view.is_none() && other.keys[key].filter.is_none() && other.chain().next().is_some()
+        };
+        let is_own = |rivals: &Vec<(usize, usize)>| rivals.iter().any(|(other, _)| *other == block.index);
+        let own = servers.listeners.iter().filter(|listener| listener.zones.get(".").is_some_and(is_own));
+        let taken = own.map(|listener| {
+            let zones = listener.zones.iter().filter(|(zone, rivals)| *zone != "." && rivals.iter().any(takes_all));
+            zones.map(|(zone, _)| zone.as_str()).collect::<HashSet<_>>()
+        });
+        let everywhere = taken.reduce(|a, b| &a & &b).unwrap_or_default();
+        Ok(Partition::zones(everywhere.into_iter(), &mut self.budget)?.complement())
+    }
+
+    /// The partitions of the blocks to which `site` may send a query under its new name.
+    fn onward(&mut self, site: Site<'a>) -> Result<Vec<Rc<Partition>>, TooLarge> {
+        let servers = self.all[site.side];
+        let mut parts = Vec::new();
+        if asks_again(site.block) {
+            parts.push(self.server(site, site.side)?);
+        }
+        if self.scope.purpose != Purpose::Comparison && site.side + 1 < self.all.len() {
+            parts.push(self.server(site, site.side + 1)?);
+        }
+        let upstreams = routes_in(site.block).flat_map(|route| &route.upstreams);
+        let listeners = upstreams.filter_map(|upstream| upstream.own_listener(servers));
+        let mut blocks = Vec::from_iter(listeners.flat_map(|listener| listener.zones.values().flatten()).map(|(block, _)| *block));
+        blocks.sort_unstable();
+        blocks.dedup();
+        for block in blocks {
+            parts.push(self.reentered(site, site.side, &servers.blocks[block])?);
+        }
+        Ok(parts)
+    }
+
+    /// The partition of a whole configuration, for a query that `from` sends there.
+    fn server(&mut self, from: Site<'a>, side: usize) -> Result<Rc<Partition>, TooLarge> {
+        if let Some(known) = self.servers.get(&[side, from.reentries]) {
+            return Ok(known.clone());
+        }
+        let mut parts = Vec::new();
+        for block in &self.all[side].blocks {
+            parts.push(self.reentered(from, side, block)?);
+        }
+        let partition = Rc::new(Partition::all(&parts, &mut self.budget)?);
+        self.servers.insert([side, from.reentries], partition.clone());
+        Ok(partition)
+    }
+
+    fn reentered(&mut self, from: Site, side: usize, block: &'a Block) -> Result<Rc<Partition>, TooLarge> {
+        let reentries = from.reentries + 1;
+        let site = Site { side, block, reentries };
+        if reentries <= MAX_REENTRIES {
+            return self.block(site);
+        }
+        let text = "a name may be changed and sent through the server again too many times to follow";
+        let doubt = self.doubt(site, vec![block.head()], text.into(), true);
+        Ok(Rc::new(self.entrance(site)?.with_doubt(doubt)))
+    }
+
+    /// The sets of a plugin's tests, apart from single names and from those that are in its choices.
+    fn plain_tests(&mut self, site: Site, instance: &Instance, choices: &[Choice]) -> Result<Vec<Rc<Partition>>, TooLarge> {
+        let chosen: HashSet<Span> = choices.iter().flat_map(|choice| &choice.branches).map(|branch| branch.span).collect();
+        let mut seen = HashSet::new();
+        let mut tests = Vec::new();
+        instance.plugin.matchers(self.all[site.side], &mut |matcher, span| {
+            let counts = matches!(matcher, Matcher::Zone(_) | Matcher::Form(_)) || is_pattern(&matcher) && !chosen.contains(&span);
+            if counts && seen.insert(matcher.clone()) {
+                tests.push(matcher);
+            }
+        });
+        tests.into_iter().map(|matcher| self.set(matcher)).collect()
+    }
+
+    fn choice(&mut self, site: Site<'a>, instance: &Instance, choice: &Choice, behind: &mut Behind) -> Result<Partition, TooLarge> {
+        let plugin = instance.spec.name;
+        let mut later = Vec::new();
+        // The name of an exact rule is asked by itself.
+        let branches = choice.branches.iter().filter(|branch| !matches!(branch.test, Match::Exact(_)));
+        for branch in branches.clone().rev() {
+            later.push(self.branch(site, plugin, branch, &later, behind));
+        }
+        later.reverse();
+        let first = Partition::first(&later, &mut self.budget).unwrap_or_else(|TooLarge| {
+            let text = format!("the patterns of `{plugin}` tell too many kinds of name apart to try them all");
+            let spans = branches.map(|branch| branch.span).collect();
+            Partition::doubted(self.doubt(site, spans, text, instance.spec.asks_server))
+        });
+        match choice.zones {
+            Some(zones) => Partition::zones(zones.names(), &mut self.budget)?.split_by(&[&first], &mut self.budget),
+            None => Ok(first),
+        }
+    }
+
+    /// The names that pass the test of `branch`, split by what follows. `later` has the later branches, last first.
+    fn branch(&mut self, site: Site<'a>, plugin: &str, branch: &Branch, later: &[Rc<Partition>], behind: &mut Behind) -> Rc<Partition> {
+        let followed = match &branch.effect {
+            Effect::Answers => self.set(branch.test.matcher()),
+            Effect::Renames(renaming) => self.renamed(site, renaming, later, behind).map(Rc::new),
+            Effect::Unknown(_) => Err(TooLarge),
+        };
+        followed.unwrap_or_else(|TooLarge| {
+            let text = match branch.effect {
+                Effect::Unknown(what) => format!("the search cannot cover {what}"),
+                _ => format!("the names that this `{plugin}` takes are too varied to follow"),
+            };
+            let resumes = branch.renaming().map(|renaming| renaming.resumes);
+            let doubt = self.doubt(site, vec![branch.span], text, resumes.is_none_or(|at| at == Resumption::Server));
+            // A set that is too wide must not hide later branches, but a doubt on it covers those too.
+            let taken = self.set(branch.test.matcher()).map_or_else(|TooLarge| Partition::everything(), Rc::unwrap_or_clone);
+            Rc::new(taken.with_doubt(doubt))
+        })
+    }
+
+    fn renamed(&mut self, site: Site<'a>, renaming: &Renaming, later: &[Rc<Partition>], behind: &mut Behind) -> Result<Partition, TooLarge> {
+        let mapping = &renaming.mapping;
+        if mapping.is_constant() {
+            return self.set(mapping.from.matcher()).map(Rc::unwrap_or_clone);
+        }
+        let mut targets = vec![behind.product(&mut self.budget)?];
+        match renaming.resumes {
+            Resumption::NextPlugin => {}
+            Resumption::NextBranch => {
+                let in_order = Vec::from_iter(later.iter().rev().cloned());
+                targets.push(Rc::new(Partition::first(&in_order, &mut self.budget)?));
+            }
+            Resumption::Server => targets.push(self.server(site, site.side)?),
+        }
+        for rule in &renaming.owner_rules {
+            targets.push(self.set(rule.from.matcher())?);
+        }
+        // The one name that a prefix or suffix rule turns into a listed one is asked by itself, within the same block.
+        let is_inverted = matches!(mapping.from, Match::Prefix(_) | Match::Suffix(_))
+            && renaming.resumes != Resumption::Server
+            && !behind.reenters;
+        if !is_inverted {
+            targets.push(self.literals.made_by(mapping, &mut self.budget)?);
+        }
+        let pulled = targets.iter().map(|target| target.pulled_back(mapping, &mut self.budget));
+        Partition::all(&pulled.collect::<Result<Vec<_>, _>>()?, &mut self.budget)
+    }
+}
+
+/// All that tells names apart from one plugin on.
+struct Behind {
+    parts: Vec<Rc<Partition>>,
+    product: Option<Rc<Partition>>,
+    /// Whether some of it is in other blocks.
+    reenters: bool,
+}
+
+impl Behind {
+    /// A text that is no name is `NO_MATCH` in it.
+    fn product(&mut self, budget: &mut Budget) -> Result<Rc<Partition>, TooLarge> {
+        if let Some(known) = &self.product {
+            return Ok(known.clone());
+        }
+        let parts = Vec::from_iter(self.parts.iter().map(Rc::as_ref));
+        Ok(self.product.insert(Rc::new(Partition::names().split_by(&parts, budget)?)).clone())
+    }
+}
