@@ -20,6 +20,7 @@ mod matcher;
 pub mod plugins;
 pub mod server;
 pub mod suggest;
+mod text_index;
 pub mod world;
 pub mod zones;
 

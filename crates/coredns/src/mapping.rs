@@ -97,6 +97,11 @@ impl Mapping {
         }
     }
 
+    /// Whether both have the same test and the same new name, wherever they stand.
+    pub fn is_written_as(&self, other: &Self) -> bool {
+        self.to == other.to && self.from.matcher() == other.from.matcher()
+    }
+
     /// Whether the new name is written out in full, and takes nothing from the old one.
     pub fn is_constant(&self) -> bool {
         match &self.from {

@@ -17,25 +17,13 @@ use coreplan_coredns::plugins::forward::routes_in;
 use coreplan_coredns::server::{Block, Instance};
 use coreplan_syntax::Span;
 
+use super::doubt::Doubt;
 use super::literals::Literals;
 use super::scope::{Purpose, Scope};
 use crate::sets::{Budget, Partition, TooLarge};
 
 /// How many times a query is followed back into a server after it was renamed.
 const MAX_REENTRIES: usize = 3;
-
-/// A reason why the names of a class may not all be treated alike.
-#[derive(Clone, Debug)]
-pub struct Doubt {
-    /// The index of its configuration.
-    pub side: usize,
-    pub block: usize,
-    /// Whether the names that it is about may go on to other blocks.
-    pub reaches_further: bool,
-    /// The tests that it is about. There is at least one.
-    pub spans: Vec<Span>,
-    pub text: String,
-}
 
 /// A block, with the index of its configuration.
 #[derive(Clone, Copy)]
@@ -71,7 +59,9 @@ pub fn split(all: &[&Servers], scope: &Scope, literals: Literals) -> (Partition,
         blocks: HashMap::new(),
         servers: HashMap::new(),
     };
-    let partition = builder.whole().unwrap_or_else(|TooLarge| builder.given_up());
+    let partition = builder
+        .whole()
+        .unwrap_or_else(|TooLarge| builder.given_up());
     (partition, builder.doubts)
 }
 
@@ -88,14 +78,23 @@ fn asks_again(block: &Block) -> bool {
 }
 
 fn is_pattern(matcher: &Matcher) -> bool {
-    matches!(matcher, Matcher::Prefix(_) | Matcher::Suffix(_) | Matcher::Substring(_) | Matcher::Regex(_))
+    matches!(
+        matcher,
+        Matcher::Prefix(_) | Matcher::Suffix(_) | Matcher::Substring(_) | Matcher::Regex(_)
+    )
 }
 
 impl<'a> Builder<'a> {
     fn sites(&self) -> impl Iterator<Item = Site<'a>> + use<'a> {
         let scope = self.scope;
         let sides = self.all.iter().enumerate();
-        let all = sides.flat_map(|(side, servers)| servers.blocks.iter().map(move |block| Site { side, block, reentries: 0 }));
+        let all = sides.flat_map(|(side, servers)| {
+            servers.blocks.iter().map(move |block| Site {
+                side,
+                block,
+                reentries: 0,
+            })
+        });
         all.filter(move |site| site.block.keys.iter().any(|key| scope.meets(&key.zone)))
     }
 
@@ -109,7 +108,9 @@ impl<'a> Builder<'a> {
         let budget = &mut self.budget;
         let inside = Partition::zones(scope.zones.iter().map(String::as_str), budget)?;
         let left_out = Partition::zones(scope.except.iter().map(String::as_str), budget)?;
-        let names = Partition::names().and(&inside, budget)?.and(&left_out.complement(), budget)?;
+        let names = Partition::names()
+            .and(&inside, budget)?
+            .and(&left_out.complement(), budget)?;
         names.split_by(&Vec::from_iter(parts.iter().map(Rc::as_ref)), budget)
     }
 
@@ -119,11 +120,13 @@ impl<'a> Builder<'a> {
         for site in self.sites() {
             let mut spans = Vec::new();
             for instance in &site.block.plugins {
-                instance.plugin.matchers(self.all[site.side], &mut |matcher, span| {
-                    if is_pattern(&matcher) {
-                        spans.push(span);
-                    }
-                });
+                instance
+                    .plugin
+                    .matchers(self.all[site.side], &mut |matcher, span| {
+                        if is_pattern(&matcher) {
+                            spans.push(span);
+                        }
+                    });
             }
             spans.push(site.block.head());
             let text = "the zones and patterns tell too many kinds of name apart to try them all";
@@ -132,7 +135,13 @@ impl<'a> Builder<'a> {
         partition
     }
 
-    fn doubt(&mut self, site: Site, spans: Vec<Span>, text: String, reaches_further: bool) -> usize {
+    fn doubt(
+        &mut self,
+        site: Site,
+        spans: Vec<Span>,
+        text: String,
+        reaches_further: bool,
+    ) -> usize {
         self.doubts.push(Doubt {
             side: site.side,
             block: site.block.index,
@@ -159,12 +168,25 @@ impl<'a> Builder<'a> {
             return Ok(known.clone());
         }
         let plugins = &site.block.plugins;
-        let choices = Vec::from_iter(plugins.iter().map(|instance| instance.plugin.choices(self.all[site.side])));
+        let choices = Vec::from_iter(
+            plugins
+                .iter()
+                .map(|instance| instance.plugin.choices(self.all[site.side])),
+        );
         let mut branches = choices.iter().flatten().flat_map(|choice| &choice.branches);
         let renames = branches.any(|branch| branch.renaming().is_some());
 
-        let mut parts = Vec::from_iter(site.block.keys.iter().map(|key| Rc::new(Partition::zone(&key.zone))));
-        let onward = if renames { self.onward(site)? } else { Vec::new() };
+        let mut parts = Vec::from_iter(
+            site.block
+                .keys
+                .iter()
+                .map(|key| Rc::new(Partition::zone(&key.zone))),
+        );
+        let onward = if renames {
+            self.onward(site)?
+        } else {
+            Vec::new()
+        };
         for (instance, choices) in plugins.iter().zip(&choices).rev() {
             parts.extend(self.plain_tests(site, instance, choices)?);
             let mut behind = Behind {
@@ -173,14 +195,19 @@ impl<'a> Builder<'a> {
                 reenters: !onward.is_empty(),
             };
             for choice in choices {
-                let is_met = choice.zones.is_none_or(|zones| zones.names().any(|zone| self.scope.meets(zone)));
+                let is_met = choice
+                    .zones
+                    .is_none_or(|zones| zones.names().any(|zone| self.scope.meets(zone)));
                 if !choice.branches.is_empty() && (is_met || renames || site.reentries > 0) {
                     parts.push(Rc::new(self.choice(site, instance, choice, &mut behind)?));
                 }
             }
         }
         let entrance = self.entrance(site)?;
-        let partition = Rc::new(entrance.split_by(&Vec::from_iter(parts.iter().map(Rc::as_ref)), &mut self.budget)?);
+        let partition = Rc::new(entrance.split_by(
+            &Vec::from_iter(parts.iter().map(Rc::as_ref)),
+            &mut self.budget,
+        )?);
         self.blocks.insert(key, partition.clone());
         Ok(partition)
     }
@@ -189,19 +216,31 @@ impl<'a> Builder<'a> {
     fn entrance(&mut self, site: Site) -> Result<Partition, TooLarge> {
         let servers = self.all[site.side];
         let block = site.block;
-        let zones = Partition::zones(block.keys.iter().map(|key| key.zone.as_str()), &mut self.budget)?;
+        let zones = Partition::zones(
+            block.keys.iter().map(|key| key.zone.as_str()),
+            &mut self.budget,
+        )?;
         // A DS query passes over a longer zone for any shorter one but the root, so only the root can be ruled out.
         if block.keys.iter().any(|key| key.zone != ".") {
             return Ok(zones);
         }
         let takes_all = |&(other, key): &(usize, usize)| {
             let other = &servers.blocks[other];
-            other.view.is_none() && other.keys[key].filter.is_none() && other.chain().next().is_some()
+            other.view.is_none()
+                && other.keys[key].filter.is_none()
+                && other.chain().next().is_some()
         };
-        let is_own = |rivals: &Vec<(usize, usize)>| rivals.iter().any(|(other, _)| *other == block.index);
-        let own = servers.listeners.iter().filter(|listener| listener.zones.get(".").is_some_and(is_own));
+        let is_own =
+            |rivals: &Vec<(usize, usize)>| rivals.iter().any(|(other, _)| *other == block.index);
+        let own = servers
+            .listeners
+            .iter()
+            .filter(|listener| listener.zones.get(".").is_some_and(is_own));
         let taken = own.map(|listener| {
-            let zones = listener.zones.iter().filter(|(zone, rivals)| *zone != "." && rivals.iter().any(takes_all));
+            let zones = listener
+                .zones
+                .iter()
+                .filter(|(zone, rivals)| *zone != "." && rivals.iter().any(takes_all));
             zones.map(|(zone, _)| zone.as_str()).collect::<HashSet<_>>()
         });
         let everywhere = taken.reduce(|a, b| &a & &b).unwrap_or_default();
@@ -220,7 +259,11 @@ impl<'a> Builder<'a> {
         }
         let upstreams = routes_in(site.block).flat_map(|route| &route.upstreams);
         let listeners = upstreams.filter_map(|upstream| upstream.own_listener(servers));
-        let mut blocks = Vec::from_iter(listeners.flat_map(|listener| listener.zones.values().flatten()).map(|(block, _)| *block));
+        let mut blocks = Vec::from_iter(
+            listeners
+                .flat_map(|listener| listener.zones.values().flatten())
+                .map(|(block, _)| *block),
+        );
         blocks.sort_unstable();
         blocks.dedup();
         for block in blocks {
@@ -239,57 +282,99 @@ impl<'a> Builder<'a> {
             parts.push(self.reentered(from, side, block)?);
         }
         let partition = Rc::new(Partition::all(&parts, &mut self.budget)?);
-        self.servers.insert([side, from.reentries], partition.clone());
+        self.servers
+            .insert([side, from.reentries], partition.clone());
         Ok(partition)
     }
 
-    fn reentered(&mut self, from: Site, side: usize, block: &'a Block) -> Result<Rc<Partition>, TooLarge> {
+    fn reentered(
+        &mut self,
+        from: Site,
+        side: usize,
+        block: &'a Block,
+    ) -> Result<Rc<Partition>, TooLarge> {
         let reentries = from.reentries + 1;
-        let site = Site { side, block, reentries };
+        let site = Site {
+            side,
+            block,
+            reentries,
+        };
         if reentries <= MAX_REENTRIES {
             return self.block(site);
         }
-        let text = "a name may be changed and sent through the server again too many times to follow";
+        let text =
+            "a name may be changed and sent through the server again too many times to follow";
         let doubt = self.doubt(site, vec![block.head()], text.into(), true);
         Ok(Rc::new(self.entrance(site)?.with_doubt(doubt)))
     }
 
     /// The sets of a plugin's tests, apart from single names and from those that are in its choices.
-    fn plain_tests(&mut self, site: Site, instance: &Instance, choices: &[Choice]) -> Result<Vec<Rc<Partition>>, TooLarge> {
-        let chosen: HashSet<Span> = choices.iter().flat_map(|choice| &choice.branches).map(|branch| branch.span).collect();
+    fn plain_tests(
+        &mut self,
+        site: Site,
+        instance: &Instance,
+        choices: &[Choice],
+    ) -> Result<Vec<Rc<Partition>>, TooLarge> {
+        let chosen: HashSet<Span> = choices
+            .iter()
+            .flat_map(|choice| &choice.branches)
+            .map(|branch| branch.span)
+            .collect();
         let mut seen = HashSet::new();
         let mut tests = Vec::new();
-        instance.plugin.matchers(self.all[site.side], &mut |matcher, span| {
-            let counts = matches!(matcher, Matcher::Zone(_) | Matcher::Form(_)) || is_pattern(&matcher) && !chosen.contains(&span);
-            if counts && seen.insert(matcher.clone()) {
-                tests.push(matcher);
-            }
-        });
+        instance
+            .plugin
+            .matchers(self.all[site.side], &mut |matcher, span| {
+                let counts = matches!(matcher, Matcher::Zone(_) | Matcher::Form(_))
+                    || is_pattern(&matcher) && !chosen.contains(&span);
+                if counts && seen.insert(matcher.clone()) {
+                    tests.push(matcher);
+                }
+            });
         tests.into_iter().map(|matcher| self.set(matcher)).collect()
     }
 
-    fn choice(&mut self, site: Site<'a>, instance: &Instance, choice: &Choice, behind: &mut Behind) -> Result<Partition, TooLarge> {
+    fn choice(
+        &mut self,
+        site: Site<'a>,
+        instance: &Instance,
+        choice: &Choice,
+        behind: &mut Behind,
+    ) -> Result<Partition, TooLarge> {
         let plugin = instance.spec.name;
         let mut later = Vec::new();
         // The name of an exact rule is asked by itself.
-        let branches = choice.branches.iter().filter(|branch| !matches!(branch.test, Match::Exact(_)));
+        let branches = choice
+            .branches
+            .iter()
+            .filter(|branch| !matches!(branch.test, Match::Exact(_)));
         for branch in branches.clone().rev() {
             later.push(self.branch(site, plugin, branch, &later, behind));
         }
         later.reverse();
         let first = Partition::first(&later, &mut self.budget).unwrap_or_else(|TooLarge| {
-            let text = format!("the patterns of `{plugin}` tell too many kinds of name apart to try them all");
+            let text = format!(
+                "the patterns of `{plugin}` tell too many kinds of name apart to try them all"
+            );
             let spans = branches.map(|branch| branch.span).collect();
             Partition::doubted(self.doubt(site, spans, text, instance.spec.asks_server))
         });
         match choice.zones {
-            Some(zones) => Partition::zones(zones.names(), &mut self.budget)?.split_by(&[&first], &mut self.budget),
+            Some(zones) => Partition::zones(zones.names(), &mut self.budget)?
+                .split_by(&[&first], &mut self.budget),
             None => Ok(first),
         }
     }
 
     /// The names that pass the test of `branch`, split by what follows. `later` has the later branches, last first.
-    fn branch(&mut self, site: Site<'a>, plugin: &str, branch: &Branch, later: &[Rc<Partition>], behind: &mut Behind) -> Rc<Partition> {
+    fn branch(
+        &mut self,
+        site: Site<'a>,
+        plugin: &str,
+        branch: &Branch,
+        later: &[Rc<Partition>],
+        behind: &mut Behind,
+    ) -> Rc<Partition> {
         let followed = match &branch.effect {
             Effect::Answers => self.set(branch.test.matcher()),
             Effect::Renames(renaming) => self.renamed(site, renaming, later, behind).map(Rc::new),
@@ -301,14 +386,27 @@ impl<'a> Builder<'a> {
                 _ => format!("the names that this `{plugin}` takes are too varied to follow"),
             };
             let resumes = branch.renaming().map(|renaming| renaming.resumes);
-            let doubt = self.doubt(site, vec![branch.span], text, resumes.is_none_or(|at| at == Resumption::Server));
+            let doubt = self.doubt(
+                site,
+                vec![branch.span],
+                text,
+                resumes.is_none_or(|at| at == Resumption::Server),
+            );
             // A set that is too wide must not hide later branches, but a doubt on it covers those too.
-            let taken = self.set(branch.test.matcher()).map_or_else(|TooLarge| Partition::everything(), Rc::unwrap_or_clone);
+            let taken = self
+                .set(branch.test.matcher())
+                .map_or_else(|TooLarge| Partition::everything(), Rc::unwrap_or_clone);
             Rc::new(taken.with_doubt(doubt))
         })
     }
 
-    fn renamed(&mut self, site: Site<'a>, renaming: &Renaming, later: &[Rc<Partition>], behind: &mut Behind) -> Result<Partition, TooLarge> {
+    fn renamed(
+        &mut self,
+        site: Site<'a>,
+        renaming: &Renaming,
+        later: &[Rc<Partition>],
+        behind: &mut Behind,
+    ) -> Result<Partition, TooLarge> {
         let mapping = &renaming.mapping;
         if mapping.is_constant() {
             return self.set(mapping.from.matcher()).map(Rc::unwrap_or_clone);
@@ -332,7 +430,9 @@ impl<'a> Builder<'a> {
         if !is_inverted {
             targets.push(self.literals.made_by(mapping, &mut self.budget)?);
         }
-        let pulled = targets.iter().map(|target| target.pulled_back(mapping, &mut self.budget));
+        let pulled = targets
+            .iter()
+            .map(|target| target.pulled_back(mapping, &mut self.budget));
         Partition::all(&pulled.collect::<Result<Vec<_>, _>>()?, &mut self.budget)
     }
 }
@@ -352,6 +452,9 @@ impl Behind {
             return Ok(known.clone());
         }
         let parts = Vec::from_iter(self.parts.iter().map(Rc::as_ref));
-        Ok(self.product.insert(Rc::new(Partition::names().split_by(&parts, budget)?)).clone())
+        Ok(self
+            .product
+            .insert(Rc::new(Partition::names().split_by(&parts, budget)?))
+            .clone())
     }
 }

@@ -69,7 +69,11 @@ impl Entries {
     pub fn add(&mut self, entry: Entry, side: usize, group: usize, owner: u64) -> usize {
         let position = match self.listings.get_index_of(entry.name) {
             Some(position) => position,
-            None => self.listings.insert_full(entry.name.into(), Listing::default()).0,
+            None => {
+                self.listings
+                    .insert_full(entry.name.into(), Listing::default())
+                    .0
+            }
         };
         let listing = &mut self.listings[position];
         // Sums are the same in whichever order the entries come.
@@ -80,12 +84,17 @@ impl Entries {
     }
 
     pub fn name(&self, position: usize) -> &str {
-        self.listings.get_index(position).expect("the position came from `add`").0
+        self.listings
+            .get_index(position)
+            .expect("the position came from `add`")
+            .0
     }
 
     /// The name that a rewrite turns the one at `position` into.
     pub fn target(&self, position: usize) -> Option<&str> {
-        self.listings[position].target.map(|target| self.name(target))
+        self.listings[position]
+            .target
+            .map(|target| self.name(target))
     }
 
     pub fn len(&self) -> usize {
@@ -104,7 +113,10 @@ impl Entries {
                 [Some(content), Some(_)] => (content, self.ignores_data[1]),
                 [old, new] => (old.or(new).unwrap_or_default(), self.ignores_data[0]),
             };
-            (name.as_str(), Some((listing.shape, if ignores_data { 0 } else { content })))
+            (
+                name.as_str(),
+                Some((listing.shape, if ignores_data { 0 } else { content })),
+            )
         })
     }
 
@@ -115,8 +127,12 @@ impl Entries {
         for (rule, mapping) in mappings.enumerate() {
             for position in 0..self.len() {
                 let source = match (&mapping.from, self.name(position)) {
-                    (Match::Prefix(from), name) => name.strip_prefix(&mapping.to).map(|rest| [from, rest].concat()),
-                    (Match::Suffix(from), name) => name.strip_suffix(&mapping.to).map(|rest| [rest, from].concat()),
+                    (Match::Prefix(from), name) => name
+                        .strip_prefix(&mapping.to)
+                        .map(|rest| [from, rest].concat()),
+                    (Match::Suffix(from), name) => name
+                        .strip_suffix(&mapping.to)
+                        .map(|rest| [rest, from].concat()),
                     _ => break,
                 };
                 let Some(source) = source else { continue };
@@ -159,12 +175,18 @@ impl Entries {
             }
         }
         for members in alike.into_values() {
-            let (first, rest) = members.split_at(if members.len() > FEW { REPRESENTATIVES } else { members.len() });
+            let (first, rest) = members.split_at(if members.len() > FEW {
+                REPRESENTATIVES
+            } else {
+                members.len()
+            });
             asked.extend(first.iter().map(|position| (*position, None)));
             if !rest.is_empty() {
                 let mut zone = self.name(first[0]);
                 for name in rest.iter().map(|position| self.name(*position)) {
-                    zone = name::ancestors(zone).find(|zone| name::is_in(name, zone)).unwrap_or(".");
+                    zone = name::ancestors(zone)
+                        .find(|zone| name::is_in(name, zone))
+                        .unwrap_or(".");
                 }
                 let others = Alike {
                     count: rest.len(),

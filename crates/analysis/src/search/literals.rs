@@ -30,14 +30,20 @@ impl<'a> Literals<'a> {
     }
 
     /// The names that `mapping` may make. Entries that are alike share a class.
-    pub fn made_by(&mut self, mapping: &Mapping, budget: &mut Budget) -> Result<Rc<Partition>, TooLarge> {
+    pub fn made_by(
+        &mut self,
+        mapping: &Mapping,
+        budget: &mut Budget,
+    ) -> Result<Rc<Partition>, TooLarge> {
         let ends = fixed_ends(mapping).map(str::to_lowercase);
         if let Some(known) = self.known.get(&ends) {
             return Ok(known.clone());
         }
         let fits = |name: &str| name.starts_with(&ends[0]) && name.ends_with(&ends[1]);
         let written = self.written.iter().map(|name| (name.as_str(), None));
-        let all = written.chain(self.entries.kinds()).filter(|(name, _)| fits(name));
+        let all = written
+            .chain(self.entries.kinds())
+            .filter(|(name, _)| fits(name));
         let fitting = Vec::from_iter(all.take(MAX_TARGETS + 1));
         if fitting.len() > MAX_TARGETS {
             return Err(TooLarge);

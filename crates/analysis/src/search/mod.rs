@@ -9,6 +9,7 @@
 
 mod classes;
 mod clients;
+mod doubt;
 mod entries;
 mod literals;
 mod names;
@@ -27,14 +28,15 @@ use coreplan_coredns::server::{Query, Reply};
 
 use crate::question::Question;
 
-pub use classes::{Doubt, may_reenter};
+pub use classes::may_reenter;
 pub use clients::Networks;
+pub use doubt::Doubt;
 pub use entries::Alike;
 pub use names::Origin;
 pub use plan::{Search, Socket, Subject};
 pub use planner::sockets_of;
-pub use scope::{Purpose, Scope};
 pub use sample::{guesses, is_name};
+pub use scope::{Purpose, Scope};
 
 /// One query of the search.
 #[derive(Clone, Debug, PartialEq)]

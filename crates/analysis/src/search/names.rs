@@ -85,12 +85,24 @@ struct Collector<'g> {
 pub fn spelt_out(all: &[&Servers], groups: &[Group], scope: &Scope) -> HashSet<String> {
     let names = collect(all, groups, Depth::Thorough, scope).entries;
     let mut written: HashSet<String> = scope.mentions().map(String::from).collect();
-    written.extend(groups.iter().flat_map(|group| group.zones.iter().chain(&group.literals)).cloned());
-    let resolvers = all.iter().flat_map(|servers| servers.world.upstreams.values());
+    written.extend(
+        groups
+            .iter()
+            .flat_map(|group| group.zones.iter().chain(&group.literals))
+            .cloned(),
+    );
+    let resolvers = all
+        .iter()
+        .flat_map(|servers| servers.world.upstreams.values());
     for record in resolvers.flat_map(|resolver| resolver.records()) {
         written.extend(name::ancestors(&name::key(&record.name)).map(String::from));
     }
-    let is_pulled = |entry: &Entry| entry.target.as_ref().is_some_and(|target| written.contains(target));
+    let is_pulled = |entry: &Entry| {
+        entry
+            .target
+            .as_ref()
+            .is_some_and(|target| written.contains(target))
+    };
     let pulled = Vec::from_iter(names.into_iter().filter(is_pulled).map(|entry| entry.name));
     written.extend(pulled);
     written
@@ -149,7 +161,10 @@ impl Collector<'_> {
             }
             _ => origin,
         };
-        self.entries.push(Entry { group, ..Entry::new(name, origin) });
+        self.entries.push(Entry {
+            group,
+            ..Entry::new(name, origin)
+        });
     }
 
     /// Adds the names that one directive tells apart.
@@ -167,7 +182,8 @@ impl Collector<'_> {
         let most = if self.is_thorough { 1 } else { 4 };
         for pattern in &group.patterns {
             for (position, zone) in scope.iter().take(MAX_ZONES).enumerate() {
-                let mut names = sample::guesses(pattern, zone, if position == 0 { most } else { 1 });
+                let mut names =
+                    sample::guesses(pattern, zone, if position == 0 { most } else { 1 });
                 if self.is_thorough {
                     names.truncate(1);
                 }

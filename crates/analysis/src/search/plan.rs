@@ -2,19 +2,20 @@
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
+use std::sync::OnceLock;
 
 use coreplan_coredns::Servers;
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::server::Query;
 
-use crate::sets::{Class, Partition};
 use super::Probe;
-use super::classes::Doubt;
+use super::doubt::Doubt;
 use super::entries::Alike;
 use super::names::{self, Names, Origin};
 use super::planner::Planner;
 use super::pool::{self, Group};
 use super::scope::{Purpose, Scope};
+use crate::sets::{Class, Extents, Partition};
 
 /// The first of these that nothing mentions stands for all other types.
 const OTHER_TYPES: [RecordType; 6] = [
@@ -39,6 +40,7 @@ pub(super) enum Depth {
 pub type Socket = (Option<IpAddr>, Option<u16>);
 
 /// A name, and what it is crossed with.
+#[derive(Clone)]
 pub struct Subject {
     pub name: String,
     pub origin: Origin,
@@ -67,7 +69,7 @@ impl Subject {
 }
 
 /// The types, clients and listeners that matter to a zone, a block or a name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Mentions {
     pub types: BTreeSet<RecordType>,
     pub clients: BTreeSet<IpAddr>,
@@ -80,10 +82,13 @@ pub struct Search {
     pub subjects: Vec<Subject>,
     /// Whether combinations were left out to keep the search small.
     pub is_cut: bool,
+    /// Whether it is cut so that some class of names is not asked at all.
+    pub has_unasked_classes: bool,
     /// Why some names may not be treated as the one that stands for them is.
     pub doubts: Vec<Doubt>,
     /// The classes that subjects refer to.
     pub classes: Partition,
+    extents: OnceLock<Extents>,
     /// Every name is asked with these types, except the many of the origins `Data` and `Neighbour`.
     common_types: BTreeSet<RecordType>,
 }
@@ -97,7 +102,10 @@ impl Search {
             Some(listed.len() - 1)
         });
         for group in &mut groups {
-            let names = group.entries.iter().map(|position| std::mem::take(&mut listed[*position]));
+            let names = group
+                .entries
+                .iter()
+                .map(|position| std::mem::take(&mut listed[*position]));
             group.literals.extend(names);
         }
         let names = names::collect(all, &groups, Depth::Quick, &Scope::new(Purpose::Comparison));
@@ -128,14 +136,42 @@ impl Search {
         Self {
             subjects,
             is_cut,
+            has_unasked_classes: names.is_cut,
             doubts: Vec::new(),
             classes: Partition::nothing(),
+            extents: OnceLock::new(),
             common_types: if depth == Depth::Thorough {
                 types
             } else {
                 BTreeSet::new()
             },
         }
+    }
+
+    /// Also asks `name`, which is of the same class as the subject at `position`.
+    pub fn add_sibling(&mut self, position: usize, name: String) {
+        let sibling = Subject {
+            name,
+            origin: Origin::Sampled,
+            stands_for: None,
+            ..self.subjects[position].clone()
+        };
+        self.subjects.push(sibling);
+    }
+
+    /// The narrowest zone that holds every name for which `subject` stands. That may be its own name.
+    pub fn extent<'s>(&self, subject: &'s Subject) -> &'s str {
+        let of_class = subject.class.map(|class| {
+            let extents = self.extents.get_or_init(|| Extents::new(&self.classes));
+            extents.zone(&self.classes, class, &subject.name)
+        });
+        let of_entries = subject.alike.as_ref().map(|alike| alike.zone.as_str());
+        let zones = [of_class, of_entries, subject.stands_for.as_deref()];
+        zones
+            .into_iter()
+            .flatten()
+            .min_by_key(|zone| zone.len())
+            .unwrap_or(&subject.name)
     }
 
     /// Every type that anything tells apart, and one that stands for the rest. A quick search has none.

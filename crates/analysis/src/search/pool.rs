@@ -115,7 +115,9 @@ fn add_groups<'a>(
         let before = heads.partition_point(|head| {
             (head.source, head.range().start) <= (span.source, span.range().start)
         });
-        before.checked_sub(1).filter(|at| heads[*at].source == span.source)
+        before
+            .checked_sub(1)
+            .filter(|at| heads[*at].source == span.source)
     };
     let mut current = None;
     let mut by_stanza = HashMap::new();
@@ -134,6 +136,8 @@ fn add_groups<'a>(
     instance.plugin.entries(servers, &mut |entry| {
         let own = stanza_of(entry.directive).and_then(|stanza| by_stanza.get(&stanza));
         let group = own.copied().unwrap_or(groups.len() - 1);
-        groups[group].entries.extend(table(entry, Site { side, group, owner }));
+        groups[group]
+            .entries
+            .extend(table(entry, Site { side, group, owner }));
     });
 }

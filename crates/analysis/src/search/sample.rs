@@ -93,9 +93,11 @@ pub fn guesses(matcher: &Matcher, zone: &str, most: usize) -> Vec<String> {
             }
             found
         }
-        Matcher::Form(_) | Matcher::Type(_) | Matcher::Class(_) | Matcher::Client(_) | Matcher::Opaque(_) => {
-            Vec::new()
-        }
+        Matcher::Form(_)
+        | Matcher::Type(_)
+        | Matcher::Class(_)
+        | Matcher::Client(_)
+        | Matcher::Opaque(_) => Vec::new(),
     }
 }
 

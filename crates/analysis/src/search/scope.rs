@@ -41,12 +41,18 @@ impl Scope {
     }
 
     /// Whether it may hold some name of `zone`.
-    pub(super) fn meets(&self, zone: &str) -> bool {
-        self.zones.iter().any(|own| name::is_in(own, zone) || name::is_in(zone, own))
+    pub fn meets(&self, zone: &str) -> bool {
+        self.zones
+            .iter()
+            .any(|own| name::is_in(own, zone) || name::is_in(zone, own))
     }
 
     /// Every zone that it names.
     pub(super) fn mentions(&self) -> impl Iterator<Item = &str> {
-        self.zones.iter().chain(&self.except).chain(&self.borders).map(String::as_str)
+        self.zones
+            .iter()
+            .chain(&self.except)
+            .chain(&self.borders)
+            .map(String::as_str)
     }
 }

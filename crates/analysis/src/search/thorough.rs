@@ -10,14 +10,14 @@ use coreplan_coredns::dns::name;
 use coreplan_coredns::mapping::{Mapping, Match};
 use coreplan_coredns::plugin::Branch;
 
-use super::classes::{self, Doubt};
+use super::doubt::Doubt;
 use super::entries::{Alike, Entries};
 use super::literals::Literals;
 use super::names::{self, Entry, Origin};
 use super::plan::{Depth, Search};
-use super::pool;
 use super::sample::is_name;
 use super::scope::{Purpose, Scope};
+use super::{classes, pool};
 use crate::sets::{Budget, Class, NO_MATCH, Partition, Style, TooLarge};
 
 /// A name is followed through renamings to at most so many others.
@@ -29,65 +29,100 @@ impl Search {
     /// A search that draws each combination of distinctions within `scope`, unless it is cut or has doubts.
     pub fn thorough(all: &[&Servers], scope: &Scope) -> Self {
         let branches = branches(all);
-        let mappings = Vec::from_iter(branches.iter().filter_map(Branch::renaming).map(|renaming| &renaming.mapping));
+        let mappings = Vec::from_iter(
+            branches
+                .iter()
+                .filter_map(Branch::renaming)
+                .map(|renaming| &renaming.mapping),
+        );
         let mut entries = Entries::new(all, scope);
         let mut groups = pool::groups(all, &mut |entry, site| {
             // Only a renaming leads from a name in the scope to an entry outside it.
-            let counts = !mappings.is_empty() || scope.holds(entry.name);
+            let counts = !mappings.is_empty() && !scope.zones.is_empty() || scope.holds(entry.name);
             counts.then(|| entries.add(entry, site.side, site.group, site.owner))
         });
         let listed = entries.len();
-        let mut is_cut = !entries.pull_back(mappings.iter().rev().copied());
+        let is_cut = !entries.pull_back(mappings.iter().rev().copied());
 
         let has_patterns = groups.iter().any(|group| !group.patterns.is_empty())
-            || branches.iter().any(|branch| !matches!(branch.test, Match::Exact(_)));
+            || branches
+                .iter()
+                .any(|branch| !matches!(branch.test, Match::Exact(_)));
         let mut written = HashSet::new();
         let mut classes = None;
         if has_patterns || scope.purpose != Purpose::Comparison {
             written = names::spelt_out(all, &groups, scope);
-            classes = Some(classes::split(all, scope, Literals::new(&written, &entries)));
+            classes = Some(classes::split(
+                all,
+                scope,
+                Literals::new(&written, &entries),
+            ));
         }
         let (classes, doubts) = classes.unzip();
 
-        let tested = groups.iter().flat_map(|group| &group.zones).map(String::as_str);
-        let mut asked = entries.representatives(scope, &tested.chain(scope.mentions()).collect(), classes.as_ref());
+        let tested = groups
+            .iter()
+            .flat_map(|group| &group.zones)
+            .map(String::as_str);
+        let mut asked = entries.representatives(
+            scope,
+            &tested.chain(scope.mentions()).collect(),
+            classes.as_ref(),
+        );
         for group in &mut groups {
             let mut seen = HashSet::new();
-            let kept = group.entries.iter().filter(|position| asked.contains_key(position) && seen.insert(**position));
-            group.literals.extend(kept.map(|position| entries.name(*position).to_string()));
+            let kept = group
+                .entries
+                .iter()
+                .filter(|position| asked.contains_key(position) && seen.insert(**position));
+            group
+                .literals
+                .extend(kept.map(|position| entries.name(*position).to_string()));
         }
         let mut names = names::collect(all, &groups, Depth::Thorough, scope);
-        is_cut |= names.is_cut;
-        let pulled = BTreeSet::from_iter(asked.keys().copied().filter(|position| *position >= listed));
+        names.is_cut |= is_cut;
+        let pulled =
+            BTreeSet::from_iter(asked.keys().copied().filter(|position| *position >= listed));
         for position in pulled {
             let target = entries.target(position).map(String::from);
-            names.entries.push(Entry { target, ..Entry::new(entries.name(position).into(), Origin::Data) });
+            names.entries.push(Entry {
+                target,
+                ..Entry::new(entries.name(position).into(), Origin::Data)
+            });
         }
         // Outside the scope of a comparison, one name of each zone is cheap, and guards against a wrong scope.
         let guards = scope.purpose == Purpose::Comparison;
-        names.entries.retain(|entry| scope.holds(&entry.name) || guards && entry.stands_for.is_some());
+        names
+            .entries
+            .retain(|entry| scope.holds(&entry.name) || guards && entry.stands_for.is_some());
 
         let mut examples = HashMap::new();
         if let Some(classes) = &classes {
             let is_literal = |name: &str| written.contains(name) || entries.contains(name);
             let found = examples_of(classes, &names.entries, scope, &is_literal);
-            is_cut |= found.is_err();
+            names.is_cut |= found.is_err();
             for (class, example) in found.unwrap_or_default() {
                 for form in forms(&example, &mappings) {
-                    names.entries.push(Entry { target: Some(form), ..Entry::new(example.clone(), Origin::Crossed) });
+                    names.entries.push(Entry {
+                        target: Some(form),
+                        ..Entry::new(example.clone(), Origin::Crossed)
+                    });
                 }
                 examples.insert(example, class);
             }
         }
 
         let mut alike: HashMap<&str, Alike> = HashMap::new();
-        alike.extend(asked.drain().filter_map(|(position, others)| Some((entries.name(position), others?))));
+        alike.extend(
+            asked
+                .drain()
+                .filter_map(|(position, others)| Some((entries.name(position), others?))),
+        );
         let mut search = Self::planned(all, &groups, Depth::Thorough, names);
         for subject in &mut search.subjects {
             subject.class = examples.get(&subject.name).copied();
             subject.alike = alike.remove(subject.name.as_str());
         }
-        search.is_cut |= is_cut;
         if let Some(classes) = classes {
             search.doubts = present(&classes, &search, doubts.unwrap_or_default());
             search.classes = classes;
@@ -101,7 +136,13 @@ fn branches(all: &[&Servers]) -> Vec<Branch> {
     let mut branches = Vec::new();
     for servers in all {
         for instance in servers.blocks.iter().flat_map(|block| &block.plugins) {
-            branches.extend(instance.plugin.choices(servers).into_iter().flat_map(|choice| choice.branches));
+            branches.extend(
+                instance
+                    .plugin
+                    .choices(servers)
+                    .into_iter()
+                    .flat_map(|choice| choice.branches),
+            );
         }
     }
     branches
@@ -120,9 +161,13 @@ fn examples_of(
         Purpose::Proof { .. } => Style::Shortest,
     };
     if style == Style::Natural {
-        let made_up = natural.iter().filter(|entry| entry.origin <= Origin::Sampled);
+        let made_up = natural
+            .iter()
+            .filter(|entry| entry.origin <= Origin::Sampled);
         for entry in made_up.filter(|entry| !is_literal(&entry.name) && is_name(&entry.name)) {
-            chosen.entry(classes.class_of(&entry.name)).or_insert(&entry.name);
+            chosen
+                .entry(classes.class_of(&entry.name))
+                .or_insert(&entry.name);
         }
     }
     let mut budget = Budget::default();
@@ -132,7 +177,11 @@ fn examples_of(
             (_, None) => None,
             (Some(natural), _) => Some(natural.to_string()),
             (None, Some(example)) if is_name(&example) && !is_literal(&example) => Some(example),
-            (None, Some(_)) => other_example(classes.select(|other| other == class), is_literal, &mut budget)?,
+            (None, Some(_)) => other_example(
+                classes.select(|other| other == class),
+                is_literal,
+                &mut budget,
+            )?,
         };
         examples.extend(example.map(|example| (class, example)));
     }
@@ -140,7 +189,11 @@ fn examples_of(
 }
 
 /// The shortest name of `set` that is not spelt out, if it has one.
-fn other_example(mut set: Partition, is_literal: &dyn Fn(&str) -> bool, budget: &mut Budget) -> Result<Option<String>, TooLarge> {
+fn other_example(
+    mut set: Partition,
+    is_literal: &dyn Fn(&str) -> bool,
+    budget: &mut Budget,
+) -> Result<Option<String>, TooLarge> {
     // The one class of a search that gave up holds texts that are no names.
     set = set.and(&Partition::names(), budget)?;
     while let Some(example) = set.example(Style::Shortest) {
@@ -164,7 +217,11 @@ fn forms(name: &str, mappings: &[&Mapping]) -> Vec<String> {
     let mut forms = vec![name.to_string()];
     let mut done = 0;
     while done < forms.len() && forms.len() < MAX_FORMS {
-        for form in mappings.iter().filter_map(|mapping| mapping.apply(&forms[done])).collect::<Vec<_>>() {
+        for form in mappings
+            .iter()
+            .filter_map(|mapping| mapping.apply(&forms[done]))
+            .collect::<Vec<_>>()
+        {
             let form = name::normalize(&form);
             if !forms.contains(&form) {
                 forms.push(form);
@@ -177,8 +234,18 @@ fn forms(name: &str, mappings: &[&Mapping]) -> Vec<String> {
 
 /// The doubts that some name of the search is in.
 fn present(classes: &Partition, search: &Search, doubts: Vec<Doubt>) -> Vec<Doubt> {
-    let asked = search.subjects.iter().filter_map(|subject| classes.class_of(&subject.name));
-    let met: HashSet<usize> = asked.filter(|class| *class != NO_MATCH).flat_map(|class| classes.doubts(class)).copied().collect();
+    let asked = search
+        .subjects
+        .iter()
+        .filter_map(|subject| classes.class_of(&subject.name));
+    let met: HashSet<usize> = asked
+        .filter(|class| *class != NO_MATCH)
+        .flat_map(|class| classes.doubts(class))
+        .copied()
+        .collect();
     let numbered = doubts.into_iter().enumerate();
-    numbered.filter(|(number, _)| met.contains(number)).map(|(_, doubt)| doubt).collect()
+    numbered
+        .filter(|(number, _)| met.contains(number))
+        .map(|(_, doubt)| doubt)
+        .collect()
 }

@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use coreplan_coredns::dns::name;
 use rustc_hash::FxHashSet;
 
-use super::partition::{Class, NO_MATCH, Partition, START, StateId, sources};
+use super::partition::{NO_MATCH, Partition, START, StateId};
 use super::symbols::{Symbol, Symbols};
 
 /// What makes one example better than another.
@@ -61,10 +60,16 @@ impl Draft {
             Some(_) => Front::Other,
         };
         let is_odd = match (front, self.front) {
-            (Front::Dot, Front::Hyphen) | (Front::Hyphen, Front::Dot) | (Front::Other, Front::Label) => true,
+            (Front::Dot, Front::Hyphen)
+            | (Front::Hyphen, Front::Dot)
+            | (Front::Other, Front::Label) => true,
             _ => byte.is_some_and(|byte| !byte.is_ascii_alphanumeric() && !b".-".contains(&byte)),
         };
-        let extra = if is_odd && style == Style::Natural { ODDITY } else { 0 };
+        let extra = if is_odd && style == Style::Natural {
+            ODDITY
+        } else {
+            0
+        };
         Self {
             cost: self.cost + CHARACTER + symbol.rank() + extra,
             text: self.text.iter().copied().chain(byte).collect(),
@@ -118,7 +123,9 @@ impl Partition {
 
     fn extensions(&self, draft: &Draft, style: Style) -> Vec<Draft> {
         let edges = &self.state(draft.state).edges;
-        let staying = edges.iter().fold(Symbols::CHARACTERS, |rest, (on, _)| rest.without(*on));
+        let staying = edges
+            .iter()
+            .fold(Symbols::CHARACTERS, |rest, (on, _)| rest.without(*on));
         let mut drafts = Vec::new();
         for &(on, next) in edges.iter().chain([&(staying, draft.state)]) {
             if !on.is_empty() && !self.is_dead(next) {
@@ -135,25 +142,17 @@ impl Partition {
             let symbols = Vec::from_iter(word.bytes().rev().filter_map(Symbol::of));
             drafts.push(Draft {
                 cost: draft.cost + CHARACTER - 1,
-                text: draft.text.iter().copied().chain(word.bytes().rev()).collect(),
+                text: draft
+                    .text
+                    .iter()
+                    .copied()
+                    .chain(word.bytes().rev())
+                    .collect(),
                 state: self.run(draft.state, &symbols),
                 front,
             });
         }
         drafts
-    }
-
-    /// A way to find the narrowest zone that holds a whole class.
-    pub fn extents(&self) -> Extents<'_> {
-        let mut members = vec![Vec::new(); self.classes.len()];
-        for (state, id) in self.states.iter().zip(0..) {
-            members[state.class as usize].push(id);
-        }
-        Extents {
-            partition: self,
-            sources: sources(self.states.iter().map(|state| &state.edges[..])),
-            members,
-        }
     }
 }
 
@@ -161,49 +160,13 @@ fn pick(symbols: Symbols, style: Style, position: usize) -> Symbol {
     let Style::Varied(seed) = style else {
         return symbols.first();
     };
-    let plain = Vec::from_iter(symbols.and(Symbols::passing(|byte| byte.is_ascii_alphanumeric())).iter());
+    let plain = Vec::from_iter(
+        symbols
+            .and(Symbols::passing(|byte| byte.is_ascii_alphanumeric()))
+            .iter(),
+    );
     match plain.len() {
         0 => symbols.first(),
         count => plain[(position + seed * (position / 2 + 7)) % count],
-    }
-}
-
-pub struct Extents<'p> {
-    partition: &'p Partition,
-    sources: Vec<Vec<StateId>>,
-    /// The states of each class.
-    members: Vec<Vec<StateId>>,
-}
-
-impl Extents<'_> {
-    /// The narrowest zone that holds every name of `class`, of which `example` is one.
-    pub fn zone<'n>(&self, class: Class, example: &'n str) -> &'n str {
-        let partition = self.partition;
-        let mut pending = self.members[class as usize].clone();
-        let mut leads_there: FxHashSet<StateId> = pending.iter().copied().collect();
-        while let Some(state) = pending.pop() {
-            pending.extend(self.sources[state as usize].iter().filter(|source| leads_there.insert(**source)));
-        }
-        // The symbols after which a name of the class can still come about.
-        let onward = |state: StateId| {
-            let closed = partition.state(state).edges.iter().filter(|(_, next)| !leads_there.contains(next));
-            closed.fold(Symbols::CHARACTERS, |open, (on, _)| open.without(*on))
-        };
-        let mut zone = ".";
-        let mut state = START;
-        for (at, symbol) in example.bytes().map(Symbol::of).enumerate().rev() {
-            let Some(symbol) = symbol.filter(|symbol| onward(state) == Symbols::only(*symbol)) else {
-                break;
-            };
-            state = partition.step(state, symbol);
-            let rest = &example[at..];
-            if name::is_in(example, rest) && onward(state).without(Symbols::only(Symbol::DOT)).is_empty() {
-                zone = rest;
-            }
-            if partition.state(state).class == class {
-                break;
-            }
-        }
-        zone
     }
 }

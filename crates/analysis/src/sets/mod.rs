@@ -9,6 +9,7 @@
 //! check the examples that they get.
 
 mod example;
+mod extent;
 mod partition;
 mod pattern;
 mod product;
@@ -16,5 +17,6 @@ mod rename;
 mod symbols;
 
 pub use example::Style;
+pub use extent::Extents;
 pub use partition::{Budget, Class, NO_MATCH, Partition, TooLarge};
 pub use rename::{Agreement, agreement, fixed_ends};

@@ -120,7 +120,8 @@ impl Partition {
 
     /// The texts of at least so many characters.
     pub fn at_least(length: usize) -> Self {
-        let counting = (1..=length).map(|next| (NO_MATCH, vec![(Symbols::CHARACTERS, next as StateId)]));
+        let counting =
+            (1..=length).map(|next| (NO_MATCH, vec![(Symbols::CHARACTERS, next as StateId)]));
         Self::set(counting.chain([(1, Vec::new())]).collect())
     }
 
@@ -133,8 +134,14 @@ impl Partition {
         let dead = matched + 1;
         let edges = |on: Symbols, next| vec![(on, next), (Symbols::CHARACTERS.without(on), dead)];
         let steps = symbols.iter().zip(1..);
-        let mut states: Vec<_> = steps.map(|(symbol, next)| (NO_MATCH, edges(Symbols::only(*symbol), next))).collect();
-        states.extend([(1, edges(before, matched)), (1, Vec::new()), (NO_MATCH, Vec::new())]);
+        let mut states: Vec<_> = steps
+            .map(|(symbol, next)| (NO_MATCH, edges(Symbols::only(*symbol), next)))
+            .collect();
+        states.extend([
+            (1, edges(before, matched)),
+            (1, Vec::new()),
+            (NO_MATCH, Vec::new()),
+        ]);
         Self::set(states)
     }
 
@@ -152,7 +159,9 @@ impl Partition {
         let mut states = Vec::new();
         while let Some(key) = keys.get_index(states.len()) {
             let (class, edges) = expand(key)?;
-            let numbered = edges.into_iter().map(|(on, next)| (on, keys.insert_full(next).0 as StateId));
+            let numbered = edges
+                .into_iter()
+                .map(|(on, next)| (on, keys.insert_full(next).0 as StateId));
             states.push((class, numbered.collect()));
             if keys.len() > MAX_STATES {
                 return Err(TooLarge);
@@ -170,9 +179,14 @@ impl Partition {
         }
         let sources = sources(states.iter().map(|(_, edges)| &edges[..]));
         let class_of = |state: StateId| states[state as usize].0;
-        let changes = |(class, edges): &Expansion<StateId>| edges.iter().any(|(_, next)| class_of(*next) != *class);
+        let changes = |(class, edges): &Expansion<StateId>| {
+            edges.iter().any(|(_, next)| class_of(*next) != *class)
+        };
         let is_open = leading_to(&sources, states.iter().map(changes).collect());
-        let may_miss = leading_to(&sources, states.iter().map(|(class, _)| *class == NO_MATCH).collect());
+        let may_miss = leading_to(
+            &sources,
+            states.iter().map(|(class, _)| *class == NO_MATCH).collect(),
+        );
 
         let mut settled = FxHashMap::default();
         let mut kept = IndexSet::with_hasher(FxBuildHasher);
@@ -197,12 +211,18 @@ impl Partition {
                 always_matches: !may_miss[old as usize],
             });
         }
-        Self { states: trimmed, classes }
+        Self {
+            states: trimmed,
+            classes,
+        }
     }
 
     /// The set of the names whose class passes `test`.
     pub fn select(&self, test: impl Fn(Class) -> bool) -> Self {
-        let states = self.states.iter().map(|state| (Class::from(test(state.class)), state.edges.clone()));
+        let states = self
+            .states
+            .iter()
+            .map(|state| (Class::from(test(state.class)), state.edges.clone()));
         Self::set(states.collect())
     }
 
@@ -229,7 +249,9 @@ impl Partition {
     /// The class that the names of `class` have in the partition at `position`, among those that this one was made of.
     pub fn part(&self, class: Class, position: usize) -> Class {
         let mut parts = self.classes[class as usize].parts.iter();
-        parts.find(|(at, _)| *at == position).map_or(NO_MATCH, |(_, class)| *class)
+        parts
+            .find(|(at, _)| *at == position)
+            .map_or(NO_MATCH, |(_, class)| *class)
     }
 
     pub(super) fn state(&self, state: StateId) -> &State {
@@ -246,11 +268,15 @@ impl Partition {
 
     pub(super) fn step(&self, state: StateId, symbol: Symbol) -> StateId {
         let mut edges = self.state(state).edges.iter();
-        edges.find(|(on, _)| on.has(symbol)).map_or(state, |(_, next)| *next)
+        edges
+            .find(|(on, _)| on.has(symbol))
+            .map_or(state, |(_, next)| *next)
     }
 
     pub(super) fn run(&self, state: StateId, symbols: &[Symbol]) -> StateId {
-        symbols.iter().fold(state, |state, symbol| self.step(state, *symbol))
+        symbols
+            .iter()
+            .fold(state, |state, symbol| self.step(state, *symbol))
     }
 }
 
@@ -270,7 +296,9 @@ impl Classes {
     /// Each class inherits the doubts of its parts.
     pub fn finish(self, sources: &[&Partition]) -> Vec<ClassInfo> {
         let info = |parts: Vec<(usize, Class)>| {
-            let inherited = parts.iter().flat_map(|(at, class)| sources[*at].doubts(*class));
+            let inherited = parts
+                .iter()
+                .flat_map(|(at, class)| sources[*at].doubts(*class));
             let mut doubts: Vec<usize> = inherited.copied().collect();
             doubts.sort_unstable();
             doubts.dedup();
@@ -281,7 +309,9 @@ impl Classes {
 }
 
 /// For each state, those that have an edge to it.
-pub(super) fn sources<'e>(edges: impl ExactSizeIterator<Item = &'e [(Symbols, StateId)]>) -> Vec<Vec<StateId>> {
+pub(super) fn sources<'e>(
+    edges: impl ExactSizeIterator<Item = &'e [(Symbols, StateId)]>,
+) -> Vec<Vec<StateId>> {
     let mut sources = vec![Vec::new(); edges.len()];
     for (edges, state) in edges.zip(0..) {
         for (_, next) in edges {

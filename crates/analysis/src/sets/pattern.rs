@@ -10,7 +10,9 @@ use std::hash::Hash;
 
 use regex_automata::nfa::thompson::{Compiler, NFA, State, Transition};
 use regex_automata::util::primitives::StateID;
-use regex_syntax::hir::{Capture, Class as HirClass, ClassBytes, ClassBytesRange, Hir, HirKind, Repetition};
+use regex_syntax::hir::{
+    Capture, Class as HirClass, ClassBytes, ClassBytesRange, Hir, HirKind, Repetition,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::partition::{Budget, Class, Expansion, NO_MATCH, Partition, StateId, TooLarge};
@@ -175,7 +177,10 @@ fn edges_of<F: Follower>(
 }
 
 /// The edge for the mark, if the follower minds it. The pattern does not see the mark, so no thread moves.
-fn marked<F: Follower>(threads: &Threads<F::Value>, follower: &F) -> Option<(Symbols, Threads<F::Value>)> {
+fn marked<F: Follower>(
+    threads: &Threads<F::Value>,
+    follower: &F,
+) -> Option<(Symbols, Threads<F::Value>)> {
     let mut is_minded = false;
     for (_, value) in &threads.all {
         follower.distinctions(value, &mut |on| is_minded |= on.has(Symbol::MARK));
@@ -187,7 +192,13 @@ fn marked<F: Follower>(threads: &Threads<F::Value>, follower: &F) -> Option<(Sym
     for (_, value) in &mut all {
         follower.read(value, Symbol::MARK);
     }
-    Some((Symbols::only(Symbol::MARK), Threads { last: threads.last, all }))
+    Some((
+        Symbols::only(Symbol::MARK),
+        Threads {
+            last: threads.last,
+            all,
+        },
+    ))
 }
 
 impl Program {
@@ -200,7 +211,10 @@ impl Program {
             .map_err(|_| TooLarge)?;
         let word = Symbols::passing(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let neighbours = if nfa.look_set_any().contains_word() {
-            vec![(Neighbour::Word, word), (Neighbour::Other, Symbols::CHARACTERS.without(word))]
+            vec![
+                (Neighbour::Word, word),
+                (Neighbour::Other, Symbols::CHARACTERS.without(word)),
+            ]
         } else {
             vec![(Neighbour::Other, Symbols::CHARACTERS)]
         };
@@ -229,8 +243,16 @@ impl Program {
         follower: &F,
         budget: &mut Budget,
     ) -> Result<Vec<(Move, F::Value)>, TooLarge> {
-        let ends = threads.all.iter().map(|(state, _)| Some(*state)).chain([None]);
-        let mut positions: Vec<usize> = ends.filter_map(|end| self.feeders.get(&end)).flatten().copied().collect();
+        let ends = threads
+            .all
+            .iter()
+            .map(|(state, _)| Some(*state))
+            .chain([None]);
+        let mut positions: Vec<usize> = ends
+            .filter_map(|end| self.feeders.get(&end))
+            .flatten()
+            .copied()
+            .collect();
         positions.sort_unstable();
         positions.dedup();
         let mut moved = Vec::new();
@@ -256,13 +278,17 @@ impl Program {
     ) -> Result<Option<F::Value>, TooLarge> {
         let key = (state, [before, threads.last]);
         if !self.ways.contains_key(&key) {
-            self.ways.insert(key, ways(&self.nfa, state, Some(key.1), budget)?);
+            self.ways
+                .insert(key, ways(&self.nfa, state, Some(key.1), budget)?);
         }
         for way in &self.ways[&key] {
             budget.spend(1)?;
             let mut value = match way.reader {
                 None => follower.start(),
-                Some(reader) => match threads.all.binary_search_by_key(&reader, |(state, _)| *state) {
+                Some(reader) => match threads
+                    .all
+                    .binary_search_by_key(&reader, |(state, _)| *state)
+                {
                     Ok(position) => threads.all[position].1.clone(),
                     Err(_) => continue,
                 },
@@ -286,15 +312,26 @@ fn moves(nfa: &NFA) -> Vec<Move> {
             _ => &[],
         };
         for same in transitions.chunk_by(|a, b| a.next == b.next) {
-            let on = Symbols::passing(|byte| same.iter().any(|transition| transition.matches_byte(byte)));
-            moves.push(Move { from, on, to: same[0].next });
+            let on = Symbols::passing(|byte| {
+                same.iter().any(|transition| transition.matches_byte(byte))
+            });
+            moves.push(Move {
+                from,
+                on,
+                to: same[0].next,
+            });
         }
     }
     moves
 }
 
 /// The ways from `start`, the preferred first. Without a context, every assertion is taken to hold.
-fn ways(nfa: &NFA, start: StateID, context: Option<Context>, budget: &mut Budget) -> Result<Vec<Way>, TooLarge> {
+fn ways(
+    nfa: &NFA,
+    start: StateID,
+    context: Option<Context>,
+    budget: &mut Budget,
+) -> Result<Vec<Way>, TooLarge> {
     let mut ways = Vec::new();
     let mut seen = FxHashSet::default();
     let mut pending = vec![(start, Vec::new())];
@@ -304,8 +341,14 @@ fn ways(nfa: &NFA, start: StateID, context: Option<Context>, budget: &mut Budget
             continue;
         }
         match nfa.state(state) {
-            State::ByteRange { .. } | State::Sparse(_) => ways.push(Way { reader: Some(state), slots }),
-            State::Match { .. } => ways.push(Way { reader: None, slots }),
+            State::ByteRange { .. } | State::Sparse(_) => ways.push(Way {
+                reader: Some(state),
+                slots,
+            }),
+            State::Match { .. } => ways.push(Way {
+                reader: None,
+                slots,
+            }),
             State::Capture { next, slot, .. } => {
                 slots.push(slot.as_usize());
                 pending.push((*next, slots));
@@ -313,14 +356,19 @@ fn ways(nfa: &NFA, start: StateID, context: Option<Context>, budget: &mut Budget
             State::Look { look, next } => {
                 let holds = |[before, after]: Context| {
                     let text = [before.text(), after.text()].concat();
-                    nfa.look_matcher().matches(*look, &text, before.text().len())
+                    nfa.look_matcher()
+                        .matches(*look, &text, before.text().len())
                 };
                 if context.is_none_or(holds) {
                     pending.push((*next, slots));
                 }
             }
-            State::Union { alternates } => pending.extend(alternates.iter().rev().map(|next| (*next, slots.clone()))),
-            State::BinaryUnion { alt1, alt2 } => pending.extend([(*alt2, slots.clone()), (*alt1, slots)]),
+            State::Union { alternates } => {
+                pending.extend(alternates.iter().rev().map(|next| (*next, slots.clone())))
+            }
+            State::BinaryUnion { alt1, alt2 } => {
+                pending.extend([(*alt2, slots.clone()), (*alt1, slots)])
+            }
             State::Fail => {}
             // The compiler makes no such state today.
             State::Dense(_) => return Err(TooLarge),
@@ -334,7 +382,9 @@ fn for_names(tree: &Hir) -> Hir {
     match tree.kind() {
         HirKind::Class(HirClass::Unicode(class)) => {
             let ascii = class.iter().filter(|range| range.start().is_ascii());
-            let ranges = ascii.map(|range| ClassBytesRange::new(range.start() as u8, range.end().min('\x7f') as u8));
+            let ranges = ascii.map(|range| {
+                ClassBytesRange::new(range.start() as u8, range.end().min('\x7f') as u8)
+            });
             Hir::class(HirClass::Bytes(ClassBytes::new(ranges)))
         }
         HirKind::Repetition(repetition) => Hir::repetition(Repetition {
@@ -347,7 +397,9 @@ fn for_names(tree: &Hir) -> Hir {
             sub: Box::new(for_names(&group.sub)),
         }),
         HirKind::Concat(parts) => Hir::concat(parts.iter().map(for_names).collect()),
-        HirKind::Alternation(branches) => Hir::alternation(branches.iter().map(for_names).collect()),
+        HirKind::Alternation(branches) => {
+            Hir::alternation(branches.iter().map(for_names).collect())
+        }
         _ => tree.clone(),
     }
 }

@@ -24,12 +24,20 @@ type Running = Vec<(usize, StateId)>;
 impl Partition {
     /// Two names share a class if they do in every part. It is `NO_MATCH` if no part matches.
     pub fn all(parts: &[impl Borrow<Self>], budget: &mut Budget) -> Result<Self, TooLarge> {
-        product(&Vec::from_iter(parts.iter().map(Borrow::borrow)), Rule::All, budget)
+        product(
+            &Vec::from_iter(parts.iter().map(Borrow::borrow)),
+            Rule::All,
+            budget,
+        )
     }
 
     /// Each name has its class in the first part that matches it.
     pub fn first(parts: &[impl Borrow<Self>], budget: &mut Budget) -> Result<Self, TooLarge> {
-        product(&Vec::from_iter(parts.iter().map(Borrow::borrow)), Rule::First, budget)
+        product(
+            &Vec::from_iter(parts.iter().map(Borrow::borrow)),
+            Rule::First,
+            budget,
+        )
     }
 
     /// The names that this one matches, split by `others`. All other names are `NO_MATCH`.
@@ -44,7 +52,10 @@ impl Partition {
     }
 
     /// The set of the names in any of `zones`.
-    pub fn zones<'z>(zones: impl Iterator<Item = &'z str>, budget: &mut Budget) -> Result<Self, TooLarge> {
+    pub fn zones<'z>(
+        zones: impl Iterator<Item = &'z str>,
+        budget: &mut Budget,
+    ) -> Result<Self, TooLarge> {
         let each = Vec::from_iter(zones.map(Self::zone));
         Ok(Self::first(&each, budget)?.select(|class| class != NO_MATCH))
     }
@@ -55,7 +66,11 @@ fn product(parts: &[&Partition], rule: Rule, budget: &mut Budget) -> Result<Part
     let start = pruned(parts, rule, (0..parts.len()).map(|at| (at, START)));
     let states = Partition::explore(start, |running| {
         let mut blocks = vec![Symbols::NONE];
-        let edges = || running.iter().flat_map(|(at, state)| &parts[*at].state(*state).edges);
+        let edges = || {
+            running
+                .iter()
+                .flat_map(|(at, state)| &parts[*at].state(*state).edges)
+        };
         for (on, _) in edges() {
             blocks[0] = blocks[0].or(*on);
         }
@@ -66,7 +81,9 @@ fn product(parts: &[&Partition], rule: Rule, budget: &mut Budget) -> Result<Part
         budget.spend((blocks.len() + 1) * (running.len() + STEPS_PER_EDGE))?;
 
         let after = |block: Symbols| {
-            let moved = running.iter().map(|&(at, state)| (at, parts[at].step(state, block.first())));
+            let moved = running
+                .iter()
+                .map(|&(at, state)| (at, parts[at].step(state, block.first())));
             (block, pruned(parts, rule, moved))
         };
         let class = classes.number(matches(parts, rule, running));
@@ -78,7 +95,11 @@ fn product(parts: &[&Partition], rule: Rule, budget: &mut Budget) -> Result<Part
 /// Storing an edge costs about as much as moving so many parts along it.
 const STEPS_PER_EDGE: usize = 16;
 
-fn pruned(parts: &[&Partition], rule: Rule, all: impl Iterator<Item = (usize, StateId)>) -> Running {
+fn pruned(
+    parts: &[&Partition],
+    rule: Rule,
+    all: impl Iterator<Item = (usize, StateId)>,
+) -> Running {
     let mut running = Vec::new();
     for (at, state) in all {
         if parts[at].is_dead(state) {
@@ -97,7 +118,9 @@ fn pruned(parts: &[&Partition], rule: Rule, all: impl Iterator<Item = (usize, St
 
 /// The classes in those parts that count for a name which starts here.
 fn matches(parts: &[&Partition], rule: Rule, running: &Running) -> Vec<(usize, Class)> {
-    let classes = running.iter().map(|&(at, state)| (at, parts[at].state(state).class));
+    let classes = running
+        .iter()
+        .map(|&(at, state)| (at, parts[at].state(state).class));
     let mut matching: Vec<_> = classes.filter(|(_, class)| *class != NO_MATCH).collect();
     match rule {
         Rule::First => matching.truncate(1),

@@ -46,12 +46,13 @@ pub fn run(args: Args) -> Result<Status, Error> {
     if args.format == Format::Json {
         output::json(&report)?;
     } else {
+        let replies = report.results.iter().flat_map(|result| &result.reply);
+        let proofs = report.results.iter().flat_map(|result| &result.proof);
+        let of_proofs = proofs.flat_map(|proof| &proof.assumptions);
         output::assumptions(
-            report
-                .results
-                .iter()
-                .flat_map(|result| &result.reply)
-                .flat_map(|reply| &reply.assumptions),
+            replies
+                .flat_map(|reply| &reply.assumptions)
+                .chain(of_proofs),
         );
         output::text(&report.to_text(output::color()))?;
     }

@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 use coreplan_syntax::{Code, Diagnostic, Entry, Lookup, Need, Span, Token, path};
 use regex::{Captures, Regex};
 
+use super::file::{self, Content, Zone, ZoneSet, answers};
+use super::transfer::{self, Peer};
 use crate::dns::{ResponseCode, name};
 use crate::go;
 use crate::go::regex::Pattern;
@@ -17,8 +19,6 @@ use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Result, Setup, Value};
 use crate::spec::{Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
-use super::file::{self, Content, Zone, ZoneSet, answers};
-use super::transfer::{self, Peer};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Serves every zone file in a folder, taking each zone's name from the file's name.",

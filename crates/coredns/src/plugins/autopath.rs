@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 
 use coreplan_syntax::{Code, Diagnostic, Entry, Lookup, Need, Span, Token};
 
+use super::kubernetes::view::View;
+use super::kubernetes::{Kubernetes, Pods, matchers, records};
 use crate::dns::{Message, Name, RecordType, ResponseCode, name};
 use crate::mapping::{Mapping, Match};
 use crate::plugin::{Branch, Choice, Effect, Matcher, Plugin, Resumption, Role};
@@ -14,8 +16,6 @@ use crate::setup::{self, File, Setup};
 use crate::spec::{Input, MANY, PluginSpec, Repeat};
 use crate::world::ResolvConf;
 use crate::zones::Zones;
-use super::kubernetes::{Kubernetes, Pods, matchers, records};
-use super::kubernetes::view::View;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Tries a client's whole search path on its first query, and answers with a CNAME to the name that exists.",
@@ -356,7 +356,12 @@ impl Plugin for Autopath {
             && (view.is_guessing() || view.sample_clients().nth(matchers::MAX_CLIENTS).is_some())
             && view.settings.pods == Pods::Verified
         {
-            for zone in view.settings.zones.names().filter(|zone| !zone.ends_with(".arpa.")) {
+            for zone in view
+                .settings
+                .zones
+                .names()
+                .filter(|zone| !zone.ends_with(".arpa."))
+            {
                 let test = Match::Suffix(below(&name::join("svc", zone)));
                 let effect = Effect::Unknown("the namespace of the client's Pod");
                 branches.push(Branch::new(test, self.span, effect));

@@ -7,13 +7,13 @@ use std::collections::BTreeSet;
 
 use coreplan_syntax::{Code, Diagnostic, Lookup, Need, Span, Token};
 
+use super::file::{self, Content, Placed, Records, Zone, ZoneSet};
 use crate::dns::{RecordType, codes, name};
 use crate::go;
 use crate::plugin::{self, Choice, Claim, Matcher, Plugin, Role};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::setup::{Kind, Opt, Result, Setup};
 use crate::spec::{Input, MANY, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
-use super::file::{self, Content, Placed, Records, Zone, ZoneSet};
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Serves one zone, and takes updates to it that are signed with a TSIG key.",

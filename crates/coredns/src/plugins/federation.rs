@@ -4,6 +4,7 @@
 
 use coreplan_syntax::{Need, Span};
 
+use super::kubernetes;
 use crate::dns::{ResponseCode, name};
 use crate::go::regex::Pattern;
 use crate::mapping::{Mapping, Match};
@@ -11,9 +12,10 @@ use crate::plugin::{Branch, Choice, Matcher, Plugin, Resumption, Role};
 use crate::release::{between, since};
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
 use crate::setup::{Kind, Result, Setup};
-use crate::spec::{Input, MANY, Merge, NOTHING, OTHER, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::spec::{
+    Input, MANY, Merge, NOTHING, OTHER, OptionSpec, PluginSpec, Repeat, Status, option,
+};
 use crate::zones::Zones;
-use super::kubernetes;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers `SERVICE.NAMESPACE.FEDERATION.svc.ZONE` locally, or else with a CNAME into the federation's domain.",
@@ -178,7 +180,10 @@ impl Plugin for Federation {
                 };
                 let to = format!("{{1}}{{2}}{ending}");
                 let mapping = Mapping::implied(Match::Regex(pattern, written), to, *span);
-                choices.push(Choice::single(Branch::implied(mapping, Resumption::NextPlugin)));
+                choices.push(Choice::single(Branch::implied(
+                    mapping,
+                    Resumption::NextPlugin,
+                )));
             }
         }
         choices

@@ -30,8 +30,10 @@ pub struct Branch {
     /// The place that the plugin's matchers give for the test.
     pub span: Span,
     pub effect: Effect,
-    /// The records that are computed from the name, as they are written.
+    /// The records that are computed from the name, as they are written but for their TTLs and spacing.
     pub records: Vec<(String, Span)>,
+    /// If there are such records, a mapping from the name to all the groups that they read.
+    pub inputs: Option<Mapping>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +71,7 @@ impl Branch {
             span,
             effect,
             records: Vec::new(),
+            inputs: None,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 /// What is known of the binary's plugins.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Image {
     /// The names of the out-of-tree plugins that it is known to hold.
     pub extra_plugins: Vec<String>,
@@ -29,7 +29,7 @@ impl Image {
 }
 
 /// A plugin that is published apart from CoreDNS, as far as it decides which queries are unknown.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ExternalPlugin {
     pub name: String,
     /// The in-tree plugin that it runs ahead of. Without one, it may see any query of its block.

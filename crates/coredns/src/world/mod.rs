@@ -15,7 +15,7 @@ use coreplan_syntax::Host;
 
 pub use cluster::Cluster;
 pub use image::{Effect, ExternalPlugin, Image, ZoneWords};
-pub use lookup::hosts_lines;
+pub use lookup::{hosts_lines, is_private};
 pub use outage::{Outage, UpstreamName, UpstreamState};
 pub use resolv_conf::ResolvConf;
 pub use resolver::Resolver;

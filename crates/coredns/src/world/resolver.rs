@@ -6,7 +6,7 @@ use crate::dns::{Message, RData, Record, RecordType, Request, ResponseCode, name
 
 const LONGEST_ALIAS_CHAIN: usize = 16;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Resolver {
     /// Holds every ancestor of an owner too, since those names exist.
     names: HashMap<String, Vec<Record>>,

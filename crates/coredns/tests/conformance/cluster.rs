@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use coreplan_coredns::{Release, Servers, World, load};
 use coreplan_coredns::dns::{codes, name, record};
 use coreplan_coredns::server::{Outcome, Query, Reply};
 use coreplan_coredns::world::Cluster;
 use coreplan_coredns::world::cluster::DnsPolicy;
+use coreplan_coredns::{Release, Servers, World, load};
 use coreplan_syntax::MemoryHost;
 use serde_json::Value;
 
@@ -174,7 +174,9 @@ fn entries_name_the_objects() {
     let mut found = Vec::new();
     let servers = start("", Some(MANIFESTS));
     for instance in servers.blocks.iter().flat_map(|block| &block.plugins) {
-        instance.plugin.entries(&servers, &mut |entry| found.push(entry.name.to_string()));
+        instance
+            .plugin
+            .entries(&servers, &mut |entry| found.push(entry.name.to_string()));
     }
     for name in [
         "_http._tcp.web.default.svc.local.",

@@ -2,7 +2,7 @@
 
 pub mod resilience;
 
-use coreplan_analysis::search::{Depth, Probe, Search, Subject};
+use coreplan_analysis::search::{Origin, Probe, Search, Subject};
 use coreplan_analysis::{Loaded, server_text};
 use coreplan_coredns::dns::{RecordType, codes, name};
 use coreplan_coredns::plugin::Role;
@@ -17,16 +17,18 @@ use super::gaps::Gaps;
 use super::sides::{ask, explained_queries, is_aimed};
 use super::sweep::{self, Bucket};
 use super::traffic::{Row, Weighing};
-use super::{Cause, ChangeClass, Diff, Difference, NEW, Note, OLD, Sides, Witness, describe};
+use super::{
+    Cause, ChangeClass, Diff, Difference, NEW, Note, OLD, Sides, Witness, captures, describe, reach,
+};
 use crate::query::{Answer, Outage};
 use crate::traffic::Traffic;
 use resilience::Rehearsals;
 
-pub const MAX_NAMES: usize = 20;
-
 pub fn compare(sides: Sides, expectations: &Expectations, traffic: Option<&Traffic>) -> Diff {
-    let search = Search::new(&sides.map(|side| &side.servers), Depth::Thorough);
     let edits = Edits::new(sides);
+    let scope = reach::scope(sides, &edits, expectations);
+    let mut search = Search::thorough(&sides.map(|side| &side.servers), &scope);
+    captures::examine(sides, &mut search);
     let mut gaps = Gaps::new(sides, &edits);
     let mut causes = CauseFinder::new(sides, &edits);
     let buckets = sweep::sweep(sides, &search, expectations, &mut gaps);
@@ -119,24 +121,24 @@ impl Rows<'_> {
             .subjects()
             .map(|at| &self.search.subjects[at])
             .collect();
-        let mut names = describe::names(&subjects);
+        let (names, name_count) = describe::names(&subjects);
         // To mean a change to a zone is not to mean cutting off what was written for single names in it.
         let is_side_effect = bucket.class == ChangeClass::Lost
             && causes.bypassed(&replies).is_some()
             && subjects.iter().all(|subject| subject.stands_for.is_none());
-        let is_named = subjects
+        let written = subjects
             .iter()
+            .filter(|subject| subject.origin != Origin::Crossed);
+        let is_named = written
+            .clone()
             .all(|subject| self.expectations.zones.contains(&subject.name));
-        let expect = if is_side_effect {
-            subjects
-                .iter()
-                .map(|subject| describe::bare(&subject.name).into())
-                .collect()
-        } else {
-            describe::zones(&subjects)
-        };
-        let name_count = names.len();
-        names.truncate(MAX_NAMES);
+        let mut expect = describe::zones(self.search, &subjects);
+        if is_side_effect {
+            let zones = std::mem::take(&mut expect);
+            expect.extend(written.map(|subject| describe::bare(&subject.name).to_string()));
+            let wider = Vec::from_iter(zones.into_iter().filter(|zone| !expect.contains(zone)));
+            expect.extend(wider);
+        }
 
         let tried = self.tried(bucket);
         let clients = tried.iter().map(|probe| probe.client).collect();

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use coreplan_analysis::search::{Origin, Subject};
+use coreplan_analysis::search::{Origin, Search, Subject};
 use coreplan_coredns::dns::{Message, ResponseCode, codes, name, record};
 use coreplan_coredns::server::{Outcome, Reply};
+use indexmap::IndexSet;
 
 use super::ChangeClass;
 use super::classify::{ReplyWorth, sections, source, worth_of};
 
+pub const MAX_NAMES: usize = 20;
 const MAX_ZONES: usize = 10;
 
 /// A name as people write it.
@@ -18,38 +20,43 @@ pub fn bare(name: &str) -> &str {
         .unwrap_or(name)
 }
 
-/// The names of `subjects`, with each zone in the place of those in it. Made-up near misses are left out if that
-/// leaves any.
-pub fn names(subjects: &[&Subject]) -> Vec<String> {
+/// The first few names of `subjects`, and how many there are. Each zone takes the place of the names in it. Made-up near
+/// misses are left out if that leaves any.
+pub fn names(subjects: &[&Subject]) -> (Vec<String>, usize) {
     let zones: HashSet<&str> = subjects
         .iter()
         .filter_map(|subject| subject.stands_for.as_deref())
         .collect();
-    let label = |subject: &&Subject| match name::ancestors(&subject.name)
-        .filter(|ancestor| zones.contains(ancestor))
-        .last()
-    {
-        Some(".") => "*".to_string(),
-        Some(zone) => format!("*.{}", bare(zone)),
-        None => bare(&subject.name).into(),
-    };
     let is_made_up =
         |subject: &&Subject| matches!(subject.origin, Origin::Crossed | Origin::Neighbour);
     let keeps_all = subjects.iter().all(is_made_up);
-    let mut seen = HashSet::new();
-    subjects
+    let mut names = IndexSet::new();
+    let mut unlisted = 0;
+    for subject in subjects
         .iter()
         .filter(|subject| keeps_all || !is_made_up(subject))
-        .map(label)
-        .filter(|label| seen.insert(label.clone()))
-        .collect()
+    {
+        let zone = name::ancestors(&subject.name)
+            .filter(|ancestor| zones.contains(ancestor))
+            .last();
+        names.insert(match zone {
+            Some(".") => "*".to_string(),
+            Some(zone) => format!("*.{}", bare(zone)),
+            None => bare(&subject.name).into(),
+        });
+        if let (None, Some(alike)) = (zone, &subject.alike) {
+            unlisted += alike.count;
+        }
+    }
+    let count = names.len() + unlisted;
+    (names.into_iter().take(MAX_NAMES).collect(), count)
 }
 
 /// The fewest zones that hold all of `subjects`, for an author to declare. Many are replaced by one above them all.
-pub fn zones(subjects: &[&Subject]) -> Vec<String> {
+pub fn zones(search: &Search, subjects: &[&Subject]) -> Vec<String> {
     let all: BTreeSet<&str> = subjects
         .iter()
-        .map(|subject| subject.stands_for.as_deref().unwrap_or(&subject.name))
+        .map(|subject| search.extent(subject))
         .collect();
     zones_holding(&all)
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use coreplan_analysis::Loaded;
-use coreplan_analysis::search::Search;
-use coreplan_coredns::plugin::{Matcher, Role};
+use coreplan_analysis::search::{Doubt, Search};
+use coreplan_coredns::plugin::Role;
 use coreplan_coredns::plugins;
 use coreplan_coredns::server::{Block, Outcome, Reply};
 use coreplan_coredns::spec::Input;
@@ -14,8 +14,8 @@ use super::cause::data_files;
 use super::edits::{Edit, Edits};
 use super::{Cause, Diff, Difference, NEW, Note, OLD, Sides};
 
-/// So many patterns of one block are named as having been sampled.
-const MAX_SAMPLED: usize = 8;
+/// So many tests that the search could not cover are named for each side.
+const MAX_NAMED: usize = 8;
 
 /// Why some replies are unknown, and where.
 #[derive(Clone)]
@@ -51,10 +51,16 @@ pub struct Gaps<'a> {
     turned: Option<Unknown>,
 }
 
-fn data(loaded: &Loaded) -> BTreeSet<Vec<&str>> {
-    data_files(loaded)
-        .map(|text| text.split_whitespace().collect())
-        .collect()
+/// Whether the release or a data file differs, which can touch any block.
+fn differs_throughout(sides: Sides) -> bool {
+    fn words(loaded: &Loaded) -> BTreeSet<Vec<&str>> {
+        data_files(loaded)
+            .map(|text| text.split_whitespace().collect())
+            .collect()
+    }
+    let [old, new] = sides;
+    old.servers.release != new.servers.release
+        || !data_files(old).eq(data_files(new)) && words(old) != words(new)
 }
 
 /// What the effect of `edit` depends on, by the tables of its plugin.
@@ -89,8 +95,7 @@ impl<'a> Gaps<'a> {
         let mut gaps = Self {
             sides,
             edits,
-            differs_throughout: sides[OLD].servers.release != sides[NEW].servers.release
-                || data(sides[OLD]) != data(sides[NEW]),
+            differs_throughout: differs_throughout(sides),
             edited: Default::default(),
             has_stand_in: false,
             unknown: BTreeMap::new(),
@@ -170,18 +175,12 @@ impl<'a> Gaps<'a> {
                 unknown.span,
             ));
         }
-        let sampled = [OLD, NEW].map(|side| {
-            let blocks = self.sides[side].servers.blocks.iter();
-            blocks
-                .flat_map(|block| self.sampled(side, block))
-                .collect::<Vec<_>>()
-        });
+        let uncovered = [OLD, NEW].map(|side| self.uncovered(side, search));
         for side in [NEW, OLD] {
-            diff.gaps.extend(
-                sampled[side]
-                    .iter()
-                    .map(|(text, span)| self.note(text.clone(), side, Some(*span))),
-            );
+            for doubt in uncovered[side].iter().take(MAX_NAMED) {
+                diff.gaps
+                    .push(self.note(doubt.text.clone(), side, Some(doubt.spans[0])));
+            }
         }
         let mut unverified = Vec::new();
         for (at, edit) in self.edits.all.iter().enumerate() {
@@ -196,7 +195,7 @@ impl<'a> Gaps<'a> {
             if involved.contains(&at) {
                 continue;
             }
-            match self.judge(edit, &sampled[edit.side]) {
+            match self.judge(edit, &uncovered[edit.side]) {
                 Idle::Harmless => diff.settings.push(Note::new(&edit.text, Some(location))),
                 Idle::DependsOnUpstream => {}
                 Idle::Unverified(why) => {
@@ -254,71 +253,47 @@ impl<'a> Gaps<'a> {
         }
     }
 
-    fn judge(&self, edit: &Edit, sampled: &[(String, Span)]) -> Idle {
+    fn judge(&self, edit: &Edit, uncovered: &[Doubt]) -> Idle {
         if !self.matters(edit) {
             return Idle::Harmless;
         }
         if let Some(reason) = self.hidden[edit.side].get(&edit.block) {
             return Idle::Unverified(format!("some replies of its block are unknown: {reason}"));
         }
-        if let Some((text, _)) = sampled
+        let overlaps = |span: &Span| edit.span.contains(*span) || span.contains(edit.span);
+        if let Some(doubt) = uncovered
             .iter()
-            .find(|(_, span)| edit.span.contains(*span) || span.contains(edit.span))
+            .find(|doubt| doubt.spans.iter().any(overlaps))
         {
-            return Idle::Unverified(text.clone());
+            return Idle::Unverified(doubt.text.clone());
         }
+        let instance = self.sides[edit.side].servers.blocks[edit.block].instance(edit.plugin);
+        let tests_records =
+            instance.is_some_and(|instance| instance.plugin.record_tests().iter().any(overlaps));
         match self.missing_input(edit) {
+            None if tests_records => {
+                Idle::Unverified("its effect depends on the records of a reply".into())
+            }
             None => Idle::Harmless,
             Some((Input::UpstreamReply, _)) => Idle::DependsOnUpstream,
             Some((_, what)) => Idle::Unverified(format!("its effect depends on {what}")),
         }
     }
 
-    /// The tests in `block` that the search cannot cover, and that an edit can bear on.
-    fn sampled(&self, side: usize, block: &Block) -> Vec<(String, Span)> {
-        let mut found = Vec::new();
-        let mut partial = None;
-        let mut patterns = 0;
-        for instance in &block.plugins {
-            let name = instance.spec.name;
-            // A block's view also decides which queries are left for other blocks.
-            let is_gate = block.view.is_some() && instance.plugin.role() == Role::Setting;
-            if !(self.differs(side, block.index) || is_gate && self.differs_anywhere()) {
-                continue;
-            }
-            instance.plugin.matchers(
-                &self.sides[side].servers,
-                &mut |matcher, span| match matcher {
-                    Matcher::Regex(_) if found.len() < MAX_SAMPLED => found.push((
-                        format!("a regular expression in `{name}` was only sampled"),
-                        span,
-                    )),
-                    Matcher::Opaque(what) if found.len() < MAX_SAMPLED => {
-                        found.push((format!("the search cannot cover {what}"), span))
-                    }
-                    // A directive with no words has only built-in prefixes, which overlap no other.
-                    Matcher::Prefix(_) | Matcher::Substring(_)
-                        if instance
-                            .stanzas
-                            .iter()
-                            .any(|stanza| stanza.span != stanza.name.span) =>
-                    {
-                        partial = Some(span);
-                        patterns += 1;
-                    }
-                    Matcher::Suffix(_) => patterns += 1,
-                    _ => {}
-                },
-            );
-        }
-        if let Some(span) = partial.filter(|_| patterns > 1) {
-            found.push((
-                "names that match several rules on parts of the name at once were only sampled"
-                    .into(),
-                span,
-            ));
-        }
-        found
+    /// The tests of one side that the search cannot cover, and that an edit can bear on.
+    fn uncovered(&self, side: usize, search: &Search) -> Vec<Doubt> {
+        let servers = &self.sides[side].servers;
+        let can_matter = |doubt: &Doubt| {
+            doubt.side == side
+                && (self.differs(side, doubt.block)
+                    || doubt.reaches_further && self.differs_anywhere())
+        };
+        let all = search
+            .doubts
+            .iter()
+            .cloned()
+            .chain(Doubt::of_opaque_tests(side, servers));
+        all.filter(can_matter).collect()
     }
 
     /// What was not supplied, and might have shown what `edit` does.

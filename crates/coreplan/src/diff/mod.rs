@@ -5,6 +5,7 @@
 //! changed that could not be evaluated.
 
 mod answers;
+mod captures;
 mod cause;
 mod classify;
 mod clients;
@@ -16,6 +17,7 @@ mod gaps;
 mod lines;
 mod markdown;
 mod pairs;
+mod reach;
 mod releases;
 mod report;
 mod serving;

@@ -11,14 +11,15 @@ use coreplan_coredns::dns::{DNSClass, RecordType, codes, name};
 use coreplan_coredns::server::{Act, Protocol, Query, Reply};
 use coreplan_syntax::Span;
 
-use super::answers::{MAX_NAMES, witness};
+use super::answers::witness;
 use super::cause::CauseFinder;
 use super::classify::{self, CatchAlls, ReplyWorth, source, worth_of};
+use super::describe::{self, MAX_NAMES};
 use super::expectations::Expectations;
 use super::gaps::Gaps;
 use super::sides::{ask, queries};
 use super::sweep::{self, MAX_CAUSES, RowKey};
-use super::{ChangeClass, Difference, NEW, OLD, Sides, describe};
+use super::{ChangeClass, Difference, NEW, OLD, Sides};
 use crate::query::Answer;
 use crate::traffic::{Batch, Logging, Traffic, Weight};
 

@@ -4,9 +4,11 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use coreplan_analysis::Question;
+use coreplan_coredns::dns::name;
 use coreplan_coredns::go;
 use coreplan_coredns::world::UpstreamName;
 use coreplan_sources::{Error, Node, Place};
+use ipnet::IpNet;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
@@ -38,9 +40,10 @@ pub(super) struct Test {
     title: Option<String>,
     name: String,
     #[serde(rename = "type")]
-    record_type: Option<String>,
-    client: Option<IpAddr>,
-    server: Option<String>,
+    pub record_type: Option<String>,
+    except: Option<Words>,
+    pub client: Option<Clients>,
+    pub server: Option<String>,
     namespace: Option<String>,
     pod: Option<String>,
     pub answer: Option<Words>,
@@ -50,6 +53,31 @@ pub(super) struct Test {
     pub never_forwarded_to: Option<Words>,
     pub within: Option<Limit>,
     outage: Option<Words>,
+}
+
+/// An address, or a network.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Clients(pub IpNet);
+
+impl TryFrom<String> for Clients {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let network = text
+            .parse::<IpAddr>()
+            .map(IpNet::from)
+            .or_else(|_| text.parse());
+        network
+            .map(Self)
+            .map_err(|_| format!("`{text}` is neither an address nor a network"))
+    }
+}
+
+/// The names that a policy is about. The zones are in lower case, with a final dot.
+pub(super) struct Names {
+    pub zone: String,
+    pub except: Vec<String>,
 }
 
 /// A time such as `2s` or `500ms`.
@@ -72,14 +100,82 @@ impl TryFrom<Value> for Limit {
 impl Test {
     pub fn question(&self) -> Question {
         let mut question = Question::new(&self.name, self.record_type.as_deref().unwrap_or("A"));
-        question.client = self.client;
+        question.client = self.client.map(|clients| clients.0.addr());
         question.server = self.server.clone();
         question.namespace = self.namespace.clone();
         question.pod = self.pod.clone();
         question
     }
 
+    /// The zone as it is written, if the name is `*` or starts with `*.`.
+    pub fn zone(&self) -> Option<&str> {
+        match self.name.as_str() {
+            "*" | "*." => Some("."),
+            name => name.strip_prefix("*."),
+        }
+    }
+
+    /// The names that it is about, if that is a whole zone.
+    fn names(&self, node: &Node) -> Result<Option<Names>, Error> {
+        let refusal = |key: &str, text: &str| Error::at(&key_place(node, key), text);
+        let Some(written) = self.zone() else {
+            let is_network = self
+                .client
+                .is_some_and(|clients| clients.0.prefix_len() < clients.0.max_prefix_len());
+            let help = "to test a whole zone, write `name: \"*.ZONE\"`";
+            return match &self.except {
+                Some(_) => Err(
+                    refusal("except", "`except` needs a zone, and this is one name")
+                        .with_help(help),
+                ),
+                None if is_network => {
+                    Err(refusal("client", "one name is asked from one address").with_help(help))
+                }
+                None => Ok(None),
+            };
+        };
+        let parse = |key: &str, text: &str| {
+            let bare = text.strip_prefix("*.").unwrap_or(text);
+            let is_plain = !bare.is_empty()
+                && bare
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
+            let zone = name::parse(bare)
+                .filter(|_| is_plain)
+                .map(|parsed| name::key(&parsed));
+            zone.ok_or_else(|| refusal(key, &format!("`{text}` is not a zone")))
+        };
+        let zone = parse("name", written)?;
+        let mut except = Vec::new();
+        for text in self.except.iter().flat_map(Words::all) {
+            let left_out = parse("except", text)?;
+            if left_out == zone || !name::is_in(&left_out, &zone) {
+                return Err(refusal(
+                    "except",
+                    &format!("`{text}` is not a zone below {written}"),
+                ));
+            }
+            except.push(left_out);
+        }
+        Ok(Some(Names { zone, except }))
+    }
+
+    /// Whether it is asked along a pod's search list.
+    pub fn is_from_pod(&self) -> bool {
+        self.pod.is_some() || self.namespace.is_some()
+    }
+
     fn title(&self) -> String {
+        if self.zone().is_some() {
+            let mut title = self.name.clone();
+            title.extend(self.record_type.iter().map(|kind| format!(" {kind}")));
+            title.extend(
+                self.except
+                    .iter()
+                    .map(|zones| format!(" except {}", zones.all().join(", "))),
+            );
+            return title;
+        }
         let title = format!("{} {}", self.name, self.question().record_type);
         match self.pod.as_ref().or(self.namespace.as_ref()) {
             Some(client) => format!("{title} from {client}"),
@@ -111,6 +207,8 @@ pub(super) struct Check {
     pub at: Duration,
     pub place: Place,
     pub test: Test,
+    /// The names that it is about, if it is a policy.
+    pub names: Option<Names>,
 }
 
 pub(super) struct Case {
@@ -122,6 +220,10 @@ pub(super) struct Case {
     pub timeline: Vec<Timed>,
     /// One for each question of the timeline.
     pub checks: Vec<Check>,
+    /// Those that hold from the start.
+    pub outages: Vec<Outage>,
+    /// The values of `forwarded_to` and `never_forwarded_to`.
+    pub destinations: Vec<(Place, String)>,
     /// The upstreams that its outages and events name.
     pub upstreams: Vec<(Place, UpstreamName)>,
 }
@@ -134,6 +236,8 @@ impl Case {
             has_steps: node.get("steps").is_some(),
             timeline: Vec::new(),
             checks: Vec::new(),
+            outages: Vec::new(),
+            destinations: Vec::new(),
             upstreams: Vec::new(),
         };
         let title;
@@ -149,7 +253,7 @@ impl Case {
             let mut test: Test = decode(node, &[])?;
             title = test.title.take();
             outages = case.add_outages(test.outage.take(), node)?;
-            case.add_check(Duration::ZERO, test, node.place());
+            case.add_check(Duration::ZERO, test, node)?;
         }
         let Some(check) = case
             .checks
@@ -181,6 +285,7 @@ impl Case {
         for text in &written {
             let place = key_place(node, "outage");
             let outage: Outage = text.parse().map_err(|error| placed(&place, &error))?;
+            self.outages.push(outage.clone());
             self.add_event(Duration::ZERO, outage.into(), place);
         }
         Ok(written)
@@ -201,7 +306,7 @@ impl Case {
                 )
                 .with_help("to fail an upstream later, add a step with `upstream` and `state`"));
             }
-            self.add_check(at, test, node.place());
+            self.add_check(at, test, node)?;
         }
         Ok(())
     }
@@ -215,12 +320,27 @@ impl Case {
         });
     }
 
-    fn add_check(&mut self, at: Duration, test: Test, place: Place) {
+    fn add_check(&mut self, at: Duration, test: Test, node: &Node) -> Result<(), Error> {
+        for (key, values) in [
+            ("forwarded_to", &test.forwarded_to),
+            ("never_forwarded_to", &test.never_forwarded_to),
+        ] {
+            let values = values.iter().flat_map(Words::all);
+            self.destinations
+                .extend(values.map(|value| (key_place(node, key), value.clone())));
+        }
         self.timeline.push(Timed {
             at,
             what: Happening::Question(test.question()),
         });
-        self.checks.push(Check { at, place, test });
+        let names = test.names(node)?;
+        self.checks.push(Check {
+            at,
+            place: node.place(),
+            test,
+            names,
+        });
+        Ok(())
     }
 }
 

@@ -5,83 +5,154 @@ use std::time::Duration;
 use coreplan_coredns::go::time_text;
 
 use super::case::{Test, Words};
+use super::destination::Upstreams;
 use crate::query::{Answer, Ending, Outcome, Record, seconds_text};
 
-pub(super) fn failures(test: &Test, answer: &Answer) -> Vec<String> {
-    let got = answer.headline().1;
-    if answer.outcome == Outcome::Unknown {
-        return vec![format!("the reply is {got}")];
-    }
-    let hint = if answer.outcome == Outcome::Forwarded {
-        "; give that upstream's records under `upstreams:`"
-    } else {
-        ""
-    };
-    let is_certain = answer.unverified.is_empty();
-    let rcode = test.rcode.as_ref().filter(|expected| {
-        !is_certain
-            || answer
-                .rcode
-                .as_ref()
-                .is_none_or(|got| !got.to_string().eq_ignore_ascii_case(expected))
-    });
-    let by = answer.answered_by;
-    let reached: Vec<&String> = answer.forwarded.iter().flat_map(|hop| &hop.to).collect();
-    // A search sends other names on its way, and those may leak too.
-    let attempts = answer.lookup.iter().flat_map(|lookup| &lookup.attempts);
-    let every_hop = || {
-        attempts
-            .clone()
-            .chain([answer])
-            .flat_map(|attempt| &attempt.forwarded)
-    };
-    let forbidden = test.never_forwarded_to.iter().flat_map(Words::all);
-    let leak = forbidden
-        .flat_map(|forbidden| {
-            every_hop()
-                .flat_map(|hop| hop.to.iter().map(move |to| (hop, to)))
-                .find(|(_, to)| is_upstream(forbidden, to))
-        })
-        .next();
-    [
-        rcode.map(|rcode| format!("expected {rcode}, got {got}{hint}")),
-        test.answer
-            .as_ref()
-            .and_then(|expected| records_differ(expected.all(), answer, hint)),
-        test.answered_by
-            .as_ref()
-            .filter(|plugin| Some(plugin.as_str()) != by)
-            .map(|plugin| match by {
-                Some(other) => {
-                    format!("expected an answer from `{plugin}`, but it came from `{other}`")
-                }
-                None => format!("expected an answer from `{plugin}`, got {got}"),
-            }),
-        test.forwarded_to
-            .as_ref()
-            .map(Words::all)
-            .filter(|expected| !same_upstreams(expected, &reached))
-            .map(|expected| {
-                let to = if reached.is_empty() {
-                    "nowhere".into()
-                } else {
-                    join(&reached)
-                };
-                format!(
-                    "expected it to be forwarded to {}, but it goes {}{to}",
-                    join(expected),
-                    if reached.is_empty() { "" } else { "to " }
-                )
-            }),
-        leak.map(|(hop, to)| format!("{} is forwarded to {to}", hop.name)),
-        test.within.and_then(|limit| lateness(limit.0, answer)),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+const UPSTREAM_HINT: &str = "; give that upstream's records under `upstreams:`";
+
+/// An expectation that does not hold, or that cannot be shown to.
+pub(super) struct Failure {
+    pub text: String,
+    /// Whether it is known not to hold.
+    pub is_certain: bool,
 }
 
-fn lateness(limit: Duration, answer: &Answer) -> Option<String> {
+impl Failure {
+    fn certain(text: String) -> Self {
+        Self {
+            text,
+            is_certain: true,
+        }
+    }
+
+    fn open(text: String) -> Self {
+        Self {
+            text,
+            is_certain: false,
+        }
+    }
+
+    /// A failure about what the reply says, which an upstream or a Service that was not supplied leaves open.
+    fn about_content(text: String, answer: &Answer) -> Self {
+        match answer.outcome {
+            Outcome::Forwarded => Self::open(text + UPSTREAM_HINT),
+            _ if !answer.unverified.is_empty() => Self::open(text),
+            _ => Self::certain(text),
+        }
+    }
+}
+
+pub(super) fn failures(test: &Test, answer: &Answer, upstreams: &Upstreams) -> Vec<Failure> {
+    if answer.outcome == Outcome::Unknown {
+        return vec![unknown(answer)];
+    }
+    let each = [
+        test.rcode
+            .as_ref()
+            .and_then(|rcode| other_rcode(rcode, answer)),
+        test.answer
+            .as_ref()
+            .and_then(|records| other_records(records.all(), answer)),
+        test.answered_by
+            .as_ref()
+            .and_then(|plugin| other_plugin(plugin, answer)),
+        test.forwarded_to
+            .as_ref()
+            .and_then(|expected| other_upstreams(expected.all(), answer, upstreams)),
+        leak(test, answer, upstreams),
+        test.within.and_then(|limit| lateness(limit.0, answer)),
+    ];
+    each.into_iter().flatten().collect()
+}
+
+fn unknown(answer: &Answer) -> Failure {
+    Failure::open(format!("the reply is {}", answer.headline().1))
+}
+
+fn other_rcode(expected: &str, answer: &Answer) -> Option<Failure> {
+    let agrees = answer
+        .rcode
+        .as_ref()
+        .is_some_and(|got| got.to_string().eq_ignore_ascii_case(expected));
+    if agrees && answer.unverified.is_empty() {
+        return None;
+    }
+    let text = format!("expected {expected}, got {}", answer.headline().1);
+    Some(Failure::about_content(text, answer))
+}
+
+fn other_plugin(expected: &str, answer: &Answer) -> Option<Failure> {
+    let got = match answer.answered_by {
+        Some(plugin) if plugin == expected => return None,
+        Some(other) => format!("but it came from `{other}`"),
+        None => format!("got {}", answer.headline().1),
+    };
+    Some(Failure::certain(format!(
+        "expected an answer from `{expected}`, {got}"
+    )))
+}
+
+/// The failure of `never_forwarded_to` alone.
+pub(super) fn leak(test: &Test, answer: &Answer, upstreams: &Upstreams) -> Option<Failure> {
+    let mut open = None;
+    // A search sends other names on its way, and those may leak too.
+    let attempts = answer
+        .lookup
+        .iter()
+        .flat_map(|lookup| &lookup.attempts)
+        .chain([answer]);
+    for attempt in attempts {
+        for forbidden in test.never_forwarded_to.iter().flat_map(Words::all) {
+            for hop in &attempt.forwarded {
+                for to in &hop.to {
+                    let text = format!("{} is forwarded to {to}", hop.name);
+                    match upstreams.is(forbidden, to) {
+                        Ok(true) => return Some(Failure::certain(text)),
+                        Ok(false) => {}
+                        Err(need) => {
+                            open = open.or(Some(Failure::open(format!("{text}, and {need}"))))
+                        }
+                    }
+                }
+            }
+            if attempt.outcome == Outcome::Unknown {
+                open = open.or(Some(unknown(attempt)));
+            }
+        }
+    }
+    open
+}
+
+fn other_upstreams(expected: &[String], answer: &Answer, upstreams: &Upstreams) -> Option<Failure> {
+    let reached: Vec<&String> = answer.forwarded.iter().flat_map(|hop| &hop.to).collect();
+    let fits = |value: &String, to: &String| upstreams.is(value, to) == Ok(true);
+    let is_expected =
+        |to: &&String| upstreams.is_cluster(to) || expected.iter().any(|value| fits(value, to));
+    let is_reached = |value: &String| reached.iter().any(|to| fits(value, to));
+    if reached.iter().all(is_expected) && expected.iter().all(is_reached) {
+        return None;
+    }
+    let goes = if reached.is_empty() {
+        "nowhere".into()
+    } else {
+        format!("to {}", join(&reached))
+    };
+    let text = format!(
+        "expected it to be forwarded to {}, but it goes {goes}",
+        join(expected)
+    );
+    let need = reached.iter().find_map(|to| {
+        expected
+            .iter()
+            .find_map(|value| upstreams.is(value, to).err())
+    });
+    Some(match need {
+        Some(need) => Failure::open(format!("{text}, and {need}")),
+        None => Failure::certain(text),
+    })
+}
+
+fn lateness(limit: Duration, answer: &Answer) -> Option<Failure> {
     let got = if answer.outcome == Outcome::Dropped {
         "none comes".into()
     } else if answer.waited > limit.as_secs_f64() {
@@ -89,42 +160,21 @@ fn lateness(limit: Duration, answer: &Answer) -> Option<String> {
     } else {
         return None;
     };
-    Some(format!(
+    Some(Failure::certain(format!(
         "expected a reply within {}, but {got}",
         time_text(limit)
-    ))
+    )))
 }
 
 fn join(words: &[impl AsRef<str>]) -> String {
     if words.is_empty() {
-        "nothing".into()
-    } else {
-        words
-            .iter()
-            .map(AsRef::as_ref)
-            .collect::<Vec<_>>()
-            .join(", ")
+        return "nothing".into();
     }
-}
-
-fn is_upstream(expected: &str, actual: &str) -> bool {
-    let actual_ip = actual
-        .parse::<std::net::SocketAddr>()
-        .map(|socket| socket.ip());
-    expected == "*" || expected == actual || actual_ip.is_ok_and(|ip| expected.parse() == Ok(ip))
-}
-
-fn same_upstreams(expected: &[String], reached: &[&String]) -> bool {
-    expected
-        .iter()
-        .all(|upstream| reached.iter().any(|to| is_upstream(upstream, to)))
-        && reached
-            .iter()
-            .all(|to| expected.iter().any(|upstream| is_upstream(upstream, to)))
+    Vec::from_iter(words.iter().map(AsRef::as_ref)).join(", ")
 }
 
 /// An expected item is the end of a record: its data, `TYPE DATA`, or the whole.
-fn records_differ(expected: &[String], answer: &Answer, hint: &str) -> Option<String> {
+fn other_records(expected: &[String], answer: &Answer) -> Option<Failure> {
     let words = |text: &str| {
         text.split_whitespace()
             .map(|word| word.trim_matches(['"', '.']).to_lowercase())
@@ -153,7 +203,7 @@ fn records_differ(expected: &[String], answer: &Answer, hint: &str) -> Option<St
         .map(|record| format!("{} {}", record.record_type(), record.data()))
         .collect();
     let got = match &answer.rejected {
-        _ if answer.outcome != Outcome::Answered => format!("{}{hint}", answer.headline().1),
+        _ if answer.outcome != Outcome::Answered => answer.headline().1,
         _ if !answer.unverified.is_empty() => {
             "a Service that was not supplied; give it under `services:`".into()
         }
@@ -162,5 +212,8 @@ fn records_differ(expected: &[String], answer: &Answer, hint: &str) -> Option<St
         Some(why) => format!("that, but {why}"),
         None => format!("that with glibc, but musl differs: {}", musl?.musl.text),
     };
-    Some(format!("expected {}, got {got}", join(expected)))
+    Some(Failure::about_content(
+        format!("expected {}, got {got}", join(expected)),
+        answer,
+    ))
 }

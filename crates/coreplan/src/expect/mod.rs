@@ -2,7 +2,9 @@
 
 mod case;
 mod coverage;
+mod destination;
 mod judge;
+mod policy;
 mod run;
 mod suite;
 mod text;
@@ -16,9 +18,11 @@ use serde::Serialize;
 
 use crate::query::{Answer, Outage, Route, require_upstream};
 use coverage::Coverage;
+use destination::Upstreams;
 use suite::Suite;
 
 pub use coverage::Unreached;
+pub use policy::{Example, Proof, Verdict};
 
 /// The result of `test`.
 #[derive(Clone, Debug, Serialize)]
@@ -45,8 +49,12 @@ pub struct TestResult {
     pub location: Location,
     /// Each expectation that does not hold. The test passes if there is none.
     pub failures: Vec<String>,
-    /// The reply, which for a timeline is the first that fails, or else the last. It is null if CoreDNS would not start.
+    /// The reply, which for a timeline is the first that fails, or else the last. For a policy it is the
+    /// counter-example. It is null if CoreDNS would not start, or if a policy has none.
     pub reply: Option<Answer>,
+    /// What became of a policy. It is left out for a test of one name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
 }
 
 impl TestReport {
@@ -137,10 +145,20 @@ pub fn test_during(
     })
 }
 
-/// Refuses a test whose outage would change nothing, unless a configuration fails its tests by not starting.
+/// Refuses a test that names something which is no upstream, unless a configuration fails its tests by not starting.
 fn require_upstreams(suite: &Suite, routes: &[Route]) -> Result<(), Error> {
     if !routes.iter().all(|route| route.cluster.may_start()) {
         return Ok(());
+    }
+    let known = Vec::from_iter(routes.iter().map(|route| Upstreams::of(*route)));
+    for (place, value) in suite.cases.iter().flat_map(|case| &case.destinations) {
+        if !known.iter().any(|upstreams| upstreams.understands(value)) {
+            let error = Error::at(
+                place,
+                format!("`{value}` is no address, network or class of upstream"),
+            );
+            return Err(error.with_help("write IP, IP:PORT, a network such as 10.0.0.0/8, public, private, or \"*\" for any"));
+        }
     }
     for (place, name) in suite.cases.iter().flat_map(|case| &case.upstreams) {
         let upstreams = routes.iter().flat_map(|route| route.upstreams());
@@ -156,15 +174,17 @@ fn run_suite(
 ) -> Result<Vec<TestResult>, Error> {
     let mut results = Vec::new();
     let mut others = Vec::new();
+    let upstreams = Upstreams::of(route);
     for case in &suite.cases {
-        let verdict = run::run(case, route)?;
-        others.extend(verdict.others);
+        let judged = run::run(case, route, &upstreams)?;
+        others.extend(judged.others);
         results.push(TestResult {
             title: case.title.clone(),
             configuration: route.cluster.configuration.name.clone(),
             location: Location::new(case.place.clone()),
-            failures: verdict.failures,
-            reply: verdict.reply,
+            failures: judged.failures,
+            reply: judged.reply,
+            proof: judged.proof,
         });
     }
     coverage.record(

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
+
 use super::{TestReport, TestResult};
 use crate::text::{BAD, Color, DIM, GOOD, count, printable, some_of};
 
@@ -44,6 +46,29 @@ impl TestReport {
                     .map(|line| format!("\n  {line}").trim_end_matches(' ').to_string()),
             );
             out += "\n\n";
+        }
+        let mut proved: IndexMap<_, Vec<String>> = IndexMap::new();
+        for result in self
+            .results
+            .iter()
+            .filter(|result| result.proof.is_some() && result.failures.is_empty())
+        {
+            let key = (
+                result.location.to_string(),
+                result.location.column,
+                &result.title,
+            );
+            proved
+                .entry(key)
+                .or_default()
+                .push(result.configuration.clone());
+        }
+        for ((place, _, title), names) in proved {
+            out += &color.paint(
+                GOOD,
+                format_args!("proved {place}: {title} on {}", some_of(&names, 4)),
+            );
+            out += "\n";
         }
         for part in &self.unreached {
             out += &(color.paint(

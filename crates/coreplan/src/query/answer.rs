@@ -192,7 +192,7 @@ impl Answer {
     }
 
     /// The answer to a query that was sent to one of a session's processes, and may have gone on to others.
-    pub(super) fn among(processes: &[&Loaded], first: usize, query: &Query, reply: Reply) -> Self {
+    pub(crate) fn among(processes: &[&Loaded], first: usize, query: &Query, reply: Reply) -> Self {
         let loaded = processes[first];
         let mut assumptions = loaded.assumptions();
         if let Some(step) = reply.trace.iter().find(|step| step.configuration != first) {

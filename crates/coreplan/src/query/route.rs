@@ -7,9 +7,9 @@ use coreplan_coredns::Servers;
 use coreplan_coredns::dns::{RecordType, name};
 use coreplan_coredns::plugins::forward::Upstream;
 use coreplan_coredns::plugins::kubernetes::Kubernetes;
-use coreplan_coredns::server::Query;
-use coreplan_coredns::server::session::{Dice, Link, Session, explore};
-use coreplan_coredns::world::UpstreamName;
+use coreplan_coredns::server::session::{Courses, Dice, Link, Session, explore};
+use coreplan_coredns::server::{Query, Reply};
+use coreplan_coredns::world::{Outage, UpstreamName};
 use coreplan_sources::{Carrier, Configuration, Error};
 
 use super::pod::Client;
@@ -188,19 +188,34 @@ impl<'a> Route<'a> {
         Ok(())
     }
 
+    /// The upstreams by which the node cache reaches the cluster's DNS: wherever it sends the cluster's own names.
+    pub fn cluster_labels(self) -> Vec<String> {
+        let Some(cache) = self.node_cache else {
+            return Vec::new();
+        };
+        let own =
+            name::parse(&format!("kubernetes.default.svc.{}", self.domain())).unwrap_or_default();
+        let mut reply = cache
+            .servers
+            .ask_during(&[], &Query::new(own, RecordType::A));
+        reply.hops.pop().map(|hop| hop.to).unwrap_or_default()
+    }
+
     /// A session in which the servers have just started.
     pub fn start(self, dice: Dice) -> Session {
-        let mut session = Session::new(&self.cluster.servers.world.outages, dice);
-        if let Some(cache) = self.node_cache {
-            // The cluster's DNS is wherever the cache sends the cluster's own names.
-            let own = name::parse(&format!("kubernetes.default.svc.{}", self.domain()))
-                .unwrap_or_default();
-            let mut reply = cache
-                .servers
-                .ask_during(&[], &Query::new(own, RecordType::A));
-            let labels = reply.hops.pop().map(|hop| hop.to).unwrap_or_default();
+        self.start_during(&[], dice)
+    }
+
+    /// Like [`Self::start`], with these outages besides those of the world.
+    fn start_during(self, outages: &[Outage], dice: Dice) -> Session {
+        let mut session = Session::new(
+            &[&self.cluster.servers.world.outages, outages].concat(),
+            dice,
+        );
+        if self.node_cache.is_some() {
             session.link(Link {
-                upstreams: labels
+                upstreams: self
+                    .cluster_labels()
                     .iter()
                     .map(|label| UpstreamName::parse(label))
                     .collect(),
@@ -209,6 +224,19 @@ impl<'a> Route<'a> {
             });
         }
         session
+    }
+
+    /// The reply of one process for each course that chance can take, with these further outages.
+    pub fn replies(self, process: usize, query: &Query, outages: &[Outage]) -> Courses<Reply> {
+        explore(MAX_COURSES, |dice| {
+            let mut session = self.start_during(outages, dice);
+            session.join_midway();
+            let ticket = session.submit(session.now(), process, query.clone());
+            (
+                session.finish(&self.configurations(), ticket),
+                session.into_dice(),
+            )
+        })
     }
 
     fn ask(self, process: usize, query: &Query) -> Answer {

@@ -220,10 +220,16 @@ fn settings_are_listed_apart_from_the_edit_that_changes_answers() {
 fn what_could_hide_a_change_is_a_gap() {
     let regex = with(r"rewrite name regex (.*)\.lan {1}.example.org");
     let cases = [
+        (regex.clone(), regex.replace("cache 30", "cache 20"), None),
         (
             regex.clone(),
-            regex.replace("cache 30", "cache 20"),
-            Some("regular expression"),
+            regex.replace(r"(.*)\.lan {1}.", r"(.*\.)lan {1}"),
+            Some("may make different text"),
+        ),
+        (
+            with("view tcp {\nexpr proto() == 'tcp'\n}"),
+            with("view tcp {\nexpr proto() == 'tcp'\n}").replace("cache 30", "cache 20"),
+            Some("a test of `proto()`"),
         ),
         (regex.clone(), regex.replace("5s", "9s"), None),
         (
@@ -339,5 +345,109 @@ fn users_text_stays_text_and_secrets_stay_hidden() {
                 .all(|plain| !plain.contains(['@', '<'])),
             "{row}"
         );
+    }
+}
+
+#[test]
+fn an_edit_of_one_zone_is_followed_to_the_names_that_lead_there() {
+    let stub = |upstream: &str| format!("corp.test {{\nforward . {upstream}\n}}\n");
+    let alias = "template IN A {\nmatch ^www\\.shop\\.test\\.$\nanswer \"{{ .Name }} 60 IN CNAME web.corp.test.\"\nfallthrough\n}";
+    let relay = "rewrite name exact www.shop.test web.corp.test\nforward corp.test 127.0.0.1";
+    for lines in [alias, relay] {
+        let root = format!(". {{\n{lines}\nforward . 10.0.0.1\n}}\n");
+        let found = diff(&(stub("10.0.0.2") + &root), &(stub("10.0.0.3") + &root));
+        let mut names = found.changes.iter().flat_map(|change| &change.names);
+        assert!(names.any(|name| name == "www.shop.test"), "{lines}");
+    }
+}
+
+#[test]
+fn blocks_that_change_places_are_compared_though_no_line_differs() {
+    let view = "a.test {\nview some {\nexpr name() startsWith 'db'\n}\nforward . 10.0.0.2\n}\n";
+    let plain = "a.test {\nforward . 10.0.0.1\n}\n";
+    let found = diff(&format!("{view}{plain}"), &format!("{plain}{view}"));
+    assert!(
+        found.changes[0].names[0].starts_with("db"),
+        "{:?}",
+        gists(&found)
+    );
+}
+
+#[test]
+fn entries_that_are_alike_are_counted_and_one_that_is_not_is_found() {
+    let corefile = |lines: &str| with(&format!("hosts blocked {{\nfallthrough\n}}\n{lines}"));
+    let list: String = (0..2_000)
+        .map(|number| format!("0.0.0.0 ad{number}.ads.test\n"))
+        .collect();
+    let between = |old: [&str; 2], new: [&str; 2]| {
+        let [old, new] =
+            [old, new].map(|[corefile, list]| [("Corefile", corefile), ("blocked", list)]);
+        compare(&old, &new, json!({}))
+    };
+    let plain = corefile("");
+
+    let added = between([&plain, ""], [&plain, &list]);
+    // The reverse name of the address changes too.
+    assert_eq!(
+        added
+            .changes
+            .iter()
+            .map(|change| change.name_count)
+            .sum::<usize>(),
+        2_001
+    );
+
+    let moved = list.replace("0.0.0.0 ad1777.", "10.0.0.7 ad1777.");
+    let found = between([&plain, &list], [&plain, &moved]);
+    assert!(
+        found
+            .changes
+            .iter()
+            .any(|change| change.names == ["ad1777.ads.test"])
+    );
+
+    let refusing =
+        corefile("template ANY ANY {\nmatch ^ad1[7]{3}\\.\nrcode NXDOMAIN\nfallthrough\n}");
+    let found = between([&plain, &list], [&refusing, &list]);
+    assert!(
+        found
+            .changes
+            .iter()
+            .any(|change| change.names == ["ad1777.ads.test"])
+    );
+}
+
+#[test]
+fn a_difference_in_captures_alone_is_found() {
+    let [old, new] = ["(.*)", "(.*?)"].map(|first| {
+        with(&format!(
+            r"rewrite name regex ^{first}-.*\.lan\.$ {{1}}.example.org"
+        ))
+    });
+    let found = diff(&old, &new);
+    assert!(found.complete);
+    assert_eq!(
+        found.changes[0]
+            .witness
+            .as_ref()
+            .unwrap()
+            .name
+            .matches('-')
+            .count(),
+        2
+    );
+    assert_eq!(found.changes[0].expect, ["lan"]);
+}
+
+#[test]
+fn a_declared_zone_does_not_cover_the_rest_of_a_pattern() {
+    let new = with(r"rewrite name regex ^.*\.lan\.$ web.example.org");
+    for (zone, is_declared) in [("lan", true), ("example.lan", false)] {
+        let found = compare(
+            &[("Corefile", &with(""))],
+            &[("Corefile", &new)],
+            json!({"expect": [zone]}),
+        );
+        assert_eq!(found.worst().is_none(), is_declared, "{zone}");
     }
 }

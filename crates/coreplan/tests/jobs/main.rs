@@ -17,6 +17,7 @@ mod migrate;
 mod needs;
 mod platforms;
 mod pods;
+mod proofs;
 mod replay;
 mod rules;
 mod traffic;

@@ -1,8 +1,8 @@
 use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::ResponseCode;
 use coreplan_coredns::plugins::forward::{Forward, Policy, Route};
+use coreplan_coredns::world::is_private;
 
-use super::evidence::cluster::is_private;
 use super::reading::settings;
 use super::{Check, Rule};
 use crate::finding::Severity;

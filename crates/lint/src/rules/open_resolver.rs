@@ -4,8 +4,8 @@ use coreplan_analysis::Loaded;
 use coreplan_coredns::dns::{RData, RecordType, name};
 use coreplan_coredns::plugins::file::{Placed, Zone};
 use coreplan_coredns::server::Block;
+use coreplan_coredns::world::is_private;
 
-use super::evidence::cluster::is_private;
 use super::evidence::{Trial, claims, shown};
 use super::{Check, Rule};
 use crate::finding::Severity;

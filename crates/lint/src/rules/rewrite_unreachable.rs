@@ -1,13 +1,12 @@
 use std::mem::discriminant;
+use std::ops::Range;
 
 use coreplan_analysis::Loaded;
+use coreplan_analysis::sets::{Budget, Partition, Style, TooLarge};
 use coreplan_coredns::dns::RecordType;
-use coreplan_coredns::go::regex::Pattern;
 use coreplan_coredns::plugins::rewrite::{self, Action, Match, Rewrite};
 use coreplan_coredns::server::Block;
 use coreplan_syntax::Edit;
-use regex_syntax::hir::literal::{ExtractKind, Extractor};
-use regex_syntax::hir::{Look, LookSet};
 
 use super::evidence::{Trial, fixes, names};
 use super::{Check, Rule};
@@ -17,10 +16,10 @@ use crate::problem::Problem;
 pub const RULE: Rule = Rule {
     name: "rewrite-unreachable",
     severity: Severity::Warning,
-    summary: "An earlier rewrite takes every query that this one matches.",
+    summary: "Earlier rewrites take every query that this one matches.",
     explanation: "Rules are tried in written order, and the first that matches ends the list unless it says \
-        `continue`. That holds for `edns0`, `ttl` and `cname` rules too. The rule is silent unless it can show that \
-        the earlier test includes the later one.",
+        `continue`. That holds for `edns0`, `ttl` and `cname` rules too. The rule compares the whole sets of \
+        names that the tests take, and is silent if any name of the block's zones gets through.",
     cure: "Put the narrower rule first, or write `rewrite continue` on the earlier one.",
     example: "
 . {
@@ -32,11 +31,12 @@ pub const RULE: Rule = Rule {
     check: Check::IfItStarts(check),
 };
 
-/// Each rule is compared with at most this many others.
+/// A rule is compared with at most this many others.
 const MAX_COMPARED: usize = 64;
 
 fn check(loaded: &Loaded) -> Vec<Problem> {
     let mut problems = Vec::new();
+    let budget = &mut Budget::default();
     for (block, plugin) in loaded
         .servers
         .blocks
@@ -47,24 +47,15 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
         let mut first = 0;
         let mut any_stops = false;
         for (at, rule) in plugin.rules.iter().enumerate() {
-            if any_stops {
-                let candidates = plugin.candidates(rule.names().map_or("", Match::literal));
-                let earlier = candidates
-                    .into_iter()
-                    .filter(|position| (first..at).contains(position))
-                    .take(MAX_COMPARED);
-                let mut stopping = earlier
-                    .map(|position| &plugin.rules[position])
-                    .filter(|other| other.stops && other.span != rule.span);
-                let found = stopping.find(|other| includes(other, rule));
-                problems
-                    .extend(found.and_then(|earlier| unreachable(loaded, block, earlier, rule)));
+            if any_stops && let Ok(takers) = takers(block, plugin, first..at, budget) {
+                problems.extend(unreachable(loaded, block, &takers, rule, budget));
             }
             any_stops |= rule.stops;
             // One finding speaks for all the rules behind one that takes every query.
             if rule.stops && rule.matches_every_query() {
                 let mut behind = plugin.rules[at + 1..].iter().take(MAX_COMPARED);
-                let found = behind.find_map(|later| unreachable(loaded, block, rule, later));
+                let found =
+                    behind.find_map(|later| unreachable(loaded, block, &[rule], later, budget));
                 let more = |problem: Problem| {
                     if at + 2 < plugin.rules.len() {
                         problem.note("no rule behind it applies either")
@@ -88,74 +79,125 @@ fn check(loaded: &Loaded) -> Vec<Problem> {
     problems
 }
 
-fn includes(wide: &rewrite::Rule, narrow: &rewrite::Rule) -> bool {
+/// The stopping rules among `earlier` that together take every query of the rule right behind those. There are none if
+/// some query gets through.
+///
+/// It picks a name that is left, looks for a rule that takes it, and takes away all that this rule takes. So it needs
+/// the sets of only those rules that matter.
+fn takers<'p>(
+    block: &Block,
+    plugin: &'p Rewrite,
+    earlier: Range<usize>,
+    budget: &mut Budget,
+) -> Result<Vec<&'p rewrite::Rule>, TooLarge> {
+    let rule = &plugin.rules[earlier.end];
+    let taker = |name: &str| {
+        let positions = plugin
+            .candidates(name)
+            .into_iter()
+            .filter(|position| earlier.contains(position));
+        let mut rivals = positions
+            .take(MAX_COMPARED)
+            .map(|position| &plugin.rules[position]);
+        rivals.find(|other| other.stops && other.span != rule.span && takes(other, rule, name))
+    };
+    let examples = examples(rule, block);
+    let Some(first) = examples.first().and_then(|name| taker(name)) else {
+        return Ok(Vec::new());
+    };
+    let mut found = vec![first];
+    if first.names().is_none() || matches!(rule.names(), Some(Match::Exact(_))) {
+        return Ok(found);
+    }
+    // An earlier `continue` rule may have led the name out of the block's zones.
+    let mut left = match earlier.start {
+        0 => Partition::zones(block.keys.iter().map(|key| key.zone.as_str()), budget)?,
+        _ => Partition::everything(),
+    };
+    left = left
+        .and(&Partition::names(), budget)?
+        .and(&set_of(rule, budget)?, budget)?;
+    while found.len() <= MAX_COMPARED {
+        left = left.and(
+            &set_of(found[found.len() - 1], budget)?.complement(),
+            budget,
+        )?;
+        let Some(name) = left.example(Style::Shortest) else {
+            return Ok(found);
+        };
+        match taker(&name) {
+            Some(other) => found.push(other),
+            None => break,
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// Whether `wide` takes every query for `name` that `narrow` would.
+fn takes(wide: &rewrite::Rule, narrow: &rewrite::Rule, name: &str) -> bool {
     match (&wide.action, &narrow.action) {
         (Action::Unknown { .. }, _) => false,
         (Action::Type { from: wide, .. }, Action::Type { from: narrow, .. }) => wide == narrow,
         (Action::Class { from: wide, .. }, Action::Class { from: narrow, .. }) => wide == narrow,
-        _ => wide
-            .names()
-            .is_some_and(|wide| includes_names(wide, narrow.names())),
+        _ => wide.names().is_some_and(|names| names.matches(name)),
     }
 }
 
-/// With no `narrow`, whether `wide` matches every name.
-fn includes_names(wide: &Match, narrow: Option<&Match>) -> bool {
-    let fixed = narrow.map_or(".", Match::literal);
-    match (wide, narrow) {
-        (_, Some(Match::Exact(name))) => wide.matches(name),
-        (Match::Regex(_, wide), Some(Match::Regex(_, narrow))) if wide == narrow => true,
-        (Match::Suffix(suffix), _) if suffix == "." => true,
-        (Match::Prefix(_), Some(Match::Prefix(_))) | (Match::Suffix(_), Some(Match::Suffix(_))) => {
-            wide.matches(fixed)
-        }
-        (Match::Suffix(suffix), Some(Match::Regex(pattern, _))) => always_ends_in(pattern, suffix),
-        (Match::Substring(_), _) => wide.matches(fixed),
-        // A match within the fixed text is one in every name that holds it, unless it leans on an end that may move.
-        (Match::Regex(pattern, _), _) if pattern.is_match(fixed) => {
-            let firm = match narrow {
-                Some(Match::Prefix(_)) => LookSet::singleton(Look::Start),
-                Some(Match::Suffix(_)) | None => LookSet::singleton(Look::End),
-                _ => LookSet::empty(),
-            };
-            regex_syntax::parse(pattern.as_str())
-                .is_ok_and(|tree| tree.properties().look_set().subtract(firm).is_empty())
-        }
-        _ => false,
+/// The names that `rule` can take.
+fn set_of(rule: &rewrite::Rule, budget: &mut Budget) -> Result<Partition, TooLarge> {
+    match rule.names() {
+        Some(names) => Partition::matching(&names.matcher(), budget),
+        None => Ok(Partition::everything()),
     }
 }
 
-fn always_ends_in(pattern: &Pattern, suffix: &str) -> bool {
-    let Ok(tree) = regex_syntax::parse(pattern.as_str()) else {
-        return false;
-    };
-    let endings = Extractor::new().kind(ExtractKind::Suffix).extract(&tree);
-    tree.properties().look_set_suffix().contains(Look::End)
-        && endings.literals().is_some_and(|all| {
-            all.iter()
-                .all(|ending| ending.as_bytes().ends_with(suffix.as_bytes()))
-        })
+fn is_wider(
+    wide: &rewrite::Rule,
+    narrow: &rewrite::Rule,
+    budget: &mut Budget,
+) -> Result<bool, TooLarge> {
+    let only_wide = set_of(wide, budget)?.and(&set_of(narrow, budget)?.complement(), budget)?;
+    Ok(!only_wide.and(&Partition::names(), budget)?.is_empty())
+}
+
+fn examples(rule: &rewrite::Rule, block: &Block) -> Vec<String> {
+    match (rule.names(), block.keys.first()) {
+        (Some(_), _) => names::matching(rule, block),
+        (None, Some(key)) => names::fresh(&key.zone),
+        (None, None) => Vec::new(),
+    }
 }
 
 fn unreachable(
     loaded: &Loaded,
     block: &Block,
-    earlier: &rewrite::Rule,
+    takers: &[&rewrite::Rule],
     later: &rewrite::Rule,
+    budget: &mut Budget,
 ) -> Option<Problem> {
+    let (earlier, others) = takers.split_first()?;
     let kind = if let Action::Type { from, .. } = later.action {
         from
     } else {
         RecordType::A
     };
-    let names = match later.names() {
-        Some(_) => names::matching(later, block),
-        None => names::fresh(&block.keys.first()?.zone),
-    };
+    let names = examples(later, block);
     let mut trials = names
         .iter()
         .filter_map(|name| Trial::inside(loaded, block, name, kind));
     let trial = trials.find(|trial| trial.rewrites().last() == Some(earlier.span))?;
+    if !others.is_empty() {
+        let message = "this rule never applies, because earlier ones together take all its queries";
+        let label = |problem: Problem, taker: &&rewrite::Rule| {
+            problem.label(taker.span, "this takes some of them first")
+        };
+        let problem = takers.iter().fold(Problem::new(later.span, message), label);
+        return Some(
+            problem
+                .witness(&trial.probe)
+                .help("remove it, or move it above those rules"),
+        );
+    }
     let problem = Problem::new(
         later.span,
         "this rule never applies, because an earlier one takes all its queries",
@@ -167,7 +209,7 @@ fn unreachable(
     .witness(&trial.probe);
     let is_rival = discriminant(&earlier.action) == discriminant(&later.action)
         && !earlier.matches_every_query();
-    if is_rival && includes(later, earlier) {
+    if is_rival && is_wider(earlier, later, budget) == Ok(false) {
         return Some(problem.help("remove one of the two"));
     }
     if is_rival {

@@ -54,7 +54,12 @@ struct Captures<'t> {
     classes: Classes,
 }
 
-pub fn pull_back(pattern: &str, pieces: &[Piece], target: &Partition, budget: &mut Budget) -> Result<Partition, TooLarge> {
+pub fn pull_back(
+    pattern: &str,
+    pieces: &[Piece],
+    target: &Partition,
+    budget: &mut Budget,
+) -> Result<Partition, TooLarge> {
     let mut uses = Vec::new();
     let mut text = Vec::new();
     for piece in pieces {
@@ -74,7 +79,10 @@ pub fn pull_back(pattern: &str, pieces: &[Piece], target: &Partition, budget: &m
         classes: Classes::default(),
     };
     let states = follow(pattern, &mut captures, budget)?;
-    Ok(Partition::trimmed(states, captures.classes.finish(&[target])))
+    Ok(Partition::trimmed(
+        states,
+        captures.classes.finish(&[target]),
+    ))
 }
 
 impl Captures<'_> {
@@ -87,7 +95,10 @@ impl Captures<'_> {
                 done += 1;
             }
             let behind = &self.uses[position + 1].front;
-            let mut arrivals: Vec<StateId> = reachable.iter().map(|state| self.target.run(*state, behind)).collect();
+            let mut arrivals: Vec<StateId> = reachable
+                .iter()
+                .map(|state| self.target.run(*state, behind))
+                .collect();
             arrivals.retain(|state| !self.target.is_settled(*state));
             arrivals.sort_unstable();
             arrivals.dedup();
@@ -106,7 +117,9 @@ impl Captures<'_> {
                 break;
             }
             value.pending.pop();
-            value.state = self.target.run(value.state, &self.uses[value.pending.len()].front);
+            value.state = self
+                .target
+                .run(value.state, &self.uses[value.pending.len()].front);
         }
         if self.target.is_settled(value.state) {
             value.pending.clear();
@@ -138,7 +151,9 @@ impl Follower for Captures<'_> {
                 Progress::Ahead if is_end => {
                     pending.progress = Progress::Inside;
                     if position + 1 < count {
-                        pending.runs.extend(self.arrivals(position).iter().map(|state| (*state, *state)));
+                        pending
+                            .runs
+                            .extend(self.arrivals(position).iter().map(|state| (*state, *state)));
                     }
                 }
                 Progress::Inside if !is_end => pending.progress = Progress::Behind,
@@ -149,7 +164,10 @@ impl Follower for Captures<'_> {
     }
 
     fn read(&self, value: &mut Value, symbol: Symbol) {
-        let inside = value.pending.iter_mut().filter(|pending| pending.progress == Progress::Inside);
+        let inside = value
+            .pending
+            .iter_mut()
+            .filter(|pending| pending.progress == Progress::Inside);
         for (_, reached) in inside.flat_map(|pending| &mut pending.runs) {
             *reached = self.target.step(*reached, symbol);
         }
@@ -160,8 +178,13 @@ impl Follower for Captures<'_> {
     }
 
     fn distinctions(&self, value: &Value, found: &mut dyn FnMut(Symbols)) {
-        let inside = value.pending.iter().filter(|pending| pending.progress == Progress::Inside);
-        let early = inside.flat_map(|pending| &pending.runs).map(|(_, reached)| *reached);
+        let inside = value
+            .pending
+            .iter()
+            .filter(|pending| pending.progress == Progress::Inside);
+        let early = inside
+            .flat_map(|pending| &pending.runs)
+            .map(|(_, reached)| *reached);
         for state in early.chain(value.is_handing_on().then_some(value.state)) {
             for (on, _) in &self.target.state(state).edges {
                 found(*on);
@@ -175,17 +198,24 @@ impl Follower for Captures<'_> {
             pending.progress = Progress::Behind;
         }
         self.catch_up(&mut value);
-        self.classes.number(vec![(0, self.target.state(value.state).class)])
+        self.classes
+            .number(vec![(0, self.target.state(value.state).class)])
     }
 
     fn weight(&self, value: &Value) -> usize {
-        value.pending.iter().map(|pending| 1 + pending.runs.len()).sum()
+        value
+            .pending
+            .iter()
+            .map(|pending| 1 + pending.runs.len())
+            .sum()
     }
 }
 
 impl Value {
     /// Whether the thread is inside the group whose turn it is.
     fn is_handing_on(&self) -> bool {
-        self.pending.last().is_some_and(|turn| turn.progress == Progress::Inside)
+        self.pending
+            .last()
+            .is_some_and(|turn| turn.progress == Progress::Inside)
     }
 }

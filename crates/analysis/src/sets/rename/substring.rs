@@ -12,7 +12,12 @@ struct Position {
     has_replaced: bool,
 }
 
-pub fn pull_back(from: &str, to: &str, target: &Partition, budget: &mut Budget) -> Result<Partition, TooLarge> {
+pub fn pull_back(
+    from: &str,
+    to: &str,
+    target: &Partition,
+    budget: &mut Budget,
+) -> Result<Partition, TooLarge> {
     let Some(from) = backwards(from) else {
         return Ok(Partition::nothing());
     };
@@ -30,7 +35,9 @@ pub fn pull_back(from: &str, to: &str, target: &Partition, budget: &mut Budget) 
                 has_replaced: true,
             };
         }
-        let released = (0..read.len()).find(|at| from.starts_with(&read[*at..])).unwrap_or(read.len());
+        let released = (0..read.len())
+            .find(|at| from.starts_with(&read[*at..]))
+            .unwrap_or(read.len());
         Position {
             held: read.len() - released,
             state: target.run(position.state, &read[..released]),
@@ -56,7 +63,13 @@ pub fn pull_back(from: &str, to: &str, target: &Partition, budget: &mut Budget) 
         } else {
             NO_MATCH
         };
-        Ok((class, blocks.into_iter().map(|block| (block, after(position, block.first()))).collect()))
+        Ok((
+            class,
+            blocks
+                .into_iter()
+                .map(|block| (block, after(position, block.first())))
+                .collect(),
+        ))
     })?;
     Ok(Partition::trimmed(states, classes.finish(&[target])))
 }

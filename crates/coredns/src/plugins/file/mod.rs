@@ -13,12 +13,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use coreplan_syntax::{Code, Diagnostic, Lookup, Span, Token};
 
+use super::transfer;
 use crate::plugin::{self, Choice, Claim, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::setup::{self, Kind, Result, Setup, Value};
-use crate::spec::{FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option};
-use super::transfer;
+use crate::spec::{
+    FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option,
+};
 
 pub(super) use load::load;
 pub use records::{Node, Placed, Records};

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use coreplan_syntax::{Diagnostic, Span};
 
+use super::answers::{ESCAPES_RESOLVED, SRV_KEEPS_CASE};
 use crate::Release;
 use crate::dns::{RData, Record, RecordType, name, rdata, record};
 use crate::mapping::{Mapping, Match};
 use crate::plugin::{Branch, Entry, Matcher, Resumption, digest};
-use super::answers::{ESCAPES_RESOLVED, SRV_KEEPS_CASE};
 
 #[derive(Clone, Debug)]
 pub struct Placed {
@@ -146,7 +146,11 @@ impl Records {
     }
 
     pub(super) fn entries(&self, origin: &str, directive: Span, found: &mut dyn FnMut(Entry)) {
-        for (owner, node) in self.nodes.iter().filter(|(owner, _)| name::is_in(owner, origin)) {
+        for (owner, node) in self
+            .nodes
+            .iter()
+            .filter(|(owner, _)| name::is_in(owner, origin))
+        {
             let mut shape = Vec::new();
             let mut content = Vec::new();
             for Placed { record, .. } in &node.records {

@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 
 use coreplan_syntax::{Need, Span};
 
+use super::answers::{
+    FAILURES_KEEP_ALIASES, REFUSES_WHEN_LAST, TRANSFER_OPTION, TRANSFERS_REFUSED,
+};
+use super::lookup::{Found, Search, Verdict};
+use super::records::Records;
 use crate::dns::{ResponseCode, name, record};
 use crate::plugin::{Choice, Claim, Coverage, Entry, Matcher};
 use crate::plugins::transfer::{self, Peer};
 use crate::server::{Act, Exchange, Next, Request, Response, Served};
 use crate::zones::Zones;
-use super::answers::{FAILURES_KEEP_ALIASES, REFUSES_WHEN_LAST, TRANSFERS_REFUSED, TRANSFER_OPTION};
-use super::lookup::{Found, Search, Verdict};
-use super::records::Records;
 
 #[derive(Debug)]
 pub struct Zone {
@@ -244,7 +246,10 @@ impl ZoneSet {
 
     pub fn choices(&self) -> Vec<Choice<'_>> {
         let loaded = self.zones.values().filter_map(Zone::records);
-        loaded.flat_map(Records::redirections).map(Choice::single).collect()
+        loaded
+            .flat_map(Records::redirections)
+            .map(Choice::single)
+            .collect()
     }
 
     pub fn may_look_up(&self, zone: &str) -> bool {

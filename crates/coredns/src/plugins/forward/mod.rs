@@ -23,6 +23,7 @@ use crate::setup::Kind;
 use crate::spec::{Input, MANY, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
 
+pub use upstream::Target;
 pub use upstream::Upstream;
 
 pub const SPEC: PluginSpec = PluginSpec {

@@ -11,7 +11,9 @@ use crate::plugin::{self, Claim, Coverage, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Act, Exchange, Next, Request, Response, Served, Servers};
 use crate::setup::{File, Kind, Opt, Result, Setup, Value};
-use crate::spec::{FALLTHROUGH, Input, MANY, Merge, NOTHING, OTHER, OptionSpec, PluginSpec, option};
+use crate::spec::{
+    FALLTHROUGH, Input, MANY, Merge, NOTHING, OTHER, OptionSpec, PluginSpec, option,
+};
 use crate::zones::Zones;
 
 pub use table::{Entry, Table};

@@ -5,12 +5,12 @@ use std::net::IpAddr;
 
 use coreplan_syntax::{Need, SourceId, Span, Text};
 
-use crate::{Release, go};
+use super::WILDCARDS;
 use crate::dns::{RecordType, name};
 use crate::plugin::{self, digest};
 use crate::world::hosts_lines;
 use crate::zones::Zones;
-use super::WILDCARDS;
+use crate::{Release, go};
 
 /// CoreDNS stops reading a file, in silence, at a longer line.
 const LONGEST_LINE: usize = 65_535;

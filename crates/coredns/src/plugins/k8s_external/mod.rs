@@ -6,6 +6,9 @@ mod answers;
 
 use coreplan_syntax::{Code, Diagnostic, Span};
 
+use super::kubernetes::search::Search;
+use super::kubernetes::view::View;
+use super::kubernetes::{self, Kubernetes, entries, matchers};
 use crate::dns::{RecordType, ResponseCode, codes, name};
 use crate::plugin::{Claim, Coverage, Entry, Matcher, Plugin, Role};
 use crate::release::{between, since};
@@ -13,9 +16,6 @@ use crate::server::{Act, Block, Exchange, Next, Request, Response, Served, Serve
 use crate::setup::{Kind, Setup, Value};
 use crate::spec::{FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, option};
 use crate::zones::Zones;
-use super::kubernetes::{self, Kubernetes, entries, matchers};
-use super::kubernetes::search::Search;
-use super::kubernetes::view::View;
 
 pub const SPEC: PluginSpec = PluginSpec {
     summary: "Answers `SERVICE.NAMESPACE.ZONE` with a Service's external addresses. It needs `kubernetes`.",
@@ -189,13 +189,22 @@ impl Plugin for External {
         let mut add = |name: &str, shape, content| {
             if self.zones.covers(name) {
                 let directive = self.span;
-                found(Entry { name, directive, shape, content });
+                found(Entry {
+                    name,
+                    directive,
+                    shape,
+                    content,
+                });
             }
         };
         for zone in matchers::forward_zones(&self.zones) {
             for (label, namespace) in view.cluster.namespaces() {
                 let parent = name::join(label, zone);
-                add(&name::join("service", &parent), entries::exposure(view, label), 0);
+                add(
+                    &name::join("service", &parent),
+                    entries::exposure(view, label),
+                    0,
+                );
                 entries::service_names(view, &namespace.local, false, &parent, &mut add);
             }
         }

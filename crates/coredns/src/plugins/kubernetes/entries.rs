@@ -20,20 +20,33 @@ pub fn list(view: View, found: &mut dyn FnMut(Entry)) {
     let settings = view.settings;
     let mut add = |name: &str, shape, content| {
         let directive = settings.span;
-        found(Entry { name, directive, shape, content });
+        found(Entry {
+            name,
+            directive,
+            shape,
+            content,
+        });
     };
     for zone in forward_zones(&settings.zones) {
         namespace_names(view, zone, &mut add);
         let is_import = settings.multicluster.covers(zone);
         for (name, namespace) in view.cluster.namespaces() {
-            let catalogue = if is_import { &namespace.imported } else { &namespace.local };
+            let catalogue = if is_import {
+                &namespace.imported
+            } else {
+                &namespace.local
+            };
             let parent = name::join(&format!("{name}.svc"), zone);
             service_names(view, catalogue, is_import, &parent, &mut add);
             let exposure = exposure(view, name);
             for ip in namespace.pods.values().filter_map(|pod| pod.ip) {
                 let is_watched = view.pods_at(ip).any(|pod| pod.namespace == name);
                 let shape = digest(("pod", exposure, is_watched, ip.is_ipv4()));
-                add(&name::join(&format!("{}.{name}.pod", dashed(ip)), zone), shape, 0);
+                add(
+                    &name::join(&format!("{}.{name}.pod", dashed(ip)), zone),
+                    shape,
+                    0,
+                );
             }
         }
     }
@@ -47,7 +60,12 @@ pub fn list(view: View, found: &mut dyn FnMut(Entry)) {
 /// What the settings make of a namespace.
 pub fn exposure(view: View, name: &str) -> u64 {
     let known = view.cluster.namespace(name);
-    let seen = known.map(|namespace| (namespace.is_declared, view.sees_namespace(&namespace.labels)));
+    let seen = known.map(|namespace| {
+        (
+            namespace.is_declared,
+            view.sees_namespace(&namespace.labels),
+        )
+    });
     digest((view.lists(name), seen))
 }
 
@@ -65,7 +83,13 @@ fn namespace_names(view: View, zone: &str, found: Found) {
 }
 
 /// The names of Services, their ports and their endpoints, in the namespace that has the name `parent`.
-pub fn service_names<'a>(view: View<'a>, catalogue: &'a Catalogue, is_import: bool, parent: &str, found: Found) {
+pub fn service_names<'a>(
+    view: View<'a>,
+    catalogue: &'a Catalogue,
+    is_import: bool,
+    parent: &str,
+    found: Found,
+) {
     for (label, service) in &catalogue.services {
         let own = name::join(label, parent);
         let slices = catalogue.slices.get(label);
@@ -77,7 +101,11 @@ pub fn service_names<'a>(view: View<'a>, catalogue: &'a Catalogue, is_import: bo
             found(&name, digest((shape, "port")), content);
         }
         for slice in slices.into_iter().flatten() {
-            let parent = if is_import { name::join(slice.source_cluster(), &own) } else { own.clone() };
+            let parent = if is_import {
+                name::join(slice.source_cluster(), &own)
+            } else {
+                own.clone()
+            };
             let of_slice = digest((shape, view.sees_slice(slice), slice.ports.len()));
             let ports = digest(&slice.ports);
             for endpoint in &slice.endpoints {
@@ -86,7 +114,11 @@ pub fn service_names<'a>(view: View<'a>, catalogue: &'a Catalogue, is_import: bo
                 found(&name, shape, digest((endpoint, ports)));
                 if let Some(zone) = endpoint.zone.as_ref().filter(|_| view.settings.zonal) {
                     for mode in ["pin", "prefer"] {
-                        found(&format!("{zone}.{mode}._zone.{own}"), digest((shape, mode)), content);
+                        found(
+                            &format!("{zone}.{mode}._zone.{own}"),
+                            digest((shape, mode)),
+                            content,
+                        );
                     }
                 }
             }
@@ -96,7 +128,9 @@ pub fn service_names<'a>(view: View<'a>, catalogue: &'a Catalogue, is_import: bo
 
 fn shape_of<'a>(view: View<'a>, catalogue: &'a Catalogue, service: &'a Service) -> u64 {
     let kind = match &service.kind {
-        ServiceKind::ClusterIp(addresses) => digest(Vec::from_iter(addresses.iter().map(IpAddr::is_ipv4))),
+        ServiceKind::ClusterIp(addresses) => {
+            digest(Vec::from_iter(addresses.iter().map(IpAddr::is_ipv4)))
+        }
         other => digest(other),
     };
     let external = service.external.iter().map(|host| match host {
@@ -109,8 +143,17 @@ fn shape_of<'a>(view: View<'a>, catalogue: &'a Catalogue, service: &'a Service) 
     let (ipv4, ipv6): (Vec<bool>, Vec<bool>) = families.partition(|is_ipv4| *is_ipv4);
     let counts = [ipv4.len(), ipv6.len()];
     // Only the replies for a headless Service grow with its endpoints.
-    let endpoints = counts.map(|count| if service.is_headless() { count } else { count.min(1) });
-    let visibility = (view.sees(&service.labels), view.sees_namespace(&service.labels));
+    let endpoints = counts.map(|count| {
+        if service.is_headless() {
+            count
+        } else {
+            count.min(1)
+        }
+    });
+    let visibility = (
+        view.sees(&service.labels),
+        view.sees_namespace(&service.labels),
+    );
     digest((
         exposure(view, &service.namespace),
         visibility,
@@ -124,14 +167,25 @@ fn shape_of<'a>(view: View<'a>, catalogue: &'a Catalogue, service: &'a Service) 
 /// The reverse names of the addresses of all Services and endpoints. One that several objects have comes once for each.
 pub fn reverse_names(view: View, found: Found) {
     for service in view.cluster.services() {
-        let visibility = (view.sees(&service.labels), exposure(view, &service.namespace));
+        let visibility = (
+            view.sees(&service.labels),
+            exposure(view, &service.namespace),
+        );
         let content = digest((&service.name, &service.namespace));
         for (position, address) in service.cluster_ips().iter().enumerate() {
-            found(&name::reverse(*address), digest((visibility, position)), content);
+            found(
+                &name::reverse(*address),
+                digest((visibility, position)),
+                content,
+            );
         }
         for host in &service.external {
             if let Host::Address(address) = host {
-                found(&name::reverse(*address), digest((visibility, "external")), content);
+                found(
+                    &name::reverse(*address),
+                    digest((visibility, "external")),
+                    content,
+                );
             }
         }
     }

@@ -2,16 +2,12 @@
 
 use coreplan_syntax::Span;
 
+use super::Pods;
+use super::view::View;
 use crate::dns::{RecordType, name};
 use crate::plugin::Matcher;
 use crate::plugins::transfer;
 use crate::zones::Zones;
-use super::view::View;
-
-
-
-
-
 
 /// Every name is tried from every client, so only so many namespaces get one.
 pub const MAX_CLIENTS: usize = 16;
@@ -27,36 +23,56 @@ const EXAMPLES: &[&str] = &[
     "endpoint.kubernetes.default.svc",
 ];
 
-/// The forms of name that the plugin tells apart, as patterns for what stands before the zone. Pods' names with an
-/// IPv6 address have no form of their own, since they are treated as those with an IPv4 address are.
-const FORMS: &[&str] = &[
-    r"^[^.]+\.(svc|pod)",
-    r"^([^.]+\.){2}(svc|pod)",
-    r"^([^.]+\.){3}(svc|pod)",
-    r"^([^.]+\.){4}(svc|pod)",
-    r"^[^.]+\._?(tcp|udp|sctp)\.[^.]+\.[^.]+\.svc",
-    // Only an object whose name Kubernetes allows is assumed to exist.
-    r"^([^.]+\.[^.]+\.)?(([a-z0-9]([a-z0-9-]*[a-z0-9])?)\.){2}svc",
-    r"^(([a-z0-9]([a-z0-9-]*[a-z0-9])?)\.){3}svc",
-    r"(^|\.)[a-z0-9]([a-z0-9-]*[a-z0-9])?\.(svc|pod)",
-    r"(^|\.)((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])-){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])\.[^.]+\.pod",
-];
+/// A name that Kubernetes allows for an object.
+const LABEL: &str = "[a-z0-9]([a-z0-9-]*[a-z0-9])?";
+const OCTET: &str = "(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])";
 
 /// The zones in which Services have names.
 pub fn forward_zones(zones: &Zones) -> impl Iterator<Item = &str> {
-    zones.names().filter(|zone| !zone.is_empty() && !zone.ends_with(".arpa."))
+    zones
+        .names()
+        .filter(|zone| !zone.is_empty() && !zone.ends_with(".arpa."))
 }
 
-/// A pattern for the namespaces that the plugin serves, as far as they are known.
+/// Patterns for what stands before the zone, in the names that exist though no object that was supplied has them.
+///
+/// The names of Pods with an IPv6 address have no form of their own. They are treated as those with an IPv4 address are.
+fn forms(view: View) -> Vec<String> {
+    let namespace = exposed_namespaces(view);
+    let mut forms = Vec::new();
+    if view.is_guessing() {
+        forms.push(format!(r"^{namespace}\.(svc|pod)"));
+        let fronts = [
+            String::new(),
+            format!(r"{LABEL}\."),
+            r"[^.]+\._?(tcp|udp|sctp)\.".into(),
+        ];
+        forms.extend(fronts.map(|front| format!(r"^{front}{LABEL}\.{namespace}\.svc")));
+    }
+    if view.settings.pods == Pods::Insecure
+        || view.is_guessing() && view.settings.pods == Pods::Verified
+    {
+        forms.push(format!(
+            r"^([^.]+\.){{0,2}}({OCTET}-){{3}}{OCTET}\.{namespace}\.pod"
+        ));
+    }
+    forms
+}
+
+/// A pattern for the namespaces that the plugin serves.
 fn exposed_namespaces(view: View) -> String {
-    let names: Vec<String> = if view.is_guessing() {
-        view.settings.namespaces.iter().map(|name| regex::escape(name)).collect()
-    } else {
+    let listed = &view.settings.namespaces;
+    let names: Vec<String> = if !view.is_guessing() {
         let known = view.cluster.namespaces();
-        let exposed = known.filter(|(name, namespace)| view.lists(name) && view.sees_namespace(&namespace.labels));
+        let exposed = known
+            .filter(|(name, namespace)| view.lists(name) && view.sees_namespace(&namespace.labels));
         exposed.map(|(name, _)| regex::escape(name)).collect()
+    } else if listed.is_empty() {
+        vec![LABEL.into()]
+    } else {
+        listed.iter().map(|name| regex::escape(name)).collect()
     };
-    names.join("|")
+    format!("({})", names.join("|"))
 }
 
 pub fn list(view: View, found: &mut dyn FnMut(Matcher, Span)) {
@@ -76,8 +92,7 @@ pub fn list(view: View, found: &mut dyn FnMut(Matcher, Span)) {
             found(Matcher::Name(name::join(example, zone)), span);
         }
         let ending = regex::escape(&name::join("", zone));
-        let exposed = format!(r"(^|\.)({})\.(svc|pod)", exposed_namespaces(view));
-        for form in FORMS.iter().copied().chain([exposed.as_str()]) {
+        for form in forms(view) {
             found(Matcher::Form(format!("{form}{ending}$")), span);
         }
     }
@@ -98,6 +113,3 @@ pub fn clients(view: View, span: Span, found: &mut dyn FnMut(Matcher, Span)) {
         found(Matcher::Client(ip.into()), span);
     }
 }
-
-
-

@@ -22,15 +22,17 @@ use std::collections::BTreeSet;
 
 use coreplan_syntax::Span;
 
+use super::transfer::{self, Peer};
 use crate::dns::name;
 use crate::plugin::{Claim, Coverage, Entry, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Block, Exchange, Halt, Next, Request, Served, Servers};
 use crate::setup::Kind;
-use crate::spec::{FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option};
+use crate::spec::{
+    FALLTHROUGH, Input, MANY, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option,
+};
 use crate::world::cluster::ServiceKind;
 use crate::zones::Zones;
-use super::transfer::{self, Peer};
 
 pub use selector::Selector;
 

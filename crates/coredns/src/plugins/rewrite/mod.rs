@@ -3,7 +3,6 @@
 //! Models CoreDNS's `plugin/rewrite/setup.go`, `rewrite.go` and `name.go`.
 
 mod edns;
-mod index;
 mod preimage;
 mod reply;
 mod rule;
@@ -19,10 +18,10 @@ use crate::plugin::{Choice, Matcher, Plugin, Role};
 use crate::release::{between, since, until};
 use crate::server::{Exchange, Next, Request, Served, Servers};
 use crate::spec::{Merge, NOTHING, OptionSpec, PluginSpec, Repeat, option};
-use index::Index;
+use crate::text_index::Index;
 
-pub use edns::{Edns, EdnsAction, EdnsData};
 pub use crate::mapping::{Mapping, Match};
+pub use edns::{Edns, EdnsAction, EdnsData};
 pub use rule::{Action, Answer, Field, Rename, Rule};
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -136,7 +135,10 @@ impl Plugin for Rewrite {
     }
 
     fn choices(&self, servers: &Servers) -> Vec<Choice<'_>> {
-        let branches = self.rules.iter().filter_map(|rule| rule.branch(servers.release));
+        let branches = self
+            .rules
+            .iter()
+            .filter_map(|rule| rule.branch(servers.release));
         vec![Choice {
             zones: None,
             branches: branches.collect(),

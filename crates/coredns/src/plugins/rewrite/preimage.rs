@@ -4,14 +4,11 @@ use std::collections::HashSet;
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
+use super::{Mapping, Match, Rule};
 use crate::dns::name;
 use crate::go::regex::Pattern;
 use crate::mapping::{Piece, pieces};
-use super::{Mapping, Match, Rule};
-use super::index::Index;
-
-
-
+use crate::text_index::Index;
 
 /// A rule may turn endlessly many names into one. So many are tried at each choice.
 const MAX_GUESSES: usize = 16;
@@ -99,7 +96,6 @@ fn invert(mapping: &Mapping, target: &str) -> Vec<String> {
 /// The text that each group must have matched, where the target settles that.
 type Groups<'t> = Vec<Option<&'t str>>;
 
-
 /// The ways in which `target` fits the template.
 fn fits<'t>(pieces: &[Piece], groups: usize, target: &'t str) -> Vec<Groups<'t>> {
     let mut open = vec![(pieces, target, vec![None; groups + 1])];
@@ -132,7 +128,11 @@ fn fits<'t>(pieces: &[Piece], groups: usize, target: &'t str) -> Vec<Groups<'t>>
 }
 
 fn regex_guesses(pattern: &Pattern, template: &str, target: &str) -> Vec<String> {
-    let ways = fits(&pieces(template, pattern.groups()), pattern.groups(), target);
+    let ways = fits(
+        &pieces(template, pattern.groups()),
+        pattern.groups(),
+        target,
+    );
     if ways.is_empty() {
         return Vec::new();
     }

@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use coreplan_syntax::{Need, Span};
 
+use super::{EXACT_RESTORES, Edns, Mapping, Match};
 use crate::Release;
 use crate::dns::{DNSClass, RecordType, ResponseCode};
 use crate::plugin::{Branch, Effect, Matcher, Renaming, Resumption};
-use super::{EXACT_RESTORES, Edns, Mapping, Match};
 
 #[derive(Debug)]
 pub struct Rule {
@@ -120,7 +120,10 @@ impl Rule {
 
     pub(super) fn branch(&self, release: Release) -> Option<Branch> {
         let rename = self.rename()?;
-        let owner_rules = rename.answers.iter().filter(|answer| answer.field == Field::Owner);
+        let owner_rules = rename
+            .answers
+            .iter()
+            .filter(|answer| answer.field == Field::Owner);
         let renaming = Renaming {
             mapping: rename.mapping.clone(),
             resumes: if self.stops {
@@ -137,7 +140,10 @@ impl Rule {
 
     pub(super) fn tests_records(&self) -> bool {
         match &self.action {
-            Action::Name(rename) => rename.answers.iter().any(|answer| answer.field == Field::Value),
+            Action::Name(rename) => rename
+                .answers
+                .iter()
+                .any(|answer| answer.field == Field::Value),
             Action::Cname(_) => true,
             _ => false,
         }

@@ -4,11 +4,14 @@ use std::ops::Range;
 
 use coreplan_syntax::Need;
 
+use super::reply::{self, Edit, Undo};
+use super::{
+    ANSWER_AUTO, Action, CONTINUED_FAILURES_RESTORED, EdnsAction, FAILURES_RESTORED, Field, Match,
+    QUESTION_NOT_RESTORED, Rename, Rewrite, Rule,
+};
 use crate::dns::{ResponseCode, codes, name};
 use crate::mapping::Miss;
 use crate::server::{Act, Block, Exchange, Halt, Next, Request, Response, Served};
-use super::{ANSWER_AUTO, Action, CONTINUED_FAILURES_RESTORED, EdnsAction, FAILURES_RESTORED, Field, Match, QUESTION_NOT_RESTORED, Rename, Rewrite, Rule};
-use super::reply::{self, Edit, Undo};
 
 /// A longer run of rules that do not match is one step of the trace.
 const MAX_SKIPS_SHOWN: usize = 20;

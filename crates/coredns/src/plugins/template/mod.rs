@@ -7,6 +7,8 @@ mod data;
 mod expressions;
 mod serve;
 
+use std::sync::OnceLock;
+
 use coreplan_syntax::{Diagnostic, Need, Span, Token};
 
 use self::expressions::Expressions;
@@ -18,6 +20,7 @@ use crate::setup::{Kind, Opt, Result, Setup, mnemonic};
 use crate::spec::{
     FALLTHROUGH, MANY, Merge, NOTHING, OptionSpec, PluginSpec, Repeat, Status, option,
 };
+use crate::text_index::Index;
 use crate::zones::Zones;
 
 pub const SPEC: PluginSpec = PluginSpec {
@@ -88,6 +91,7 @@ fn identity(args: &[&str], _: &[&str]) -> String {
 #[derive(Debug)]
 pub struct Templates {
     pub templates: Vec<Template>,
+    by_name: OnceLock<Index>,
 }
 
 #[derive(Debug)]
@@ -162,6 +166,7 @@ impl Template {
 fn setup(setup: &mut Setup) -> Box<dyn Plugin> {
     Box::new(Templates {
         templates: setup.stanzas(read),
+        by_name: OnceLock::new(),
     })
 }
 

@@ -1,14 +1,25 @@
 //! Chooses the template for a query, and makes its reply.
 
+use std::ops::Range;
+
 use coreplan_syntax::{Need, Span};
 
-use crate::dns::{DNSClass, RData, Record, RecordType, ResponseCode, codes, extended_error, zonefile};
+use super::data::{Data, ROOT};
+use super::expressions::Verdict;
+use super::{
+    END_OF_CHAIN_FAILS, MISSES_FAIL, OFFERS_RECURSION, Pattern, RecordTemplate,
+    SILENT_TARGETS_SKIPPED, Template, Templates,
+};
+use crate::dns::{
+    DNSClass, RData, Record, RecordType, ResponseCode, codes, extended_error, zonefile,
+};
 use crate::go::template::{Fault, Value};
 use crate::plugin::{Choice, Claim, Coverage, Matcher, Plugin, Role};
 use crate::server::{Act, Exchange, Halt, Next, Request, Response, Served, Servers};
-use super::{END_OF_CHAIN_FAILS, MISSES_FAIL, OFFERS_RECURSION, Pattern, RecordTemplate, SILENT_TARGETS_SKIPPED, Template, Templates};
-use super::data::{Data, ROOT};
-use super::expressions::Verdict;
+use crate::text_index::Index;
+
+/// With more templates than this in a block, a run of those that let a name pass is one step of the trace.
+const MAX_SHOWN: usize = 20;
 
 impl Plugin for Templates {
     fn role(&self) -> Role {
@@ -25,13 +36,15 @@ impl Plugin for Templates {
         request: &mut Request,
         next: Next<'a>,
     ) -> Served {
-        let mut is_in_zones = false;
-        for template in &self.templates {
+        let mut unreported = 0;
+        for position in self.candidates(request.name()) {
+            self.report_skips(unreported..position, exchange);
+            unreported = position + 1;
+            let template = &self.templates[position];
             let Some(zone) = template.zones.longest(request.name()) else {
                 exchange.step(Act::Skipped, template.span, "not in its zones");
                 continue;
             };
-            is_in_zones = true;
             if !template.takes(request.class(), request.record_type()) {
                 exchange.step(Act::Skipped, template.span, "for another type or class");
                 continue;
@@ -78,7 +91,12 @@ impl Plugin for Templates {
                 "no pattern matches, falls through",
             );
         }
-        if is_in_zones && next.is_end() && !exchange.has(&END_OF_CHAIN_FAILS) {
+        self.report_skips(unreported..self.templates.len(), exchange);
+        let is_in_zones = |template: &Template| template.zones.covers(request.name());
+        if !exchange.has(&END_OF_CHAIN_FAILS)
+            && next.is_end()
+            && self.templates.iter().any(is_in_zones)
+        {
             exchange.step(
                 Act::Failed,
                 next.block.head(),
@@ -94,7 +112,9 @@ impl Plugin for Templates {
     }
 
     fn may_look_up(&self, _: &Servers, zone: &str) -> bool {
-        self.templates.iter().any(|template| template.may_look_up(zone))
+        self.templates
+            .iter()
+            .any(|template| template.may_look_up(zone))
     }
 
     fn matchers(&self, _: &Servers, found: &mut dyn FnMut(Matcher, Span)) {
@@ -129,7 +149,45 @@ impl Plugin for Templates {
     }
 }
 
+impl Templates {
+    /// The positions, in order, of the templates that a query for `name` must be tried on. All others let it pass.
+    fn candidates(&self, name: &str) -> Vec<usize> {
+        if self.templates.len() <= MAX_SHOWN {
+            return (0..self.templates.len()).collect();
+        }
+        let index = self.by_name.get_or_init(|| {
+            let numbered = self.templates.iter().enumerate();
+            Index::new(numbered.flat_map(|(at, template)| {
+                template.needs().into_iter().map(move |text| (at, text))
+            }))
+        });
+        index.find(name)
+    }
+
+    fn report_skips(&self, skipped: Range<usize>, exchange: &mut Exchange) {
+        if !skipped.is_empty() {
+            let text = format_args!(
+                "no pattern matches in the next {}, which all fall through",
+                skipped.len()
+            );
+            exchange.step(Act::Skipped, self.templates[skipped.start].span, text);
+        }
+    }
+}
+
 impl Template {
+    /// Texts of which a name must hold one, or else the template lets it pass. Every name holds the empty text.
+    fn needs(&self) -> Vec<&str> {
+        if self.patterns.is_empty() || !self.zones.names().all(|zone| self.fallthrough.covers(zone))
+        {
+            return vec![""];
+        }
+        let patterns = self.patterns.iter();
+        patterns
+            .map(|pattern| pattern.regex.as_ref().map_or("", |regex| regex.literal()))
+            .collect()
+    }
+
     fn claim(&self) -> Claim<'_> {
         let coverage = if self.patterns.is_empty() && !self.expressions.has_conditions() {
             Coverage::Everything

@@ -113,16 +113,3 @@ pub fn share_upstream(one: &Route, other: &Route) -> bool {
             .any(|theirs| ours.target == theirs.target)
     })
 }
-
-/// Whether an address is one that the Internet does not route.
-pub fn is_private(address: IpAddr) -> bool {
-    match address {
-        IpAddr::V4(address) => {
-            let is_shared = matches!(address.octets(), [100, 64..=127, ..]);
-            address.is_private() || address.is_loopback() || address.is_link_local() || is_shared
-        }
-        IpAddr::V6(address) => {
-            address.is_unique_local() || address.is_loopback() || address.is_unicast_link_local()
-        }
-    }
-}

@@ -18,7 +18,7 @@ use coreplan_coredns::plugins::cache::{Cache, HITS_ARE_AUTHORITATIVE, OWN_SERVFA
 use coreplan_coredns::server::Reply;
 use coreplan_sources::Error;
 
-use crate::diff::answers::{MAX_NAMES, witness};
+use crate::diff::answers::witness;
 use crate::diff::edits::Edits;
 use crate::diff::expectations::Expectations;
 use crate::diff::pairs::Projects;
@@ -98,7 +98,7 @@ impl Rehearsals<'_> {
         }
         let changes = rows
             .into_values()
-            .map(|(finding, groups)| self.row(finding, &groups));
+            .map(|(finding, groups)| self.row(search, finding, &groups));
         diff.changes.extend(changes);
         diff.settings.extend(self.warm_cache_notes());
     }
@@ -160,7 +160,7 @@ impl Rehearsals<'_> {
     }
 
     /// The row for the `groups` that share a finding. The first gives the witness.
-    fn row(&self, finding: Finding, groups: &[&Group]) -> Difference {
+    fn row(&self, search: &Search, finding: Finding, groups: &[&Group]) -> Difference {
         let group = groups[0];
         let mut subjects: Vec<&Subject> = groups
             .iter()
@@ -169,14 +169,12 @@ impl Rehearsals<'_> {
             .collect();
         let mut seen = HashSet::new();
         subjects.retain(|subject| seen.insert(&subject.name));
-        let mut names = describe::names(&subjects);
-        let name_count = names.len();
-        names.truncate(MAX_NAMES);
+        let (names, name_count) = describe::names(&subjects);
         let queries = explained_queries(self.sides, &group.probe);
         let [before, after] = finding.replies;
         let mut change = Difference {
             expected: group.is_expected,
-            expect: describe::zones(&subjects),
+            expect: describe::zones(search, &subjects),
             names,
             name_count,
             types: vec![codes::type_text(group.probe.record_type)],
