@@ -137,9 +137,11 @@ fn shows_name(reply: &Reply) -> bool {
             .is_some_and(|message| !message.answers.is_empty())
 }
 
-/// Whether a template could make no record of the name.
+/// Whether a template could make no record of the name, though it may of others in the class. The classes themselves
+/// tell whether a CNAME target is a name.
 fn has_failed(reply: &Reply, links: &[Link]) -> bool {
-    let records = || links.iter().flat_map(|link| &link.branch.records);
+    let unfollowed = links.iter().filter(|link| link.branch.renaming().is_none());
+    let records = || unfollowed.clone().flat_map(|link| &link.branch.records);
     let mut failures = reply.trace.iter().filter(|step| step.act == Act::Failed);
     failures.any(|step| records().any(|(_, span)| step.span == Some(*span)))
 }
