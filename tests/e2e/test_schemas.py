@@ -12,6 +12,7 @@ FILES = {
     "a/Corefile": ". {\n  forward . 10.0.0.53\n  hosts {\n  10.0.0.9 nas.lan\n  }\n}\n",
     "b/Corefile": ". {\n  cache\n  forward . 10.0.0.54\n}\n",
     "b/coreplan-test.yaml": "tests:\n  - {name: a.test, forwarded_to: 10.0.0.54}\n",
+    "dns.log": '[INFO] 10.0.0.7:1 - 1 "A IN nas.lan. udp 30 false 512" NXDOMAIN qr,rd 64 0.1s\n',
     "corp.overlay": "forward corp.internal 10.9.0.53\n",
 }
 COMMANDS = [
@@ -19,6 +20,7 @@ COMMANDS = [
     ("check-diff", "check a --diff"),
     ("diff", "diff a b"),
     ("diff", "diff b old"),
+    ("diff", "diff a b --traffic dns.log"),
     ("explain", "explain"),
     ("explain", "explain forward"),
     ("explain", "explain shadowed-backend"),
@@ -30,6 +32,8 @@ COMMANDS = [
     ("query", "query nas.lan -f a"),
     ("query", "query web --namespace shop --platform k3s"),
     ("render", "render a"),
+    ("replay", "replay dns.log -f a"),
+    ("replay", "replay dns.log -f b"),
     ("test", "test b"),
 ]
 

@@ -11,6 +11,7 @@ use coreplan::merge::Merged;
 use coreplan::migrate::Migrated;
 use coreplan::query::Answer;
 use coreplan::render::Rendered;
+use coreplan::replay::Replay;
 use coreplan_sources::settings_file;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -48,6 +49,7 @@ pub fn all() -> Vec<Generated> {
         output::<Migrated>("migrate"),
         output::<Answer>("query"),
         output::<RenderOutput>("render"),
+        output::<Replay>("replay"),
         output::<TestReport>("test"),
     ]
 }

@@ -1,13 +1,15 @@
 //! A configuration with the servers that it makes: what every job works on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use coreplan_coredns::Servers;
+use coreplan_coredns::plugin::Matcher;
 use coreplan_coredns::server::Starts;
 use coreplan_sources::text::Lowered;
 use coreplan_sources::{Configuration, Error, Located, Place};
 use coreplan_syntax::{Diagnostic, Edit, Grade, Node, Shape, SourceId, Span, Tree, edit};
+use ipnet::IpNet;
 
 use crate::Location;
 use crate::search::Probe;
@@ -22,6 +24,7 @@ pub struct Loaded {
     pub node_caches: Vec<Configuration>,
     sources: BTreeMap<SourceId, (Located, OnceLock<Tree>)>,
     probes: OnceLock<Vec<Probe>>,
+    client_networks: OnceLock<BTreeSet<IpNet>>,
 }
 
 impl Loaded {
@@ -43,6 +46,7 @@ impl Loaded {
             servers,
             node_caches: Vec::new(),
             probes: OnceLock::new(),
+            client_networks: OnceLock::new(),
         }
     }
 
@@ -128,6 +132,19 @@ impl Loaded {
     pub fn probes(&self) -> &[Probe] {
         self.probes
             .get_or_init(|| crate::search::probes(&[&self.servers]))
+    }
+
+    /// The networks of clients that the configuration tells apart.
+    pub fn client_networks(&self) -> &BTreeSet<IpNet> {
+        self.client_networks.get_or_init(|| {
+            let mut networks = BTreeSet::new();
+            self.servers.matchers(&mut |_, matcher, _| {
+                if let Matcher::Client(network) = matcher {
+                    networks.insert(network);
+                }
+            });
+            networks
+        })
     }
 
     /// What it would be after `edits`, without writing them anywhere. `None` if two overlap.

@@ -1,7 +1,7 @@
 //! Releases, and the named differences between them.
 
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use coreplan_syntax::{Edit, Node, Tree};
 
@@ -45,20 +45,22 @@ impl fmt::Display for Version {
 struct Row {
     version: Version,
     date: &'static str,
-    plugins: &'static str,
+    plugins: Arc<[&'static str]>,
 }
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
-    let mut plugins = "";
+    let mut plugins: Arc<[&str]> = Arc::default();
     let row = |line: &'static str| {
         let mut fields = line.splitn(3, ' ');
         let version = Version::parse(fields.next()?)?;
         let date = fields.next()?;
-        plugins = fields.next().unwrap_or(plugins);
+        if let Some(own) = fields.next() {
+            plugins = own.split(' ').collect();
+        }
         Some(Row {
             version,
             date,
-            plugins,
+            plugins: plugins.clone(),
         })
     };
     include_str!("../data/releases.txt")
@@ -105,7 +107,7 @@ impl Release {
 
     /// The names of its plugins, in execution order.
     pub fn plugins(self) -> impl Iterator<Item = &'static str> {
-        ROWS[usize::from(self.row)].plugins.split(' ')
+        ROWS[usize::from(self.row)].plugins.iter().copied()
     }
 
     pub fn has_plugin(self, name: &str) -> bool {

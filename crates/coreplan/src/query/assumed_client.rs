@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::net::{IpAddr, Ipv4Addr};
 
-use coreplan_coredns::plugin::Matcher;
 use coreplan_coredns::server::Query;
 use coreplan_sources::Error;
 
@@ -37,12 +36,10 @@ pub(super) fn answer(route: Route, question: &Question) -> Result<Answer, Error>
 
 /// A client in each network that the configuration mentions, and one outside them.
 fn other_clients(route: Route) -> Vec<IpAddr> {
-    let mut listed = BTreeSet::new();
-    route.cluster.servers.matchers(&mut |_, matcher, _| {
-        if let Matcher::Client(network) = matcher {
-            listed.extend(network.hosts().next());
-        }
-    });
+    let networks = route.cluster.client_networks().iter();
+    let listed: BTreeSet<IpAddr> = networks
+        .filter_map(|network| network.hosts().next())
+        .collect();
     if listed.is_empty() {
         return Vec::new();
     }

@@ -112,10 +112,11 @@ fn is_fragment_key(key: &str) -> bool {
 
 /// Whether some platform imports a key of this name inside its main block.
 fn is_inner_key(key: &str) -> bool {
-    let suffix = key.rsplit_once('.').map(|(_, suffix)| suffix);
-    platforms::all()
-        .iter()
-        .any(|spec| suffix == Some(spec.inner_suffix))
+    key.rsplit_once('.').is_some_and(|(_, suffix)| {
+        platforms::all()
+            .iter()
+            .any(|spec| spec.inner_suffix == suffix)
+    })
 }
 
 /// The entries that hold a whole Corefile: `Corefile` or, if there is none, those that look like one.

@@ -34,6 +34,23 @@ const FILES: &[&str] = &[
     include_str!("../../data/platforms/openshift.toml"),
 ];
 
+/// Text that only one platform puts in a Corefile or an image reference, with that platform's name.
+///
+/// Every Corefile is searched for these. They stand apart from `FILES`, which most runs then need not parse.
+const MARKS: &[(&str, &str)] = &[
+    ("/etc/coredns/NodeHosts", "k3s"),
+    ("%{CLUSTER_DOMAIN}%", "k3s"),
+    ("%{SYSTEM_DEFAULT_REGISTRY}%", "k3s"),
+    ("rancher/hardened-coredns", "rke2"),
+    ("reddog.microsoft.com", "aks"),
+    ("mcr.microsoft.com/oss/", "aks"),
+    ("-eksbuild.", "eks"),
+    ("gardener-project/", "gardener"),
+    ("k0sproject/coredns", "k0s"),
+    ("ocp_dnsnameresolver", "openshift"),
+    ("hostname.bind:5353", "openshift"),
+];
+
 pub(crate) const CUSTOM_FOLDER: &str = "/etc/coredns/custom";
 const CLUSTER_DOMAIN: &str = "cluster.local";
 
@@ -75,8 +92,11 @@ impl Platform {
 
     /// The platform that left its mark on a Corefile or an image reference.
     pub(crate) fn marked_in(text: &str) -> Option<Self> {
-        let is_marked = |spec: &&PlatformSpec| spec.marks.iter().any(|mark| text.contains(mark));
-        all().iter().find(is_marked).map(Self::newest)
+        let (_, name) = MARKS.iter().find(|(mark, _)| text.contains(mark))?;
+        all()
+            .iter()
+            .find(|spec| spec.name == *name)
+            .map(Self::newest)
     }
 
     /// The platforms that could read a `coredns-custom`, starting with the one that `text` hints at most.

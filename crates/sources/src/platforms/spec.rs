@@ -60,8 +60,6 @@ pub struct PlatformSpec {
     pub node_cache_since: Option<(ListedVersion, &'static str)>,
     /// The address of the API server's Service, in each range that the platform uses by default.
     pub api_addresses: Vec<IpAddr>,
-    /// Text that only this platform puts in a Corefile or an image reference.
-    pub marks: Vec<&'static str>,
     /// Lower-case words in or around a `coredns-custom` that show it to be meant for this platform.
     pub hints: Vec<&'static str>,
     /// Words that are more common on this platform than on others. They only decide which is tried first.
@@ -89,7 +87,6 @@ impl Default for PlatformSpec {
             probes_ready_since: None,
             node_cache_since: None,
             api_addresses: Vec::new(),
-            marks: Vec::new(),
             hints: Vec::new(),
             weak_hints: Vec::new(),
         }
