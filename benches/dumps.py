@@ -6,9 +6,9 @@ import json
 import re
 import tempfile
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from processes import Command
 from workloads import STOCK
@@ -17,10 +17,6 @@ Object = dict[str, Any]
 
 PODS_OF_WORKLOAD = 15
 TIME = "2026-01-05T10:00:00Z"
-
-
-def address(network: int, number: int) -> str:
-    return f"10.{network + (number >> 16)}.{number >> 8 & 255}.{number & 255}"
 
 
 def head(version: str, kind: str, name: str, namespace: str, labels: dict[str, str]) -> Object:
@@ -71,19 +67,19 @@ def pod_status(app: str, ip: str) -> Object:
     }
 
 
-def workload(number: int) -> Iterator[Object]:
-    """A Deployment with its Service, its EndpointSlice and its Pods."""
-    app, namespace = f"app-{number}", f"team-{number % 500}"
+def workload() -> Iterator[Object]:
+    """A Deployment with its Service, its EndpointSlice and its Pods. `write` fills in the words in capitals."""
+    app, namespace = "app-NUMBER", "team-GROUP"
     labels = {"app.kubernetes.io/name": app, "app.kubernetes.io/version": "1.4.2", "team": namespace, "tier": "web"}
     spec = pod_spec(app)
     template = {"metadata": {"labels": labels}, "spec": spec}
     yield head("apps/v1", "Deployment", app, namespace, labels) | {"spec": {"template": template}}
     ports = [{"name": "http", "port": 80, "protocol": "TCP"}]
-    service = {"clusterIP": address(96, number + 16), "ports": ports, "selector": {"app.kubernetes.io/name": app}}
+    service = {"clusterIP": "SUBNET.200", "ports": ports, "selector": {"app.kubernetes.io/name": app}}
     yield head("v1", "Service", app, namespace, labels) | {"spec": service}
     endpoints = []
     for replica in range(PODS_OF_WORKLOAD):
-        name, ip = f"{app}-{replica}", address(128, number * PODS_OF_WORKLOAD + replica)
+        name, ip = f"{app}-{replica}", f"SUBNET.{replica + 1}"
         pod = head("v1", "Pod", name, namespace, labels | {"pod-template-hash": "7c5ddbdf54"})
         pod["metadata"]["ownerReferences"] = [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app}]
         yield pod | {"spec": spec, "status": pod_status(app, ip)}
@@ -92,12 +88,6 @@ def workload(number: int) -> Iterator[Object]:
         endpoints.append({"addresses": [ip], "conditions": conditions, "nodeName": "node-1", "targetRef": target})
     endpoint_slice = head("discovery.k8s.io/v1", "EndpointSlice", app, namespace, {"kubernetes.io/service-name": app})
     yield endpoint_slice | {"addressType": "IPv4", "endpoints": endpoints, "ports": ports}
-
-
-def cluster(pods: int) -> Iterator[Object]:
-    for number in range(pods // PODS_OF_WORKLOAD):
-        yield from workload(number)
-    yield head("v1", "ConfigMap", "coredns", "kube-system", {"tier": "dns"}) | {"data": {"Corefile": STOCK}}
 
 
 def yaml_lines(value: Any) -> list[str]:
@@ -120,20 +110,37 @@ def yaml_lines(value: Any) -> list[str]:
     return lines
 
 
-def write_json(file: Path, objects: Iterator[Object]) -> None:
-    with file.open("w") as out:
-        out.write('{\n    "apiVersion": "v1",\n    "items": [')
-        for position, item in enumerate(objects):
-            out.write((",\n" if position else "\n") + textwrap.indent(json.dumps(item, indent=4), " " * 8))
-        out.write('\n    ],\n    "kind": "List"\n}\n')
+def json_item(item: Object) -> str:
+    return textwrap.indent(json.dumps(item, indent=4), " " * 8)
 
 
-def write_yaml(file: Path, objects: Iterator[Object]) -> None:
+def yaml_item(item: Object) -> str:
+    return "\n".join(yaml_lines([item]))
+
+
+class Format(NamedTuple):
+    file: str
+    start: str
+    item: Callable[[Object], str]
+    between: str
+    end: str
+
+
+FORMATS = [
+    Format("dump.json", '{\n    "apiVersion": "v1",\n    "items": [\n', json_item, ",\n", '],\n"kind": "List"}\n'),
+    Format("dump.yaml", "apiVersion: v1\nitems:\n", yaml_item, "\n", "\nkind: List\n"),
+]
+
+
+def write(file: Path, form: Format, pods: int) -> None:
+    template = "".join(form.item(item) + form.between for item in workload())
+    config = head("v1", "ConfigMap", "coredns", "kube-system", {"tier": "dns"}) | {"data": {"Corefile": STOCK}}
     with file.open("w") as out:
-        out.write("apiVersion: v1\nitems:\n")
-        for item in objects:
-            out.write("\n".join(yaml_lines([item])) + "\n")
-        out.write("kind: List\n")
+        out.write(form.start)
+        for number in range(pods // PODS_OF_WORKLOAD):
+            text = template.replace("NUMBER", str(number)).replace("GROUP", str(number % 500))
+            out.write(text.replace("SUBNET", f"10.{128 + number // 256}.{number % 256}"))
+        out.write(form.item(config) + form.end)
 
 
 def main() -> None:
@@ -141,10 +148,10 @@ def main() -> None:
     parser.add_argument("binary", type=lambda path: Path(path).resolve())
     parser.add_argument("--pods", type=int, default=150_000)
     arguments = parser.parse_args()
-    for name, write in (("dump.json", write_json), ("dump.yaml", write_yaml)):
+    for form in FORMATS:
         with tempfile.TemporaryDirectory() as temporary:
-            folder = Path(temporary)
-            write(folder / name, cluster(arguments.pods))
+            folder, name = Path(temporary), form.file
+            write(folder / name, form, arguments.pods)
             print(f"{name}: {arguments.pods:,} pods in {(folder / name).stat().st_size / 1e6:,.0f} MB")
             for words in (["query", "app-7", "--pod", "team-7/app-7-0", "-f", name], ["check", name]):
                 command = Command([arguments.binary, *words], folder)
