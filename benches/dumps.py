@@ -154,8 +154,10 @@ def main() -> None:
             write(folder / name, form, arguments.pods)
             print(f"{name}: {arguments.pods:,} pods in {(folder / name).stat().st_size / 1e6:,.0f} MB")
             for words in (["query", "app-7", "--pod", "team-7/app-7-0", "-f", name], ["check", name]):
-                command = Command([arguments.binary, *words], folder)
-                print(f"  {words[0]}: {command.cost().cpu:.1f} s of CPU, {command.megabytes():,.0f} MB", flush=True)
+                # One run gives both figures, since GNU time's own cost is nothing beside it.
+                cost = Command(["time", "-f", "%M", "-o", "peak", arguments.binary, *words], folder).cost()
+                megabytes = int((folder / "peak").read_text()) * 1024 / 1e6
+                print(f"  {words[0]}: {cost.cpu:.1f} s of CPU, {megabytes:,.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ impl Project {
         Some(Readers { folders, sample })
     }
 
-    /// Like [`check`](Self::check), for only the configurations that read `file`.
+    /// Like [`check`](Self::check), for only the configurations that read `file`, and without their `starts_on`.
     ///
     /// It gives up with an error soon after `is_wanted` returns false, as when the file has been edited again.
     pub fn check_readers(

@@ -24,10 +24,17 @@ impl Project {
     /// Runs every rule on every configuration. A finding that several share is given once.
     pub fn check(&self) -> Result<Report, Error> {
         let all: Vec<usize> = (0..self.found.configurations.len()).collect();
-        self.check_some(&all, &|| true)
+        let mut report = self.check_some(&all, &|| true)?;
+        let ranges = self.map(|_, loaded| starts_on(loaded))?;
+        for (summary, releases) in report.configurations.iter_mut().zip(ranges) {
+            summary.starts_on = releases;
+        }
+        Ok(report)
     }
 
     /// Checks the configurations of these `indices`, for as long as the result `is_wanted`.
+    ///
+    /// It leaves out the releases on which each starts, which take longer to find than all the findings.
     pub(crate) fn check_some(
         &self,
         indices: &[usize],
@@ -134,7 +141,7 @@ fn check(loaded: &Loaded) -> Result<(Summary, Examined), Error> {
             .collect(),
         starts,
         coredns_is_guess: configuration.release.is_guess(),
-        starts_on: starts_on(loaded),
+        starts_on: None,
         assumptions: loaded.assumptions(),
     };
     let mut each: Vec<Examined> = all.iter().map(|loaded| examine(loaded, &policy)).collect();
