@@ -12,7 +12,14 @@ export default defineConfig({
   timeout: 90_000,
   expect: { timeout: 20_000 },
   reporter: "list",
-  use: { baseURL: url, viewport: { width: 1440, height: 900 }, launchOptions },
+  fullyParallel: true,
+  workers: "100%",
+  use: { baseURL: url, launchOptions },
+  projects: [
+    { name: "desktop", use: { viewport: { width: 1360, height: 860 } } },
+    // The tag marks the tests on which the width has no bearing.
+    { name: "phone", use: { viewport: { width: 360, height: 740 }, hasTouch: true }, grepInvert: /@anywidth/ },
+  ],
   // Vite allows one preview at a time, and a killed one leaves its lock behind.
   webServer: {
     command: `vite preview --host 127.0.0.1 --port ${port} --strictPort --base ${base} --bypass-lock`,

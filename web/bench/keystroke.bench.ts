@@ -1,4 +1,4 @@
-// Times what a keystroke costs in the built playground's worker: opening new text, checking it and tracing a query.
+// Times what a keystroke costs in the built playground's worker: reading the new text, checking it and tracing a query.
 import { test } from "@playwright/test";
 
 const WARM_UPS = 30;
@@ -39,14 +39,16 @@ test("check plus query", async ({ page }) => {
     async ({ url, corefile, rounds }) => {
       const worker = new Worker(url, { type: "module" });
       const reply = () =>
-        new Promise((resolve, reject) => {
+        new Promise<{ value: { inputs: unknown } }>((resolve, reject) => {
           worker.onmessage = ({ data }) => (data.failure ? reject(new Error(data.failure.message)) : resolve(data));
         });
       await reply();
       const milliseconds = [];
       for (let round = 0; round < rounds; round++) {
-        const inputs = { files: { Corefile: `${corefile}# ${round}` }, paths: ["Corefile"], settings: {} };
+        const files = [{ name: "Corefile", text: `${corefile}# ${round}`, role: "auto" }];
         const start = performance.now();
+        worker.postMessage({ name: "read", args: [{ files, isFolder: false, settings: {} }] });
+        const { inputs } = (await reply()).value;
         worker.postMessage({ name: "check", args: [inputs] });
         await reply();
         worker.postMessage({ name: "query", args: [inputs, { name: "app7.example.test" }] });

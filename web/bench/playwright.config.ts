@@ -1,3 +1,9 @@
 import tests from "../playwright.config.ts";
 
-export default { ...tests, testDir: ".", testMatch: "*.bench.ts", webServer: { ...tests.webServer, cwd: ".." } };
+export default {
+  ...tests,
+  testDir: ".",
+  testMatch: "*.bench.ts",
+  projects: undefined,
+  webServer: { ...tests.webServer, cwd: ".." },
+};

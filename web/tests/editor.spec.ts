@@ -1,106 +1,99 @@
+// Typing, and what the editor shows.
 import {
   button,
   chooseExample,
-  corefile,
+  clipboard,
   editor,
+  editorText,
   expect,
+  field,
   findings,
   open,
+  rename,
   replaceText,
   results,
   tab,
+  tabs,
   test,
 } from "./support";
 
-test("a fix cures the first example's query, and the editor can undo it", async ({ page }) => {
-  await open(page);
-  await expect(results(page).locator(".dig")).toContainText("status: SERVFAIL");
-  await expect(page.locator(".cm-lintRange-warning").first()).toHaveText("hosts");
-  await button(page, "Fix: add fallthrough").click();
-  await expect(editor(page)).toContainText(/nas\.example\.test\s+fallthrough/);
-  await expect(results(page).locator(".dig")).toContainText("10.96.12.7");
-  await editor(page).press("ControlOrMeta+z");
-  await expect(results(page).locator(".dig")).toContainText("status: SERVFAIL");
-});
-
-test("a typo is underlined as it is typed, past astral characters, and its tooltip fixes it", async ({ page }) => {
-  await open(page, corefile(""));
-  await replaceText(page, ". { # 🌍🌍\n    cahce\n    whoami\n}");
-  await expect(findings(page)).toContainText("Will not start");
-  await expect(page.locator(".cm-lintRange-error")).toHaveText("cahce");
-  await page.locator(".cm-lintRange-error").hover();
-  await page.locator(".cm-diagnosticAction").click();
-  await expect(page.locator(".word-plugin")).toHaveText(["cache", "whoami"]);
-  await expect(findings(page)).toContainText("Starts");
-});
-
-test("completion and hover come from the plugin tables", async ({ page }) => {
-  await open(page, corefile(". {\n    forward . 10.0.0.1 {\n        \n    }\n}"));
-  await page.locator(".cm-line").nth(2).click();
-  await page.keyboard.type("max_c");
-  await page.getByRole("option", { name: "max_concurrent" }).click();
-  await expect(page.locator(".word-option")).toHaveText("max_concurrent");
-  await page.locator(".word-plugin").hover();
+test("Enter starts a line and indents it, and only takes a completion that was chosen", async ({ page }) => {
+  await open(page, tabs({ Corefile: "" }));
+  const option = (name: string) => page.getByRole("option", { name });
+  await editor(page).pressSequentially(". {\nforward . 10.0.0.1 {\nforce_tcp");
+  await expect(option("force_tcp")).toBeVisible();
+  await page.keyboard.type("\nmax_fails 3", { delay: 150 });
+  await page.keyboard.type("\nprefer_u");
+  await expect(option("prefer_udp")).toBeVisible();
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("\n}\nerro");
+  await expect(option("errors")).toBeVisible();
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.type("\n\n}");
+  expect(await editorText(page)).toBe(
+    ". {\n    forward . 10.0.0.1 {\n        force_tcp\n        max_fails 3\n        prefer_udp\n    }\n    errors\n}",
+  );
+  await page.locator(".word-plugin").first().hover();
   await expect(page.locator(".manual")).toContainText("forward FROM TO");
 });
 
-test("a Corefile inside YAML is highlighted and fixed in place", async ({ page }) => {
+test("a fix and a rename give the focus back to the editor, which can undo the fix", async ({ page }) => {
   await open(page);
-  await chooseExample(page, "k3s: rewrite to the ingress");
+  await expect(page.locator(".cm-lintRange-warning").first()).toHaveText("hosts");
+  await button(page, "Fix: add fallthrough").click();
+  await expect(results(page).locator(".dig")).toContainText("10.96.12.7");
+  await expect(editor(page)).toBeFocused();
+  const fixed = await editorText(page);
+  await rename(page, "dns/Corefile");
+  await expect(editor(page)).toBeFocused();
+  expect(await editorText(page)).toBe(fixed);
+  await page.keyboard.press("ControlOrMeta+z");
+  await expect(results(page).locator(".dig")).toContainText("status: SERVFAIL");
+  await page.keyboard.press("Tab");
+  await expect(field(page, "File")).toBeFocused();
+
+  await replaceText(page, ". {\nwhoami\n}\n");
+  await expect(findings(page)).not.toContainText("hosts");
+  await button(page, "Format").click();
+  await expect.poll(() => editorText(page)).toBe(". {\n    whoami\n}\n");
+});
+
+test("invalid YAML is underlined, and each place in a message can be clicked", async ({ page }) => {
+  await open(page);
+  await tab(page, "cluster.yaml").click();
+  await replaceText(page, "kind: Service\nmetadata:\n  name: web\n spec: {}\n");
+  await expect(page.locator(".cm-lintRange-error")).toHaveText("spec: {}");
+  await expect(findings(page)).toContainText("1 file left out, 2 warnings");
+  await tab(page, "Corefile").click();
+  await button(page, "cluster.yaml:4:2").click();
+  await expect(page.locator(".cm-activeLine")).toHaveText(" spec: {}");
+
+  await tab(page, "Corefile").click();
+  await replaceText(page, ". {\n    cache x y {\n        nonsense\n    }\n}");
+  await expect(results(page).locator(".failure")).toContainText("CoreDNS would not start: Corefile:3");
+  await results(page).getByRole("button", { name: "Corefile:3" }).click();
+  await expect(page.locator(".cm-activeLine")).toContainText("nonsense");
+  await expect(editor(page)).toBeInViewport();
+});
+
+test("underlines are in place past astral characters and inside YAML", { tag: "@anywidth" }, async ({ page }) => {
+  await open(page, tabs({ Corefile: "🌍🌍.test { cahce\n    whoami\n}" }));
+  await page.locator(".cm-lintRange-error", { hasText: /^cahce$/ }).hover();
+  await page.locator(".cm-diagnosticAction").click();
+  await expect(page.locator(".word-plugin")).toHaveText(["cache", "whoami"]);
+
+  await chooseExample(page, "k3s");
   await expect(page.locator(".word-plugin")).toHaveText(["rewrite"]);
+  await results(page).getByRole("button", { name: "coredns-custom.yaml:8" }).click();
+  await page.keyboard.press("ControlOrMeta+c");
+  expect(await clipboard(page)).toMatch(/^rewrite name regex .* traefik\.kube-system\.svc\.cluster\.local$/);
   await button(page, /^Fix: add/).click();
-  await expect(editor(page)).toContainText("answer auto");
   await expect(findings(page)).toContainText("No findings");
 });
 
-test("the pickers choose the release and the platform", async ({ page }) => {
-  await open(page, corefile(". {\n    proxy . 10.0.0.1\n}"));
-  await expect(findings(page)).toContainText("Will not start");
-  await page.getByLabel("CoreDNS", { exact: true }).selectOption("1.3.1");
-  await expect(findings(page)).toContainText("Starts");
-  await page.getByLabel("CoreDNS", { exact: true }).selectOption("");
-  await button(page, "Close").click();
-  await page.getByLabel("Platform").selectOption("k3s");
-  await page.getByLabel("Kubernetes").fill("1.27.3");
-  await expect(findings(page)).toContainText("CoreDNS 1.10.1");
-  await expect(findings(page)).toContainText("coreplan check --platform k3s@1.27.3");
-});
-
-test("dropped files open in tabs, each with its use", async ({ page }) => {
-  await open(page, { files: [], question: { name: "db.shop.svc.cluster.local" } });
-  const drop = async (files: Record<string, string>) => {
-    const dataTransfer = await page.evaluateHandle((texts) => {
-      const transfer = new DataTransfer();
-      for (const [name, text] of Object.entries(texts)) transfer.items.add(new File([text], name));
-      return transfer;
-    }, files);
-    await page.locator("main").dispatchEvent("drop", { dataTransfer });
-  };
-  await drop({
-    "db.yaml": "apiVersion: v1\nkind: Service\nmetadata: {name: db, namespace: shop}\nspec: {clusterIP: 10.96.0.5}\n",
-    "my Corefile": "\ufeff. {\r\n\tkubernetes cluster.local\r\n}",
-  });
-  await expect(results(page).locator(".dig")).toContainText("10.96.0.5");
-  await expect(findings(page)).toContainText("coreplan check 'my Corefile' --cluster db.yaml");
-  await drop({ "a.png": "\0PNG" });
-  await expect(page.getByRole("alert")).toContainText("a.png is not a file of UTF-8 text");
-});
-
-test("files are renamed, formatted, closed and brought back", async ({ page }) => {
-  await open(page, corefile(". {\nwhoami\n}\n"));
-  await page.getByLabel("File", { exact: true }).fill("dns/Corefile");
-  await page.keyboard.press("Enter");
-  await button(page, "Format").click();
-  await expect.poll(() => page.locator(".cm-line").nth(1).textContent()).toBe("    whoami");
-  await button(page, "Close").click();
-  await expect(tab(page, "dns/Corefile")).toHaveCount(0);
-  await button(page, "Undo").click();
-  await expect(editor(page)).toContainText("whoami");
-});
-
-test("text is never taken for HTML", async ({ page }) => {
+test("text is never taken for HTML", { tag: "@anywidth" }, async ({ page }) => {
   const markup = "<img/src=x/onerror=alert(1)>";
-  await open(page, { files: [{ name: "<b>.conf", text: `. {\n    ${markup}\n}`, role: "configuration" }] });
+  await open(page, tabs({ "<b>.conf": `. {\n    ${markup}\n}` }));
   await expect(findings(page)).toContainText(markup);
   await page.locator(".cm-lintRange-error").hover();
   await expect(page.locator(".cm-diagnostic")).toContainText(markup);

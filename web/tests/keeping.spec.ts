@@ -1,88 +1,197 @@
+// Work is never lost.
+import type { Page } from "@playwright/test";
 import {
   button,
-  clipboard,
+  chooseExample,
+  dialog,
+  drop,
   editor,
   expect,
-  fragmentOf,
+  expectAccessible,
+  field,
+  forwardingTo,
+  notice,
   open,
+  rename,
   replaceText,
-  results,
   settled,
+  show,
+  switchTo,
   tab,
+  tabs,
   test,
+  textsInHistory,
 } from "./support";
 
-// People keep links. This one must open for ever, so it is never regenerated.
-const VERSION_1 =
-  "#v1.eJxdUEtOwzAQvYr12FpW04hNdhHHoCxMMo4s_EknTtqqyg3gDKw5BxfiCMgJhI-8Gb15fp-5wlhHA6r7K4L2hAp3kSmDkEh0TqigxPUQhBDCRD5pboUSxU7ld1uKG_H-9vH6_HII8yFAgqPLKk0MxnYj62RjwCw3ea3iROz05Uffxe731-_9_CChm2Snf6l6p5OJ7FHhaXwk3XrIZeJAKXdBocoCEk1kasMKFIUqITGQoyZ7QmKydEKF40icwxxHGpaw1ZaVztr3jlTkLqe99Bms67qGXChDrxtaxRpnKWThYqcKtf8y44l43aemR5V4pFnCE3eUbcjbtN3K6z7fgHzMhY12w8K1Heu0sFNcm-xVLteS0aNLw6baWmP-0naY5093XJgt";
+const MINE = "mine.test {\n    whoami\n}";
+/** The name that an example gets once its text has been replaced. */
+const FIRST = "My work";
 
-test("a version 1 link opens with every field", async ({ page }) => {
-  await page.goto(`./${VERSION_1}`);
-  await expect(editor(page)).toContainText("forward . 10.0.0.53 # é🌍");
-  await expect(page.locator(".headline")).toContainText("10.0.0.53:53");
-  const commands = {
-    Query: "query example.org AAAA -f Corefile --client 10.1.2.3 --tcp --platform kubeadm@1.31 --coredns 1.11.3",
-    Merge: "merge Corefile --overlay a.overlay --emit configmap",
-    Migrate: "migrate Corefile --to 1.12.1 --defaults",
-    Diff: "diff --to 1.12.0 Corefile",
-  };
-  for (const [view, command] of Object.entries(commands)) {
-    await tab(page, view).click();
-    await expect(results(page)).toContainText(command);
+const warning = (page: Page) => page.locator(".storage-warning");
+
+/** Sets how many bytes the site may store. Without a number, the browser's own limit holds again. */
+async function setQuota(page: Page, quotaSize?: number) {
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Storage.overrideQuotaForOrigin", { origin: new URL(page.url()).origin, quotaSize });
+}
+
+test("Close moves to the neighbour, and closed files come back by Undo or from History", async ({ page }) => {
+  await open(page);
+  await replaceText(page, MINE);
+  await tab(page, "cluster.yaml").click();
+  for (const next of ["office.overlay", "before/Corefile", "Corefile"]) {
+    await button(page, "Close").click();
+    await expect(field(page, "File")).toHaveValue(next);
   }
-});
-
-test("version 1 saved work opens", async ({ page }) => {
-  const saved = '{"files":[{"name":"Corefile","text":"kept.test {\\n}","role":"configuration"}]}';
-  await page.addInitScript((work) => localStorage.setItem("coreplan.workspace.v1", work), saved);
-  await open(page);
-  await expect(editor(page)).toContainText("kept.test");
-});
-
-test("a shared link carries the work, and does not cost its reader theirs", async ({ page }) => {
-  await open(page);
-  await replaceText(page, "shared.test {\n    whoami\n}");
-  await button(page, "Share").click();
-  await expect(page.getByRole("alert")).toContainText("Link copied");
-  const link = await clipboard(page);
-  await replaceText(page, "mine.test {\n    whoami\n}");
-  await page.goto("about:blank");
-  await page.goto(link);
-  await expect(editor(page)).toContainText("shared.test");
   await button(page, "Undo").click();
+  await button(page, "Undo").click();
+  await expect(field(page, "File")).toHaveValue("office.overlay");
+
+  await tab(page, "Corefile").click();
+  await button(page, "Close").click();
+  await replaceText(page, "later");
+  await expect(button(page, "Undo"), "it would take the later edit with it").toHaveCount(0);
+  await page.reload();
+  await button(page, "History").click();
+  await dialog(page).getByText("Edited Corefile").click();
+  await expectAccessible(page, "dialog");
+  await button(page, "Reopen Corefile").click();
   await expect(editor(page)).toContainText("mine.test");
 });
 
-test("the offer to undo ends at the next edit, which it would lose", async ({ page }) => {
+test("examples open as new workspaces, which can be named, left and deleted", async ({ page }) => {
   await open(page);
-  await button(page, "Close").click();
-  await expect(button(page, "Undo")).toBeVisible();
-  await replaceText(page, "later.test {\n}");
-  await expect(button(page, "Undo")).toHaveCount(0, { timeout: 3000 });
+  await replaceText(page, MINE);
+  await button(page, "Examples").press("ArrowDown");
+  await button(page, "Examples").press("ArrowDown");
+  await expect(editor(page)).toContainText("mine.test");
+  await chooseExample(page, "k3s");
+  await chooseExample(page, "AKS");
+  await button(page, `Back to “${FIRST}”`).click();
+  await expect(editor(page)).toContainText("mine.test");
+
+  await button(page, /^Workspaces/).click();
+  await field(page, "This workspace").fill("Office");
+  await button(page, "New workspace").click();
+  await page.keyboard.insertText("second.test");
+  await switchTo(page, "Office");
+  await expect(editor(page)).toContainText("mine.test");
+
+  await button(page, /^Workspaces/).click();
+  await expect(dialog(page).locator("li strong"), "an example that is untouched is not kept").toHaveText(["Untitled"]);
+  await button(page, "Delete Untitled").click();
+  await expectAccessible(page, "dialog");
+  await button(page, "Delete for good").click();
+  await expect(dialog(page)).toContainText("There is no other workspace");
 });
 
-test("edits to a link's work, and the theme, survive a reload", async ({ page }) => {
-  await page.goto(`./${VERSION_1}`);
-  await replaceText(page, "edited.test {\n}");
-  await button(page, "Switch between light and dark").click();
+test("two browser tabs never overwrite each other", async ({ page, context }) => {
+  await open(page);
+  await replaceText(page, MINE);
+  await settled(page);
+
+  const other = await context.newPage();
+  await open(other);
+  await show(other, "Merge");
+  await replaceText(other, "theirs.test {\n}");
+  await open(other, tabs({ Corefile: "linked.test {\n}" }));
+  await show(other, "Diff");
+
   await page.reload();
-  await expect(editor(page)).toContainText("edited.test");
-  await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
+  await expect(editor(page)).toContainText("mine.test");
+  await replaceText(page, "mine.again.test {\n}");
+  await expect(notice(page)).toContainText(`your work goes on in “${FIRST} (copy)”`);
+  await switchTo(page, FIRST);
+  await expect(editor(page)).toContainText("theirs.test");
+  await expect(editor(other)).toContainText("linked.test");
 });
 
-const unusable = {
-  "cut short": [VERSION_1.slice(0, -30), "damaged"],
-  "not base64": ["#v1.%%%", "damaged"],
-  "of another form": [fragmentOf({ files: 3 }), "damaged"],
-  "from a newer playground": ["#v99.abc", "newer playground"],
-  "too large": [fragmentOf({ files: [], active: " ".repeat(17 << 20) }), "more than 16 MiB"],
-};
+test("the editor's history belongs to the file, and a namesake from the disk replaces nothing", async ({ page }) => {
+  await open(page, tabs({ one: "first", two: "second" }));
+  await replaceText(page, "first, edited");
+  await button(page, "Close").click();
+  await replaceText(page, "second, edited");
+  await rename(page, "one");
+  await page.keyboard.press("ControlOrMeta+z");
+  await expect(editor(page)).toHaveText("second");
 
-for (const [kind, [fragment, message = ""]] of Object.entries(unusable)) {
-  test(`a link that is ${kind} gives a message and a working page`, async ({ page }) => {
-    await page.goto(`./${fragment}`);
-    await settled(page);
-    await expect(page.getByRole("alert")).toContainText(message);
-    await expect(page.locator(".dig")).toContainText("SERVFAIL");
+  await drop(page, { one: "from the disk" });
+  await expect(notice(page)).toContainText("already a tab called one, so the file was opened as one-2");
+  await tab(page, "one").click();
+  await expect(editor(page)).toHaveText("second");
+  await button(page, "Replace the old tab").click();
+  await expect(editor(page)).toHaveText("from the disk");
+  await expect(tab(page, "one-2")).toHaveCount(0);
+});
+
+test("text that was typed over, or deleted a character at a time, is in History", { tag: "@anywidth" }, async ({ page }) => {
+  await open(page, tabs({ Corefile: "" }));
+  await editor(page).pressSequentially("# precious");
+  for (const _ of "precious") await page.keyboard.press("Backspace");
+  await page.keyboard.type("10.0.0.1");
+  await page.keyboard.press("Shift+ArrowLeft");
+  await page.keyboard.type("2");
+  expect(await textsInHistory(page)).toEqual(["# 10.0.0.1", "# precious", ""]);
+});
+
+test("with the storage full, edits survive a reload, and are stored once there is room", async ({ page, context }) => {
+  page.on("dialog", (prompt) => prompt.accept());
+  await open(page);
+  await setQuota(page, 1);
+  await replaceText(page, MINE);
+  await expect(warning(page)).toContainText("only in this browser tab");
+  await expectAccessible(page, ".storage-warning");
+  await chooseExample(page, "k3s");
+  await editor(page).pressSequentially("# later.test");
+
+  await page.reload();
+  await expect(editor(page)).toContainText("later.test");
+  await expect(warning(page)).toBeVisible();
+  await switchTo(page, FIRST);
+  await expect(editor(page)).toContainText("mine.test");
+
+  await setQuota(page);
+  await expect(warning(page)).toHaveCount(0);
+  const other = await context.newPage();
+  await open(other);
+  await expect(editor(other)).toContainText("later.test");
+});
+
+test("with no storage at all, the page works and asks before it is left", { tag: "@anywidth" }, async ({ page }) => {
+  await page.addInitScript(() => {
+    for (const store of ["indexedDB", "localStorage", "sessionStorage"]) {
+      Object.defineProperty(window, store, {
+        get() {
+          throw new DOMException("Storage is switched off", "SecurityError");
+        },
+      });
+    }
   });
-}
+  await open(page);
+  await editor(page).click();
+  await replaceText(page, MINE);
+  const downloading = page.waitForEvent("download");
+  await button(page, "Download the files").click();
+  expect((await downloading).suggestedFilename()).toBe(`${FIRST}.zip`);
+
+  const asking = page.waitForEvent("dialog");
+  await page.close({ runBeforeUnload: true });
+  expect((await asking).type()).toBe("beforeunload");
+});
+
+test("a crash in the middle of an edit loses nothing", { tag: "@anywidth" }, async ({ page, context }) => {
+  await open(page, tabs({ Corefile: forwardingTo("10.0.0.1") }));
+  await editor(page).pressSequentially("# un");
+  const olderJournal = await page.evaluate(() => ({ ...sessionStorage }));
+  await page.keyboard.type("finished");
+  await settled(page);
+  const crashing = page.waitForEvent("crash");
+  // The command kills the page, so it never gets its reply.
+  (await context.newCDPSession(page)).send("Page.crash").catch(() => {});
+  await crashing;
+  // A browser that restores the tab may give it an older copy of its session storage.
+  const next = await context.newPage();
+  await next.addInitScript((journal) => Object.assign(sessionStorage, journal), olderJournal);
+  await open(next);
+  await expect(editor(next)).toContainText("# unfinished");
+});

@@ -1,26 +1,41 @@
-// Hover, completion and underlines.
-import { autocompletion, type CompletionSource } from "@codemirror/autocomplete";
-import type { Diagnostic } from "@codemirror/lint";
+// Hover and completion.
+import {
+  acceptCompletion,
+  autocompletion,
+  type CompletionSource,
+  moveCompletionSelection,
+  selectedCompletion,
+} from "@codemirror/autocomplete";
 import type { EditorState, Extension } from "@codemirror/state";
-import { hoverTooltip } from "@codemirror/view";
-import type { Finding, Range } from "coreplan";
+import { type Command, hoverTooltip, keymap } from "@codemirror/view";
 import { type ComponentChild, render } from "preact";
 import { run } from "../engine/client";
-import type { Inputs } from "../engine/jobs";
+import type { Inputs } from "../engine/inputs";
 import { Prose } from "../parts/Prose";
 
-function element(content: ComponentChild): HTMLElement {
+export function element(content: ComponentChild): HTMLElement {
   const holder = document.createElement("div");
   render(content, holder);
   return holder;
 }
 
-export function assistance(file: string, latest: () => Inputs): Extension {
-  // The page's copy of the text may be a keystroke behind.
-  const inputs = (state: EditorState) => ({ ...latest(), files: { ...latest().files, [file]: state.doc.toString() } });
+/** Without a list, this leaves the key to move the focus. */
+const acceptSelectedOrFirst: Command = (view) => {
+  if (!selectedCompletion(view.state)) moveCompletionSelection(true)(view);
+  return acceptCompletion(view);
+};
+
+/** `latest` gives the file's name, and the project that it is in once that is known. */
+export function assistance(latest: () => { name: string; inputs?: Inputs }): Extension {
+  function argumentsAt(state: EditorState, offset: number): [Inputs, string, number] | undefined {
+    const { name, inputs } = latest();
+    // The page's copy of the text may be a keystroke behind.
+    return inputs && [{ ...inputs, files: { ...inputs.files, [name]: state.doc.toString() } }, name, offset];
+  }
 
   const hover = hoverTooltip(async ({ state }, offset) => {
-    const { value } = await run("hover", [inputs(state), file, offset]);
+    const args = argumentsAt(state, offset);
+    const value = args && (await run("hover", args)).value;
     if (!value) return null;
     const manual = (
       <div class="manual">
@@ -37,7 +52,8 @@ export function assistance(file: string, latest: () => Inputs): Extension {
 
   const complete: CompletionSource = async (context) => {
     if (!context.explicit && !context.matchBefore(/\w/)) return null;
-    const { value } = await run("complete", [inputs(context.state), file, context.pos]);
+    const args = argumentsAt(context.state, context.pos);
+    const value = args && (await run("complete", args)).value;
     if (!value) return null;
     const options = value.items.map(({ word, usage, summary, deprecated }) => ({
       label: word,
@@ -48,15 +64,10 @@ export function assistance(file: string, latest: () => Inputs): Extension {
     return { from: value.from, options, validFor: /^[\w-]*$/ };
   };
 
-  return [hover, autocompletion({ override: [complete], icons: false })];
-}
-
-export function diagnostic(finding: Finding, range: Range, fix: () => void): Diagnostic {
-  return {
-    ...range,
-    severity: finding.severity === "note" ? "info" : finding.severity,
-    message: finding.message,
-    renderMessage: () => element(<Prose text={finding.message} />),
-    actions: finding.fix ? [{ name: `Fix: ${finding.fix.title.replaceAll("`", "")}`, apply: fix }] : [],
-  };
+  return [
+    hover,
+    // Nothing is selected until an arrow key is pressed, so that Enter after a whole word starts a new line.
+    autocompletion({ override: [complete], icons: false, selectOnOpen: false, interactionDelay: 0 }),
+    keymap.of([{ key: "Tab", run: acceptSelectedOrFirst }]),
+  ];
 }

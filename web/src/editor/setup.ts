@@ -1,9 +1,9 @@
-import { defaultKeymap, history, historyKeymap, insertNewlineKeepIndent } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { yamlLanguage } from "@codemirror/lang-yaml";
 import { indentUnit } from "@codemirror/language";
 import { lintGutter, nextDiagnostic } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { type ChangeSpec, EditorState, type Extension } from "@codemirror/state";
+import { EditorState, type Extension } from "@codemirror/state";
 import {
   EditorView,
   highlightActiveLine,
@@ -12,6 +12,7 @@ import {
   lineNumbers,
   placeholder,
 } from "@codemirror/view";
+import { newLine, outdentClosingBrace } from "./indent";
 import { theme } from "./theme";
 import { highlighting } from "./words";
 
@@ -22,42 +23,46 @@ function typeOverSelection({ inputType, data }: InputEvent, view: EditorView): b
   return true;
 }
 
-/** Tab is left to move the focus. */
-export function setup(file: string): Extension {
-  const isYaml = /\.(ya?ml|json)$/i.test(file);
+export const setup: Extension = [
+  lintGutter(),
+  lineNumbers(),
+  highlightActiveLine(),
+  highlightSpecialChars(),
+  history(),
+  // Tab is left to move the focus.
+  keymap.of([
+    { key: "Enter", run: newLine },
+    { key: "F8", run: nextDiagnostic },
+    ...defaultKeymap,
+    ...historyKeymap,
+    ...searchKeymap,
+  ]),
+  outdentClosingBrace,
+  EditorView.domEventHandlers({
+    // The page opens dropped files in tabs.
+    drop: (event) => Boolean(event.dataTransfer?.files.length),
+    beforeinput: typeOverSelection,
+  }),
+  highlighting,
+  theme,
+];
+
+const USUAL_HINT = "Paste a Corefile, a ConfigMap, Helm values or Terraform, or drop files or a folder here.";
+const HINTS: [RegExp, string][] = [
+  [/hosts$/i, "Paste the hosts file. Each line is an address and its names, such as: 10.0.0.9 nas.example.test"],
+  [/resolv\.conf$/, "Paste the resolv.conf that CoreDNS sees, with lines such as: nameserver 10.0.0.53"],
+  [/(^|\/)db\.|\.(db|zone)$/, "Paste the zone file."],
+  [/\.(override|server)$/, "Paste the lines that the Corefile imports."],
+  [/^cluster/, "Paste what this prints: kubectl get services,endpointslices,pods -A -o yaml"],
+];
+
+/** What depends on the file's name. */
+export function forName(name: string): Extension {
+  const isYaml = /\.(ya?ml|json)$/i.test(name);
   return [
-    lintGutter(),
-    lineNumbers(),
-    highlightActiveLine(),
-    highlightSpecialChars(),
-    history(),
-    placeholder("Paste a Corefile, a ConfigMap, Helm values or Terraform, or drop files here."),
+    placeholder(HINTS.find(([pattern]) => pattern.test(name))?.[1] ?? USUAL_HINT),
     isYaml ? yamlLanguage : EditorState.languageData.of(() => [{ commentTokens: { line: "#" } }]),
     indentUnit.of(isYaml ? "  " : "    "),
-    keymap.of([
-      { key: "Enter", run: insertNewlineKeepIndent },
-      { key: "F8", run: nextDiagnostic },
-      ...defaultKeymap,
-      ...historyKeymap,
-      ...searchKeymap,
-    ]),
-    EditorView.domEventHandlers({
-      // The page opens dropped files in tabs.
-      drop: (event) => Boolean(event.dataTransfer?.files.length),
-      beforeinput: typeOverSelection,
-    }),
-    EditorView.contentAttributes.of({ "aria-label": `Text of ${file}`, tabindex: "0" }),
-    highlighting,
-    theme,
+    EditorView.contentAttributes.of({ "aria-label": `Text of ${name}`, tabindex: "0" }),
   ];
-}
-
-/** One change that keeps what the texts share at each end, and with that the cursor and the scroll position. */
-export function changeBetween(before: string, after: string): ChangeSpec {
-  const shortest = Math.min(before.length, after.length);
-  let head = 0;
-  while (head < shortest && before[head] === after[head]) head++;
-  let tail = 0;
-  while (head + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  return { from: head, to: before.length - tail, insert: after.slice(head, after.length - tail) };
 }

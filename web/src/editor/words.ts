@@ -25,7 +25,9 @@ const marks = StateField.define<DecorationSet>({
   create: () => Decoration.none,
   update(old, transaction) {
     const words = transaction.effects.find((effect) => effect.is(setWords))?.value;
-    return words ? Decoration.set(words.filter((it) => it.from < it.to).map(mark), true) : old.map(transaction.changes);
+    return words
+      ? Decoration.set(words.filter(({ from, to }) => from < to).map(mark), true)
+      : old.map(transaction.changes);
   },
   provide: (field) => Prec.highest(EditorView.decorations.from(field)),
 });

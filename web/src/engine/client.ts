@@ -1,4 +1,5 @@
 // Runs jobs in the worker, one at a time, and replaces a worker that dies or runs long.
+import type { Failure } from "./inputs";
 import type { Arguments, JobName, Value } from "./jobs";
 
 const MOST_SECONDS = 10;
@@ -6,13 +7,6 @@ const MOST_SECONDS = 10;
 export interface Request {
   name: JobName;
   args: unknown[];
-}
-
-export interface Failure {
-  message: string;
-  help: string | null;
-  /** After `engine`, the same job may well succeed. */
-  kind: "input" | "refusal" | "engine";
 }
 
 /** It has neither field if the job was called off before it began. */
@@ -75,7 +69,7 @@ function start(): Worker {
 }
 
 function abandon(message: string): void {
-  const failure: Failure = { message, help: "your text is intact", kind: "engine" };
+  const failure: Failure = { message, help: "your text is intact", location: null, kind: "engine" };
   // Otherwise each job in turn would try to load it.
   if (!isReady) for (const job of waiting.splice(0)) job.finish({ failure });
   worker?.terminate();

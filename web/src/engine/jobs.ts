@@ -1,67 +1,60 @@
 // What the page may ask of the engine. It runs in the worker.
 import {
+  asMeant,
   explain,
   type Files,
   type Finding,
   type Highlight,
-  type Location,
   type MergeOptions,
   type MigrateOptions,
-  Project,
   type Question,
-  type Settings,
+  stockCorefile,
   supported,
+  test,
   unifiedDiff,
 } from "coreplan";
-
-export interface Inputs {
-  files: Files;
-  paths: string[];
-  settings: Settings;
-}
-
-/** Enough for both sides of a diff and one selection. */
-const MOST_OPEN = 3;
-/** Each keystroke brings several jobs on the same files. The latest used is last. */
-const projects = new Map<string, Project>();
-
-function open(inputs: Inputs): Project {
-  const key = JSON.stringify(inputs);
-  const project = projects.get(key) ?? new Project(inputs.files, inputs.paths, inputs.settings);
-  projects.delete(key);
-  projects.set(key, project);
-  for (const [oldKey, old] of [...projects].slice(0, -MOST_OPEN)) {
-    projects.delete(oldKey);
-    old.free();
-  }
-  return project;
-}
+import type { Inputs } from "./inputs";
+import { course, replyAt } from "./outage";
+import { withPolicy } from "./policies";
+import { attempt, open } from "./projects";
+import { read } from "./read";
+import type { Rehearsal } from "./timeline";
 
 function wordsOf(name: string, text: string): Highlight[] {
   return open({ files: { [name]: text }, paths: ["."], settings: {} }).highlight(name);
 }
 
+/** The name by which the engine knows the form of a merge's result. */
+function resultName(inputs: Inputs, { emit }: MergeOptions, changed: string | undefined): string | undefined {
+  if (emit === "corefile" || (!emit && inputs.paths.length === 0)) return "Corefile";
+  return emit ? "result.yaml" : (changed ?? inputs.paths[0]);
+}
+
 export const jobs = {
   supported,
+  read,
+  course,
+  withPolicy,
   explain: (rule: string) => explain(rule),
-  check(inputs: Inputs) {
-    const report = open(inputs).check();
-    return { ...report, ranges: open(inputs).ranges(report.findings) };
-  },
+  check: (inputs: Inputs) => open(inputs).check(),
   apply: (inputs: Inputs, finding: Finding) => open(inputs).apply(finding),
   format: (inputs: Inputs, file: string) => open(inputs).format({ file }),
   highlight: (inputs: Inputs, file: string) => open(inputs).highlight(file),
   hover: (inputs: Inputs, file: string, offset: number) => open(inputs).hover(file, offset),
   complete: (inputs: Inputs, file: string, offset: number) => open(inputs).complete(file, offset),
-  range: (inputs: Inputs, location: Location) => open(inputs).ranges([location])[0],
-  query: (inputs: Inputs, question: Question) => ({
-    answer: open(inputs).query(question),
-    chains: open(inputs).chains(),
-  }),
+  query(inputs: Inputs, question: Question) {
+    return { answer: open(inputs).query(asMeant(question)), chains: open(inputs).chains() };
+  },
+  moment(inputs: Inputs, rehearsal: Rehearsal, at: number) {
+    return { answer: replyAt(inputs, rehearsal, at), chains: open(inputs).chains() };
+  },
+  test(inputs: Inputs, testFiles: string[]) {
+    const report = test(inputs.files, [...testFiles, ...inputs.paths], inputs.settings);
+    return { ...report, chains: open(inputs).chains() };
+  },
   merge(inputs: Inputs, options: MergeOptions) {
     const merged = open(inputs).merge(options);
-    const isCorefile = options.emit === "corefile" || (!options.emit && inputs.paths.length === 0);
-    const name = isCorefile ? "Corefile" : options.emit ? "result.yaml" : (merged.changes[0]?.file ?? inputs.paths[0]);
+    const name = resultName(inputs, options, merged.changes[0]?.file);
     const words = name && merged.text ? wordsOf(name, merged.text) : [];
     return { ...merged, words, diffs: merged.changes.map(unifiedDiff) };
   },
@@ -69,11 +62,15 @@ export const jobs = {
     const migrated = open(inputs).migrate(options);
     return { ...migrated, diffs: migrated.changes.map(unifiedDiff) };
   },
-  /** `old` is the baseline's files, or a release to move to. */
-  diff(inputs: Inputs, old: Inputs | string) {
+  /** The stock as a Corefile, and as changes to the user's own files if their form allows that. */
+  stock(inputs: Inputs, platform: string) {
+    return { corefile: stockCorefile(platform), changes: attempt(() => open(inputs).stockChanges(platform)).value };
+  },
+  /** `old` is the old side's files, or a release to move to. */
+  diff(inputs: Inputs, old: Inputs | string, logs: Files) {
     const sides = typeof old === "string" ? [inputs, onRelease(inputs, old)] : [old, inputs];
-    const diff = typeof old === "string" ? open(inputs).diffTo(old) : open(old).diff(open(inputs));
-    return { ...diff, chains: sides.map((side) => open(side).chains()) };
+    const diff = typeof old === "string" ? open(inputs).diffTo(old, {}, logs) : open(old).diff(open(inputs), {}, logs);
+    return { ...diff, chains: sides.map((side) => (open(side).isEmpty() ? [] : open(side).chains())) };
   },
 };
 

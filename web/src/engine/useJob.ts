@@ -5,7 +5,14 @@ import type { Arguments, JobName, Value } from "./jobs";
 export interface Progress<T> extends Result<T> {
   /** The result, if there is one, is of earlier arguments. */
   isPending: boolean;
-  retry(): void;
+}
+
+/** For each job that the engine itself failed, the way to run it again. */
+const retries = new Set<() => void>();
+
+/** When the engine fails, it takes several jobs with it, so they are all tried again together. */
+export function retryFailedJobs(): void {
+  for (const retry of [...retries]) retry();
 }
 
 /** Runs a job whenever its arguments change, and not at all without them. */
@@ -15,12 +22,19 @@ export function useJob<Name extends JobName>(name: Name, args: Arguments<Name> |
   const key = JSON.stringify([name, args, attempt]);
 
   useEffect(() => {
-    if (!args) return;
+    if (!args) return setDone(undefined);
     const controller = new AbortController();
-    run(name, args, controller.signal).then((result) => controller.signal.aborted || setDone({ key, result }));
-    return () => controller.abort();
+    const retry = () => setAttempt(attempt + 1);
+    run(name, args, controller.signal).then((result) => {
+      if (controller.signal.aborted) return;
+      if (result.failure?.kind === "engine") retries.add(retry);
+      setDone({ key, result });
+    });
+    return () => {
+      controller.abort();
+      retries.delete(retry);
+    };
   }, [key]);
 
-  const retry = () => setAttempt(attempt + 1);
-  return args ? { ...done?.result, isPending: done?.key !== key, retry } : { isPending: false, retry };
+  return args ? { ...done?.result, isPending: done?.key !== key } : { isPending: false };
 }

@@ -1,16 +1,10 @@
-import { CoreplanError, init } from "coreplan";
-import type { Request, Result } from "./client";
+import { init } from "coreplan";
+import type { Request } from "./client";
 import { jobs } from "./jobs";
+import { attempt } from "./projects";
 
-// Any other exception leaves the module in an unknown state. It goes uncaught, so that the page replaces this worker.
-function run({ name, args }: Request): Result<unknown> {
-  try {
-    return { value: (jobs[name] as (...args: unknown[]) => unknown)(...args) };
-  } catch (error) {
-    if (!(error instanceof CoreplanError)) throw error;
-    return { failure: { message: error.message, help: error.help, kind: error.refusal ? "refusal" : "input" } };
-  }
-}
-
-self.onmessage = (event: MessageEvent<Request>) => postMessage(run(event.data));
+self.onmessage = ({ data: { name, args } }: MessageEvent<Request>) => {
+  const job = jobs[name] as (...args: unknown[]) => unknown;
+  postMessage(attempt(() => job(...args)));
+};
 init().then(() => postMessage("ready"), reportError);

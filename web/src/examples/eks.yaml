@@ -6,6 +6,7 @@ corefile: |
       health {
           lameduck 5s
       }
+      ready
       kubernetes cluster.local in-addr.arpa ip6.arpa {
           pods insecure
           fallthrough in-addr.arpa ip6.arpa

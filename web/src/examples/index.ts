@@ -1,51 +1,93 @@
-import type { Draft, File } from "../state/workspace";
+import type { Draft } from "../state/workspace";
 import aks from "./aks.yaml?raw";
 import cluster from "./cluster.yaml?raw";
 import eks from "./eks.yaml?raw";
 import faulty from "./faulty.Corefile?raw";
 import k3s from "./k3s.yaml?raw";
 import kubeadm from "./kubeadm.Corefile?raw";
+import leaky from "./leaky.Corefile?raw";
 import office from "./office.overlay?raw";
 import old from "./old.Corefile?raw";
+import policies from "./policies.yaml?raw";
+import stale from "./stale.Corefile?raw";
 
-export const SAMPLE_CLUSTER: File = { name: "cluster.yaml", text: cluster, role: "cluster" };
-export const SAMPLE_OVERLAY: File = { name: "office.overlay", text: office, role: "overlay" };
+export interface Example {
+  title: string;
+  summary: string;
+  workspace: Draft;
+}
 
-const configuration = (name: string, text: string): File => ({ name, text, role: "configuration" });
+const file = (name: string, text: string) => ({ name, text, isExample: true });
 
-export const FIRST_EXAMPLE: Draft = {
-  files: [
-    configuration("Corefile", faulty),
-    SAMPLE_CLUSTER,
-    SAMPLE_OVERLAY,
-    { name: "before/Corefile", text: kubeadm, role: "baseline" },
-  ],
-  question: { name: "web.apps.test" },
+export const SAMPLE_CLUSTER = file("cluster.yaml", cluster);
+export const SAMPLE_OVERLAY = file("office.overlay", office);
+
+export const FIRST_EXAMPLE: Example = {
+  title: "A hosts block that breaks the cluster",
+  summary: "Two small additions to the stock Corefile, with their fixes.",
+  workspace: {
+    files: [file("Corefile", faulty), SAMPLE_CLUSTER, SAMPLE_OVERLAY, file("before/Corefile", kubeadm)],
+    question: { name: "web.apps.test" },
+  },
 };
 
-export const EXAMPLES: Record<string, Draft> = {
-  "A hosts block that breaks the cluster": FIRST_EXAMPLE,
-  "k3s: rewrite to the ingress": {
-    files: [configuration("coredns-custom.yaml", k3s), SAMPLE_CLUSTER],
-    platform: "k3s",
-    question: { name: "git.dev.example.test" },
+export const EXAMPLES: Example[] = [
+  FIRST_EXAMPLE,
+  {
+    title: "The upstreams go silent",
+    summary: "How long the cache carries clients through an outage, and how long they wait.",
+    workspace: {
+      files: [file("Corefile", stale)],
+      view: "outage",
+      question: { name: "db.corp.internal" },
+      outage: { failing: ["10.0.0.53:53", "10.0.0.54:53"], at: 90 },
+    },
   },
-  "AKS: a stub zone": {
-    files: [configuration("coredns-custom.yaml", aks), SAMPLE_CLUSTER],
-    platform: "aks",
-    question: { name: "wiki.corp.internal" },
+  {
+    title: "Internal names that leak",
+    summary: "One policy is proved for every name, and another has a counter-example.",
+    workspace: {
+      files: [file("Corefile", leaky), file("coreplan-test.yaml", policies)],
+      view: "policies",
+      question: { name: "db.corp.internal" },
+    },
   },
-  "EKS: add-on values": {
-    files: [configuration("values.yaml", eks), SAMPLE_OVERLAY],
-    platform: "eks",
-    view: "merge",
-    question: { name: "db.corp.internal" },
+  {
+    title: "k3s: rewrite to the ingress",
+    summary: "A coredns-custom ConfigMap over the platform's own Corefile.",
+    workspace: {
+      files: [file("coredns-custom.yaml", k3s), SAMPLE_CLUSTER],
+      platform: "k3s",
+      question: { name: "git.dev.example.test" },
+    },
   },
-  "An old Corefile to migrate": {
-    files: [configuration("Corefile", old)],
-    coredns: "1.3.1",
-    view: "migrate",
-    question: { name: "example.org" },
+  {
+    title: "AKS: a stub zone",
+    summary: "A server block that takes a name away from a rewrite.",
+    workspace: {
+      files: [file("coredns-custom.yaml", aks), SAMPLE_CLUSTER],
+      platform: "aks",
+      question: { name: "wiki.corp.internal" },
+    },
   },
-  "An empty Corefile": { files: [configuration("Corefile", "")], question: { name: "example.org" } },
-};
+  {
+    title: "EKS: add-on values",
+    summary: "An overlay merged into the add-on's configuration.",
+    workspace: {
+      files: [file("values.yaml", eks), SAMPLE_OVERLAY],
+      platform: "eks",
+      view: "merge",
+      question: { name: "db.corp.internal" },
+    },
+  },
+  {
+    title: "An old Corefile to migrate",
+    summary: "From CoreDNS 1.3.1 to the newest release.",
+    workspace: { files: [file("Corefile", old)], coredns: "1.3.1", view: "migrate", question: { name: "example.org" } },
+  },
+  {
+    title: "An empty Corefile",
+    summary: "Paste your own.",
+    workspace: { files: [{ name: "Corefile", text: "" }], question: { name: "example.org" } },
+  },
+];

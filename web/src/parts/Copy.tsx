@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { shellWord } from "../state/inputs";
+import { shellWord } from "../state/commands";
 import { useSession } from "../state/session";
 
 /** False where the browser forbids it, as on a page that is served without TLS. */
@@ -33,12 +33,14 @@ export function CopyButton({ text, what }: { text: string; what: string }) {
   );
 }
 
-/** The command line that does the same on the same files. */
-export function Command({ words }: { words: string[] }) {
-  const quoted = ["coreplan", ...words].map(shellWord);
+/** The command line that does the same on the same files. `lines` are its standard input. */
+export function Command({ words, lines }: { words: string[]; lines?: string[] }) {
+  const pipe = lines ? ["printf", "'%s\\n'", ...lines.map(shellWord), "|"] : [];
+  const quoted = [...pipe, "coreplan", ...words.map(shellWord)];
   return (
     <div class="command">
-      <code>{quoted.map((word) => [<span>{word}</span>, " "])}</code>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <code tabIndex={0}>{quoted.map((word) => [<span>{word}</span>, " "])}</code>
       <CopyButton text={quoted.join(" ")} what={`the ${words[0]} command`} />
     </div>
   );

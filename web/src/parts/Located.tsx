@@ -8,18 +8,17 @@ const isLocation = (at: MaybeLocation): at is Location => at.file !== undefined;
 /** A line of results that selects its place in the editor, unless that is in text which a platform supplies. */
 export function Located({ at, children }: { at: MaybeLocation; children: ComponentChildren }) {
   const { workspace, show } = useSession();
-  const isOpen = workspace.files.some((file) => file.name === at.file);
-  const content = (
-    <>
+  const isOpen = isLocation(at) && workspace.files.some((file) => file.name === at.file);
+  return (
+    <div class="located">
       <span class="what">{children}</span>
-      <span class="place">{isOpen ? `${at.file}:${at.line}` : at.file}</span>
-    </>
-  );
-  return isLocation(at) && isOpen ? (
-    <button type="button" class="located" onClick={() => show({ ...at })}>
-      {content}
-    </button>
-  ) : (
-    <div class="located">{content}</div>
+      {isOpen ? (
+        <button type="button" class="place" onClick={() => show(at)}>
+          {at.file}:{at.line}
+        </button>
+      ) : (
+        at.file && <span class="place">{at.file}</span>
+      )}
+    </div>
   );
 }

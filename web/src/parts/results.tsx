@@ -3,46 +3,13 @@ import type { Highlight, MaybeLocation } from "coreplan";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { WORD_STYLES } from "../editor/words";
-import type { Progress } from "../engine/useJob";
-import { isBlank } from "../state/files";
-import { useSession } from "../state/session";
 import { Located } from "./Located";
-import { capitalised, Prose } from "./Prose";
+import { Prose, withoutFlags } from "./Prose";
 
 export type Tone = "good" | "error" | "warning" | "note" | "violet" | "plain";
 
 export function Badge({ tone, children }: { tone: Tone; children: ComponentChildren }) {
   return <span class={`badge ${tone}`}>{children}</span>;
-}
-
-/** A job's value as `children` draw it, or its failure. */
-export function Outcome<T>({ job, children }: { job: Progress<T>; children(value: T): ComponentChildren }) {
-  const { value, failure, isPending, retry } = job;
-  if (isBlank(useSession().workspace)) return <p class="outcome empty">There is no Corefile yet.</p>;
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <div class="outcome" aria-busy={isPending} tabIndex={0}>
-      {value !== undefined && children(value)}
-      {failure && (
-        <div class="failure" role="status">
-          <p>
-            <Prose text={failure.message} />
-          </p>
-          {failure.help && (
-            <p class="muted">
-              <Prose text={capitalised(failure.help)} />
-            </p>
-          )}
-          {failure.kind === "engine" && (
-            <button type="button" onClick={retry}>
-              Try again
-            </button>
-          )}
-        </div>
-      )}
-      {value === undefined && !failure && isPending && <p class="empty">Working…</p>}
-    </div>
-  );
 }
 
 const PAGE = 50;
@@ -86,20 +53,23 @@ export function Section({
 
 type Remark = string | (MaybeLocation & ({ message: string } | { text: string }));
 
+function RemarkLine({ remark }: { remark: Remark }) {
+  if (typeof remark === "string") return <RemarkLine remark={{ text: remark }} />;
+  return (
+    <li>
+      <Located at={remark}>
+        <Prose text={withoutFlags("text" in remark ? remark.text : remark.message)} />
+      </Located>
+    </li>
+  );
+}
+
 export function Remarks({ title, remarks, tone = "plain" }: { title: string; remarks: Remark[]; tone?: Tone }) {
   if (remarks.length === 0) return null;
   return (
     <Section title={title}>
       <ul class={`remarks ${tone}`}>
-        <Paged items={remarks}>
-          {(it) => (
-            <li>
-              <Located at={typeof it === "string" ? {} : it}>
-                <Prose text={typeof it === "string" ? it : "text" in it ? it.text : it.message} />
-              </Located>
-            </li>
-          )}
-        </Paged>
+        <Paged items={remarks}>{(remark) => <RemarkLine remark={remark} />}</Paged>
       </ul>
     </Section>
   );

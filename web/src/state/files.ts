@@ -1,63 +1,70 @@
+// Changes to a workspace's files.
 import type { FileChange } from "coreplan";
-import type { File, Role, Workspace } from "./workspace";
+import { type Draft, type File, newFile, type Workspace } from "./workspace";
 
+/** The folder of an old side that is one file. */
 export const BASELINE_FOLDER = "before/";
-
-export function named(files: File[], role: Role): string[] {
-  return files.filter((file) => file.role === role).map((file) => file.name);
-}
+/** An old side of several files is compared with the whole working folder, so it must stand outside that. */
+export const OUTER_BASELINE = "../before";
+export const OUTER_BASELINE_FOLDER = `${OUTER_BASELINE}/`;
 
 export function activeFile({ files, active }: Workspace): File | undefined {
   return files.find((file) => file.name === active) ?? files[0];
 }
 
-/** Whether there is nothing to work on yet. Without a file, a platform gives its stock Corefile. */
-export function isBlank({ files, platform }: Workspace): boolean {
-  const own = files.filter((file) => file.role === "configuration");
-  return own.length > 0 ? own.every((file) => !file.text.trim()) : !platform;
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
 }
 
-export function guessRole(name: string, text: string): Role {
-  if (name.endsWith(".overlay")) return "overlay";
-  if (/^db\.(?!ya?ml$|json$)|hosts$|\.(db|zone|override|server)$|^coreplan\.toml$/i.test(name)) return "support";
-  const kinds = Array.from(text.matchAll(/\bkind"?: *"?(\w+)/g), (match) => match[1] ?? "");
-  const has = (pattern: RegExp) => kinds.some((kind) => pattern.test(kind));
-  return has(/^(Service|EndpointSlice|Pod|Namespace)$/) && !has(/^(ConfigMap|Deployment|DaemonSet)$/)
-    ? "cluster"
-    : "configuration";
+/** Whether a file can have this name in a folder on a disk. */
+export function isFileName(name: string): boolean {
+  const inside = name.startsWith(OUTER_BASELINE_FOLDER) ? name.slice(OUTER_BASELINE_FOLDER.length) : name;
+  return inside.split("/").every((part) => !["", ".", "..", "-"].includes(part));
 }
 
-/** Each of `added` takes the place of the file of its name, and the last is opened. */
-export function withFiles({ files }: Workspace, added: File[]): Partial<Workspace> {
-  const byName = new Map([...files, ...added].map((file) => [file.name, file]));
-  return { files: [...byName.values()], active: added.at(-1)?.name ?? "" };
+/** `wanted` itself if no file has that name, and otherwise with a number before its ending. */
+export function freeName(files: File[], wanted: string): string {
+  let name = wanted;
+  for (let number = 2; files.some((file) => file.name === name); number++) {
+    name = wanted.replace(/(\.[^./]+)?$/, `-${number}$1`);
+  }
+  return name;
 }
 
-/** A new file, under a name that is still free. */
-export function withNewFile(workspace: Workspace, file: File): Partial<Workspace> {
-  let name = file.name;
-  for (let number = 2; workspace.files.some((it) => it.name === name); number++) name = `${number}-${file.name}`;
-  return withFiles(workspace, [{ ...file, name }]);
+const TERRAFORM_BLOCK = /^(resource|data|module|variable|provider) "[^\n]*\{ *$/m;
+
+/** The name for a file that `text` has been pasted over. Terraform is only read from a file with its ending. */
+export function nameAfterPaste({ files }: Workspace, { name }: File, text: string): string {
+  const lacksEnding = TERRAFORM_BLOCK.test(text) && !/\.(tf|tofu|hcl|nomad)$/.test(name);
+  return lacksEnding ? freeName(files, `${name.slice(0, -baseName(name).length)}main.tf`) : name;
 }
 
-/** A change to text that has since been edited is left out. */
+/** Adds a file under a name that is still free, and opens it. */
+export function withNewFile({ files }: Workspace, draft: Draft["files"][number]): Partial<Workspace> {
+  const file = newFile({ ...draft, name: freeName(files, draft.name) });
+  return { files: [...files, file], active: file.name };
+}
+
+export function withFileChanged({ files }: Workspace, id: string, change: Partial<File>): Partial<Workspace> {
+  return { files: files.map((file) => (file.id === id ? { ...file, ...change } : file)) };
+}
+
+/** Closes a file, and opens its neighbour. */
+export function withoutFile({ files }: Workspace, id: string): Partial<Workspace> {
+  const at = files.findIndex((file) => file.id === id);
+  const neighbour = files[at + 1] ?? files[at - 1];
+  return { files: files.filter((file) => file.id !== id), active: neighbour?.name ?? "" };
+}
+
+/** Whether each file still has the text for which its change was worked out. */
+export function canApply({ files }: Workspace, changes: FileChange[]): boolean {
+  return changes.every((change) => files.some((file) => file.name === change.file && file.text === change.before));
+}
+
 export function withChanges({ files }: Workspace, changes: FileChange[]): Partial<Workspace> {
-  const change = (file: File) => changes.find((it) => it.file === file.name && it.before === file.text);
-  return { files: files.map((file) => ({ ...file, text: change(file)?.after ?? file.text })) };
-}
-
-/** Copies the configuration, and the files that it may read, as the old side of a diff. */
-export function withBaseline({ files }: Workspace): Partial<Workspace> {
-  const copies = files
-    .filter((file) => file.role === "configuration" || file.role === "support")
-    .map(
-      ({ name, text, role }): File => ({
-        name: BASELINE_FOLDER + name,
-        text,
-        role: role === "support" ? role : "baseline",
-      }),
-    )
-    .filter((copy) => !copy.name.startsWith(BASELINE_FOLDER.repeat(2)));
-  const kept = files.filter((file) => file.role !== "baseline" && !copies.some((copy) => copy.name === file.name));
-  return { files: [...kept, ...copies] };
+  const texts = new Map(changes.map((change) => [change.file, change.after]));
+  return {
+    files: files.map((file) => ({ ...file, text: texts.get(file.name) ?? file.text })),
+    active: changes[0]?.file ?? "",
+  };
 }

@@ -1,11 +1,15 @@
 // A link's fragment is `#vVERSION.DATA`, where DATA is the workspace's JSON, compressed by zlib, in base64url.
+import { fromVersion1 } from "./version1";
 import { parseWorkspace, VERSION, type Workspace } from "./workspace";
 
 /** The most bytes that a link may unpack to. */
 const LARGEST = 16 << 20;
 
 export async function toFragment(workspace: Workspace): Promise<string> {
-  const stream = new Blob([JSON.stringify(workspace)]).stream().pipeThrough(new CompressionStream("deflate"));
+  // Ids are random, so they would only make the link longer.
+  const files = workspace.files.map(({ id: _, ...file }) => file);
+  const json = JSON.stringify({ ...workspace, files });
+  const stream = new Blob([json]).stream().pipeThrough(new CompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
   return `#v${VERSION}.${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
@@ -24,9 +28,11 @@ export async function fromFragment(fragment: string): Promise<Workspace | string
     },
   });
   try {
-    const bytes = Uint8Array.from(atob(data.replaceAll("-", "+").replaceAll("_", "/")), (it) => it.charCodeAt(0));
+    const binary = atob(data.replaceAll("-", "+").replaceAll("_", "/"));
+    const bytes = Uint8Array.from(binary, (character) => character.charCodeAt(0));
     const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")).pipeThrough(limit);
-    return parseWorkspace(await new Response(stream).json());
+    const json = await new Response(stream).json();
+    return version === "1" ? fromVersion1(json) : parseWorkspace(json);
   } catch {
     return size > LARGEST
       ? `This link holds more than ${LARGEST >> 20} MiB, so it was not opened.`

@@ -1,95 +1,198 @@
 // The open workspace, and the ways to change it.
-import type { Location } from "coreplan";
+import type { FileChange, Location } from "coreplan";
 import { createContext } from "preact";
-import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import { FIRST_EXAMPLE } from "../examples";
+import { useContext } from "preact/hooks";
+import { EXAMPLES } from "../examples";
+import type { Track } from "../storage/journal";
+import { hasVersions, type Keeper, newTrack } from "../storage/keeper";
+import { canApply, nameAfterPaste, withChanges, withFileChanged } from "./files";
 import { fromFragment } from "./link";
-import { loadSaved, save } from "./saved";
-import { parseWorkspace, type Workspace } from "./workspace";
+import { Deletions, type Edit } from "./typing";
+import type { Workspace } from "./workspace";
+
+/** Typing in one file stays in one version for this long. */
+const TYPING_MILLISECONDS = 60_000;
 
 export interface Notice {
   text: string;
   isProblem?: boolean;
-  /** The workspace that "Undo" brings back. */
-  undo?: Workspace;
+  action?: { title: string; run(): void };
 }
 
-export interface Opening {
-  workspace: Workspace;
+export type Change = Partial<Workspace> | ((latest: Workspace) => Partial<Workspace>);
+
+export class Session {
   notice?: Notice;
-}
+  /** The editor takes the focus when this is set, and selects the place if there is one. */
+  wanted?: { place?: Location };
+  /** It counts the changes of workspace, after each of which the views start afresh. */
+  openings = 0;
+  /** It is called after any change. */
+  onChange = () => {};
 
-type Change = Partial<Workspace> | ((latest: Workspace) => Partial<Workspace>);
+  /** The typing that the latest version holds. */
+  private typing?: { fileId: string; since: number };
+  private deletions = new Deletions();
+  /** The last workspace with work in it that was open before this one. */
+  private previous?: Track;
 
-export interface Session extends Opening {
-  /** The place that the editor should select. */
-  shown?: Location;
-  /** With `undoable`, a notice of that text offers to undo the change. */
-  update(change: Change, undoable?: string): void;
-  notify(notice?: Notice): void;
-  show(location?: Location): void;
-}
+  constructor(readonly keeper: Keeper) {
+    keeper.onStatus = () => this.onChange();
+    keeper.onFork = ({ name }) =>
+      this.notify({ text: `Another browser tab has changed this workspace, so your work goes on in “${name}”.` });
+  }
 
-async function openLink(current: Workspace, isUsers: boolean): Promise<Opening> {
-  const linked = await fromFragment(location.hash);
-  if (typeof linked === "string") return { workspace: current, notice: { text: linked, isProblem: true } };
-  const replaces = isUsers && JSON.stringify(linked) !== JSON.stringify(current);
-  return { workspace: linked, notice: replaces ? { text: "The link replaced your work.", undo: current } : undefined };
-}
+  get workspace(): Workspace {
+    return this.keeper.open.workspace;
+  }
 
-/** The link's workspace, or else the saved one, or else the first example. */
-export async function firstOpening(): Promise<Opening> {
-  const saved = loadSaved();
-  const workspace = saved ?? parseWorkspace(FIRST_EXAMPLE);
-  return location.hash ? openLink(workspace, saved !== undefined) : { workspace };
-}
+  /** Changes a choice, such as the view or the question. Files change through `act` and `type`. */
+  update = (change: Change): void => {
+    const fields = this.fieldsOf(change);
+    const next = { ...this.workspace, ...fields };
+    // A tab that only looks around must not make a version, which could split the workspace in two.
+    const isLooking = Object.keys(fields).every((field) => field === "view" || field === "active");
+    this.deletions.end();
+    if (this.keeper.hasDraft || isLooking) this.keeper.amend(next);
+    else this.append(next, "Changed a setting");
+    this.changed();
+  };
 
-export function useNewSession(opening: Opening): Session {
-  const [workspace, setWorkspace] = useState(opening.workspace);
-  const [notice, notify] = useState(opening.notice);
-  const [shown, setShown] = useState<Location>();
-  // Changes that follow a job must start from what has been typed meanwhile.
-  const latest = useRef(workspace);
-  const hasWarned = useRef(false);
+  /** Changes the files in one step, which the history calls `label`. */
+  act = (label: string, change: Change): void => {
+    this.deletions.end();
+    this.append({ ...this.workspace, ...this.fieldsOf(change) }, label);
+    this.withdrawOffer();
+    this.changed();
+  };
 
-  useEffect(() => {
-    addEventListener("hashchange", async () => {
-      if (!location.hash) return;
-      const opened = await openLink(latest.current, true);
-      latest.current = opened.workspace;
-      setWorkspace(opened.workspace);
-      notify(opened.notice);
-    });
-  }, []);
+  /** Like `act`, with a notice that offers to undo the step. Undoing brings back the notice of the step before. */
+  actWithUndo = (label: string, change: Change): void => {
+    const { workspace: before, notice: earlier } = this;
+    this.act(label, change);
+    const undo = () => {
+      this.act(`Undid: ${label}`, before);
+      this.notify(earlier?.action && earlier);
+    };
+    this.notify({ text: `${label}.`, action: { title: "Undo", run: undo } });
+  };
 
-  function update(change: Change, undoable?: string): void {
-    const before = latest.current;
-    latest.current = { ...before, ...(typeof change === "function" ? change(before) : change) };
-    setWorkspace(latest.current);
-    const after = latest.current;
-    // Once a file has changed again, an earlier "Undo" would take that change with it.
-    const isStale = (it?: Notice) => it?.undo && JSON.stringify(before.files) !== JSON.stringify(after.files);
-    notify((it) => (undoable ? { text: undoable, undo: before } : isStale(it) ? undefined : it));
-    // A reload must bring back the edits, not the link.
-    if (location.hash) history.replaceState(null, "", location.pathname + location.search);
-    if (!save(latest.current) && !hasWarned.current) {
-      hasWarned.current = true;
-      notify({ text: "The browser cannot store this work, so a reload will lose it.", isProblem: true });
+  /** Applies what the engine worked out, unless the text has been edited since. */
+  apply = (label: string, changes: FileChange[], also: Partial<Workspace> = {}): void => {
+    if (!canApply(this.workspace, changes)) {
+      this.notify({ text: "The text changed meanwhile, so nothing was applied. Try again.", isProblem: true });
+      return;
     }
+    this.actWithUndo(label, { ...also, ...withChanges({ ...this.workspace, ...also }, changes) });
+    this.focusEditor();
+  };
+
+  /** Takes an edit from the editor. */
+  type = (fileId: string, edit: Edit): void => {
+    const { text, replacesAll } = edit;
+    const file = this.workspace.files.find(({ id }) => id === fileId);
+    if (!file) return;
+    const name = replacesAll ? nameAfterPaste(this.workspace, file, text) : file.name;
+    const edited = withFileChanged(this.workspace, fileId, { name, text, isExample: file.isExample && !replacesAll });
+    const next = { ...this.workspace, ...edited, active: name };
+    const { open } = this.keeper;
+    // Text that is pasted over an example is the user's own, and must not be listed under the example's title.
+    if (replacesAll && EXAMPLES.some(({ title }) => title === open.name)) open.name = "My work";
+
+    const beforeLoss = this.deletions.follow(this.workspace, file.text, edit);
+    const isSameTyping = this.typing?.fileId === fileId && Date.now() - this.typing.since < TYPING_MILLISECONDS;
+    if (isSameTyping && !beforeLoss) {
+      this.keeper.amend(next);
+    } else {
+      // The draft has already lost the first characters of the run, so it gets them back before it is closed.
+      if (isSameTyping && beforeLoss) this.keeper.amend(beforeLoss);
+      this.append(next, `Edited ${file.name}`);
+      this.typing = { fileId, since: Date.now() };
+    }
+    this.withdrawOffer();
+    this.changed();
+  };
+
+  renameWorkspace = (name: string): void => {
+    this.keeper.open.name = name;
+    // A name shows that the work is meant to last. Some browsers ask the user about this, so it is not done sooner.
+    navigator.storage?.persist().catch(() => {});
+    this.act(`Named the workspace “${name}”`, {});
+  };
+
+  /** Opens a new workspace. Without `origin`, which starts its history, it is only stored once it is changed. */
+  openNew = (name: string, workspace: Workspace, origin?: string): void => {
+    this.open(newTrack(name, workspace));
+    if (origin) this.keeper.append(workspace, origin);
+    const { previous } = this;
+    if (!previous) return;
+    this.notify({
+      text: `“${name}” is a new workspace. Your earlier work is kept.`,
+      action: { title: `Back to “${previous.name}”`, run: () => this.open(previous) },
+    });
+  };
+
+  open = (track: Track): void => {
+    if (hasVersions(this.keeper.open)) this.previous = this.keeper.open;
+    this.keeper.switchTo(track);
+    this.typing = undefined;
+    this.deletions.end();
+    this.notice = undefined;
+    this.openings++;
+    this.changed();
+  };
+
+  /** Opens the link in the address bar, if there is one. */
+  openLink = async (): Promise<void> => {
+    if (!location.hash) return;
+    const linked = await fromFragment(location.hash);
+    if (typeof linked === "string") this.notify({ text: linked, isProblem: true });
+    else this.openNew("Shared link", linked, "Opened from a link");
+  };
+
+  notify = (notice?: Notice): void => {
+    this.notice = notice;
+    this.onChange();
+  };
+
+  /** Selects a place in the editor. */
+  show = (place: Location): void => {
+    this.wanted = { place };
+    this.update({ active: place.file });
+  };
+
+  focusEditor = (): void => {
+    this.wanted = {};
+    this.onChange();
+  };
+
+  private fieldsOf(change: Change): Partial<Workspace> {
+    return typeof change === "function" ? change(this.workspace) : change;
   }
 
-  function show(place?: Location): void {
-    if (place) update({ active: place.file });
-    setShown(place);
+  private append(workspace: Workspace, label: string): void {
+    if (!hasVersions(this.keeper.open)) this.keeper.append(this.workspace, "Opened");
+    this.keeper.append(workspace, label);
+    this.typing = undefined;
   }
 
-  return { workspace, notice, shown, update, notify, show };
+  /** An offer is about the files as they were when it was made. Later, the history serves instead. */
+  private withdrawOffer(): void {
+    if (this.notice?.action) this.notice = undefined;
+  }
+
+  private changed(): void {
+    // A reload must bring back the edits, and not open the link again.
+    if (location.hash) history.replaceState(null, "", location.pathname + location.search);
+    this.onChange();
+  }
 }
 
-export const SessionContext = createContext<Session | undefined>(undefined);
+/** The session is one object that changes, so it is wrapped anew at each render to tell the components. */
+export const SessionContext = createContext<{ session: Session } | undefined>(undefined);
 
 export function useSession(): Session {
-  const session = useContext(SessionContext);
-  if (!session) throw new Error("there is no session outside the app");
-  return session;
+  const context = useContext(SessionContext);
+  if (!context) throw new Error("there is no session outside the app");
+  return context.session;
 }

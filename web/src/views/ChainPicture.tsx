@@ -1,9 +1,9 @@
 // A server block's plugins in execution order, with the query's way down and the reply's way back.
 import type { Action, Answer, Chain, Step } from "coreplan";
 import { Located } from "../parts/Located";
-import { Prose } from "../parts/Prose";
+import { count, Prose, withoutFlags } from "../parts/Prose";
 import { Badge, Paged, type Tone } from "../parts/results";
-import { type Pass, passesOf, type Stop } from "./passes";
+import { type Pass, passesOf, type Stop, withoutLaterRounds } from "./passes";
 
 /** From the least telling to the most. A stop takes the colour of its most telling step. */
 const ACTIONS: Record<Action, { tone: Tone; word?: string }> = {
@@ -25,14 +25,14 @@ function StepLine({ step }: { step: Step }) {
     <Located at={step}>
       {word && <Badge tone={tone}>{word}</Badge>}
       <span class={step.action === "skipped" ? "muted" : ""}>
-        <Prose text={step.text} />
+        <Prose text={withoutFlags(step.text)} />
       </span>
     </Located>
   );
 }
 
 function StopRow({ stop, isLast }: { stop: Stop; isLast: boolean }) {
-  const action = RANKING.findLast((it) => stop.steps.some((step) => step.action === it));
+  const action = RANKING.findLast((ranked) => stop.steps.some((step) => step.action === ranked));
   const classes = [
     "stop",
     ACTIONS[action ?? "skipped"].tone,
@@ -84,9 +84,14 @@ function PassPicture({ pass }: { pass: Pass }) {
 }
 
 export function ChainPicture({ answer, chains }: { answer: Answer; chains: Chain[] }) {
+  const passes = passesOf(answer.trace, chains);
+  const shown = withoutLaterRounds(passes, answer.outcome);
   return (
     <ol class="chain" aria-label="Plugin chain">
-      <Paged items={passesOf(answer.trace, chains)}>{(pass) => <PassPicture pass={pass} />}</Paged>
+      <Paged items={shown}>{(pass) => <PassPicture pass={pass} />}</Paged>
+      {shown.length < passes.length && (
+        <li class="pass inner muted">The query goes round {count(passes.length - shown.length, "more time")}.</li>
+      )}
     </ol>
   );
 }

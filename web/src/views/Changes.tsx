@@ -1,23 +1,17 @@
 import type { FileChange } from "coreplan";
 import { CopyButton } from "../parts/Copy";
 import { Section, TextDiff } from "../parts/results";
-import { withChanges } from "../state/files";
-import { useSession } from "../state/session";
-import type { Workspace } from "../state/workspace";
 
 interface Props {
   changes: FileChange[];
   /** One for each change. */
   diffs: string[];
-  isStale: boolean;
-  /** What else changes when they are applied. */
-  also?: Partial<Workspace>;
+  /** It is absent while the changes are those of earlier choices. */
+  onApply?(): void;
 }
 
 /** Each changed file's diff, with a button that applies them all. */
-export function Changes({ changes, diffs, isStale, also }: Props) {
-  const { update } = useSession();
-  const apply = () => update((latest) => ({ ...withChanges(latest, changes), ...also }), "Applied the changes.");
+export function Changes({ changes, diffs, onApply }: Props) {
   return (
     <>
       {changes.map(({ file, after }, index) => (
@@ -27,7 +21,7 @@ export function Changes({ changes, diffs, isStale, also }: Props) {
             <span class="buttons">
               <CopyButton text={after} what={`the new ${file}`} />
               {index === 0 && (
-                <button type="button" class="fix" onClick={() => isStale || apply()}>
+                <button type="button" class="fix" aria-disabled={!onApply} onClick={onApply}>
                   {changes.length > 1 ? "Apply all" : "Apply"}
                 </button>
               )}

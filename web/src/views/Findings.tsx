@@ -1,54 +1,64 @@
 import type { Finding, Report, Summary } from "coreplan";
 import { useState } from "preact/hooks";
-import type { Inputs, Value } from "../engine/jobs";
-import { type Progress, useJob } from "../engine/useJob";
+import { useAnalysis } from "../engine/analysis";
+import { usedAs } from "../engine/inputs";
+import { useJob } from "../engine/useJob";
 import { Command } from "../parts/Copy";
 import { Located } from "../parts/Located";
-import { capitalised, count, Prose } from "../parts/Prose";
-import { Badge, Outcome, Paged, Remarks } from "../parts/results";
-import { pathWords, settingsWords } from "../state/inputs";
+import { FailureBox, Outcome } from "../parts/Outcome";
+import { Advice, capitalised, count, Prose, withoutFlags } from "../parts/Prose";
+import { Badge, Paged, Remarks } from "../parts/results";
+import { pathWords, settingsWords } from "../state/commands";
+import { formOf } from "../state/question";
 import { useSession } from "../state/session";
+import type { Workspace } from "../state/workspace";
+import { Declarations, SupplyButton } from "./Supplies";
 
-function Verdict({ configurations, findings }: Report) {
-  const any = (starts: Summary["starts"]) => configurations.some((it) => it.starts === starts);
+function StartBadge({ configurations }: Pick<Report, "configurations">) {
+  const any = (starts: Summary["starts"]) => configurations.some((summary) => summary.starts === starts);
+  if (any("no")) return <Badge tone="error">Will not start</Badge>;
+  return any("unknown") ? <Badge tone="note">May start</Badge> : <Badge tone="good">Starts</Badge>;
+}
+
+function subjectOf(configurations: Summary[]): string {
+  const [only, other] = configurations;
+  if (other || !only) return count(configurations.length, "configuration");
+  const platform = only.platforms.length > 0 ? `${only.platforms.join(" or ")}, ` : "";
+  return `${platform}CoreDNS ${only.coredns}${only.coredns_is_guess ? " (a guess)" : ""}`;
+}
+
+function Verdict({ report, unreadable }: { report: Report; unreadable: number }) {
   const counts = ["error", "warning", "note"].flatMap((severity) => {
-    const number = findings.filter((it) => it.severity === severity).length;
+    const number = report.findings.filter((finding) => finding.severity === severity).length;
     return number ? count(number, severity) : [];
   });
-  const [only, other] = configurations;
-  const platform = only?.platforms.length ? `${only.platforms.join(" or ")}, ` : "";
+  if (unreadable > 0) counts.unshift(`${count(unreadable, "file")} left out`);
   return (
     <div class="verdict" role="status">
-      {any("no") ? (
-        <Badge tone="error">Will not start</Badge>
-      ) : (
-        <Badge tone={any("unknown") ? "note" : "good"}>{any("unknown") ? "May start" : "Starts"}</Badge>
-      )}
+      <StartBadge configurations={report.configurations} />
       <strong>{counts.join(", ") || "No findings"}</strong>
-      <span class="muted" title={only?.coredns_reason}>
-        {other || !only ? count(configurations.length, "configuration") : `${platform}CoreDNS ${only.coredns}`}
-      </span>
+      <span class="muted">{subjectOf(report.configurations)}</span>
     </div>
   );
 }
 
 function Item({ finding, onFix }: { finding: Finding; onFix(finding: Finding): void }) {
   const { update } = useSession();
+  const configurations = useAnalysis().check.value?.configurations ?? [];
   const [isOpen, setOpen] = useState(false);
   const rule = useJob("explain", isOpen ? [finding.rule] : undefined).value;
-  const { severity, witness, fix, help } = finding;
+  const { severity, witness, fix, supply, help } = finding;
+  const isForAnotherRelease = finding.rule === "not-in-release" && !fix && !supply;
 
-  function trace(): void {
-    const { name = "", type = "A", namespace = "", client = "", server = "", tcp = false } = witness ?? {};
-    const select = finding.configurations[0] ?? "";
-    update({ view: "query", select, question: { name, type, namespace, client, server, tcp } });
+  function openView(change: Partial<Workspace>): void {
+    update(change);
     document.getElementById("view-panel")?.scrollIntoView({ block: "nearest" });
   }
 
   return (
     <li class={`finding ${severity}`}>
       <Located at={finding}>
-        <span class="severity">{severity}</span> <Prose text={finding.message} />
+        <span class="severity">{severity}</span> <Prose text={withoutFlags(finding.message)} />
       </Located>
       <div class="details">
         {finding.labels.map((label) => (
@@ -56,11 +66,13 @@ function Item({ finding, onFix }: { finding: Finding; onFix(finding: Finding): v
             <Prose text={capitalised(label.message)} />
           </Located>
         ))}
-        {[...finding.notes, ...(help && !fix ? [help] : [])].map((note) => (
-          <p>
-            <Prose text={capitalised(note)} />
-          </p>
+        {finding.notes.map((note) => (
+          <Advice text={note} />
         ))}
+        {!fix && <Advice text={help} />}
+        {configurations.length > 1 && finding.configurations.length > 0 && (
+          <p>In {finding.configurations.join(", ")}</p>
+        )}
         {rule?.kind === "rule" && (
           <p class="explanation">
             <Prose text={`${rule.explanation}\n\n${rule.cure}`} />
@@ -70,11 +82,23 @@ function Item({ finding, onFix }: { finding: Finding; onFix(finding: Finding): v
       <div class="buttons">
         {fix && (
           <button type="button" class="fix" onClick={() => onFix(finding)}>
-            Fix: <Prose text={fix.title} />
+            Fix: <Prose text={fix.title} inControl />
+          </button>
+        )}
+        {supply && <SupplyButton supply={supply} />}
+        {isForAnotherRelease && (
+          <button type="button" onClick={() => openView({ view: "migrate" })}>
+            Open Migrate
           </button>
         )}
         {witness && (
-          <button type="button" title={`Query ${witness.name}`} onClick={trace}>
+          <button
+            type="button"
+            title={`Query ${witness.name}`}
+            onClick={() =>
+              openView({ view: "query", select: finding.configurations[0] ?? "", question: formOf(witness) })
+            }
+          >
             Trace it
           </button>
         )}
@@ -93,17 +117,21 @@ function Item({ finding, onFix }: { finding: Finding; onFix(finding: Finding): v
   );
 }
 
-interface Props {
-  check: Progress<Value<"check">>;
-  inputs: Inputs;
-  onFix(finding: Finding): void;
-}
-
-export function Findings({ check, inputs, onFix }: Props) {
+export function Findings({ onFix }: { onFix(finding: Finding): void }) {
+  const { workspace } = useSession();
+  const { reading, check, own } = useAnalysis();
+  const unreadable = reading.value?.unreadable ?? [];
+  const unused = reading.value ? usedAs(reading.value, "unused") : [];
+  const unusedTexts = unused.filter((name) => workspace.files.some((file) => file.name === name && file.text.trim()));
   return (
     <section class="findings" aria-label="Findings">
-      {check.value && <Verdict {...check.value} />}
-      <Outcome job={check}>
+      {check.value && <Verdict report={check.value} unreadable={unreadable.length} />}
+      <Declarations />
+      <Outcome
+        job={check}
+        lead={unreadable.map((failure) => <FailureBox failure={failure} />)}
+        idle={unreadable.length > 0 ? "" : undefined}
+      >
         {({ findings, configurations }) => (
           <>
             <ul>
@@ -113,11 +141,17 @@ export function Findings({ check, inputs, onFix }: Props) {
                 )}
               </Paged>
             </ul>
-            <Remarks title="Assumed" remarks={[...new Set(configurations.flatMap((it) => it.assumptions))]} />
+            <Remarks title="Assumed" remarks={[...new Set(configurations.flatMap(({ assumptions }) => assumptions))]} />
+            <Remarks
+              title="Not used"
+              remarks={unusedTexts.map(
+                (name) => `Nothing reads \`${name}\`. Name its tab as the Corefile names the file.`,
+              )}
+            />
           </>
         )}
       </Outcome>
-      <Command words={["check", ...pathWords(inputs.paths), ...settingsWords(inputs.settings)]} />
+      {own && <Command words={["check", ...pathWords(own.paths), ...settingsWords(own.settings)]} />}
     </section>
   );
 }

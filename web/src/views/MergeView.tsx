@@ -1,14 +1,17 @@
-import type { Inputs } from "../engine/jobs";
+import { useAnalysis } from "../engine/analysis";
+import { type Inputs, usedAs } from "../engine/inputs";
 import { useJob } from "../engine/useJob";
 import { SAMPLE_OVERLAY } from "../examples";
 import { Command, CopyButton } from "../parts/Copy";
 import { Picker, Switch } from "../parts/fields";
-import { Code, Outcome, Remarks, Section } from "../parts/results";
-import { named, withNewFile } from "../state/files";
-import { option, pathWords, settingsWords } from "../state/inputs";
+import { Outcome } from "../parts/Outcome";
+import { Code, Remarks, Section } from "../parts/results";
+import { option, pathWords, settingsWords } from "../state/commands";
+import { withNewFile } from "../state/files";
 import { useSession } from "../state/session";
 import { FORMS } from "../state/workspace";
 import { Changes } from "./Changes";
+import { subjectOf } from "./subject";
 
 const TITLES = {
   "": "the base's own form",
@@ -19,59 +22,98 @@ const TITLES = {
   "coredns-custom": "coredns-custom",
 };
 
-export function MergeView({ inputs }: { inputs: Inputs }) {
-  const { workspace, update } = useSession();
+function stockOf({ files, settings }: Inputs, platform: string): Inputs {
+  return { files, paths: [], settings: { ...settings, platform } };
+}
+
+function Overlay({ name }: { name: string }) {
+  const { workspace, update, focusEditor } = useSession();
+
+  function edit(): void {
+    update({ active: name });
+    focusEditor();
+  }
+
+  return (
+    <Section
+      title={`Overlay ${name}`}
+      action={
+        <button type="button" class="quiet" onClick={edit}>
+          Edit
+        </button>
+      }
+    >
+      <pre class="code">{workspace.files.find((file) => file.name === name)?.text}</pre>
+    </Section>
+  );
+}
+
+export function MergeView() {
+  const { workspace, update, act, apply } = useSession();
+  const { reading, chosen, stockPlatform } = useAnalysis();
   const { emit, remove } = workspace.merge;
-  const overlays = named(workspace.files, "overlay");
-  const job = useJob("merge", overlays.length ? [inputs, { overlays, remove, emit: emit || undefined }] : undefined);
-  const base = inputs.paths.join(", ") || `the stock of ${inputs.settings.platform ?? "a platform"}`;
+  const set = (change: Partial<typeof workspace.merge>) => update({ merge: { ...workspace.merge, ...change } });
+  const overlays = reading.value ? usedAs(reading.value, "overlay") : [];
+  const own = chosen?.paths.length ? chosen : undefined;
+  // The stock must not stand in for a configuration that cannot be parsed for the moment.
+  const onStock = workspace.merge.onStock || (!own && !reading.value?.unreadable.length);
+  const base = onStock ? reading.value && stockOf(reading.value.inputs, stockPlatform) : own;
+  const inputs = overlays.length > 0 ? base : undefined;
+  const job = useJob("merge", inputs && [inputs, { overlays, remove, emit: emit || undefined }]);
+
+  const invitation = (
+    <>
+      <p>An overlay is a Corefile fragment. Merging puts each of its lines where it takes effect.</p>
+      <button type="button" onClick={() => act("Added an overlay", withNewFile(workspace, SAMPLE_OVERLAY))}>
+        Add an overlay
+      </button>
+    </>
+  );
 
   return (
     <>
       <div class="form">
         <Picker
+          label="Base"
+          value={onStock ? "stock" : "own"}
+          choices={[
+            ["own", own ? subjectOf(own) : "your configuration"],
+            ["stock", `the stock of ${stockPlatform}`],
+          ]}
+          onChange={(choice) => set({ onStock: choice === "stock" })}
+        />
+        <Picker
           label="Result as"
           value={emit}
           choices={FORMS.map((form) => [form, TITLES[form]] as const)}
-          onChange={(emit) => update({ merge: { emit, remove } })}
+          onChange={(emit) => set({ emit })}
         />
-        <Switch
-          label="Take the overlay out"
-          value={remove}
-          onChange={(remove) => update({ merge: { emit, remove } })}
-        />
+        <Switch label="Take the overlay out" value={remove} onChange={(remove) => set({ remove })} />
       </div>
-      {overlays.length === 0 && (
-        <div class="empty">
-          <p>An overlay is a Corefile fragment. Merging puts each of its lines where it takes effect.</p>
-          <button type="button" onClick={() => update(withNewFile(workspace, SAMPLE_OVERLAY))}>
-            Add an overlay
-          </button>
-        </div>
-      )}
-      <Outcome job={job}>
+      <Outcome
+        job={job}
+        idle={overlays.length === 0 ? invitation : undefined}
+        lead={
+          inputs && (
+            <p class="lead">
+              <strong>{overlays.join(", ")}</strong> {remove ? "taken out of" : "laid over"}{" "}
+              <strong>{subjectOf(inputs)}</strong>
+              {!emit && !onStock && job.value?.changes.length === 0 && ": nothing changes"}
+            </p>
+          )
+        }
+      >
         {({ text, words, changes, diffs, warnings, lasting_way, assumptions }) => (
           <>
-            <p class="lead">
-              <strong>{overlays.join(", ")}</strong> {remove ? "taken out of" : "laid over"} <strong>{base}</strong>
-              {!emit && inputs.paths.length > 0 && changes.length === 0 && ": nothing changes"}
-            </p>
-            {workspace.files
-              .filter((file) => file.role === "overlay")
-              .map((file) => (
-                <Section
-                  title={`Overlay ${file.name}`}
-                  action={
-                    <button type="button" class="quiet" onClick={() => update({ active: file.name })}>
-                      Edit
-                    </button>
-                  }
-                >
-                  <pre class="code">{file.text}</pre>
-                </Section>
-              ))}
+            {overlays.map((name) => (
+              <Overlay name={name} />
+            ))}
             <Remarks title="Warnings" tone="warning" remarks={[...warnings, ...(lasting_way ? [lasting_way] : [])]} />
-            <Changes changes={changes} diffs={diffs} isStale={job.isPending} />
+            <Changes
+              changes={changes}
+              diffs={diffs}
+              onApply={job.isPending ? undefined : () => apply(`Merged ${overlays.join(", ")}`, changes)}
+            />
             {text !== null && (
               <Section title="Result" action={<CopyButton text={text} what="the result" />}>
                 <Code text={text} words={words} />
@@ -81,17 +123,20 @@ export function MergeView({ inputs }: { inputs: Inputs }) {
           </>
         )}
       </Outcome>
-      <Command
-        words={[
-          "merge",
-          // The command takes one base, so several files are named by their folder.
-          ...(inputs.paths.length > 1 ? ["."] : pathWords(inputs.paths)),
-          ...option("--overlay", ...(overlays.length ? pathWords(overlays) : ["FILE"])),
-          ...option("--emit", emit),
-          ...(remove ? ["--remove"] : []),
-          ...settingsWords(inputs.settings),
-        ]}
-      />
+      {inputs && (
+        <Command
+          words={[
+            "merge",
+            ...pathWords(inputs.paths),
+            ...option("--overlay", ...pathWords(overlays)),
+            ...option("--emit", emit),
+            ...(remove ? ["--remove"] : []),
+            ...settingsWords(inputs.settings),
+            // A change to several files has no one document to print.
+            ...(job.value?.text === null ? ["--diff"] : []),
+          ]}
+        />
+      )}
     </>
   );
 }

@@ -1,31 +1,43 @@
-import type { Answer, Chain, Lookup } from "coreplan";
+import type { Answer, Chain, Lookup, Question } from "coreplan";
 import { useState } from "preact/hooks";
-import type { Inputs } from "../engine/jobs";
+import { useAnalysis } from "../engine/analysis";
+import type { Inputs } from "../engine/inputs";
 import { useJob } from "../engine/useJob";
 import { SAMPLE_CLUSTER } from "../examples";
 import { Command } from "../parts/Copy";
-import { Picker, Switch, TextField } from "../parts/fields";
-import { Outcome, Remarks, Section } from "../parts/results";
+import { Outcome } from "../parts/Outcome";
+import { Prose } from "../parts/Prose";
+import { Remarks, Section } from "../parts/results";
+import { option, pathWords, settingsWords } from "../state/commands";
 import { withNewFile } from "../state/files";
-import { option, pathWords, questionOf, settingsWords } from "../state/inputs";
+import { isAddress, obstacleIn, questionOf } from "../state/question";
 import { useSession } from "../state/session";
-import { ChainPicture } from "./ChainPicture";
-import { Dig, Headline } from "./Reply";
+import { QuestionForm } from "./QuestionForm";
+import { Headline, Traced } from "./Reply";
+import { AddTabButton, SupplyButton } from "./Supplies";
 
-const TYPES = ["A", "AAAA", "CNAME", "SRV", "PTR", "TXT", "MX", "NS", "SOA", "HTTPS", "CAA", "ANY", "AXFR"];
-
-function Traced({ answer, chains }: { answer: Answer; chains: Chain[] }) {
+/** What was asked, and by whom. */
+function Asked({ answer, question }: { answer: Answer; question: Question }) {
+  const { supported } = useAnalysis();
+  const { lookup } = answer;
   return (
-    <>
-      <Section title="Plugins, in the order in which they run">
-        <ChainPicture answer={answer} chains={chains} />
-      </Section>
-      <Section title="Reply" action={<Headline answer={answer} />}>
-        {answer.outcome === "answered" && <Dig answer={answer} />}
-        {answer.outcome === "forwarded" && <p class="muted">The reply is whatever that upstream says.</p>}
-      </Section>
-      <Remarks title="Not every client takes it" tone="warning" remarks={answer.rejected ? [answer.rejected] : []} />
-    </>
+    <p class="lead muted">
+      {isAddress(question.name) && (
+        <>
+          This is a reverse lookup, for <code>{answer.name}</code>{" "}
+        </>
+      )}
+      The client is {lookup && `${lookup.client}, `}
+      {question.client ? "at " : "assumed to be "}
+      <code>{question.client ?? supported?.default_client}</code>
+      {lookup ? (
+        <>
+          . Its search list is <code>{lookup.search.join(" ") || "empty"}</code>, with ndots {lookup.ndots}.
+        </>
+      ) : (
+        ", with no search list."
+      )}
+    </p>
   );
 }
 
@@ -36,18 +48,13 @@ function SearchWalk({ answer, lookup, chains }: { answer: Answer; lookup: Lookup
   const endings = [`glibc: ${lookup.glibc.text}`, `musl: ${lookup.musl.text}`];
   return (
     <>
-      <Section title={`Names that ${lookup.client} tries`}>
+      <Section title="Names that it tries">
         <ol class="attempts">
           {lookup.attempts.map((attempt) => (
             <li>
-              <button
-                type="button"
-                class="located"
-                aria-pressed={attempt === shown}
-                onClick={() => choose(attempt.name)}
-              >
-                <code class="what">{attempt.name}</code>
-                <Headline answer={attempt} />
+              <button type="button" aria-pressed={attempt === shown} onClick={() => choose(attempt.name)}>
+                <code>{attempt.name}</code>
+                <Headline answer={attempt} inControl />
               </button>
             </li>
           ))}
@@ -59,84 +66,80 @@ function SearchWalk({ answer, lookup, chains }: { answer: Answer; lookup: Lookup
   );
 }
 
-export function QueryView({ inputs }: { inputs: Inputs }) {
-  const { workspace, update } = useSession();
-  const form = workspace.question;
-  const set = (change: Partial<typeof form>) => update({ question: { ...form, ...change } });
-  const question = questionOf(form);
-  const job = useJob("query", question.name ? [inputs, question] : undefined);
-  const [wantsMore, setWantsMore] = useState(false);
-  const hasMore = Boolean(form.client || form.server || form.tcp);
-  // The fields must stay while one is being emptied.
-  const setMore: typeof set = (change) => {
-    setWantsMore(true);
-    set(change);
-  };
-  const name = question.name || "NAME";
+/** Buttons for what the configuration reads, and was not given. */
+function NotSupplied({ answer, inputs }: { answer: Answer; inputs: Inputs }) {
+  const { workspace, act } = useSession();
+  const unsupplied = useAnalysis().reading.value?.unsupplied ?? [];
+  const meetsCluster = answer.trace.some((step) => step.plugin === "kubernetes" && step.action !== "skipped");
+  const lacksCluster = meetsCluster && !inputs.settings.cluster?.length;
+  if (unsupplied.length === 0 && !lacksCluster) return null;
+  return (
+    <Section title="Not supplied">
+      <div class="buttons">
+        {unsupplied.map((supply) => (
+          <SupplyButton supply={supply} />
+        ))}
+        {lacksCluster && (
+          <>
+            <AddTabButton name={SAMPLE_CLUSTER.name} />
+            <button type="button" onClick={() => act("Added a sample cluster", withNewFile(workspace, SAMPLE_CLUSTER))}>
+              Add a sample cluster
+            </button>
+          </>
+        )}
+      </div>
+    </Section>
+  );
+}
+
+function queryWords(question: Question, { paths, settings }: Inputs): string[] {
+  const words = [question.name, question.type ?? "A"];
   const flags = [
-    ...option("-f", ...pathWords(inputs.paths)),
+    ...option("-f", ...pathWords(paths)),
     ...option("--namespace", question.namespace),
     ...option("--client", question.client),
     ...option("--to", question.server),
-    ...(form.tcp ? ["--tcp"] : []),
-    ...settingsWords(inputs.settings),
+    ...(question.tcp ? ["--tcp"] : []),
+    ...settingsWords(settings),
   ];
+  return question.name.startsWith("-") ? ["query", ...flags, "--", ...words] : ["query", ...words, ...flags];
+}
+
+export function QueryView() {
+  const form = useSession().workspace.question;
+  const { chosen } = useAnalysis();
+  const question = questionOf(form);
+  const obstacle = obstacleIn(form);
+  const inputs = obstacle ? undefined : chosen;
+  const job = useJob("query", inputs && [inputs, question]);
 
   return (
     <>
-      <div class="form">
-        <TextField
-          label="Name"
-          wide
-          hint="web.shop.svc.cluster.local"
-          value={form.name}
-          onChange={(name) => set({ name })}
-        />
-        <Picker label="Type" value={form.type} choices={TYPES} onChange={(type) => set({ type })} />
-        <TextField
-          label="From namespace"
-          hint="none"
-          value={form.namespace}
-          onChange={(namespace) => set({ namespace })}
-        />
-        {wantsMore || hasMore ? (
-          <div class="more">
-            <TextField label="Client" hint="some pod" value={form.client} onChange={(client) => setMore({ client })} />
-            <TextField
-              label="Listener"
-              hint="IP or :PORT"
-              value={form.server}
-              onChange={(server) => setMore({ server })}
-            />
-            <Switch label="TCP" value={form.tcp} onChange={(tcp) => setMore({ tcp })} />
-          </div>
-        ) : (
-          <button type="button" class="quiet" onClick={() => setWantsMore(true)}>
-            More
-          </button>
-        )}
-      </div>
-      {!question.name && <p class="empty">Type a name to see its way through the plugins.</p>}
-      <Outcome job={job}>
+      <QuestionForm />
+      <Outcome
+        job={job}
+        idle={
+          obstacle && (
+            <p>
+              <Prose text={obstacle} />
+            </p>
+          )
+        }
+      >
         {({ answer, chains }) => (
           <>
+            <Asked answer={answer} question={question} />
             {answer.lookup ? (
               <SearchWalk answer={answer} lookup={answer.lookup} chains={chains} />
             ) : (
               <Traced answer={answer} chains={chains} />
             )}
             <Remarks title="Assumed" remarks={answer.assumptions} />
-            {answer.unverified.length > 0 && !inputs.settings.cluster?.length && (
-              <button type="button" onClick={() => update(withNewFile(workspace, SAMPLE_CLUSTER))}>
-                Add a sample cluster
-              </button>
-            )}
+            {inputs && <NotSupplied answer={answer} inputs={inputs} />}
           </>
         )}
       </Outcome>
-      <Command
-        words={name.startsWith("-") ? ["query", ...flags, "--", name, form.type] : ["query", name, form.type, ...flags]}
-      />
+      {inputs && <Command words={queryWords(question, inputs)} />}
     </>
   );
 }

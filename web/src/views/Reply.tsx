@@ -1,74 +1,84 @@
-import type { Answer } from "coreplan";
-import { Prose } from "../parts/Prose";
-import { Badge } from "../parts/results";
+// What became of a query.
+import type { Answer, Chain } from "coreplan";
+import { Prose, withoutFlags } from "../parts/Prose";
+import { Badge, Remarks, Section, type Tone } from "../parts/results";
+import { ChainPicture } from "./ChainPicture";
+import { digText } from "./dig";
+
+const MOST_RECORDS = 4;
+
+/** The data of a record, after its name, TTL, class and type. */
+function dataOf(record: string): string {
+  return record.split(" ").slice(4).join(" ");
+}
+
+function headlineOf(answer: Answer): { tone: Tone; word: string; text: string } {
+  const reason = withoutFlags(answer.reason ?? "");
+  const hop = answer.forwarded.at(-1);
+  switch (answer.outcome) {
+    case "dropped":
+      return { tone: "error", word: "no reply", text: reason };
+    case "unknown":
+      return { tone: "warning", word: "unknown", text: reason };
+    case "forwarded": {
+      const earlier = "the upstream's earlier answer";
+      if (answer.cache === "stale") return { tone: "warning", word: "stale", text: earlier };
+      if (answer.cache === "hit" || !hop) return { tone: "good", word: "cached", text: earlier };
+      const alias = hop.name === answer.name ? "" : ` as ${hop.name}`;
+      return { tone: "note", word: "forwarded", text: `to ${hop.to.join(" or ")}${alias}` };
+    }
+    case "answered": {
+      const data = answer.answer.slice(0, MOST_RECORDS).map(dataOf);
+      if (answer.unverified.length > 0) data.push("data that is not known offline");
+      if (answer.rcode !== "NOERROR") return { tone: "error", word: answer.rcode ?? "", text: data.join(", ") };
+      return { tone: "good", word: answer.rcode, text: data.join(", ") || "no records" };
+    }
+  }
+}
 
 /** One line on what became of a query. */
-export function Headline({ answer }: { answer: Answer }) {
-  const { outcome, rcode, unverified, reason = "" } = answer;
-  const hop = answer.forwarded.at(-1);
-  const data = answer.answer.map((record) => record.split(" ").slice(4).join(" "));
-  const records = unverified.length > 0 ? "if the Service exists, which was not verified" : data.slice(0, 4).join(", ");
-  const [tone, word, text] = (
-    {
-      answered: [rcode === "NOERROR" ? "good" : "error", rcode, records || (rcode === "NOERROR" ? "no records" : "")],
-      forwarded: [
-        "note",
-        "forwarded",
-        hop ? `to ${hop.to.join(" or ")}${hop.name === answer.name ? "" : ` as ${hop.name}`}` : "",
-      ],
-      dropped: ["error", "no reply", reason],
-      unknown: ["warning", "unknown", reason],
-    } as const
-  )[outcome];
+export function Headline({ answer, inControl }: { answer: Answer; inControl?: boolean }) {
+  const { tone, word, text } = headlineOf(answer);
   return (
     <span class="headline">
       <Badge tone={tone}>{word}</Badge>
-      <Prose text={text} />
+      <span>
+        <Prose text={text} inControl={inControl} />
+      </span>
     </span>
   );
 }
 
-function digText(answer: Answer): string {
-  const sections = {
-    ANSWER: [...answer.answer, ...answer.unverified],
-    AUTHORITY: answer.authority,
-    ADDITIONAL: answer.additional,
-  };
-  const [name, type] = answer.question?.split(" ") ?? [];
-  const flags = [
-    "qr",
-    answer.authoritative && "aa",
-    answer.truncated && "tc",
-    "rd",
-    answer.recursion_available && "ra",
-  ];
-  const counts = Object.entries(sections).map(([title, records]) => `${title}: ${records.length}`);
-  const rows = Object.entries({ QUESTION: name ? [`;${name}  IN ${type}`] : [], ...sections }).map(
-    ([title, records]) => [title, records.map((record) => record.split(" "))] as const,
-  );
-  const width = (column: number) =>
-    rows.flatMap(([, all]) => all).reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0);
-  const widths = [0, 1, 2, 3].map(width);
-  const line = (row: string[]) =>
-    row
-      .map((field, column) => field.padEnd((widths[column] ?? -1) + 1))
-      .join(" ")
-      .trimEnd();
-  return [
-    `;; ->>HEADER<<- opcode: QUERY, status: ${answer.rcode}`,
-    `;; flags: ${flags.filter(Boolean).join(" ")}; QUERY: ${name ? 1 : 0}, ${counts.join(", ")}`,
-    ...rows.flatMap(([title, records]) => (records.length ? ["", `;; ${title} SECTION:`, ...records.map(line)] : [])),
-  ].join("\n");
-}
-
 /** The reply as dig prints it, less its id and EDNS record. */
-export function Dig({ answer }: { answer: Answer }) {
+function Dig({ answer }: { answer: Answer }) {
   const lines = digText(answer).split("\n");
   return (
-    <pre class="code dig">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <pre class="code dig" tabIndex={0}>
       {lines.map((line) => (
         <span class={line.startsWith(";") ? "muted" : ""}>{`${line}\n`}</span>
       ))}
     </pre>
+  );
+}
+
+/** A query's way through the plugins, and its reply. */
+export function Traced({ answer, chains }: { answer: Answer; chains: Chain[] }) {
+  const isForwarded = answer.outcome === "forwarded";
+  // CoreDNS gives an alias itself, and asks an upstream only for its target.
+  const hasOwnRecords = answer.answer.length > 0;
+  return (
+    <>
+      <Section title="Plugins, in the order in which they run">
+        <ChainPicture answer={answer} chains={chains} />
+      </Section>
+      <Section title="Reply" action={<Headline answer={answer} />}>
+        {(answer.outcome === "answered" || hasOwnRecords) && <Dig answer={answer} />}
+        {isForwarded && (
+          <p class="muted">{hasOwnRecords ? "The rest of the reply" : "The reply"} is whatever that upstream says.</p>
+        )}
+      </Section>
+      <Remarks title="Not every client takes it" tone="warning" remarks={answer.rejected ? [answer.rejected] : []} />
+    </>
   );
 }

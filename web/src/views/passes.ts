@@ -1,5 +1,5 @@
 // Lays a trace over the chains that it went through.
-import type { Chain, Link, Step } from "coreplan";
+import type { Chain, Link, Outcome, Step } from "coreplan";
 
 /** One plugin of a chain, with what it did. */
 export interface Stop {
@@ -32,7 +32,7 @@ export function passesOf(trace: Step[], chains: Chain[]): Pass[] {
       passes.push(pass);
     }
     if (isEntry) continue;
-    const stop = pass.stops.find((it) => it.plugin === step.plugin);
+    const stop = pass.stops.find(({ plugin }) => plugin === step.plugin);
     if (stop) stop.steps.push(step);
     else pass.stops.push({ plugin: step.plugin, steps: [step], isReached: true });
   }
@@ -41,7 +41,9 @@ export function passesOf(trace: Step[], chains: Chain[]): Pass[] {
 }
 
 function begin(step: Step, chains: Chain[]): Pass {
-  const chain = chains.find((it) => it.file === step.file && it.line === step.line && it.column === step.column);
+  const chain = chains.find(
+    ({ file, line, column }) => file === step.file && line === step.line && column === step.column,
+  );
   const links = chain?.plugins.filter((link) => link.role !== "setting") ?? [];
   const stops = links.map((link) => ({ plugin: link.plugin, link, steps: [], isReached: false }));
   return { entry: step.action === "entered" ? step : undefined, chain, depth: step.depth, stops };
@@ -54,7 +56,20 @@ function markReached(stops: Stop[]): void {
   const acted = stops.findLastIndex((stop) => stop.link && stop.steps.length > 0);
   const hasEnded = stops[acted]?.steps.some((step) => ENDINGS.includes(step.action));
   const ranOff = !hasEnded && stops.some((stop) => !stop.link && stop.steps.some((step) => step.action === "failed"));
-  stops.forEach((stop, index) => {
-    stop.isReached ||= ranOff || index <= acted;
+  for (const [index, stop] of stops.entries()) stop.isReached ||= ranOff || index <= acted;
+}
+
+/** Two rounds are enough to see that a query goes round in a loop. */
+const MOST_ROUNDS = 2;
+
+/** The passes without the later rounds of a loop. */
+export function withoutLaterRounds(passes: Pass[], outcome: Outcome): Pass[] {
+  const rounds = new Map<string, number>();
+  return passes.filter(({ entry }) => {
+    // A chain of aliases enters one block for several names. In a loop that never ends, a rewrite may change the name.
+    const key = JSON.stringify([entry?.file, entry?.line, outcome === "dropped" ? "" : entry?.text]);
+    const round = (rounds.get(key) ?? 0) + 1;
+    rounds.set(key, round);
+    return round <= MOST_ROUNDS;
   });
 }
