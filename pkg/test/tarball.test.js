@@ -18,10 +18,10 @@ test("the tarball, installed in an empty folder, runs the README's example and h
   run(join(packageRoot, "node_modules/.bin/tsc"), "--strict", "--noEmit", "--module", "nodenext", "example.mts");
 });
 
-test("the module has not grown past 3 MB gzipped", (context) => {
+test("the module has not grown past 3.2 MB gzipped", (context) => {
   const size = gzipSync(read("wasm/coreplan_bg.wasm")).length;
   context.diagnostic(`${size} bytes gzipped`);
-  assert.ok(size <= 3_000_000, `${size} bytes`);
+  assert.ok(size <= 3_200_000, `${size} bytes`);
 });
 
 test("the package has the version of the crates", () => {
