@@ -24,6 +24,7 @@ export type AnyType =
   | ErrorKind
   | Event
   | Example
+  | Example2
   | ExampleFile
   | ExplainOptions
   | Explanation
@@ -63,6 +64,7 @@ export type AnyType =
   | PluginHelp
   | PluginSettings
   | PluginZones
+  | Proof
   | Question
   | Releases
   | Rendered
@@ -84,6 +86,7 @@ export type AnyType =
   | Unformatted
   | Unreached
   | UpstreamAttempt
+  | Verdict
   | Waiting
   | Walk
   | Weight
@@ -256,6 +259,10 @@ export type PluginEffect = "answers" | "retries" | "observes";
  * Which words on a plugin's line are its zones.
  */
 export type PluginZones = "arguments" | "first-argument";
+/**
+ * Whether a policy holds.
+ */
+export type Verdict = "proved" | "refuted" | "undecided";
 
 /**
  * The reply to a question, and how it came about.
@@ -1017,9 +1024,30 @@ export interface Event {
   reload?: boolean;
 }
 /**
- * Files on which a rule fires.
+ * The circumstances of the query that refutes a policy, or that leaves it undecided.
  */
 export interface Example {
+  /**
+   * The address that asks.
+   */
+  client: string;
+  /**
+   * The name of the configuration that is asked, which may be a node cache.
+   */
+  configuration: string;
+  /**
+   * `IP:PORT`, or `:PORT` where CoreDNS's address is not known.
+   */
+  server: string;
+  /**
+   * The replies of upstreams that it takes, each as `--outage` has it.
+   */
+  outages: string[];
+}
+/**
+ * Files on which a rule fires.
+ */
+export interface Example2 {
   /**
    * The files, which stand in one folder.
    */
@@ -1080,7 +1108,7 @@ export interface RuleHelp {
   /**
    * Files on which it fires.
    */
-  examples: Example[];
+  examples: Example2[];
   /**
    * What to do about a finding.
    */
@@ -1842,6 +1870,27 @@ export interface PluginSettings {
   options?: string[];
 }
 /**
+ * What became of a test of every name in a zone.
+ */
+export interface Proof {
+  /**
+   * Only a policy that is proved passes.
+   */
+  verdict: Verdict;
+  /**
+   * How many queries were simulated. Together they stand for all that the policy covers.
+   */
+  queries: number;
+  /**
+   * Who sends the query in the result's `reply`, and where.
+   */
+  example: Example | null;
+  /**
+   * What was taken for granted, because it was not supplied.
+   */
+  assumptions: string[];
+}
+/**
  * One configuration's effective Corefile.
  */
 export interface Rendered {
@@ -2032,9 +2081,14 @@ export interface TestResult {
    */
   failures: string[];
   /**
-   * The reply, which for a timeline is the first that fails, or else the last. It is null if CoreDNS would not start.
+   * The reply, which for a timeline is the first that fails, or else the last. For a policy it is the
+   * counter-example. It is null if CoreDNS would not start, or if a policy has none.
    */
   reply: Answer | null;
+  /**
+   * What became of a policy. It is left out for a test of one name.
+   */
+  proof?: Proof;
 }
 /**
  * A server block or a rule that no test reached.

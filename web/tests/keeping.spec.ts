@@ -124,7 +124,9 @@ test("the editor's history belongs to the file, and a namesake from the disk rep
   await expect(tab(page, "one-2")).toHaveCount(0);
 });
 
-test("text that was typed over, or deleted a character at a time, is in History", { tag: "@anywidth" }, async ({ page }) => {
+test("text that was typed over, or deleted a character at a time, is in History", { tag: "@anywidth" }, async ({
+  page,
+}) => {
   await open(page, tabs({ Corefile: "" }));
   await editor(page).pressSequentially("# precious");
   for (const _ of "precious") await page.keyboard.press("Backspace");

@@ -3,7 +3,9 @@ import { button, editor, expect, field, open, replaceText, results, tab, tabs, t
 const corefileWith = (option: string) =>
   `. {\n    forward corp.internal 10.0.0.53 {\n        ${option}\n    }\n    forward . 9.9.9.9\n}\n`;
 
-test("a policy is written, refuted with a trace, proved once the leak is mended, and kept as a file", async ({ page }) => {
+test("a policy is written, refuted with a trace, proved once the leak is mended, and kept as a file", async ({
+  page,
+}) => {
   await open(page, tabs({ Corefile: corefileWith("except lab.corp.internal") }, { view: "policies" }));
   const policies = page.locator(".policy summary");
   await field(page, "Names").fill("*.corp.internal");

@@ -1,6 +1,14 @@
 import { deflateSync } from "node:zlib";
 import AxeBuilder from "@axe-core/playwright";
-import { type BrowserContext, type ConsoleMessage, test as base, expect, type Page, type Request, type WebError } from "@playwright/test";
+import {
+  type BrowserContext,
+  test as base,
+  type ConsoleMessage,
+  expect,
+  type Page,
+  type Request,
+  type WebError,
+} from "@playwright/test";
 import { type Draft, VERSION } from "../src/state/workspace";
 
 export { expect };
