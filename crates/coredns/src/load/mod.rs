@@ -5,7 +5,9 @@ mod order;
 
 use std::collections::{BTreeMap, HashSet};
 
-use coreplan_syntax::{Braces, Code, Diagnostic, Directive, Gap, Grade, Span, Text, expand};
+use coreplan_syntax::{
+    Braces, Code, Diagnostic, Directive, Expanded, Gap, Grade, Span, Text, expand,
+};
 
 use self::directives::{UnknownDirective, judge};
 use self::order::Order;
@@ -19,14 +21,15 @@ const MAX_PROBLEMS: usize = 10_000;
 
 /// Loads the Corefile `text`, which CoreDNS finds at the absolute `path`.
 pub fn load(path: &str, text: &Text, release: Release, world: &World) -> Servers {
-    let (servers, _) = load_with(path, text, release, world, Braces::AsWritten);
+    let read = |braces| expand(path, text, &*world.host, changes::dialect(release), braces);
+    let mut servers = set_up(read(Braces::AsWritten), release, world);
     if servers.starts() != Starts::No || is_too_large(&servers.diagnostics) {
         return servers;
     }
-    let mut servers = match load_with(path, text, release, world, Braces::AsMeant) {
-        (repaired, repairs) if repairs > 0 => repaired,
-        _ => servers,
-    };
+    let repaired = read(Braces::AsMeant);
+    if repaired.repairs > 0 {
+        servers = set_up(repaired, release, world);
+    }
     blame_line_ends(&mut servers);
     servers
 }
@@ -62,14 +65,7 @@ fn is_too_large(diagnostics: &[Diagnostic]) -> bool {
         .any(|diagnostic| diagnostic.grade == Grade::TooLarge)
 }
 
-fn load_with(
-    path: &str,
-    text: &Text,
-    release: Release,
-    world: &World,
-    braces: Braces,
-) -> (Servers, usize) {
-    let expanded = expand(path, text, &*world.host, changes::dialect(release), braces);
+fn set_up(expanded: Expanded, release: Release, world: &World) -> Servers {
     let sources = expanded.sources;
     let diagnostics = expanded.diagnostics;
     let assumptions = expanded.assumptions;
@@ -141,7 +137,7 @@ fn load_with(
         default,
     };
     start(&mut servers);
-    (servers, expanded.repairs)
+    servers
 }
 
 /// Loads the Corefile that is built into CoreDNS.
