@@ -48,8 +48,17 @@ pub fn compare(sides: Sides, expectations: &Expectations, traffic: Option<&Traff
             witness: bucket.witness,
         }));
     }
-    let weighing =
-        traffic.map(|traffic| Weighing::new(sides, traffic, expectations, &rows, &mut gaps));
+    let weighing = match traffic {
+        // With no zone in scope the sides are alike, as most of a fleet's are, and the log need not be asked.
+        Some(traffic) if !scope.zones.is_empty() => Some(Weighing::new(
+            sides,
+            traffic,
+            expectations,
+            &rows,
+            &mut gaps,
+        )),
+        _ => None,
+    };
     if let Some(weighing) = &weighing {
         weighing.weigh_rows(&mut rows, &mut causes);
     }

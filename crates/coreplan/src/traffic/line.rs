@@ -17,6 +17,9 @@ const LEVEL: &str = "[INFO] ";
 /// A message without the level is looked for behind at most this many words.
 const LONGEST_PREFIX: usize = 12;
 
+/// A line may stand in so many JSON objects, as when a shipper wraps Docker's object around CoreDNS's own.
+const DEEPEST_JSON: usize = 3;
+
 /// The fields that matter in CoreDNS's own JSON, and in the objects that wrap a line.
 #[derive(Deserialize)]
 struct Object<'a> {
@@ -61,25 +64,28 @@ impl LineReader {
 
     /// The query in `line`, if it has one.
     pub fn read(&self, line: &str) -> Option<Entry> {
+        self.read_at(line, 0)
+    }
+
+    /// `depth` is the number of JSON objects that stood around `line`.
+    fn read_at(&self, line: &str, depth: usize) -> Option<Entry> {
         let level = self.level.find(line.as_bytes());
         let before_level = &line[..level.unwrap_or(line.len())];
-        if let Some(start) = memchr::memchr(b'{', before_level.as_bytes())
+        if depth < DEEPEST_JSON
+            && let Some(start) = memchr::memchr(b'{', before_level.as_bytes())
             && let Ok(object) = serde_json::from_str(&line[start..])
-            && let Some(entry) = self.read_object(&object)
+            && let Some(entry) = self.read_object(&object, depth)
         {
             return Some(entry);
         }
-        match level {
-            Some(level) => self.read_message(&line[level + LEVEL.len()..]),
-            None => self.read_message(line).or_else(|| read_prefixed(line)),
-        }
+        let rest = level.map_or(line, |level| &line[level + LEVEL.len()..]);
+        self.read_message(rest).or_else(|| read_prefixed(rest))
     }
 
-    fn read_object(&self, object: &Object) -> Option<Entry> {
+    fn read_object(&self, object: &Object, depth: usize) -> Option<Entry> {
         if text(&object.plugin) != Some("log") {
-            // Each wrapper doubles the backslashes of the one inside it, so a line of limited length has few.
             let wrapped = text(&object.log).or(text(&object.message))?;
-            return self.read(wrapped.trim_end());
+            return self.read_at(wrapped.trim_end(), depth + 1);
         }
         let words = Words {
             name: text(&object.qname),

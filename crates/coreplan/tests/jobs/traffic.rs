@@ -94,6 +94,7 @@ fn lines_of_every_release_and_collector_are_read() {
         format!("2026-03-04T10:15:00Z {{app=\"coredns\"}} [INFO] {MESSAGE}"),
         json!({"log": format!("[INFO] {MESSAGE}\n"), "stream": "stdout"}).to_string(),
         json!({"MESSAGE": format!("[INFO] {MESSAGE}"), "_PID": "7"}).to_string(),
+        format!("[INFO] supervisor: dns said [INFO] {MESSAGE}"),
         own_json.into(),
         format!("2026-03-04T10:15:00.123456789Z stdout F {own_json}"),
         json!({"log": format!("{own_json}\n")}).to_string(),
