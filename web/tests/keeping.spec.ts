@@ -178,7 +178,9 @@ test("with no storage at all, the page works and asks before it is left", { tag:
 
   const asking = page.waitForEvent("dialog");
   await page.close({ runBeforeUnload: true });
-  expect((await asking).type()).toBe("beforeunload");
+  const prompt = await asking;
+  expect(prompt.type()).toBe("beforeunload");
+  await prompt.dismiss();
 });
 
 test("a crash in the middle of an edit loses nothing", { tag: "@anywidth" }, async ({ page, context }) => {

@@ -12,7 +12,7 @@ test("a policy is written, refuted with a trace, proved once the leak is mended,
   await button(page, "Add").click();
   await expect(policies).toHaveText([/^refuted.*lab\.corp\.internal.*9\.9\.9\.9/]);
   await policies.click();
-  await expect(results(page)).toContainText(/A counter-example is \S*lab\.corp\.internal/);
+  await expect(results(page)).toContainText(/This is the way of \S*lab\.corp\.internal/);
   await expect(page.locator(".stop.note")).toContainText("asks 9.9.9.9:53");
 
   await replaceText(page, corefileWith("force_tcp"));

@@ -22,8 +22,8 @@ export const test = base.extend<object, { sharedContext: BrowserContext }>({
       const permissions = ["clipboard-read", "clipboard-write"];
       const sharedContext = await browser.newContext({ baseURL, viewport, hasTouch, permissions });
       await sharedContext.newPage();
+      // It is closed with the browser.
       await use(sharedContext);
-      await sharedContext.close();
     },
     { scope: "worker" },
   ],

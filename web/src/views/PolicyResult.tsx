@@ -19,12 +19,7 @@ function evidenceText(proof: Proof | null | undefined, reply: Answer | null): st
     if (!proof) return "CoreDNS would not start.";
     return `It holds for ${count(proof.queries, "query", "queries")}, which together stand for all that it covers.`;
   }
-  const query = `\`${reply.name}\` of type ${reply.type}`;
-  if (!proof?.example) return `It asks for ${query}.`;
-  const { client, outages } = proof.example;
-  const opening = proof.verdict === "refuted" ? "A counter-example is" : "It could not be decided for";
-  const meanwhile = outages.length > 0 ? `, with the upstreams' replies \`${outages.join(" ")}\`` : "";
-  return `${opening} ${query} from \`${client}\`${meanwhile}.`;
+  return `This is the way of \`${reply.name}\`, of type ${reply.type}.`;
 }
 
 interface Props {
