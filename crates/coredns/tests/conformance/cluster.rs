@@ -35,7 +35,7 @@ const MANIFESTS: &str = "
 ";
 
 fn cluster(yaml: &str) -> Result<Cluster, (usize, String)> {
-    Cluster::from_objects(&serde_saphyr::from_str::<Vec<Value>>(yaml).unwrap())
+    Cluster::from_objects(serde_saphyr::from_str::<Vec<Value>>(yaml).unwrap())
 }
 
 fn start(options: &str, objects: Option<&str>) -> Servers {

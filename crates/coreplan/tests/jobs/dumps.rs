@@ -198,7 +198,7 @@ fn findings_point_at_the_lines_of_the_whole_file() {
         ("pods-failing", "CrashLoopBackOff"),
     ] {
         let mut findings = report.findings.iter();
-        let finding = findings.find(|finding| finding.rule.to_string() == rule);
+        let finding = findings.find(|finding| finding.rule == rule);
         let location = &finding.expect(rule).location;
         let line = DUMP.lines().nth(location.line - 1).unwrap();
         assert_eq!(&line[location.column - 1..], written);
