@@ -140,7 +140,9 @@ def rewrite_rules(count: int) -> Files:
 
 
 def server_blocks(count: int) -> Files:
-    blocks = lines(count, lambda index: f"zone{index}.test:53 {{\n    errors\n    cache 30\n    forward . {address(index)}\n}}")
+    blocks = lines(
+        count, lambda index: f"zone{index}.test:53 {{\n    errors\n    cache 30\n    forward . {address(index)}\n}}"
+    )
     return {"Corefile": STOCK + blocks}
 
 
