@@ -16,7 +16,7 @@ use crate::project::Project;
 
 const GZIP_MARK: [u8; 2] = [0x1f, 0x8b];
 
-/// The sizes past which a log is refused. `docs/reference/limits.md` states them.
+/// The sizes past which a log is refused. The manual states them.
 #[derive(Clone, Copy)]
 struct Limits {
     line_bytes: usize,
