@@ -45,11 +45,12 @@ function recordJobs() {
   };
 }
 
-/** A result without what only one of the two has: the page's extras, and the whole texts of changed files. */
+/** A result without what only one of the two has: the page's extras, whole changed files, and `starts_on`. */
 function comparable({ chains, words, diffs, answer, ...rest }: Json): Json {
   if (chains && answer) return answer as Json;
   const changes = (rest.changes as Json[] | undefined)?.map((change) => change.file ?? change);
-  return { ...rest, answer, changes };
+  const configurations = (rest.configurations as Json[] | undefined)?.map(({ starts_on, ...summary }) => summary);
+  return { ...rest, answer, changes, configurations };
 }
 
 async function expectSame(page: Page, job: string, pane: Locator, folder: string) {

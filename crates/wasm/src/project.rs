@@ -65,6 +65,12 @@ impl Project {
         returned(self.report())
     }
 
+    /// Like `check`, but without `starts_on`, which takes most of the time if nothing states the release.
+    #[wasm_bindgen(js_name = checkAsTyped, unchecked_return_type = "T.Report")]
+    pub fn check_as_typed(&self) -> Returned {
+        returned(self.inner.check_as_typed())
+    }
+
     /// The changes that the fix of one of this project's findings makes.
     #[wasm_bindgen(unchecked_return_type = "T.FileChange[]")]
     pub fn apply(

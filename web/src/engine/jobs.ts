@@ -36,7 +36,7 @@ export const jobs = {
   course,
   withPolicy,
   explain: (rule: string) => explain(rule),
-  check: (inputs: Inputs) => open(inputs).check(),
+  check: (inputs: Inputs) => open(inputs).checkAsTyped(),
   apply: (inputs: Inputs, finding: Finding) => open(inputs).apply(finding),
   format: (inputs: Inputs, file: string) => open(inputs).format({ file }),
   highlight: (inputs: Inputs, file: string) => open(inputs).highlight(file),

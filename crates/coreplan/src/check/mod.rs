@@ -23,13 +23,18 @@ pub use report::{Releases, Report, Starts, Summary};
 impl Project {
     /// Runs every rule on every configuration. A finding that several share is given once.
     pub fn check(&self) -> Result<Report, Error> {
-        let all: Vec<usize> = (0..self.found.configurations.len()).collect();
-        let mut report = self.check_some(&all, &|| true)?;
+        let mut report = self.check_as_typed()?;
         let ranges = self.map(|_, loaded| starts_on(loaded))?;
         for (summary, releases) in report.configurations.iter_mut().zip(ranges) {
             summary.starts_on = releases;
         }
         Ok(report)
+    }
+
+    /// Like [`Self::check`], but without [`Summary::starts_on`], for an editor that checks at each keystroke.
+    pub fn check_as_typed(&self) -> Result<Report, Error> {
+        let all: Vec<usize> = (0..self.found.configurations.len()).collect();
+        self.check_some(&all, &|| true)
     }
 
     /// Checks the configurations of these `indices`, for as long as the result `is_wanted`.
