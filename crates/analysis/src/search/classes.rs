@@ -23,7 +23,7 @@ use super::scope::{Purpose, Scope};
 use crate::sets::{Budget, Partition, TooLarge};
 
 /// How many times a query is followed back into a server after it was renamed.
-const MAX_REENTRIES: usize = 3;
+const MAX_REENTRIES: usize = 2;
 
 /// A block, with the index of its configuration.
 #[derive(Clone, Copy)]

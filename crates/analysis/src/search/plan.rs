@@ -15,7 +15,7 @@ use super::names::{self, Names, Origin};
 use super::planner::Planner;
 use super::pool::{self, Group};
 use super::scope::{Purpose, Scope};
-use crate::sets::{Class, Extents, Partition};
+use crate::sets::{Budget, Class, Extents, Partition, TooLarge};
 
 /// The first of these that nothing mentions stands for all other types.
 const OTHER_TYPES: [RecordType; 6] = [
@@ -87,7 +87,7 @@ pub struct Search {
     /// Why some names may not be treated as the one that stands for them is.
     pub doubts: Vec<Doubt>,
     /// The classes that subjects refer to.
-    pub classes: Partition,
+    pub(super) classes: Partition,
     extents: OnceLock<Extents>,
     /// Every name is asked with these types, except the many of the origins `Data` and `Neighbour`.
     common_types: BTreeSet<RecordType>,
@@ -159,12 +159,20 @@ impl Search {
         self.subjects.push(sibling);
     }
 
+    fn extents(&self) -> &Extents {
+        self.extents.get_or_init(|| Extents::new(&self.classes))
+    }
+
+    /// The set of the names of a subject's class.
+    pub fn members(&self, class: Class, budget: &mut Budget) -> Result<Partition, TooLarge> {
+        self.extents().set(&self.classes, class, budget)
+    }
+
     /// The narrowest zone that holds every name for which `subject` stands. That may be its own name.
     pub fn extent<'s>(&self, subject: &'s Subject) -> &'s str {
-        let of_class = subject.class.map(|class| {
-            let extents = self.extents.get_or_init(|| Extents::new(&self.classes));
-            extents.zone(&self.classes, class, &subject.name)
-        });
+        let of_class = subject
+            .class
+            .map(|class| self.extents().zone(&self.classes, class, &subject.name));
         let of_entries = subject.alike.as_ref().map(|alike| alike.zone.as_str());
         let zones = [of_class, of_entries, subject.stands_for.as_deref()];
         zones

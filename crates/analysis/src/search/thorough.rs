@@ -3,6 +3,7 @@
 //! The steps depend on one another. The classes need every name that is spelt out, the entries can be thinned out only
 //! once the classes are known, and a class needs an example only if none of the natural names is in it.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use coreplan_coredns::Servers;
@@ -18,7 +19,7 @@ use super::plan::{Depth, Search};
 use super::sample::is_name;
 use super::scope::{Purpose, Scope};
 use super::{classes, pool};
-use crate::sets::{Budget, Class, NO_MATCH, Partition, Style, TooLarge};
+use crate::sets::{Budget, Class, Extents, NO_MATCH, Partition, Style, TooLarge};
 
 /// A name is followed through renamings to at most so many others.
 const MAX_FORMS: usize = 32;
@@ -171,6 +172,7 @@ fn examples_of(
         }
     }
     let mut budget = Budget::default();
+    let extents = LazyCell::new(|| Extents::new(classes));
     let mut examples = Vec::new();
     for (example, class) in classes.examples(style).into_iter().zip(0..) {
         let example = match (chosen.get(&Some(class)), example) {
@@ -178,7 +180,7 @@ fn examples_of(
             (Some(natural), _) => Some(natural.to_string()),
             (None, Some(example)) if is_name(&example) && !is_literal(&example) => Some(example),
             (None, Some(_)) => other_example(
-                classes.select(|other| other == class),
+                extents.set(classes, class, &mut budget)?,
                 is_literal,
                 &mut budget,
             )?,

@@ -16,6 +16,8 @@ pub(super) const START: StateId = 0;
 
 /// No automaton may have more states.
 const MAX_STATES: usize = 100_000;
+/// Storing an edge costs about as much as moving so many parts of a product along it.
+pub(super) const STEPS_PER_EDGE: usize = 16;
 
 /// An automaton would pass a limit, or would have to follow something that it cannot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

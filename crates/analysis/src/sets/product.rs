@@ -5,7 +5,9 @@
 
 use std::borrow::Borrow;
 
-use super::partition::{Budget, Class, Classes, NO_MATCH, Partition, START, StateId, TooLarge};
+use super::partition::{
+    Budget, Class, Classes, NO_MATCH, Partition, START, STEPS_PER_EDGE, StateId, TooLarge,
+};
 use super::symbols::{Symbols, refine};
 
 /// Which of the parts tell two names apart.
@@ -91,9 +93,6 @@ fn product(parts: &[&Partition], rule: Rule, budget: &mut Budget) -> Result<Part
     })?;
     Ok(Partition::trimmed(states, classes.finish(parts)))
 }
-
-/// Storing an edge costs about as much as moving so many parts along it.
-const STEPS_PER_EDGE: usize = 16;
 
 fn pruned(
     parts: &[&Partition],

@@ -94,9 +94,10 @@ pub fn examine(sides: Sides, search: &mut Search) {
     }
     let mut examiner = Examiner {
         sides,
-        classes: &search.classes,
+        search,
         budget: Budget::default(),
         doubts: Vec::new(),
+        always_agree: HashMap::new(),
     };
     let mut siblings = Vec::new();
     for (position, subject) in search.subjects.iter().enumerate() {
@@ -148,9 +149,11 @@ fn has_failed(reply: &Reply, links: &[Link]) -> bool {
 
 struct Examiner<'a> {
     sides: Sides<'a>,
-    classes: &'a Partition,
+    search: &'a Search,
     budget: Budget,
     doubts: Vec<Doubt>,
+    /// For the places of two mappings, whether they agree on every name that both match.
+    always_agree: HashMap<[Span; 2], bool>,
 }
 
 impl Examiner<'_> {
@@ -170,6 +173,17 @@ impl Examiner<'_> {
             .flatten()
             .any(|link| !link.branch.records.is_empty());
         if !is_computed && !replies.iter().any(shows_name) {
+            return None;
+        }
+        // One doubt about these lines is as good as many, and looking for names is slow.
+        let is_doubted = |side: usize, link: &Link| {
+            let mut doubts = self.doubts.iter().filter(|doubt| doubt.reaches_further);
+            doubts.any(|doubt| (doubt.side, doubt.spans[0]) == (side, link.branch.span))
+        };
+        if [OLD, NEW]
+            .into_iter()
+            .all(|side| links[side].iter().all(|link| is_doubted(side, link)))
+        {
             return None;
         }
         let (mut candidates, agree) = match self.agreement(class, links) {
@@ -224,7 +238,9 @@ impl Examiner<'_> {
     }
 
     fn other_examples(&mut self, class: Class, example: &str) -> Vec<String> {
-        let members = self.classes.select(|other| other == class);
+        let Ok(members) = self.search.members(class, &mut self.budget) else {
+            return Vec::new();
+        };
         let mut names = Vec::from_iter(members.example(Style::Shortest));
         let shortest = names.first().map_or(example.len(), String::len);
         for (seed, extra) in EXTRA_LENGTHS.into_iter().enumerate() {
@@ -235,6 +251,13 @@ impl Examiner<'_> {
             }
         }
         names
+    }
+
+    fn always_agree(&mut self, pair: [&Mapping; 2]) -> bool {
+        let places = pair.map(|mapping| mapping.from_span);
+        let prove =
+            || agreement(pair, &Partition::names(), &mut self.budget) == Ok(Agreement::Same);
+        pair[OLD].is_written_as(pair[NEW]) || *self.always_agree.entry(places).or_insert_with(prove)
     }
 
     /// Whether both sides compute the same from every name of `class`.
@@ -251,18 +274,17 @@ impl Examiner<'_> {
             let on_name = on_name.into_iter().map(|pair| (pair, position == 0));
             for (pair, sees_class) in on_name.chain(on_reply.into_iter().map(|pair| (pair, false)))
             {
-                if pair[OLD].is_written_as(pair[NEW]) {
+                if self.always_agree(pair) {
                     continue;
                 }
-                let among = if sees_class {
-                    self.classes.select(|other| other == class)
-                } else {
-                    Partition::names()
-                };
-                match agreement(pair, &among, &mut self.budget)? {
-                    Agreement::Same => {}
-                    doubtful if sees_class => return Ok(doubtful),
-                    Agreement::Doubtful(_) => return unknown,
+                if !sees_class {
+                    return unknown;
+                }
+                let among = self.search.members(class, &mut self.budget)?;
+                if let doubtful @ Agreement::Doubtful(_) =
+                    agreement(pair, &among, &mut self.budget)?
+                {
+                    return Ok(doubtful);
                 }
             }
         }

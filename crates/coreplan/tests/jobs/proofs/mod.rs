@@ -8,7 +8,7 @@ mod sets;
 
 use coreplan::diff::{ChangeClass, Diff, DiffOptions};
 use coreplan::expect::Verdict;
-use coreplan::query::Answer;
+use coreplan::query::{Action, Answer, Step};
 use coreplan::{Project, Question};
 use coreplan_coredns::dns::name;
 use proptest::prelude::*;
@@ -59,10 +59,26 @@ fn effect(answer: &Answer) -> String {
     )
 }
 
-/// What all the queries of one change have in common on one side.
+/// What all the queries of one change have in common on one side: the plugin that ends them, and what kind of reply it gives.
 fn route(answer: &Answer) -> String {
-    let upstreams = answer.forwarded.last().map(|hop| &hop.to);
-    format!("{:?}", (answer.outcome, answer.rcode, upstreams))
+    let ends = |step: &&Step| {
+        step.depth == 0
+            && matches!(
+                step.action,
+                Action::Answered | Action::Forwarded | Action::Failed
+            )
+    };
+    let plugin = answer.trace.iter().rfind(ends).map(|step| step.plugin);
+    let upstreams = answer
+        .forwarded
+        .last()
+        .filter(|_| plugin == Some("forward"))
+        .map(|hop| &hop.to);
+    let lack = answer
+        .answer
+        .is_empty()
+        .then_some((answer.outcome, answer.rcode));
+    format!("{:?}", (plugin, upstreams, lack))
 }
 
 fn compare(old: &str, new: &str) -> Diff {
