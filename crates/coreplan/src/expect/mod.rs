@@ -22,7 +22,7 @@ use destination::Upstreams;
 use suite::Suite;
 
 pub use coverage::Unreached;
-pub use policy::{Example, Proof, Verdict};
+pub use policy::{Circumstances, Proof, Verdict};
 
 /// The result of `test`.
 #[derive(Clone, Debug, Serialize)]

@@ -7,6 +7,7 @@ mod blind_spots;
 mod queries;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::net::IpAddr;
 
 use coreplan_analysis::search::{Purpose, Scope, Search};
 use coreplan_analysis::server_text;
@@ -41,7 +42,7 @@ pub struct Proof {
     /// How many queries were simulated. Together they stand for all that the policy covers.
     pub queries: usize,
     /// Who sends the query in the result's `reply`, and where.
-    pub example: Option<Example>,
+    pub example: Option<Circumstances>,
     /// What was taken for granted, because it was not supplied.
     pub assumptions: Vec<String>,
 }
@@ -63,9 +64,9 @@ pub enum Verdict {
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
-pub struct Example {
+pub struct Circumstances {
     /// The address that asks.
-    pub client: std::net::IpAddr,
+    pub client: IpAddr,
     /// The name of the configuration that is asked, which may be a node cache.
     pub configuration: String,
     /// `IP:PORT`, or `:PORT` where CoreDNS's address is not known.
@@ -78,7 +79,7 @@ pub struct Example {
 struct Finding {
     failures: Vec<Failure>,
     answer: Answer,
-    example: Example,
+    example: Circumstances,
 }
 
 struct Prover<'a> {
@@ -254,7 +255,7 @@ impl Prover<'_> {
                 continue;
             }
             let loaded = processes[target.process];
-            let example = Example {
+            let example = Circumstances {
                 client: query.client,
                 configuration: loaded.configuration.name.clone(),
                 server: server_text(
@@ -291,7 +292,7 @@ impl Prover<'_> {
             } else {
                 "undecided"
             };
-            failures.push(format!("{opening}: {}", finding.circumstances(self.route)));
+            failures.push(format!("{opening}: {}", finding.describe(self.route)));
             failures.extend(finding.failures.iter().map(|failure| failure.text.clone()));
         }
         if !is_refuted {
@@ -336,8 +337,8 @@ impl Prover<'_> {
 
 impl Finding {
     /// Such as "a.corp.internal. AAAA from 10.77.8.10 to :53".
-    fn circumstances(&self, route: Route) -> String {
-        let Example {
+    fn describe(&self, route: Route) -> String {
+        let Circumstances {
             client,
             configuration,
             server,
