@@ -25,3 +25,8 @@ def test_each_command_has_a_man_page(folder):
     pages = folder.run("coreplan man man1 && ls man1").stdout.split()
     assert set(pages) == {"coreplan.1"} | {f"coreplan-{command}.1" for command in commands}
     assert r"\-\-unsafe\-fixes" in folder.read("man1/coreplan-check.1")
+
+
+def test_each_help_starts_with_what_the_command_does(folder):
+    for command, summary in re.findall(r"(?m)^  ([a-z]+)  +(.+)$", folder.run("coreplan -h").stdout):
+        assert command == "help" or folder.run(f"coreplan {command} -h").stdout.startswith(summary)

@@ -10,7 +10,8 @@ use crate::decode::{self, Content, LARGEST_SMALL_DUMP};
 use crate::disk::Disk;
 use crate::inputs::SettingsArgs;
 
-/// This is a flag and never a setting, so that no file can make coreplan run a command.
+// This is a flag and never a setting, so that no file can make coreplan run a command. A doc comment here would
+// replace the description of every command that has the flag.
 #[derive(clap::Args)]
 pub struct ViaArgs {
     /// Run this shell command, and read what it prints as the input
