@@ -81,10 +81,10 @@ struct Collector<'g> {
 }
 
 /// The names that are not treated as the rest of their class is: those that tests spell out, the zones' own names, the
-/// names that upstreams have, and those that rewrites turn into one of these.
+/// names that upstreams have, and those that rewrites turn into one of these. Each is asked by itself.
 pub fn spelt_out(all: &[&Servers], groups: &[Group], scope: &Scope) -> HashSet<String> {
     let names = collect(all, groups, Depth::Thorough, scope).entries;
-    let mut written: HashSet<String> = scope.mentions().map(String::from).collect();
+    let mut written = HashSet::new();
     written.extend(
         groups
             .iter()
@@ -95,7 +95,7 @@ pub fn spelt_out(all: &[&Servers], groups: &[Group], scope: &Scope) -> HashSet<S
         .iter()
         .flat_map(|servers| servers.world.upstreams.values());
     for record in resolvers.flat_map(|resolver| resolver.records()) {
-        written.extend(name::ancestors(&name::key(&record.name)).map(String::from));
+        written.insert(name::key(&record.name));
     }
     let is_pulled = |entry: &Entry| {
         entry

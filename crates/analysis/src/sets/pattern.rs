@@ -113,6 +113,9 @@ struct Threads<Value> {
     all: Vec<(StateID, Value)>,
 }
 
+/// The threads that follow on any of these symbols.
+type Edge<Value> = (Symbols, Threads<Value>);
+
 struct Program {
     nfa: NFA,
     moves: Vec<Move>,
@@ -155,7 +158,7 @@ fn edges_of<F: Follower>(
     symbols: Symbols,
     follower: &F,
     budget: &mut Budget,
-) -> Result<Vec<(Symbols, Threads<F::Value>)>, TooLarge> {
+) -> Result<Vec<Edge<F::Value>>, TooLarge> {
     let mut blocks = vec![symbols];
     let mut weight = STEPS_PER_THREAD;
     for (step, value) in moved {
@@ -177,10 +180,7 @@ fn edges_of<F: Follower>(
 }
 
 /// The edge for the mark, if the follower minds it. The pattern does not see the mark, so no thread moves.
-fn marked<F: Follower>(
-    threads: &Threads<F::Value>,
-    follower: &F,
-) -> Option<(Symbols, Threads<F::Value>)> {
+fn marked<F: Follower>(threads: &Threads<F::Value>, follower: &F) -> Option<Edge<F::Value>> {
     let mut is_minded = false;
     for (_, value) in &threads.all {
         follower.distinctions(value, &mut |on| is_minded |= on.has(Symbol::MARK));

@@ -26,7 +26,7 @@ fn walk(node: &Node, release: Release, found: &mut dyn FnMut(Matcher)) {
             return found(Matcher::Regex(regex.as_str().into()));
         }
         // These are the same for every query to one listener.
-        Form::Call("incidr" | "opcode" | "server_ip" | "server_port") => {}
+        Form::Call("incidr" | "opcode" | "server_port") => {}
         Form::Call(name) if functions::is_from_coredns(name) => {
             found(Matcher::Opaque(format!("a test of `{name}()`")))
         }

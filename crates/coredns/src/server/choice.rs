@@ -40,7 +40,7 @@ pub struct Branch {
 pub enum Effect {
     /// No other name is looked up.
     Answers,
-    Renames(Renaming),
+    Renames(Box<Renaming>),
     /// Another name may be looked up, and which one cannot be told. It holds a noun phrase for the cause.
     Unknown(&'static str),
 }
@@ -85,7 +85,7 @@ impl Branch {
             restores: true,
             owner_rules: Vec::new(),
         };
-        Self::new(test, span, Effect::Renames(renaming))
+        Self::new(test, span, Effect::Renames(Box::new(renaming)))
     }
 
     pub fn renaming(&self) -> Option<&Renaming> {

@@ -451,3 +451,19 @@ fn a_declared_zone_does_not_cover_the_rest_of_a_pattern() {
         assert_eq!(found.worst().is_none(), is_declared, "{zone}");
     }
 }
+
+#[test]
+fn a_change_is_shown_though_every_name_of_it_is_declared() {
+    let new = with(r"rewrite name regex ^db\.(eu|us)\.lan\.$ db.example.org");
+    let found = compare(
+        &[("Corefile", &with(""))],
+        &[("Corefile", &new)],
+        json!({"expect": ["db.eu.lan", "db.us.lan"]}),
+    );
+    assert_eq!(found.worst(), None);
+    let names = Vec::from_iter(found.changes.iter().flat_map(|change| &change.names));
+    assert!(
+        names.iter().any(|name| name.starts_with("db.")),
+        "{names:?}"
+    );
+}

@@ -135,7 +135,11 @@ impl Rule {
             owner_rules: owner_rules.map(|answer| answer.mapping.clone()).collect(),
         };
         let test = rename.mapping.from.clone();
-        Some(Branch::new(test, self.span, Effect::Renames(renaming)))
+        Some(Branch::new(
+            test,
+            self.span,
+            Effect::Renames(Box::new(renaming)),
+        ))
     }
 
     pub(super) fn tests_records(&self) -> bool {

@@ -13,6 +13,7 @@ use coreplan_analysis::search::{Purpose, Scope, Search};
 use coreplan_analysis::server_text;
 use coreplan_coredns::dns::{ResponseCode, codes};
 use coreplan_coredns::plugins::forward::routes_in;
+use coreplan_coredns::plugins::kubernetes;
 use coreplan_coredns::server::{Act, Outcome, Query, Reply};
 use coreplan_coredns::world::{Outage, UpstreamName, UpstreamState};
 use coreplan_sources::Error;
@@ -132,8 +133,12 @@ pub(super) fn prove(
         answers: Vec::new(),
         open: None,
     };
-    let mut within_limit = queries.iter().take(MAX_QUERIES);
-    let refutation = within_limit.find_map(|(target, query)| prover.try_query(target, &query, &[]));
+    // The queries after a counter-example are asked too, since they show which lines the policy reaches.
+    let mut refutation = None;
+    for (target, query) in queries.iter().take(MAX_QUERIES) {
+        let finding = prover.try_query(target, &query, &[]);
+        refutation = refutation.or(finding);
+    }
     if queries.len() > MAX_QUERIES {
         prover.blind_spots.add(format!(
             "it would take more than {MAX_QUERIES} queries to try every kind"
@@ -273,10 +278,10 @@ impl Prover<'_> {
                 answer,
                 example,
             };
+            self.answers.push(finding.answer.clone());
             if finding.failures.iter().any(|failure| failure.is_certain) {
                 return Some(finding);
             }
-            self.answers.push(finding.answer.clone());
             self.open.get_or_insert(finding);
         }
         None
@@ -309,11 +314,21 @@ impl Prover<'_> {
         } else {
             Verdict::Undecided
         };
-        let assumptions = BTreeSet::from_iter(
+        let mut assumptions = BTreeSet::from_iter(
             self.answers
                 .iter()
                 .flat_map(|answer| answer.assumptions.clone()),
         );
+        let cluster = self.route.cluster.servers.world.cluster.as_ref();
+        let asks_cluster = self
+            .answers
+            .iter()
+            .any(|answer| answer.answered_by == Some(kubernetes::SPEC.name));
+        if asks_cluster && !cluster.is_some_and(|cluster| cluster.is_dump()) {
+            assumptions.insert(
+                "no Service that was not supplied is an ExternalName (--cluster FILE)".into(),
+            );
+        }
         let (reply, example) = finding
             .map(|finding| (finding.answer, finding.example))
             .unzip();

@@ -122,6 +122,12 @@ fn leaks_are_found_wherever_they_hide() {
             ),
             "undecided: Corefile:3: the search cannot cover a CNAME target",
         ),
+        (
+            before(
+                "corp.test {\nview one {\nexpr server_ip() == '10.1.1.1'\n}\nforward . 9.9.9.9\n}",
+            ),
+            "undecided: Corefile:3: the search cannot cover a test of `server_ip()`",
+        ),
         (into_cluster("[a-z]+"), "passes"),
         // No Service has a name of this form, so it falls through.
         (
