@@ -90,3 +90,9 @@ test("a dropped query log gives each change its counts", async ({ page }) => {
   await page.locator(".change summary").first().click();
   await expect(results(page)).toContainText("Asked most: db.corp.test. (2), git.corp.test. (1)");
 });
+
+test("Diff gives no all-clear where it could pair nothing", async ({ page }) => {
+  const [old, edited] = [forwardingTo("10.0.0.1"), forwardingTo("10.0.0.2")];
+  await open(page, tabs({ "before/Corefile": old, Corefile: edited, "Corefile-2": old }, { view: "diff" }));
+  await expect(results(page)).toContainText("Nothing was compared");
+});

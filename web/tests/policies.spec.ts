@@ -25,3 +25,15 @@ test("a policy is written, refuted with a trace, proved once the leak is mended,
   await tab(page, "coreplan-test.yaml").click();
   await expect(editor(page)).toContainText(/never_forwarded_to: public.*rcode: NXDOMAIN/);
 });
+
+test("an undecided policy offers the tab that would decide it", async ({ page }) => {
+  await open(page, tabs({ Corefile: ". {\n    forward . /etc/resolv.conf\n}\n" }, { view: "policies" }));
+  const policy = page.locator(".policy summary");
+  await field(page, "Names").fill("*.corp.internal");
+  await button(page, "Add").click();
+  await expect(policy).toHaveText(/^undecided/);
+  await policy.click();
+  await button(page, "Add resolv.conf").click();
+  await replaceText(page, "nameserver 10.0.0.2\n");
+  await expect(policy).toHaveText(/^proved/);
+});

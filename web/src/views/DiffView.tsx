@@ -57,9 +57,28 @@ function OldSideButtons() {
   );
 }
 
+function Headline({ diff: { changes, complete, configurations } }: { diff: Diff }) {
+  if (changes.length === 0 && configurations.length === 0) {
+    return (
+      <p>
+        <strong>Nothing was compared</strong>. No configuration has the same name on both sides, so close the tabs that
+        you do not mean.
+      </p>
+    );
+  }
+  return (
+    <p>
+      <strong>
+        {changes.length > 0 ? `${count(changes.length, "change")} of answer` : "No change of answer was found"}
+      </strong>
+      {complete ? ". The search was complete." : ". The search was not complete."}
+    </p>
+  );
+}
+
 function Lead({ diff, before, after }: Sides & { diff: Diff }) {
   const { reading, check } = useAnalysis();
-  const { changes, complete, configurations, added, traffic } = diff;
+  const { changes, configurations, added, traffic } = diff;
   const shared = reading.value?.shared ?? [];
   const compared = [...configurations.map(({ name }) => name), ...added];
   const missed = check.value?.configurations.filter(({ name }) => !compared.includes(name)) ?? [];
@@ -67,12 +86,7 @@ function Lead({ diff, before, after }: Sides & { diff: Diff }) {
   return (
     <>
       <div class="lead">
-        <p>
-          <strong>
-            {changes.length > 0 ? `${count(changes.length, "change")} of answer` : "No change of answer was found"}
-          </strong>
-          {complete ? ". The search was complete." : ". The search was not complete."}
-        </p>
+        <Headline diff={diff} />
         <p class="muted">
           From {subjectOf(before)}
           {on(configurations.map(({ coredns_before }) => coredns_before))} to {subjectOf(after)}

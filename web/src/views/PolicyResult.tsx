@@ -1,10 +1,12 @@
 // One policy or test, which opens to show its proof or its counter-example.
 import type { Answer, Chain, Proof, TestResult } from "coreplan";
 import { useState } from "preact/hooks";
+import { useAnalysis } from "../engine/analysis";
 import { Located } from "../parts/Located";
 import { count, Prose, withoutFlags } from "../parts/Prose";
 import { Badge, Remarks, type Tone } from "../parts/results";
 import { Traced } from "./Reply";
+import { NotSupplied } from "./Supplies";
 
 const PROOF_TONES: Record<Proof["verdict"], Tone> = { proved: "good", refuted: "error", undecided: "warning" };
 
@@ -31,6 +33,7 @@ interface Props {
 
 export function PolicyResult({ result, chains, namesConfiguration }: Props) {
   const [isOpen, setOpen] = useState(false);
+  const { own: inputs } = useAnalysis();
   const { tone, word } = verdictOf(result);
   const { title, configuration, failures, reply, proof } = result;
   return (
@@ -54,6 +57,7 @@ export function PolicyResult({ result, chains, namesConfiguration }: Props) {
               <Prose text={evidenceText(proof, reply)} />
             </Located>
             {reply && <Traced answer={reply} chains={chains} />}
+            {reply && inputs && <NotSupplied answer={reply} inputs={inputs} />}
             <Remarks title="Assumed" remarks={proof?.assumptions ?? reply?.assumptions ?? []} />
           </div>
         )}

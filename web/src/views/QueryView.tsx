@@ -3,18 +3,16 @@ import { useState } from "preact/hooks";
 import { useAnalysis } from "../engine/analysis";
 import type { Inputs } from "../engine/inputs";
 import { useJob } from "../engine/useJob";
-import { SAMPLE_CLUSTER } from "../examples";
 import { Command } from "../parts/Copy";
 import { Outcome } from "../parts/Outcome";
 import { Prose } from "../parts/Prose";
 import { Remarks, Section } from "../parts/results";
 import { option, pathWords, settingsWords } from "../state/commands";
-import { withNewFile } from "../state/files";
 import { isAddress, obstacleIn, questionOf } from "../state/question";
 import { useSession } from "../state/session";
 import { QuestionForm } from "./QuestionForm";
 import { Headline, Traced } from "./Reply";
-import { AddTabButton, SupplyButton } from "./Supplies";
+import { NotSupplied } from "./Supplies";
 
 /** What was asked, and by whom. */
 function Asked({ answer, question }: { answer: Answer; question: Question }) {
@@ -63,32 +61,6 @@ function SearchWalk({ answer, lookup, chains }: { answer: Answer; lookup: Lookup
       <Remarks title="Its lookup ends" remarks={lookup.bypass ? [lookup.bypass] : endings} />
       <Traced answer={shown} chains={chains} />
     </>
-  );
-}
-
-/** Buttons for what the configuration reads, and was not given. */
-function NotSupplied({ answer, inputs }: { answer: Answer; inputs: Inputs }) {
-  const { workspace, act } = useSession();
-  const unsupplied = useAnalysis().reading.value?.unsupplied ?? [];
-  const meetsCluster = answer.trace.some((step) => step.plugin === "kubernetes" && step.action !== "skipped");
-  const lacksCluster = meetsCluster && !inputs.settings.cluster?.length;
-  if (unsupplied.length === 0 && !lacksCluster) return null;
-  return (
-    <Section title="Not supplied">
-      <div class="buttons">
-        {unsupplied.map((supply) => (
-          <SupplyButton supply={supply} />
-        ))}
-        {lacksCluster && (
-          <>
-            <AddTabButton name={SAMPLE_CLUSTER.name} />
-            <button type="button" onClick={() => act("Added a sample cluster", withNewFile(workspace, SAMPLE_CLUSTER))}>
-              Add a sample cluster
-            </button>
-          </>
-        )}
-      </div>
-    </Section>
   );
 }
 

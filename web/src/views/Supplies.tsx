@@ -1,8 +1,11 @@
 // The page's own ways to supply what the engine lacks.
-import type { Supply } from "coreplan";
+import type { Answer, Supply } from "coreplan";
 import { useAnalysis } from "../engine/analysis";
+import type { Inputs } from "../engine/inputs";
+import { SAMPLE_CLUSTER } from "../examples";
 import { TextField } from "../parts/fields";
 import { IconButton } from "../parts/Icon";
+import { Section } from "../parts/results";
 import { baseName, withNewFile } from "../state/files";
 import { useSession } from "../state/session";
 import type { Declaration } from "../state/workspace";
@@ -63,6 +66,32 @@ export function SupplyButton({ supply }: { supply: Supply }) {
     <button type="button" onClick={declare}>
       {supply.kind === "plugin" ? "Declare the plugin" : "Set"} <code>{supply.name}</code>
     </button>
+  );
+}
+
+/** Buttons for what the configuration reads, and was not given. */
+export function NotSupplied({ answer, inputs }: { answer: Answer; inputs: Inputs }) {
+  const { workspace, act } = useSession();
+  const unsupplied = useAnalysis().reading.value?.unsupplied ?? [];
+  const meetsCluster = answer.trace.some((step) => step.plugin === "kubernetes" && step.action !== "skipped");
+  const lacksCluster = meetsCluster && !inputs.settings.cluster?.length;
+  if (unsupplied.length === 0 && !lacksCluster) return null;
+  return (
+    <Section title="Not supplied">
+      <div class="buttons">
+        {unsupplied.map((supply) => (
+          <SupplyButton supply={supply} />
+        ))}
+        {lacksCluster && (
+          <>
+            <AddTabButton name={SAMPLE_CLUSTER.name} />
+            <button type="button" onClick={() => act("Added a sample cluster", withNewFile(workspace, SAMPLE_CLUSTER))}>
+              Add a sample cluster
+            </button>
+          </>
+        )}
+      </div>
+    </Section>
   );
 }
 
