@@ -11,7 +11,6 @@ use coreplan_coredns::dns::name;
 use coreplan_coredns::mapping::{Mapping, Match};
 use coreplan_coredns::plugin::Branch;
 
-use super::doubt::Doubt;
 use super::entries::{Alike, Entries};
 use super::literals::Literals;
 use super::names::{self, Entry, Origin};
@@ -19,7 +18,7 @@ use super::plan::{Depth, Search};
 use super::sample::is_name;
 use super::scope::{Purpose, Scope};
 use super::{classes, pool};
-use crate::sets::{Budget, Class, Extents, NO_MATCH, Partition, Style, TooLarge};
+use crate::sets::{Budget, Class, Extents, Partition, Style, TooLarge};
 
 /// A name is followed through renamings to at most so many others.
 const MAX_FORMS: usize = 32;
@@ -125,7 +124,7 @@ impl Search {
             subject.alike = alike.remove(subject.name.as_str());
         }
         if let Some(classes) = classes {
-            search.doubts = present(&classes, &search, doubts.unwrap_or_default());
+            search.doubts = doubts.unwrap_or_default();
             search.classes = classes;
         }
         search
@@ -232,22 +231,4 @@ fn forms(name: &str, mappings: &[&Mapping]) -> Vec<String> {
         done += 1;
     }
     forms
-}
-
-/// The doubts that some name of the search is in.
-fn present(classes: &Partition, search: &Search, doubts: Vec<Doubt>) -> Vec<Doubt> {
-    let asked = search
-        .subjects
-        .iter()
-        .filter_map(|subject| classes.class_of(&subject.name));
-    let met: HashSet<usize> = asked
-        .filter(|class| *class != NO_MATCH)
-        .flat_map(|class| classes.doubts(class))
-        .copied()
-        .collect();
-    let numbered = doubts.into_iter().enumerate();
-    numbered
-        .filter(|(number, _)| met.contains(number))
-        .map(|(_, doubt)| doubt)
-        .collect()
 }

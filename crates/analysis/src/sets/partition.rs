@@ -1,5 +1,6 @@
 //! An automaton that sorts names into classes, and the simple ones from which all others are made.
 
+use std::collections::HashSet;
 use std::hash::Hash;
 
 use indexmap::IndexSet;
@@ -244,7 +245,21 @@ impl Partition {
         Some(self.state(state).class)
     }
 
-    pub fn doubts(&self, class: Class) -> &[usize] {
+    /// How many classes a product has. Each has some text.
+    pub fn class_count(&self) -> usize {
+        self.classes.len()
+    }
+
+    /// The doubts that any class is in.
+    pub fn all_doubts(&self) -> HashSet<usize> {
+        self.classes
+            .iter()
+            .flat_map(|class| &class.doubts)
+            .copied()
+            .collect()
+    }
+
+    fn doubts(&self, class: Class) -> &[usize] {
         &self.classes[class as usize].doubts
     }
 

@@ -10,9 +10,10 @@ use std::collections::{HashMap, HashSet};
 use coreplan_analysis::Loaded;
 use coreplan_analysis::search::{Doubt, Probe, Search, Subject, is_name};
 use coreplan_analysis::sets::{Agreement, Budget, Class, Partition, Style, TooLarge, agreement};
-use coreplan_coredns::dns::name;
+use coreplan_coredns::dns::{Record, name};
 use coreplan_coredns::mapping::Mapping;
 use coreplan_coredns::plugin::{Branch, Resumption};
+use coreplan_coredns::plugins::template;
 use coreplan_coredns::server::{Act, Reply};
 use coreplan_syntax::Span;
 
@@ -109,9 +110,12 @@ pub fn examine(sides: Sides, search: &mut Search) {
             let spans = links
                 .each_ref()
                 .map(|links| Vec::from_iter(links.iter().map(|link| link.branch.span)));
-            let kind = replies
-                .each_ref()
-                .map(|reply| (classify::source(reply), shows_name(reply)));
+            let kind = [OLD, NEW].map(|side| {
+                (
+                    classify::source(&replies[side]),
+                    shows_name(&replies[side], &links[side]),
+                )
+            });
             if !differ(&replies) && seen.insert((spans, kind)) {
                 let found = examiner.examine(subject, class, &probe, &replies, &links);
                 siblings.extend(found.map(|name| (position, name)));
@@ -129,13 +133,23 @@ fn differ(replies: &[Reply; 2]) -> bool {
     classify::class(&replies[OLD], &replies[NEW]).is_some_and(|class| class != ChangeClass::Ttl)
 }
 
-/// Whether what was computed from the name can be seen in the reply, or by an upstream.
-fn shows_name(reply: &Reply) -> bool {
-    !reply.hops.is_empty()
-        || reply
-            .message
-            .as_ref()
-            .is_some_and(|message| !message.answers.is_empty())
+/// Whether another name of the class could get other records, or go upstream under another name.
+///
+/// A template's fixed records are the same for every name, and so are those of a Service that is only assumed.
+fn shows_name(reply: &Reply, links: &[Link]) -> bool {
+    let mut answers = reply.message.iter().flat_map(|message| &message.answers);
+    let mut renamings = links.iter().filter_map(|link| link.branch.renaming());
+    let has_fixed_owners =
+        renamings.all(|renaming| renaming.restores && renaming.owner_rules.is_empty());
+    let is_from_template = reply
+        .trace
+        .iter()
+        .all(|step| step.act != Act::Answered || step.plugin == template::SPEC.name);
+    let is_fixed = |record: &Record| {
+        has_fixed_owners
+            && (is_from_template || record.is_stand_in() && record.record_type().is_ip_addr())
+    };
+    !reply.hops.is_empty() || !answers.all(is_fixed)
 }
 
 /// Whether a template could make no record of the name, though it may of others in the class. The classes themselves
@@ -172,7 +186,8 @@ impl Examiner<'_> {
             .iter()
             .flatten()
             .any(|link| !link.branch.records.is_empty());
-        if !is_computed && !replies.iter().any(shows_name) {
+        let is_shown = |side: usize| shows_name(&replies[side], &links[side]);
+        if !is_computed && !is_shown(OLD) && !is_shown(NEW) {
             return None;
         }
         // One doubt about these lines is as good as many, and looking for names is slow.

@@ -42,6 +42,8 @@ struct Builder<'a> {
     literals: Literals<'a>,
     budget: Budget,
     doubts: Vec<Doubt>,
+    /// The positions of the doubts that stand for the entries which were not followed.
+    unfollowed: HashSet<usize>,
     sets: HashMap<Matcher, Rc<Partition>>,
     /// The partition of each site, by its side, its block and its number of entries.
     blocks: HashMap<[usize; 3], Rc<Partition>>,
@@ -49,7 +51,7 @@ struct Builder<'a> {
     servers: HashMap<[usize; 2], Rc<Partition>>,
 }
 
-/// The classes of the names in `scope`, and the doubts that they refer to by position.
+/// The classes of the names in `scope`, and the doubts that any of them is in.
 pub fn split(all: &[&Servers], scope: &Scope, literals: Literals) -> (Partition, Vec<Doubt>) {
     let mut builder = Builder {
         all,
@@ -57,6 +59,7 @@ pub fn split(all: &[&Servers], scope: &Scope, literals: Literals) -> (Partition,
         literals,
         budget: Budget::default(),
         doubts: Vec::new(),
+        unfollowed: HashSet::new(),
         sets: HashMap::new(),
         blocks: HashMap::new(),
         servers: HashMap::new(),
@@ -64,7 +67,15 @@ pub fn split(all: &[&Servers], scope: &Scope, literals: Literals) -> (Partition,
     let partition = builder
         .whole()
         .unwrap_or_else(|TooLarge| builder.given_up());
-    (partition, builder.doubts)
+    let mut met = partition.all_doubts();
+    if !met.is_disjoint(&builder.unfollowed) && builder.has_converged() == Ok(true) {
+        met = &met - &builder.unfollowed;
+    }
+    let numbered = builder.doubts.into_iter().enumerate();
+    let doubts = numbered
+        .filter(|(number, _)| met.contains(number))
+        .map(|(_, doubt)| doubt);
+    (partition, doubts.collect())
 }
 
 /// Whether a query that `block` has renamed may enter a server again under its new name.
@@ -114,6 +125,34 @@ impl<'a> Builder<'a> {
             .and(&inside, budget)?
             .and(&left_out.complement(), budget)?;
         names.split_by(&Vec::from_iter(parts.iter().map(Rc::as_ref)), budget)
+    }
+
+    /// Whether following one more entry into a server splits no class. Then no further one does, as with a CNAME loop.
+    fn has_converged(&mut self) -> Result<bool, TooLarge> {
+        // Within a narrower scope, the first entry leaves out tests that later ones have.
+        if self.scope.zones != ["."] {
+            return Ok(false);
+        }
+        let mut counts = Vec::new();
+        for reentries in [0, 1] {
+            let mut parts = Vec::new();
+            for (side, servers) in self.all.iter().enumerate() {
+                for block in &servers.blocks {
+                    parts.push(self.block(Site {
+                        side,
+                        block,
+                        reentries,
+                    })?);
+                }
+            }
+            let parts = Vec::from_iter(parts.iter().map(Rc::as_ref));
+            counts.push(
+                Partition::names()
+                    .split_by(&parts, &mut self.budget)?
+                    .class_count(),
+            );
+        }
+        Ok(counts[0] == counts[1])
     }
 
     /// One class of all names, which is in doubt for every block.
@@ -303,6 +342,7 @@ impl<'a> Builder<'a> {
         let text =
             "a name may be changed and sent through the server again too many times to follow";
         let doubt = self.doubt(site, vec![block.head()], text.into(), true);
+        self.unfollowed.insert(doubt);
         Ok(Rc::new(self.entrance(site)?.with_doubt(doubt)))
     }
 
