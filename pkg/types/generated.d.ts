@@ -12,6 +12,7 @@ export type AnyType =
   | Chain
   | Chance
   | ChangeClass
+  | Circumstances
   | Compared
   | Completion
   | Completions
@@ -24,7 +25,6 @@ export type AnyType =
   | ErrorKind
   | Event
   | Example
-  | Example2
   | ExampleFile
   | ExplainOptions
   | Explanation
@@ -684,6 +684,27 @@ export interface Link {
   end_column: number;
 }
 /**
+ * The circumstances of the query that refutes a policy, or that leaves it undecided.
+ */
+export interface Circumstances {
+  /**
+   * The address that asks.
+   */
+  client: string;
+  /**
+   * The name of the configuration that is asked, which may be a node cache.
+   */
+  configuration: string;
+  /**
+   * `IP:PORT`, or `:PORT` where CoreDNS's address is not known.
+   */
+  server: string;
+  /**
+   * The replies of upstreams that it takes, each as `--outage` has it.
+   */
+  outages: string[];
+}
+/**
  * One configuration that was compared.
  */
 export interface Compared {
@@ -1024,30 +1045,9 @@ export interface Event {
   reload?: boolean;
 }
 /**
- * The circumstances of the query that refutes a policy, or that leaves it undecided.
- */
-export interface Example {
-  /**
-   * The address that asks.
-   */
-  client: string;
-  /**
-   * The name of the configuration that is asked, which may be a node cache.
-   */
-  configuration: string;
-  /**
-   * `IP:PORT`, or `:PORT` where CoreDNS's address is not known.
-   */
-  server: string;
-  /**
-   * The replies of upstreams that it takes, each as `--outage` has it.
-   */
-  outages: string[];
-}
-/**
  * Files on which a rule fires.
  */
-export interface Example2 {
+export interface Example {
   /**
    * The files, which stand in one folder.
    */
@@ -1108,7 +1108,7 @@ export interface RuleHelp {
   /**
    * Files on which it fires.
    */
-  examples: Example2[];
+  examples: Example[];
   /**
    * What to do about a finding.
    */
@@ -1884,7 +1884,7 @@ export interface Proof {
   /**
    * Who sends the query in the result's `reply`, and where.
    */
-  example: Example | null;
+  example: Circumstances | null;
   /**
    * What was taken for granted, because it was not supplied.
    */
