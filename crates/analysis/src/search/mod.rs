@@ -37,6 +37,7 @@ pub use plan::{Search, Socket, Subject};
 pub use planner::sockets_of;
 pub use sample::{guesses, is_name};
 pub use scope::{Purpose, Scope};
+pub use thorough::branches_of;
 
 /// One query of the search.
 #[derive(Clone, Debug, PartialEq)]

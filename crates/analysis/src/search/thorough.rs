@@ -28,7 +28,8 @@ const LONGEST_NAME: usize = 254;
 impl Search {
     /// A search that draws each combination of distinctions within `scope`, unless it is cut or has doubts.
     pub fn thorough(all: &[&Servers], scope: &Scope) -> Self {
-        let branches = branches(all);
+        let placed = all.iter().flat_map(|servers| branches_of(servers));
+        let branches = Vec::from_iter(placed.map(|(_, branch)| branch));
         let mappings = Vec::from_iter(
             branches
                 .iter()
@@ -131,21 +132,17 @@ impl Search {
     }
 }
 
-/// The branches of every plugin, in the order in which a query meets them.
-fn branches(all: &[&Servers]) -> Vec<Branch> {
-    let mut branches = Vec::new();
-    for servers in all {
-        for instance in servers.blocks.iter().flat_map(|block| &block.plugins) {
-            branches.extend(
-                instance
-                    .plugin
-                    .choices(servers)
-                    .into_iter()
-                    .flat_map(|choice| choice.branches),
-            );
-        }
-    }
-    branches
+/// The branches of every plugin, each with the index of its block, in the order in which a query meets them.
+pub fn branches_of(servers: &Servers) -> impl Iterator<Item = (usize, Branch)> {
+    servers.blocks.iter().flat_map(move |block| {
+        let choices = block
+            .plugins
+            .iter()
+            .flat_map(|instance| instance.plugin.choices(servers));
+        choices
+            .flat_map(|choice| choice.branches)
+            .map(|branch| (block.index, branch))
+    })
 }
 
 /// For each class that has any, a name which is not spelt out anywhere, and so is treated as the rest of the class is.

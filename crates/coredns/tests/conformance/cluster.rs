@@ -105,7 +105,7 @@ fn without_objects_only_names_written_in_full_exist() {
         ("10-0-0-1.shop.pod.local A", "10.0.0.1", "a Pod in shop has the address 10.0.0.1"),
         ("app.default.svc.local A searched", "NXDOMAIN", "there is no Service default/app"),
         ("app.shop.svc.local A searched", "NXDOMAIN", "there is no namespace shop"),
-        ("kubernetes.default.svc.local A searched", "stand-in", "Service default/kubernetes has an address in IPv4"),
+        ("kubernetes.default.svc.local A searched", "stand-in", "Service default/kubernetes has an address in IPv4; the cluster assigns it"),
         ("1.0.0.10.in-addr.arpa PTR", "NXDOMAIN", "there is no Service or ready endpoint at 10.0.0.1"),
         ("app.data.svc.local A", "NXDOMAIN", ""),
         ("app.shop.local A", "NXDOMAIN", ""),
@@ -117,9 +117,9 @@ fn without_objects_only_names_written_in_full_exist() {
 fn manifests_leave_addresses_and_endpoints_to_the_cluster() {
     #[rustfmt::skip]
     expect(&start("pods verified\nmulticluster set", Some(MANIFESTS)), &[
-        ("web.default.svc.local A", "stand-in", "Service default/web has an address in IPv4"),
-        ("_http._tcp.web.default.svc.local SRV", "0 100 80 web.default.svc.local.", "Service default/web has an address in IPv4"),
-        ("six.default.svc.local A", "NOERROR", "Service default/six has an address in IPv6"),
+        ("web.default.svc.local A", "stand-in", "Service default/web has an address in IPv4; the cluster assigns it"),
+        ("_http._tcp.web.default.svc.local SRV", "0 100 80 web.default.svc.local.", "Service default/web has an address in IPv4; the cluster assigns it"),
+        ("six.default.svc.local A", "NOERROR", "Service default/six has an address in IPv6; the cluster assigns it"),
         ("set.default.svc.local A", "stand-in", "Service default/set has a ready endpoint"),
         ("db.data.svc.local SRV", "0 100 5432 a.db.data.svc.local.", ""),
         ("1.0.1.10.in-addr.arpa PTR", "a.db.data.svc.local.", ""),

@@ -8,7 +8,7 @@
 use std::collections::{HashMap, HashSet};
 
 use coreplan_analysis::Loaded;
-use coreplan_analysis::search::{Doubt, Probe, Search, Subject, is_name};
+use coreplan_analysis::search::{Doubt, Probe, Search, Subject, branches_of, is_name};
 use coreplan_analysis::sets::{Agreement, Budget, Class, Partition, Style, TooLarge, agreement};
 use coreplan_coredns::dns::{Record, name};
 use coreplan_coredns::mapping::Mapping;
@@ -36,22 +36,13 @@ struct Computing(HashMap<(usize, Span), Vec<Branch>>);
 impl Computing {
     fn new(loaded: &Loaded) -> Self {
         let mut branches: HashMap<_, Vec<Branch>> = HashMap::new();
-        for block in &loaded.servers.blocks {
-            let choices = block
-                .plugins
-                .iter()
-                .flat_map(|instance| instance.plugin.choices(&loaded.servers));
-            for branch in choices.flat_map(|choice| choice.branches) {
-                let place = match (branch.records.first(), branch.renaming()) {
-                    (Some((_, record)), _) => *record,
-                    (None, Some(_)) => branch.span,
-                    (None, None) => continue,
-                };
-                branches
-                    .entry((block.index, place))
-                    .or_default()
-                    .push(branch);
-            }
+        for (block, branch) in branches_of(&loaded.servers) {
+            let place = match (branch.records.first(), branch.renaming()) {
+                (Some((_, record)), _) => *record,
+                (None, Some(_)) => branch.span,
+                (None, None) => continue,
+            };
+            branches.entry((block, place)).or_default().push(branch);
         }
         Self(branches)
     }

@@ -1,7 +1,7 @@
 //! The reasons why the queries of a proof may not stand for all others. Each leaves the policy undecided.
 
 use coreplan_analysis::Loaded;
-use coreplan_analysis::search::{Doubt, Scope, Search};
+use coreplan_analysis::search::{Doubt, Scope, Search, branches_of};
 use coreplan_coredns::plugin::Matcher;
 use coreplan_coredns::server::{Act, Reply, Step};
 use coreplan_syntax::Span;
@@ -152,29 +152,23 @@ fn unread_blocks(loaded: &Loaded, scope: &Scope) -> Vec<String> {
 /// The lines that make a reply's records from the name, so that one name's reply says nothing of another's.
 fn computed_records(side: usize, loaded: &Loaded) -> Vec<Doubt> {
     let mut doubts = Vec::new();
-    for block in &loaded.servers.blocks {
-        let choices = block
-            .plugins
-            .iter()
-            .flat_map(|instance| instance.plugin.choices(&loaded.servers));
-        for branch in choices.flat_map(|choice| choice.branches) {
-            let owner_rules = branch
-                .renaming()
-                .map_or(&[][..], |renaming| &renaming.owner_rules);
-            if !branch.records.is_empty() || !owner_rules.is_empty() {
-                doubts.push(Doubt {
-                    side,
-                    block: block.index,
-                    reaches_further: false,
-                    spans: vec![
-                        branch
-                            .records
-                            .first()
-                            .map_or(branch.span, |(_, span)| *span),
-                    ],
-                    text: "this line makes other records of each name".into(),
-                });
-            }
+    for (block, branch) in branches_of(&loaded.servers) {
+        let owner_rules = branch
+            .renaming()
+            .map_or(&[][..], |renaming| &renaming.owner_rules);
+        if !branch.records.is_empty() || !owner_rules.is_empty() {
+            doubts.push(Doubt {
+                side,
+                block,
+                reaches_further: false,
+                spans: vec![
+                    branch
+                        .records
+                        .first()
+                        .map_or(branch.span, |(_, span)| *span),
+                ],
+                text: "this line makes other records of each name".into(),
+            });
         }
     }
     doubts
