@@ -1,7 +1,7 @@
 //! The entries of one hosts file, or of one sub-block.
 
-use std::collections::HashMap;
 use std::net::IpAddr;
+use std::sync::OnceLock;
 
 use coreplan_syntax::{Need, SourceId, Span, Text};
 
@@ -18,6 +18,9 @@ const LONGEST_LINE: usize = 65_535;
 pub(super) const MAX_WORDS: usize = 4_000_000;
 /// Each becomes a finding, and a file that is no hosts file at all would have one for every line.
 const MAX_SKIPPED: usize = 1_000;
+/// A record takes at least 12 bytes, so a reply with this many is cut short even over TCP. Further ones would not change
+/// it, and a block list gives one address a million names.
+const MAX_POINTERS: usize = u16::MAX as usize / 12 + 1;
 
 pub(super) fn is_too_large(content: &str) -> bool {
     content.len() > 2 * MAX_WORDS && content.split_whitespace().nth(MAX_WORDS).is_some()
@@ -40,9 +43,32 @@ pub struct Table {
     pub entries: Vec<Entry>,
     /// The lines that are no entry, since they lack an address or a name, each with its first word.
     pub skipped: Vec<(Span, String)>,
-    by_name: HashMap<String, Vec<usize>>,
-    by_address: HashMap<IpAddr, Vec<usize>>,
+    /// By the [`digest`] of the name. Both indexes are made at the first query, when all entries are there.
+    by_name: OnceLock<Index<u64>>,
+    by_address: OnceLock<Index<IpAddr>>,
     has_wildcards: bool,
+}
+
+/// The positions of entries, sorted by a key. A map would copy each name of a block list, and make a list for it.
+#[derive(Debug)]
+struct Index<Key>(Vec<(Key, usize)>);
+
+impl<Key: Ord + Copy> Index<Key> {
+    /// An entry that has no key is left out.
+    fn new(entries: &[Entry], key: impl Fn(&Entry) -> Option<Key>) -> Self {
+        let numbered = entries.iter().enumerate();
+        let mut rows =
+            Vec::from_iter(numbered.filter_map(|(position, entry)| Some((key(entry)?, position))));
+        rows.sort_unstable();
+        Self(rows)
+    }
+
+    /// In the order of the file.
+    fn positions(&self, key: Key) -> impl Iterator<Item = usize> {
+        let start = self.0.partition_point(|(other, _)| *other < key);
+        let rows = self.0[start..].iter();
+        rows.map_while(move |&(other, position)| (other == key).then_some(position))
+    }
 }
 
 impl Table {
@@ -108,19 +134,7 @@ impl Table {
         for name in names.map(name::normalize) {
             let is_wildcard = release.has(&WILDCARDS) && name.starts_with("*.");
             let is_served = zones.covers(&name);
-            if is_served {
-                self.has_wildcards |= is_wildcard;
-                self.by_name
-                    .entry(name.clone())
-                    .or_default()
-                    .push(self.entries.len());
-                if let (Ok(address), false) = (&address, is_wildcard) {
-                    self.by_address
-                        .entry(*address)
-                        .or_default()
-                        .push(self.entries.len());
-                }
-            }
+            self.has_wildcards |= is_served && is_wildcard;
             self.entries.push(Entry {
                 name,
                 address: address.clone(),
@@ -147,14 +161,32 @@ impl Table {
             }
             Err(_) => kind.is_ip_addr(),
         };
-        let entries = move |positions: Option<&'a Vec<usize>>| self.at(positions).filter(fits);
-        let mut positions = self.by_name.get(name);
+        let named = |name: &str| Vec::from_iter(self.named(name).filter(fits));
+        let mut entries = named(name);
         // A wildcard needs a parent below the root, so a bare `*` does not even match itself.
-        if self.has_wildcards && (name == "*." || entries(positions).next().is_none()) {
+        if self.has_wildcards && (name == "*." || entries.is_empty()) {
             let parent = name::parent(name).filter(|parent| *parent != ".");
-            positions = parent.and_then(|parent| self.by_name.get(&name::join("*", parent)));
+            entries = parent.map_or_else(Vec::new, |parent| named(&name::join("*", parent)));
         }
-        entries(positions)
+        entries.into_iter()
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = &Entry> {
+        let key = |entry: &Entry| entry.is_served.then(|| digest(&entry.name));
+        let index = self.by_name.get_or_init(|| Index::new(&self.entries, key));
+        let positions = index.positions(digest(name));
+        positions
+            .map(|position| &self.entries[position])
+            .filter(move |entry| entry.name == name)
+    }
+
+    fn by_address(&self) -> &Index<IpAddr> {
+        let key = |entry: &Entry| {
+            let has_pointer = entry.is_served && !entry.is_wildcard;
+            entry.address.as_ref().ok().copied().filter(|_| has_pointer)
+        };
+        self.by_address
+            .get_or_init(|| Index::new(&self.entries, key))
     }
 
     /// Tells `found` of each name, and of the reverse name of each address.
@@ -168,11 +200,8 @@ impl Table {
                 content: digest(address),
             });
             let Ok(address) = address else { continue };
-            let Some(sharing) = self.by_address.get(address) else {
-                continue;
-            };
-            if sharing[0] == position {
-                let names: Vec<&str> = self.at(Some(sharing)).map(|entry| &*entry.name).collect();
+            if self.by_address().positions(*address).next() == Some(position) {
+                let names = Vec::from_iter(self.reverse(*address).map(|entry| &entry.name));
                 found(plugin::Entry {
                     name: &name::reverse(*address),
                     directive,
@@ -183,14 +212,11 @@ impl Table {
         }
     }
 
+    /// The entries that answer a PTR query, as far as a message can hold them.
     pub(super) fn reverse(&self, address: IpAddr) -> impl Iterator<Item = &Entry> {
-        self.at(self.by_address.get(&address))
-    }
-
-    fn at<'a>(&'a self, positions: Option<&'a Vec<usize>>) -> impl Iterator<Item = &'a Entry> {
+        let positions = self.by_address().positions(address);
         positions
-            .into_iter()
-            .flatten()
-            .map(|position| &self.entries[*position])
+            .take(MAX_POINTERS)
+            .map(|position| &self.entries[position])
     }
 }
