@@ -24,7 +24,7 @@ mod text_index;
 pub mod world;
 pub mod zones;
 
-pub use load::load;
+pub use load::{load, loader};
 pub use release::Release;
 pub use server::{Servers, plugin, setup, spec};
 pub use world::World;

@@ -1,7 +1,7 @@
 //! Releases, and the named differences between them.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use coreplan_syntax::{Edit, Node, Tree};
 
@@ -45,17 +45,25 @@ impl fmt::Display for Version {
 struct Row {
     version: Version,
     date: &'static str,
-    plugins: Arc<[&'static str]>,
+    plugins: Arc<Plugins>,
+}
+
+/// The plugins of one or more releases. A run needs few of these lists, so each is split only when it is asked for.
+#[derive(Default)]
+struct Plugins {
+    text: &'static str,
+    names: OnceLock<Vec<&'static str>>,
 }
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
-    let mut plugins: Arc<[&str]> = Arc::default();
+    let mut plugins = Arc::<Plugins>::default();
     let row = |line: &'static str| {
         let mut fields = line.splitn(3, ' ');
         let version = Version::parse(fields.next()?)?;
         let date = fields.next()?;
-        if let Some(own) = fields.next() {
-            plugins = own.split(' ').collect();
+        if let Some(text) = fields.next() {
+            let names = OnceLock::new();
+            plugins = Arc::new(Plugins { text, names });
         }
         Some(Row {
             version,
@@ -107,7 +115,9 @@ impl Release {
 
     /// The names of its plugins, in execution order.
     pub fn plugins(self) -> impl Iterator<Item = &'static str> {
-        ROWS[usize::from(self.row)].plugins.iter().copied()
+        let Plugins { text, names } = &*ROWS[usize::from(self.row)].plugins;
+        let names = names.get_or_init(|| text.split(' ').collect());
+        names.iter().copied()
     }
 
     pub fn has_plugin(self, name: &str) -> bool {

@@ -27,6 +27,27 @@ impl Project {
         settings: &Settings,
     ) -> Result<Self, Error> {
         let found = discover(&files, paths, settings)?;
+        Self::new(files, paths, settings, found)
+    }
+
+    /// Like [`open`](Self::open), for a version to compare this one with. A dump of the cluster that both name is parsed
+    /// only once.
+    pub fn open_version(
+        &self,
+        files: Arc<dyn Files>,
+        paths: &[String],
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let found = self.found.in_version(&files, paths, settings)?;
+        Self::new(files, paths, settings, found)
+    }
+
+    fn new(
+        files: Arc<dyn Files>,
+        paths: &[String],
+        settings: &Settings,
+        found: Discovery,
+    ) -> Result<Self, Error> {
         if let Some((name, place)) = found
             .rule_names
             .iter()

@@ -8,6 +8,7 @@ mod ansible;
 mod carriers;
 pub mod case_file;
 mod charts;
+mod cluster_files;
 mod configuration;
 mod container;
 mod described;

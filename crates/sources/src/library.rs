@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use coreplan_syntax::{Code, Diagnostic};
 
+use crate::cluster_files::ClusterReader;
 use crate::document::{Node, yaml};
 use crate::error::Error;
 use crate::files::{self, FileEntry, Files};
@@ -29,6 +30,8 @@ struct Slot {
 
 pub(crate) struct Library {
     pub files: Arc<dyn Files>,
+    /// It is shared with the discoveries in other versions of the files.
+    pub clusters: Arc<ClusterReader>,
     slots: Mutex<HashMap<String, Arc<Slot>>>,
 }
 
@@ -36,6 +39,7 @@ impl Library {
     pub fn new(files: Arc<dyn Files>) -> Self {
         Self {
             files,
+            clusters: Arc::default(),
             slots: Mutex::default(),
         }
     }

@@ -9,8 +9,9 @@ use coreplan_coredns::world::{Cluster, ResolvConf, Resolver};
 use coreplan_syntax::path;
 
 use crate::charts::Catalog;
+use crate::cluster_files::{ClusterFiles, ClusterReader, cluster};
 use crate::container::{Content, Mount};
-use crate::document::{Node, Value, yaml};
+use crate::document::Node;
 use crate::error::Error;
 use crate::files::{self, Files};
 use crate::platforms::Platform;
@@ -26,8 +27,7 @@ pub(crate) struct Surroundings {
     pub mounts: Vec<Mount>,
     pub server: Option<(IpAddr, Option<u16>)>,
     pub upstreams: BTreeMap<SocketAddr, Arc<Resolver>>,
-    cluster_objects: Vec<Node>,
-    cluster: Option<Arc<Cluster>>,
+    supplied: Arc<ClusterFiles>,
     /// The configurations of one dump ask for the same cluster in turn, and it takes long to build.
     last_cluster: Mutex<Option<ClusterOf>>,
 }
@@ -39,7 +39,11 @@ struct ClusterOf {
 }
 
 impl Surroundings {
-    pub fn read(files: &Arc<dyn Files>, settings: Settings) -> Result<Self, Error> {
+    pub fn read(
+        files: &Arc<dyn Files>,
+        settings: Settings,
+        clusters: &ClusterReader,
+    ) -> Result<Self, Error> {
         settings
             .coredns
             .as_deref()
@@ -65,10 +69,6 @@ impl Surroundings {
                 .ok_or_else(|| files::missing(local))?;
             mounts.push(Mount::exact(inside, Content::Local(path::clean(local))));
         }
-        let mut cluster_objects = Vec::new();
-        for file in &settings.cluster {
-            cluster_objects.extend(dumped_objects(&files.dump(file)?)?);
-        }
         let upstreams = settings.upstream.iter().map(|(address, file)| {
             let (ip, port) = address_and_port(address, "--upstream")?;
             Ok((
@@ -91,10 +91,7 @@ impl Surroundings {
                 .map(|server| address_and_port(server, "--server"))
                 .transpose()?,
             upstreams: upstreams.collect::<Result<_, Error>>()?,
-            cluster: (!settings.cluster.is_empty())
-                .then(|| cluster(&cluster_objects))
-                .transpose()?,
-            cluster_objects,
+            supplied: clusters.read(files, &settings.cluster)?,
             last_cluster: Mutex::default(),
             settings: Arc::new(settings),
         })
@@ -108,12 +105,12 @@ impl Surroundings {
                 .any(|name| object.name().contains(name))
         };
         let describes_cluster = |object: &Node| object.kind() == "Service" && !is_own(object);
-        let adds = match self.cluster {
+        let adds = match self.supplied.cluster {
             Some(_) => objects.iter().any(|object| Cluster::watches(object.kind())),
             None => objects.iter().any(describes_cluster),
         };
         if !adds {
-            return Ok(self.cluster.clone());
+            return Ok(self.supplied.cluster.clone());
         }
         let last = || {
             self.last_cluster
@@ -126,8 +123,8 @@ impl Surroundings {
             return Ok(known.cluster.clone());
         }
         // Manifests may hold placeholders where the API server would refuse them; then they describe no cluster.
-        let built = cluster(objects.iter().chain(&self.cluster_objects)).ok();
-        let cluster = built.or_else(|| self.cluster.clone());
+        let built = cluster(objects.iter().chain(&self.supplied.objects)).ok();
+        let cluster = built.or_else(|| self.supplied.cluster.clone());
         *last() = Some(ClusterOf {
             objects: objects.clone(),
             cluster: cluster.clone(),
@@ -137,7 +134,8 @@ impl Surroundings {
 
     /// The objects of `--cluster` that tell whether the cluster's DNS runs and can be reached.
     pub fn objects_about_dns(&self) -> impl Iterator<Item = &Node> {
-        self.cluster_objects
+        self.supplied
+            .objects
             .iter()
             .filter(|object| match object.kind() {
                 "NetworkPolicy" => true,
@@ -145,35 +143,6 @@ impl Surroundings {
                 _ => false,
             })
     }
-}
-
-/// The objects in a file of `--cluster`. Anything else in their place would pass for a cluster without Services.
-fn dumped_objects(text: &Located) -> Result<Vec<Node>, Error> {
-    let mut objects = Vec::new();
-    for document in yaml::parse(text)? {
-        document.require_complete()?;
-        match &document.value {
-            // `jq .items` leaves a bare list.
-            Value::List(items) => objects.extend(items.iter().flat_map(Node::objects)),
-            _ => objects.extend(document.objects()),
-        }
-    }
-    if !objects.is_empty() && objects.iter().all(|object| object.kind().is_empty()) {
-        let message = "this file holds no Kubernetes object";
-        return Err(Error::at(&text.first_line(), message)
-            .with_help("save the output of `kubectl get` with `-o json` or `-o yaml`"));
-    }
-    Ok(objects)
-}
-
-fn cluster<'a>(objects: impl IntoIterator<Item = &'a Node>) -> Result<Arc<Cluster>, Error> {
-    let watched: Vec<&Node> = objects
-        .into_iter()
-        .filter(|object| Cluster::watches(object.kind()))
-        .collect();
-    Cluster::from_objects(watched.iter().map(|object| object.to_json()))
-        .map(Arc::new)
-        .map_err(|(at, why)| Error::at(&watched[at].place(), why))
 }
 
 fn resolver(zone: &Located) -> Result<Resolver, Error> {

@@ -3,7 +3,7 @@
 mod directives;
 mod order;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use coreplan_syntax::{
     Braces, Code, Diagnostic, Directive, Expanded, Gap, Grade, Span, Text, expand,
@@ -32,6 +32,23 @@ pub fn load(path: &str, text: &Text, release: Release, world: &World) -> Servers
     }
     blame_line_ends(&mut servers);
     servers
+}
+
+/// A function that loads the Corefile on one release after another, for a caller who asks only whether it starts.
+///
+/// Unlike [`load`], it does not look for the cause of an error, and it reads the files once for each dialect.
+pub fn loader<'a>(
+    path: &'a str,
+    text: &'a Text,
+    world: &'a World,
+) -> impl FnMut(Release) -> Servers {
+    let mut readings = HashMap::new();
+    move |release| {
+        let dialect = changes::dialect(release);
+        let read = || expand(path, text, &*world.host, dialect, Braces::AsWritten);
+        let expanded = readings.entry(dialect).or_insert_with(read);
+        set_up(expanded.clone(), release, world)
+    }
 }
 
 /// One error takes the place of all those in a file that CoreDNS reads as one line.

@@ -7,7 +7,7 @@ mod origin;
 use std::sync::Arc;
 
 use coreplan_coredns::server::Protocol;
-use coreplan_coredns::{Release, Servers, World, load};
+use coreplan_coredns::{Release, Servers, World, load, loader};
 use coreplan_syntax::{Code, Diagnostic, Grade, Need, SourceId, Span};
 
 use crate::container::{Container, Content, Mount};
@@ -222,16 +222,32 @@ impl Configuration {
     }
 
     pub fn load(&self) -> Servers {
-        let world = World {
+        let (text, release) = (self.text(), self.release.release);
+        let servers = load(&self.corefile, text.text(), release, &self.whole_world());
+        self.reviewed(servers)
+    }
+
+    /// Runs `search` with a function that loads it on any release. That is quicker than [`Self::load`], but may blame
+    /// the wrong line for an error.
+    pub fn across_releases<T>(
+        &self,
+        search: impl FnOnce(&mut dyn FnMut(Release) -> Servers) -> T,
+    ) -> T {
+        let (text, world) = (self.text(), self.whole_world());
+        let mut load = loader(&self.corefile, text.text(), &world);
+        search(&mut |release| self.reviewed(load(release)))
+    }
+
+    /// The world with the container's files and variables in it.
+    fn whole_world(&self) -> World {
+        World {
             host: Arc::new(self.container.clone()),
             ..self.world.clone()
-        };
-        let mut servers = load(
-            &self.corefile,
-            self.text().text(),
-            self.release.release,
-            &world,
-        );
+        }
+    }
+
+    /// Corrects the errors of `servers` by what is known here and not to the model.
+    fn reviewed(&self, mut servers: Servers) -> Servers {
         if let Some(missing) = self.why_missing() {
             let mut error = Diagnostic::fatal(
                 missing.code,

@@ -29,10 +29,11 @@ pub(super) struct Group {
 impl Group {
     pub fn surroundings(&self, library: &Library) -> Result<Surroundings, Error> {
         let files = &library.files;
+        let read = |settings| Surroundings::read(files, settings, &library.clusters);
         let Some(file) = &self.file else {
-            return Surroundings::read(files, self.flags.clone());
+            return read(self.flags.clone());
         };
-        Surroundings::read(files, self.flags.clone().over(file.settings(self.entry)))
+        read(self.flags.clone().over(file.settings(self.entry)))
             .map_err(|error| file.confirm_files(files, self.entry).err().unwrap_or(error))
     }
 

@@ -94,6 +94,20 @@ pub struct Stray {
 }
 
 impl Discovery {
+    /// Like [`discover`], in another version of the same files. A dump of the cluster that is the same is not parsed again.
+    pub fn in_version(
+        &self,
+        files: &Arc<dyn Files>,
+        paths: &[String],
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let mut library = Library::new(files.clone());
+        if let Some(own) = &self.library {
+            library.clusters = own.clusters.clone();
+        }
+        discover_in(library, paths, settings)
+    }
+
     pub(crate) fn skip(&mut self, file: &str, why: impl Into<String>) {
         self.skipped.push(Skipped {
             file: file.into(),
@@ -116,7 +130,16 @@ pub fn discover(
     paths: &[String],
     settings: &Settings,
 ) -> Result<Discovery, Error> {
-    let library = Arc::new(Library::new(files.clone()));
+    discover_in(Library::new(files.clone()), paths, settings)
+}
+
+fn discover_in(
+    library: Library,
+    paths: &[String],
+    settings: &Settings,
+) -> Result<Discovery, Error> {
+    let files = &library.files.clone();
+    let library = Arc::new(library);
     let mut found = Discovery::default();
     let groups = groups::plan(&library, paths, settings, &mut found.rule_names)?;
     for part in files.map(&groups, |group| search::run(&library, group)) {

@@ -151,7 +151,7 @@ impl Kept {
     fn pass(&mut self, text: &str) {
         match text.rsplit_once('\n') {
             Some((above, last)) => {
-                self.line += 1 + above.bytes().filter(|byte| *byte == b'\n').count();
+                self.line += 1 + memchr::memchr_iter(b'\n', above.as_bytes()).count();
                 self.column = 1 + last.chars().count();
             }
             None => self.column += text.chars().count(),
@@ -161,7 +161,7 @@ impl Kept {
 
 /// The ranges to leave out of `part`, in order.
 fn cuts_in(part: &str, splitter: &Splitter) -> Vec<Range<usize>> {
-    if part.len() > LARGEST_OBJECT || !part.contains("kind") {
+    if part.len() > LARGEST_OBJECT || !needs::may_be_abridged(part) {
         return Vec::new();
     }
     let Some(outline) = splitter.outline(part) else {
@@ -171,5 +171,20 @@ fn cuts_in(part: &str, splitter: &Splitter) -> Vec<Range<usize>> {
     match needs::fields(object) {
         Some(fields) => cuts::all_but(part, object, fields),
         None => Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stream_without_an_end_is_refused() {
+        let mut abridger = Abridger::new("dump.json");
+        abridger.bytes_read = MOST_READ - 1;
+        abridger.push("{").unwrap();
+        let error = abridger.push(" ").unwrap_err();
+        assert_eq!(error.message(), "dump.json is larger than 8 GiB");
+        assert_eq!(error.help(), Some(NARROWER_DUMP));
     }
 }

@@ -39,24 +39,42 @@ const POD_TEMPLATE: Field = Field::part(
 const WORKLOAD_SPEC: Field = Field::part("spec", &[POD_TEMPLATE]);
 const SCHEDULE_SPEC: Field = Field::part("spec", &[Field::part("jobTemplate", &[WORKLOAD_SPEC])]);
 
+/// Each kind that is abridged, after its API group.
+const KINDS: [(&str, &str); 13] = [
+    ("", "Pod"),
+    ("", "Endpoints"),
+    ("discovery.k8s.io", "EndpointSlice"),
+    ("apps", "Deployment"),
+    ("apps", "DaemonSet"),
+    ("apps", "StatefulSet"),
+    ("apps", "ReplicaSet"),
+    ("", "ReplicationController"),
+    ("batch", "Job"),
+    ("batch", "CronJob"),
+    ("", "Node"),
+    ("", "Event"),
+    ("events.k8s.io", "Event"),
+];
+
+/// Whether the object in `text` may be of a kind that is abridged. This spares the parsing of most others.
+pub(super) fn may_be_abridged(text: &str) -> bool {
+    KINDS.iter().any(|(_, kind)| text.contains(kind))
+}
+
 /// The fields to keep of `object`, besides its type, or `None` if all of it must be kept.
 pub(super) fn fields(object: Value) -> Option<&'static [Field]> {
     let api_version = object.get("apiVersion")?.as_str()?;
     let group = api_version.split_once('/').map_or("", |(group, _)| group);
     let kind = object.get("kind")?.as_str()?;
-    let fields: &[Field] = match (group, kind) {
-        ("", "Pod" | "Endpoints") | ("discovery.k8s.io", "EndpointSlice") => Cluster::fields(kind)?,
-        ("apps", "Deployment" | "DaemonSet" | "StatefulSet" | "ReplicaSet")
-        | ("", "ReplicationController")
-        | ("batch", "Job") => &[IDENTITY, WORKLOAD_SPEC],
-        ("batch", "CronJob") => &[IDENTITY, SCHEDULE_SPEC],
-        ("", "Node" | "Event") | ("events.k8s.io", "Event") => &[IDENTITY],
-        _ => return None,
-    };
-    if !is_from_cluster(object) || may_concern_coredns(object) {
+    if !KINDS.contains(&(group, kind)) || !is_from_cluster(object) || may_concern_coredns(object) {
         return None;
     }
-    Some(fields)
+    match kind {
+        "Pod" | "Endpoints" | "EndpointSlice" => Cluster::fields(kind),
+        "CronJob" => Some(&[IDENTITY, SCHEDULE_SPEC]),
+        "Node" | "Event" => Some(&[IDENTITY]),
+        _ => Some(&[IDENTITY, WORKLOAD_SPEC]),
+    }
 }
 
 /// Whether the API server printed it. A manifest may yet be patched in any field, or be passed on by `filter`.

@@ -159,7 +159,7 @@ fn confirm(files: &Arc<dyn Files>, value: &WrittenValue) -> Result<(), Error> {
             return Err(error.caused_at(&value.place).with_help(help));
         }
     }
-    match Surroundings::read(files, value.settings.clone()) {
+    match Surroundings::read(files, value.settings.clone(), &Default::default()) {
         Ok(_) => Ok(()),
         Err(error) => Err(error.caused_at(&value.place)),
     }

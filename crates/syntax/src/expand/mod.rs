@@ -12,7 +12,7 @@ use import::Importer;
 use variables::substitute;
 
 /// The parts of the language that differ between releases.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dialect {
     pub snippets: bool,
     pub limits_wildcards: bool,
@@ -30,7 +30,7 @@ pub enum Braces {
     AsMeant,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Expanded {
     pub sources: Sources,
     pub imports: Vec<Import>,

@@ -72,7 +72,7 @@ pub fn parse(source: &Located) -> Result<Vec<Node>, Error> {
 fn refuse_too_long(source: &Located) -> Result<(), Error> {
     let content = source.content();
     let most = builder::most_nodes(source);
-    let count = |mark: u8| content.bytes().filter(|byte| *byte == mark).count();
+    let count = |mark: u8| memchr::memchr_iter(mark, content.as_bytes()).count();
     if content.len() > most && count(b'\n').max(count(b',')) > most {
         return Err(builder::too_many(source, 0..0));
     }
