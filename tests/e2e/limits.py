@@ -73,6 +73,12 @@ def chart(code, values="", **others):
     }
 
 
+def aliased_subchart(count):
+    entries = "".join(f"- {{name: part, alias: a{n}, repository: 'file://part'}}\n" for n in range(count))
+    files = chart("a", **{"part/Chart.yaml": "name: part\nversion: 0.1.0\n", "part/values.yaml": "a: " + "a" * MIB})
+    return files | {"Chart.yaml": files["Chart.yaml"] + "dependencies:\n" + entries}
+
+
 def jinja(code, hosts="ns1"):
     task = "    - template: {src: Corefile.j2, dest: /etc/coredns/Corefile}\n"
     return {
@@ -178,6 +184,7 @@ CASES = {
         lambda: chart("a", **{"templates/b.yaml": "{{ range 2001 }}\n---\nkind: ConfigMap\n{{ end }}"}), "2000 objects"
     ),
     "Helm files": unchecked(lambda: chart("a", **{f"files/{n}": "" for n in range(10_000)}), "10000 files"),
+    "Helm subcharts": unchecked(lambda: aliased_subchart(5000), "64 MiB"),
     "Jinja steps": unchecked(
         lambda: jinja("{% for a in range(999) %}{{ range(999) | sum }}{% endfor %}" * 99), JINJA_STEPS
     ),

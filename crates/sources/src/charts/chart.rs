@@ -21,6 +21,20 @@ const SUBCHARTS: &str = "charts";
 /// Links can make folders, and `file://` dependencies can make charts, that hold themselves.
 const MAX_DEPTH: usize = 8;
 pub(super) const MAX_FILES: usize = 10_000;
+/// Of templates and values. A subchart counts once for each alias, since it is rendered that often.
+pub(super) const MAX_BYTES: usize = 64 << 20;
+
+/// How much more may be read for a chart and its subcharts.
+struct Allowance {
+    files: usize,
+    bytes: usize,
+}
+
+impl Allowance {
+    fn is_spent(&self) -> bool {
+        self.files == 0 || self.bytes == 0
+    }
+}
 
 pub(crate) struct Chart {
     pub folder: String,
@@ -34,7 +48,7 @@ pub(crate) struct Chart {
     /// The paths below the folder of what `.Files` has.
     pub(super) other_files: Vec<String>,
     pub(super) dependencies: Vec<Dependency>,
-    /// Whether it has more files than were read, counting those of its subcharts.
+    /// Whether it has more than was read, counting its subcharts.
     pub(super) is_cut_short: bool,
     read: Vec<String>,
 }
@@ -69,9 +83,12 @@ impl Dependency {
 impl Chart {
     /// `None` if the folder has no `Chart.yaml`.
     pub fn load(files: &Arc<dyn Files>, folder: &str) -> Option<Self> {
-        let mut files_left = MAX_FILES;
-        let mut chart = Self::load_within(files, folder, MAX_DEPTH, &mut files_left)?;
-        chart.is_cut_short = files_left == 0;
+        let mut left = Allowance {
+            files: MAX_FILES,
+            bytes: MAX_BYTES,
+        };
+        let mut chart = Self::load_within(files, folder, MAX_DEPTH, &mut left)?;
+        chart.is_cut_short = left.is_spent();
         Some(chart)
     }
 
@@ -79,8 +96,11 @@ impl Chart {
         files: &Arc<dyn Files>,
         folder: &str,
         depth: usize,
-        files_left: &mut usize,
+        left: &mut Allowance,
     ) -> Option<Self> {
+        if left.is_spent() {
+            return None;
+        }
         let reader = Reader::new(files);
         let document = |name: &str| yaml::parse(&reader.read_from(folder, name)?).ok()?.pop();
         let text = reader.read_from(folder, CHART_FILE)?;
@@ -93,7 +113,7 @@ impl Chart {
         };
         let ignored = Ignored::read(reader.read_from(folder, ".helmignore"));
         let mut names = Vec::new();
-        list(&**files, folder, "", &ignored, files_left, &mut names);
+        list(&**files, folder, "", &ignored, &mut left.files, &mut names);
         let (templates, mut other_files): (Vec<_>, Vec<_>) = names
             .into_iter()
             .partition(|name| name.starts_with(TEMPLATES));
@@ -112,14 +132,18 @@ impl Chart {
             metadata,
             invalid,
         };
-        if depth > 0 && *files_left > 0 {
+        let templates = chart.templates.iter().map(|(_, text)| text);
+        for text in templates.chain(&chart.defaults).chain([&text]) {
+            left.bytes = left.bytes.saturating_sub(text.content().len());
+        }
+        if depth > 0 && !left.is_spent() {
             let requirements = document("requirements.yaml");
             let lock = document("Chart.lock").or_else(|| document("requirements.lock"));
             let entries = requirements
                 .as_ref()
                 .unwrap_or(&chart.metadata)
                 .items_at("dependencies");
-            let mut load = |folder: &str| Self::load_within(files, folder, depth - 1, files_left);
+            let mut load = |folder: &str| Self::load_within(files, folder, depth - 1, left);
             chart.dependencies = dependencies(&**files, folder, entries, lock.as_ref(), &mut load);
         }
         chart.read = reader.asked().into_iter().collect();

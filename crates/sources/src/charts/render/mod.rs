@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use coreplan_syntax::Need;
 
-use super::chart::{Chart, Dependency, MAX_FILES};
+use super::chart::{Chart, Dependency, MAX_BYTES, MAX_FILES};
 use super::release::{ChartSource, Publisher, Release};
 use super::template::{Doubt, Extent, FileSet, Numbers, Reader, Text, Value};
 use super::values::{merged, over_defaults};
@@ -50,7 +50,10 @@ pub(crate) fn render(catalog: &Catalog, chart: &Chart, release: &Release) -> Ren
         rendering: Rendering::default(),
     };
     if chart.is_cut_short {
-        renderer.too_large(chart, &format!("{MAX_FILES} files"));
+        renderer.too_large(
+            chart,
+            &format!("{MAX_FILES} files or {} MiB", MAX_BYTES >> 20),
+        );
     } else {
         renderer.enter(chart, chart.name(), chart.name().into(), &release.values);
         renderer.run();
