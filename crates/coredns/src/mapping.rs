@@ -97,6 +97,15 @@ impl Mapping {
         }
     }
 
+    /// For a prefix or suffix rule, the one text that it turns into `name`, if there is one. For other rules it is `None`.
+    pub fn only_source(&self, name: &str) -> Option<String> {
+        match &self.from {
+            Match::Prefix(text) => Some([text, name.strip_prefix(&self.to)?].concat()),
+            Match::Suffix(text) => Some([name.strip_suffix(&self.to)?, text].concat()),
+            _ => None,
+        }
+    }
+
     /// Whether both have the same test and the same new name, wherever they stand.
     pub fn is_written_as(&self, other: &Self) -> bool {
         self.to == other.to && self.from.matcher() == other.from.matcher()

@@ -18,8 +18,11 @@ use crate::sets::Partition;
 const FEW: usize = 24;
 /// This many names stand for a larger class.
 const REPRESENTATIVES: usize = 4;
-/// How many names may be pulled back through rewrites, for each entry.
+/// How many names may be pulled back through rewrites: so many for each entry, and so many besides.
 const PULLED_PER_ENTRY: usize = 4;
+const PULLED_BESIDES: usize = 1_000_000;
+/// So many of them are kept once there are too many. The search is then cut anyway, and should end soon.
+const KEPT_WHEN_CUT: usize = 1_000;
 
 /// All that is listed under one name.
 #[derive(Clone, Copy, Default)]
@@ -35,6 +38,8 @@ struct Listing {
 #[derive(Default)]
 pub struct Entries {
     listings: IndexMap<String, Listing>,
+    /// The position after that of the name which came last.
+    next: usize,
     /// Whether entries count as alike though their addresses differ, by how many sides have them.
     ignores_data: [bool; 2],
 }
@@ -60,6 +65,7 @@ impl Entries {
         };
         Self {
             listings: IndexMap::new(),
+            next: 0,
             ignores_data,
         }
     }
@@ -67,14 +73,17 @@ impl Entries {
     /// Adds an entry of the group with this index, and returns the position of its name. `owner` is equal for a plugin
     /// and its counterpart on another side.
     pub fn add(&mut self, entry: Entry, side: usize, group: usize, owner: u64) -> usize {
-        let position = match self.listings.get_index_of(entry.name) {
-            Some(position) => position,
-            None => {
-                self.listings
-                    .insert_full(entry.name.into(), Listing::default())
-                    .0
+        // The second side mostly lists the names of the first in the same order, and a search among millions is slow.
+        let position = match self.listings.get_index(self.next) {
+            Some((expected, _)) if expected == entry.name => self.next,
+            _ => {
+                let place = self.listings.entry(entry.name.into());
+                let position = place.index();
+                place.or_default();
+                position
             }
         };
+        self.next = position + 1;
         let listing = &mut self.listings[position];
         // Sums are the same in whichever order the entries come.
         listing.shape = listing.shape.wrapping_add(digest((group, entry.shape)));
@@ -123,19 +132,16 @@ impl Entries {
     /// Adds the name that each prefix or suffix rule turns into an entry, for rules from the last to the first. Returns
     /// whether all were added.
     pub fn pull_back<'m>(&mut self, mappings: impl Iterator<Item = &'m Mapping>) -> bool {
-        let most = self.len() * (1 + PULLED_PER_ENTRY) + FEW * FEW;
+        let listed = self.len();
+        let most = listed * (1 + PULLED_PER_ENTRY) + PULLED_BESIDES;
         for (rule, mapping) in mappings.enumerate() {
+            if !matches!(mapping.from, Match::Prefix(_) | Match::Suffix(_)) {
+                continue;
+            }
             for position in 0..self.len() {
-                let source = match (&mapping.from, self.name(position)) {
-                    (Match::Prefix(from), name) => name
-                        .strip_prefix(&mapping.to)
-                        .map(|rest| [from, rest].concat()),
-                    (Match::Suffix(from), name) => name
-                        .strip_suffix(&mapping.to)
-                        .map(|rest| [rest, from].concat()),
-                    _ => break,
+                let Some(source) = mapping.only_source(self.name(position)) else {
+                    continue;
                 };
-                let Some(source) = source else { continue };
                 let target = self.listings[position];
                 let listing = self.listings.entry(source).or_default();
                 listing.shape = listing.shape.wrapping_add(digest((rule, target.shape)));
@@ -147,6 +153,7 @@ impl Entries {
                 }
             }
             if self.len() > most {
+                self.listings.truncate(listed + KEPT_WHEN_CUT);
                 return false;
             }
         }

@@ -11,6 +11,7 @@ mod classes;
 mod clients;
 mod doubt;
 mod entries;
+mod examples;
 mod literals;
 mod names;
 mod plan;

@@ -19,6 +19,8 @@ const MAX_MISSED: usize = 4;
 const MAX_ZONES: usize = 12;
 /// How many names may be pulled back through rewrites, for each name that there was before.
 const PULLED_PER_NAME: usize = 16;
+/// A thorough search may pull back so many besides, since many rules can lead to the same few names.
+const PULLED_BESIDES: usize = 100_000;
 
 /// How a name came up, from the most natural witness to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,7 +145,7 @@ pub fn collect(all: &[&Servers], groups: &[Group], depth: Depth, scope: &Scope) 
     for (at, group) in groups.iter().enumerate() {
         collector.group(at, group);
     }
-    let is_cut = !pull_back(groups, &mut collector.entries);
+    let is_cut = !pull_back(groups, depth, &mut collector.entries);
     Names {
         entries: collector.entries,
         types,
@@ -272,7 +274,7 @@ impl Collector<'_> {
 /// targets are the names of every block with the same key and view, on any side, and the names that belong to no
 /// block. The block's plugins are walked from last to first, and each says which names it would turn into a target.
 /// Those names become targets in turn, which follows a chain of rewrites back to its start. A budget bounds the total.
-fn pull_back(groups: &[Group], entries: &mut Vec<Entry>) -> bool {
+fn pull_back(groups: &[Group], depth: Depth, entries: &mut Vec<Entry>) -> bool {
     /// Blocks on different sides are counterparts if this is equal.
     fn family(block: &Block) -> (Option<(&str, u16)>, Option<&str>) {
         (
@@ -299,14 +301,18 @@ fn pull_back(groups: &[Group], entries: &mut Vec<Entry>) -> bool {
             entries[*at].origin != Origin::Neighbour && seen.insert(entries[*at].name.as_str())
         });
     }
-    let mut budget = entries.len() * PULLED_PER_NAME;
+    let (besides, most_shared) = match depth {
+        Depth::Quick => (0, 4 * MAX_VARIED),
+        Depth::Thorough => (PULLED_BESIDES, usize::MAX),
+    };
+    let mut budget = entries.len() * PULLED_PER_NAME + besides;
     let mut is_whole = true;
     let mut first = 0;
     for of_block in groups.chunk_by(|a, b| std::ptr::eq(a.block, b.block)) {
         let first_group = first;
         let block = of_block[0].block;
         first += of_block.len();
-        let shared = members[&None].iter().take(4 * MAX_VARIED);
+        let shared = members[&None].iter().take(most_shared);
         let mut targets: Vec<usize> = shared
             .chain(
                 members

@@ -1,6 +1,7 @@
 //! What a thorough search is for.
 
 use coreplan_coredns::dns::name;
+use coreplan_coredns::plugin::Matcher;
 
 /// The names that a thorough search covers, and what must hold of its classes. Zones are lower-case, with a final dot.
 #[derive(Clone, Debug)]
@@ -11,6 +12,8 @@ pub struct Scope {
     pub except: Vec<String>,
     /// Each class lies either wholly in such a zone, or wholly outside it.
     pub borders: Vec<String>,
+    /// Likewise, either all names of a class pass such a test, or none does.
+    pub patterns: Vec<Matcher>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +35,7 @@ impl Scope {
             zones: vec![".".into()],
             except: Vec::new(),
             borders: Vec::new(),
+            patterns: Vec::new(),
         }
     }
 

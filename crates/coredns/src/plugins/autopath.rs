@@ -257,12 +257,7 @@ impl Autopath {
         match (self.source_in(block), block.plugin::<Kubernetes>()) {
             (Some("erratic"), _) => vec![ERRATIC_PATH.map(String::from).into()],
             (Some(_), Some(settings)) => {
-                let zones = || {
-                    settings
-                        .zones
-                        .names()
-                        .filter(|zone| !zone.is_empty() && !zone.ends_with(".arpa."))
-                };
+                let zones = || matchers::forward_zones(&settings.zones);
                 let clients = View::new(settings, servers)
                     .sample_clients()
                     .take(matchers::MAX_CLIENTS);
@@ -356,12 +351,7 @@ impl Plugin for Autopath {
             && (view.is_guessing() || view.sample_clients().nth(matchers::MAX_CLIENTS).is_some())
             && view.settings.pods == Pods::Verified
         {
-            for zone in view
-                .settings
-                .zones
-                .names()
-                .filter(|zone| !zone.ends_with(".arpa."))
-            {
+            for zone in matchers::forward_zones(&view.settings.zones) {
                 let test = Match::Suffix(below(&name::join("svc", zone)));
                 let effect = Effect::Unknown("the namespace of the client's Pod");
                 branches.push(Branch::new(test, self.span, effect));

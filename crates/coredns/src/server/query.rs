@@ -14,7 +14,7 @@ pub struct Query {
     pub address: Option<IpAddr>,
     /// By default 53 or, if nothing listens there and the world is open, the first port that is served.
     pub port: Option<u16>,
-    /// Whether a search suffix made the name. Only a name that someone wrote in full is assumed to exist.
+    /// Whether a search suffix or a proof made the name up. Only a name that someone wrote in full is assumed to exist.
     pub from_search: bool,
     /// Whether the client is a pod that was not supplied, and the name ends in the search domain of its namespace.
     pub in_own_namespace: bool,

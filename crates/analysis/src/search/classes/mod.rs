@@ -118,6 +118,9 @@ impl<'a> Builder<'a> {
             parts.push(self.block(site)?);
         }
         parts.extend(scope.mentions().map(|zone| Rc::new(Partition::zone(zone))));
+        for pattern in &scope.patterns {
+            parts.push(self.set(pattern.clone())?);
+        }
         let budget = &mut self.budget;
         let inside = Partition::zones(scope.zones.iter().map(String::as_str), budget)?;
         let left_out = Partition::zones(scope.except.iter().map(String::as_str), budget)?;

@@ -68,12 +68,7 @@ fn invert(mapping: &Mapping, target: &str) -> Vec<String> {
     let to = mapping.to.as_str();
     let mut guesses = match &mapping.from {
         Match::Exact(from) => vec![from.clone()],
-        Match::Prefix(from) => {
-            Vec::from_iter(target.strip_prefix(to).map(|rest| format!("{from}{rest}")))
-        }
-        Match::Suffix(from) => {
-            Vec::from_iter(target.strip_suffix(to).map(|rest| format!("{rest}{from}")))
-        }
+        Match::Prefix(_) | Match::Suffix(_) => Vec::from_iter(mapping.only_source(target)),
         Match::Substring(from) => {
             let once = |(at, _): (usize, &str)| {
                 format!("{}{from}{}", &target[..at], &target[at + to.len()..])

@@ -28,7 +28,14 @@ pub struct Cluster {
     has_imports: bool,
 }
 
-#[derive(Debug, Default)]
+/// The other fields follow from the namespaces.
+impl PartialEq for Cluster {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.namespaces == other.namespaces
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
 pub struct Namespace {
     pub labels: Labels,
     /// False if it is known only from the objects in it.
@@ -40,7 +47,7 @@ pub struct Namespace {
 }
 
 /// Both are keyed by the Service's name.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Catalogue {
     pub services: BTreeMap<String, Arc<Service>>,
     pub slices: BTreeMap<String, Vec<Arc<Slice>>>,
