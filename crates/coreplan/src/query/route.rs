@@ -228,31 +228,32 @@ impl<'a> Route<'a> {
 
     /// The reply of one process for each course that chance can take, with these further outages.
     pub fn replies(self, process: usize, query: &Query, outages: &[Outage]) -> Courses<Reply> {
-        explore(MAX_COURSES, |dice| {
-            let mut session = self.start_during(outages, dice);
-            session.join_midway();
-            let ticket = session.submit(session.now(), process, query.clone());
-            (
-                session.finish(&self.configurations(), ticket),
-                session.into_dice(),
-            )
-        })
+        self.each_course(outages, |session| self.reply_in(session, process, query))
     }
 
     fn ask(self, process: usize, query: &Query) -> Answer {
         let ask_in = |session: &mut Session| {
-            let ticket = session.submit(session.now(), process, query.clone());
-            let reply = session.finish(&self.configurations(), ticket);
+            let reply = self.reply_in(session, process, query);
             Answer::among(&self.processes(), process, query, reply)
         };
-        if let Some(session) = self.session {
-            return ask_in(&mut session.borrow_mut());
+        match self.session {
+            Some(session) => ask_in(&mut session.borrow_mut()),
+            None => Answer::of_courses(self.each_course(&[], ask_in)),
         }
-        Answer::of_courses(explore(MAX_COURSES, |dice| {
-            let mut session = self.start(dice);
+    }
+
+    /// What `ask` gets from a fresh session, for each course that chance can take.
+    fn each_course<T>(self, outages: &[Outage], ask: impl Fn(&mut Session) -> T) -> Courses<T> {
+        explore(MAX_COURSES, |dice| {
+            let mut session = self.start_during(outages, dice);
             session.join_midway();
-            (ask_in(&mut session), session.into_dice())
-        }))
+            (ask(&mut session), session.into_dice())
+        })
+    }
+
+    fn reply_in(self, session: &mut Session, process: usize, query: &Query) -> Reply {
+        let ticket = session.submit(session.now(), process, query.clone());
+        session.finish(&self.configurations(), ticket)
     }
 }
 

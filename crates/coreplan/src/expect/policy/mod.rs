@@ -3,17 +3,17 @@
 //! The search splits the zone's names into classes that the servers treat alike. One name of each is asked with every
 //! type, from every network and at every listener that anything tells apart.
 
+mod assumptions;
 mod blind_spots;
 mod queries;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 
 use coreplan_analysis::search::{Purpose, Scope, Search};
 use coreplan_analysis::server_text;
-use coreplan_coredns::dns::{ResponseCode, codes};
+use coreplan_coredns::dns::ResponseCode;
 use coreplan_coredns::plugins::forward::routes_in;
-use coreplan_coredns::plugins::kubernetes;
 use coreplan_coredns::server::{Act, Outcome, Query, Reply};
 use coreplan_coredns::world::{Outage, UpstreamName, UpstreamState};
 use coreplan_sources::Error;
@@ -25,6 +25,7 @@ use super::destination::Upstreams;
 use super::judge::{self, Failure};
 use super::run::Judged;
 use crate::query::{Answer, Route};
+use assumptions::Assumptions;
 use blind_spots::BlindSpots;
 use queries::{Queries, Target};
 
@@ -81,6 +82,8 @@ struct Finding {
     failures: Vec<Failure>,
     answer: Answer,
     example: Circumstances,
+    /// The replies of upstreams that it takes.
+    passing: Vec<Outage>,
 }
 
 struct Prover<'a> {
@@ -94,6 +97,7 @@ struct Prover<'a> {
     blind_spots: BlindSpots,
     /// The kinds of reply that have been judged.
     judged: HashSet<u64>,
+    assumptions: Assumptions,
     asked: usize,
     answers: Vec<Answer>,
     /// The first query of which it cannot be told whether it passes.
@@ -129,6 +133,7 @@ pub(super) fn prove(
         passes: passes(route),
         blind_spots: BlindSpots::new(route, &search, &scope, test),
         judged: HashSet::new(),
+        assumptions: Assumptions::default(),
         asked: 0,
         answers: Vec::new(),
         open: None,
@@ -136,7 +141,7 @@ pub(super) fn prove(
     // The queries after a counter-example are asked too, since they show which lines the policy reaches.
     let mut refutation = None;
     for (target, query) in queries.iter().take(MAX_QUERIES) {
-        let finding = prover.try_query(target, &query, &[]);
+        let finding = prover.try_either_way(target, query);
         refutation = refutation.or(finding);
     }
     if queries.len() > MAX_QUERIES {
@@ -164,6 +169,20 @@ fn passes(route: Route) -> HashMap<Span, Vec<ResponseCode>> {
 }
 
 impl Prover<'_> {
+    /// Of all the Services that a zone's names can stand for, some exist and some do not. So a query that rests on an
+    /// assumption is asked again, this time assuming only the objects whose names a rule writes in full.
+    fn try_either_way(&mut self, target: &Target, mut query: Query) -> Option<Finding> {
+        let finding = self.try_query(target, &query, &[]);
+        let assumed = self.assumptions.take_observed();
+        if finding.is_some() || assumed.is_empty() {
+            return finding;
+        }
+        query.from_search = true;
+        let finding = self.try_query(target, &query, &[]);
+        self.assumptions.compare_observed_with(&assumed);
+        finding
+    }
+
     /// Gives a counter-example if the query is one, when the upstreams in `passing` give those replies.
     fn try_query(&mut self, target: &Target, query: &Query, passing: &[Outage]) -> Option<Finding> {
         let outages = [&self.outages, passing].concat();
@@ -183,6 +202,7 @@ impl Prover<'_> {
                 return None;
             }
             self.blind_spots.observe(&course.result);
+            self.assumptions.observe(&course.result);
             is_new |= self
                 .judged
                 .insert(queries::kind_of(query, &course.result, passing));
@@ -277,6 +297,7 @@ impl Prover<'_> {
                 failures,
                 answer,
                 example,
+                passing: passing.to_vec(),
             };
             self.answers.push(finding.answer.clone());
             if finding.failures.iter().any(|failure| failure.is_certain) {
@@ -314,21 +335,11 @@ impl Prover<'_> {
         } else {
             Verdict::Undecided
         };
-        let mut assumptions = BTreeSet::from_iter(
-            self.answers
-                .iter()
-                .flat_map(|answer| answer.assumptions.clone()),
-        );
-        let cluster = self.route.cluster.servers.world.cluster.as_ref();
-        let asks_cluster = self
-            .answers
-            .iter()
-            .any(|answer| answer.answered_by == Some(kubernetes::SPEC.name));
-        if asks_cluster && !cluster.is_some_and(|cluster| cluster.is_dump()) {
-            assumptions.insert(
-                "no Service that was not supplied is an ExternalName (--cluster FILE)".into(),
-            );
-        }
+        let assumptions = if is_refuted {
+            Vec::new()
+        } else {
+            self.assumptions.behind(&self.answers, self.route)
+        };
         let (reply, example) = finding
             .map(|finding| (finding.answer, finding.example))
             .unzip();
@@ -340,11 +351,7 @@ impl Prover<'_> {
                 verdict,
                 queries: self.asked,
                 example,
-                assumptions: if is_refuted {
-                    Vec::new()
-                } else {
-                    assumptions.into_iter().collect()
-                },
+                assumptions,
             }),
         }
     }
@@ -357,7 +364,7 @@ impl Finding {
             client,
             configuration,
             server,
-            outages,
+            ..
         } = &self.example;
         let mut text = format!(
             "{} {} from {client} to {server}",
@@ -366,14 +373,16 @@ impl Finding {
         if *configuration != route.cluster.configuration.name {
             text += &format!(" of {configuration}");
         }
-        if !outages.is_empty() {
-            let replies = outages.iter().map(|outage| {
-                let (upstream, code) = outage.rsplit_once('=').unwrap_or_default();
-                match codes::rcode(code) {
-                    Some(ResponseCode::NoError) => format!("{upstream} has no records"),
-                    _ => format!("{upstream} answers {code}"),
-                }
-            });
+        if !self.passing.is_empty() {
+            let replies = self
+                .passing
+                .iter()
+                .map(|Outage { upstream, state }| match state {
+                    UpstreamState::Replies(ResponseCode::NoError) => {
+                        format!("{upstream} has no records")
+                    }
+                    _ => format!("{upstream} answers {state}"),
+                });
             text += &format!(", if {}", Vec::from_iter(replies).join(" and "));
         }
         text

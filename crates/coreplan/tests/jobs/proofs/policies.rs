@@ -43,10 +43,11 @@ fn leaks_are_found_wherever_they_hide() {
             "template IN A corp.test {{\n{lines}\nfallthrough\n}}"
         ))
     };
-    let into_cluster = |front: &str| {
-        let rewrite =
-            format!(r"rewrite name regex ^({front})\.corp\.test\.$ {{1}}.shop.svc.cluster.local");
-        root(&(rewrite + "\nkubernetes cluster.local {\nfallthrough\n}"))
+    let into_cluster = |service: &str, falling: &str| {
+        root(&format!(
+            "rewrite name regex ^([a-z]+)\\.corp\\.test\\.$ {service}.shop.svc.cluster.local
+            kubernetes cluster.local {{\nfallthrough {falling}\n}}"
+        ))
     };
     let before = |block: &str| format!("{block}\n{}", root(""));
     let cases = [
@@ -128,12 +129,10 @@ fn leaks_are_found_wherever_they_hide() {
             ),
             "undecided: Corefile:3: the search cannot cover a test of `server_ip()`",
         ),
-        (into_cluster("[a-z]+"), "passes"),
-        // No Service has a name of this form, so it falls through.
-        (
-            into_cluster("[a-z.]+"),
-            "counter-example: a.a.a.corp.test. A",
-        ),
+        (into_cluster("{1}", "in-addr.arpa"), "passes"),
+        (into_cluster("web", ""), "passes"),
+        // Not every name has a Service, and the others fall through.
+        (into_cluster("{1}", ""), "counter-example: a.corp.test. A"),
         (
             ". {\nforward . /etc/resolv.conf\n}".into(),
             "undecided: corp.test. A",
@@ -274,6 +273,30 @@ fn one_alias_among_many_records_is_found() {
         let found = gist(result);
         assert!(found.starts_with(expected), "{found}");
     }
+}
+
+#[test]
+fn a_proof_assumes_only_the_services_that_are_written_out() {
+    for (service, expected) in [("{1}", 0), ("web", 1)] {
+        let corefile = root(&format!(
+            "rewrite name regex ^([a-z]+)\\.corp\\.test\\.$ {service}.shop.svc.cluster.local
+            kubernetes cluster.local"
+        ));
+        let assumptions = run(&corefile, INSIDE).unwrap().proof.unwrap().assumptions;
+        let about_shop = assumptions
+            .iter()
+            .filter(|text| text.starts_with("Service shop/"));
+        assert_eq!(about_shop.count(), expected, "{assumptions:?}");
+    }
+}
+
+#[test]
+fn many_rules_may_lead_to_the_same_names() {
+    let rule =
+        |team| format!("rewrite name suffix .t{team}.corp.test .svc.cluster.local answer auto\n");
+    let lines = (0..80).map(rule).collect::<String>() + "kubernetes cluster.local";
+    let policy = "{name: '*.corp.test', type: A, never_forwarded_to: public}";
+    assert_eq!(gist(run(&root(&lines), policy)), "passes");
 }
 
 #[test]
