@@ -20,7 +20,7 @@ inputs:
       resilience, gained, ttl or never).
     default: lost
   expect:
-    description: Zones and files whose changes are intended, one a line. A DNS-Expect commit trailer does the same.
+    description: Zones, patterns and files whose changes are intended, one a line, as in a DNS-Expect commit trailer.
     default: ""
   traffic:
     description: Query logs that an earlier step fetched, one path a line. The summary then weighs each change by them.

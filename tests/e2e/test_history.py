@@ -79,6 +79,18 @@ def test_the_trailer_that_a_failure_prints_lets_it_pass_from_any_folder(folder):
     folder.write({"dns/Corefile": template}).run("coreplan diff --base main", status=1)
 
 
+def test_a_trailer_may_hold_a_pattern_with_a_comma(folder):
+    old = ".:53 {\n    forward . 10.0.0.53\n}\n"
+    new = old.replace("{\n", "{\n    rewrite name regex ^db[0-9]{1,2}\\. db.example.org\n")
+    repository(folder, {"Corefile": old}).write({"Corefile": new})
+    trailer = folder.run("coreplan diff --base main", status=1).stdout.splitlines()[-1]
+    assert trailer == r"DNS-Expect: /^db[0-9]{1,2}\./"
+    folder.run(r"coreplan diff --base main --expect '/^db[0-9]{1,2}\./'")
+    assert "regular expression" in folder.run("coreplan diff --base main --expect '/(/'", status=2).stderr
+    folder.run("git commit -qaF -", stdin=f"Pool the databases\n\n{trailer}\n")
+    folder.run("coreplan diff --base main")
+
+
 def test_via_runs_in_an_export_of_each_side(folder):
     script = "#!/bin/sh\ntouch left-behind\ncat link\n"
     folder.write({"site/render": script, "site/text.in": SOUND}).run("chmod +x site/render && ln -s text.in site/link")

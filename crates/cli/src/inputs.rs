@@ -77,6 +77,16 @@ pub fn or_here(paths: &[String]) -> Vec<String> {
     }
 }
 
+/// The values in one `--expect` or `DNS-Expect` trailer. A pattern stands alone, since it may hold a comma or a backslash.
+pub fn declarations(list: &str) -> Vec<String> {
+    if list.starts_with('/') && list.ends_with('/') {
+        return vec![list.into()];
+    }
+    list.split(',')
+        .map(|value| portable(value.trim()))
+        .collect()
+}
+
 /// Leaves the project for the operating system to free. Freeing a large one piece by piece takes a fifth of the run.
 pub fn left_to_exit(project: Project) -> &'static Project {
     Box::leak(Box::new(project))

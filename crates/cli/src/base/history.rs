@@ -5,6 +5,7 @@ use std::path::Path;
 use coreplan::Error;
 
 use crate::git::output;
+use crate::inputs;
 
 /// The last commit that `reference` shares with HEAD.
 pub fn merge_base(top: &Path, reference: &str) -> Result<String, Error> {
@@ -48,9 +49,6 @@ pub fn declared(top: &Path, base: &str) -> Result<Vec<String>, Error> {
         &["log", "--reverse", format, &format!("{base}..HEAD"), "--"],
     )?
     .unwrap_or_default();
-    let values = log.split(['\n', ',']).map(str::trim);
-    Ok(values
-        .filter(|value| !value.is_empty())
-        .map(String::from)
-        .collect())
+    let values = log.lines().map(str::trim).flat_map(inputs::declarations);
+    Ok(values.filter(|value| !value.is_empty()).collect())
 }

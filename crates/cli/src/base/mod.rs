@@ -55,16 +55,23 @@ impl<'a> Base<'a> {
         })
     }
 
+    /// The files at the base, and as they are now.
+    pub fn versions(&self) -> Result<[Project; 2], Error> {
+        let before = self.before()?;
+        let after = self.after(&before)?;
+        Ok([before, after])
+    }
+
     pub fn before(&self) -> Result<Project, Error> {
         if let Some(command) = self.via {
             let mut export = Export::new()?;
             self.commit.export(&mut export)?;
             self.old_disk.set_stdin(&self.run(command, export)?);
         }
-        self.open(self.commit.clone())
+        self.open(self.commit.clone(), Project::open)
     }
 
-    pub fn after(&self) -> Result<Project, Error> {
+    fn after(&self, before: &Project) -> Result<Project, Error> {
         // A path may be new or deleted, but one that neither side has is a mistake, and opening it says so.
         for path in &self.paths {
             if self.commit.read(path)?.is_none() && self.disk.read(path)?.is_none() {
@@ -80,7 +87,9 @@ impl<'a> Base<'a> {
             export.copy_checkout(self.commit.top())?;
             self.disk.set_stdin(&self.run(command, export)?);
         }
-        self.open(self.disk.clone())
+        self.open(self.disk.clone(), |files, paths, settings| {
+            before.open_version(files, paths, settings)
+        })
     }
 
     /// Runs `command` in the folder of `export` that stands for the working one.
@@ -94,9 +103,13 @@ impl<'a> Base<'a> {
     }
 
     /// Opens those of the paths that `files` has.
-    fn open(&self, files: Arc<dyn Files>) -> Result<Project, Error> {
+    fn open(
+        &self,
+        files: Arc<dyn Files>,
+        open: impl Fn(Arc<dyn Files>, &[String], &Settings) -> Result<Project, Error>,
+    ) -> Result<Project, Error> {
         if self.via.is_some() {
-            return Project::open(files, &via::stdin(), &self.settings);
+            return open(files, &via::stdin(), &self.settings);
         }
         let mut present = Vec::new();
         for path in &self.paths {
@@ -107,6 +120,6 @@ impl<'a> Base<'a> {
         if present.is_empty() {
             return Project::open(Arc::new(MemoryFiles::default()), &[], &Settings::default());
         }
-        Project::open(files, &present, &self.settings)
+        open(files, &present, &self.settings)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use coreplan::diff::{ChangeClass, Diff, DiffOptions};
 use coreplan::query::Outage;
 use coreplan::traffic::Traffic;
-use coreplan::{Error, Project, Settings};
+use coreplan::{Error, Project};
 
 use super::Status;
 use crate::base::Base;
@@ -30,8 +30,8 @@ pub struct Args {
     /// The CoreDNS release of OLD, if it is not that of NEW
     #[arg(long, value_name = "VERSION", conflicts_with_all = ["to", "base"])]
     from: Option<String>,
-    /// Changes to names in this zone, or unverified and unapplied edits in this file, are intended and do not fail
-    #[arg(long, value_name = "ZONE|PATH", value_delimiter = ',')]
+    /// Changes to names in this zone or /PATTERN/, or unverified and unapplied edits in this file, do not fail
+    #[arg(long, value_name = "ZONE|PATH")]
     expect: Vec<String>,
     /// The mildest class that gives exit status 1
     #[arg(
@@ -138,7 +138,7 @@ impl Args {
         options.expect = self
             .expect
             .iter()
-            .map(|value| inputs::portable(value))
+            .flat_map(|list| inputs::declarations(list))
             .collect();
         if let Some(target) = &self.to {
             let project = self.via.open(
@@ -180,7 +180,7 @@ impl Args {
         let base = Base::new(reference, &paths, &self.settings, self.via.via.as_deref())?;
         options.declared = base.commit.declared()?;
         options.unavailable = base.commit.unavailable(&paths);
-        Ok([base.before()?, base.after()?])
+        base.versions()
     }
 
     /// OLD and NEW. With `--via`, they are the folders in which the command runs.
@@ -192,16 +192,17 @@ impl Args {
         let mut settings = self.settings.settings();
         settings.select.clear();
         let disk = self.settings.disk(&self.paths, &[]);
-        let open = |path: &str, settings: &Settings| match &self.via.via {
-            Some(command) => Project::open(
-                via::disk(command, Path::new(path), &self.settings)?,
-                &via::stdin(),
-                settings,
-            ),
-            None => Project::open(disk.clone(), &[inputs::portable(path)], settings),
+        let input = |path: &str| match &self.via.via {
+            Some(command) => via::disk(command, Path::new(path), &self.settings)
+                .map(|disk| (disk, via::stdin().to_vec())),
+            None => Ok((disk.clone(), vec![inputs::portable(path)])),
         };
         let mut old_settings = settings.clone();
         old_settings.coredns = self.from.clone().or(old_settings.coredns);
-        Ok([open(old, &old_settings)?, open(new, &settings)?])
+        let (files, paths) = input(old)?;
+        let before = Project::open(files, &paths, &old_settings)?;
+        let (files, paths) = input(new)?;
+        let after = before.open_version(files, &paths, &settings)?;
+        Ok([before, after])
     }
 }

@@ -2,6 +2,8 @@
 
 pub mod resilience;
 
+use std::collections::BTreeSet;
+
 use coreplan_analysis::search::{Origin, Probe, Search, Subject};
 use coreplan_analysis::{Loaded, server_text};
 use coreplan_coredns::dns::{RecordType, codes, name};
@@ -11,6 +13,7 @@ use coreplan_coredns::server::{Query, Reason, Reply};
 use super::cause::{CauseFinder, overtaking};
 use super::classify::{self, ReplyWorth, worth_of};
 use super::clients::Networks;
+use super::declarations::Declarations;
 use super::edits::Edits;
 use super::expectations::Expectations;
 use super::gaps::Gaps;
@@ -36,10 +39,14 @@ pub fn compare(sides: Sides, expectations: &Expectations, traffic: Option<&Traff
 
     let mut rows = Vec::new();
     if !buckets.is_empty() {
+        let positions =
+            BTreeSet::from_iter(buckets.iter().flat_map(|(_, bucket)| bucket.subjects()));
+        let changed = Vec::from_iter(positions.into_iter().map(|at| &search.subjects[at]));
         let writer = Rows {
             sides,
             search: &search,
             expectations,
+            declarations: Declarations::new(sides, &search, &changed),
             networks: Networks::new(sides),
         };
         rows.extend(buckets.into_iter().map(|(key, bucket)| Row {
@@ -110,6 +117,7 @@ struct Rows<'a> {
     sides: Sides<'a>,
     search: &'a Search,
     expectations: &'a Expectations<'a>,
+    declarations: Declarations<'a>,
     networks: Networks,
 }
 
@@ -141,7 +149,7 @@ impl Rows<'_> {
         let is_named = written
             .clone()
             .all(|subject| self.expectations.zones.contains(&subject.name));
-        let mut expect = describe::zones(self.search, &subjects);
+        let mut expect = self.declarations.covering(&subjects);
         if is_side_effect {
             let zones = std::mem::take(&mut expect);
             expect.extend(written.map(|subject| describe::bare(&subject.name).to_string()));

@@ -9,7 +9,7 @@ use coreplan_syntax::{SourceId, Span};
 
 use super::classify::are_same;
 use super::edits::Edits;
-use super::{Cause, NEW, OLD, Sides};
+use super::{Cause, NEW, OLD, Sides, reach};
 
 /// Each trial loads the configuration again. Past this many, the traces alone decide.
 const MAX_TRIALS: usize = 16;
@@ -27,6 +27,8 @@ pub enum Culprit {
 pub struct CauseFinder<'a> {
     sides: Sides<'a>,
     edits: &'a Edits<'a>,
+    /// Whether one edit is all that differs, so that no trial is needed.
+    has_one_cause: bool,
     /// A side with one edit undone, if that starts.
     trials: HashMap<usize, Option<Loaded>>,
     /// The lines of each side's hosts and zone files, once they are needed.
@@ -88,6 +90,7 @@ impl<'a> CauseFinder<'a> {
         Self {
             sides,
             edits,
+            has_one_cause: edits.all.len() == 1 && reach::have_same_surroundings(sides, &[]),
             trials: HashMap::new(),
             data: [None, None],
             involved: HashSet::new(),
@@ -96,6 +99,10 @@ impl<'a> CauseFinder<'a> {
 
     /// `replies` must have their full traces.
     pub fn culprit(&mut self, queries: &[Query; 2], replies: &[Reply; 2]) -> Culprit {
+        if self.has_one_cause {
+            self.involved.insert(0);
+            return Culprit::Edit(0);
+        }
         let parted = parted(replies);
         let mut partly = None;
         let mut untried = None;

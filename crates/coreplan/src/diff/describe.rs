@@ -1,8 +1,8 @@
 //! Puts a change in a few words.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
-use coreplan_analysis::search::{Origin, Search, Subject};
+use coreplan_analysis::search::{Origin, Subject};
 use coreplan_coredns::dns::{Message, ResponseCode, codes, name, record};
 use coreplan_coredns::server::{Outcome, Reply};
 use indexmap::IndexSet;
@@ -11,7 +11,6 @@ use super::ChangeClass;
 use super::classify::{ReplyWorth, sections, source, worth_of};
 
 pub const MAX_NAMES: usize = 20;
-const MAX_ZONES: usize = 10;
 
 /// A name as people write it.
 pub fn bare(name: &str) -> &str {
@@ -50,31 +49,6 @@ pub fn names(subjects: &[&Subject]) -> (Vec<String>, usize) {
     }
     let count = names.len() + unlisted;
     (names.into_iter().take(MAX_NAMES).collect(), count)
-}
-
-/// The fewest zones that hold all of `subjects`, for an author to declare. Many are replaced by one above them all.
-pub fn zones(search: &Search, subjects: &[&Subject]) -> Vec<String> {
-    let all: BTreeSet<&str> = subjects
-        .iter()
-        .map(|subject| search.extent(subject))
-        .collect();
-    zones_holding(&all)
-}
-
-/// Like [`zones`], for names that have their final dots.
-pub fn zones_holding(all: &BTreeSet<&str>) -> Vec<String> {
-    let is_outermost = |zone: &&str| {
-        name::ancestors(zone)
-            .skip(1)
-            .all(|above| !all.contains(above))
-    };
-    let mut zones: Vec<&str> = all.iter().copied().filter(is_outermost).collect();
-    if zones.len() > MAX_ZONES {
-        let common = name::ancestors(zones[0])
-            .find(|above| zones.iter().all(|zone| name::is_in(zone, above)));
-        zones = vec![common.unwrap_or(".")];
-    }
-    zones.into_iter().map(|zone| bare(zone).into()).collect()
 }
 
 /// How much a summary says of one reply.

@@ -1,9 +1,11 @@
 //! The changes that an author has declared, with `--expect` or a `DNS-Expect` trailer.
 
 use coreplan_coredns::dns::name;
+use coreplan_coredns::go::regex::Pattern;
 use coreplan_sources::Error;
 use coreplan_syntax::path;
 
+use super::declarations::{between_slashes, compile};
 use super::pairs::{Projects, shared};
 use super::{ChangeClass, Diff, DiffOptions, NEW, OLD};
 
@@ -13,6 +15,7 @@ pub struct Expectations<'a> {
     values: Vec<String>,
     /// In lower case, with a final dot.
     pub zones: Vec<String>,
+    pub patterns: Vec<Pattern>,
     /// The real path of the repository's top, at which a trailer's path starts.
     top: String,
 }
@@ -20,6 +23,12 @@ pub struct Expectations<'a> {
 impl<'a> Expectations<'a> {
     pub fn new(projects: Projects<'a>, options: &DiffOptions) -> Result<Self, Error> {
         for value in &options.expect {
+            if between_slashes(value).is_some_and(|expression| compile(expression).is_none()) {
+                let message = format!("`{value}` is not a valid regular expression");
+                return Err(
+                    Error::new(message).with_help("write it as in a Corefile, between slashes")
+                );
+            }
             let exists = projects
                 .iter()
                 .any(|project| matches!(project.files.read(value), Ok(Some(_))));
@@ -41,6 +50,10 @@ impl<'a> Expectations<'a> {
         Ok(Self {
             projects,
             zones: values.iter().filter_map(|value| zone(value)).collect(),
+            patterns: values
+                .iter()
+                .filter_map(|value| compile(between_slashes(value)?))
+                .collect(),
             values,
             top,
         })
@@ -48,6 +61,7 @@ impl<'a> Expectations<'a> {
 
     pub fn covers_name(&self, asked: &str) -> bool {
         self.zones.iter().any(|zone| name::is_in(asked, zone))
+            || self.patterns.iter().any(|pattern| pattern.is_match(asked))
     }
 
     /// Marks the unverified and unapplied edits and the removals that were declared, and says how to declare the rest.

@@ -10,6 +10,7 @@ mod cause;
 mod classify;
 mod clients;
 mod compare;
+mod declarations;
 mod describe;
 mod edits;
 mod expectations;
@@ -50,7 +51,7 @@ pub use unapplied::delivery::Delivery;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DiffOptions {
-    /// Zones in which changes are intended, and files in which an unverified or unapplied edit is.
+    /// Zones and `/PATTERN/`s in which changes are intended, and files in which an unverified or unapplied edit is.
     pub expect: Vec<String>,
     /// Like `expect`, for the values of `DNS-Expect` trailers. One that names nothing is no error.
     pub declared: Vec<String>,
@@ -125,7 +126,7 @@ impl Project {
             states.push((path, state));
         }
         let before = Changed::new(&self.files, states);
-        Project::open(Arc::new(before), &self.paths, &self.settings)?
+        self.open_version(Arc::new(before), &self.paths, &self.settings)?
             .during(&self.outages())
             .diff(self, options)
     }
@@ -139,7 +140,9 @@ impl Project {
             settings.platform = Some(target.into());
         }
         let mut diff = self.diff(
-            &Project::open(self.files.clone(), &self.paths, &settings)?.during(&self.outages()),
+            &self
+                .open_version(self.files.clone(), &self.paths, &settings)?
+                .during(&self.outages()),
             options,
         )?;
         releases::note_guessed_origins(self, &mut diff);

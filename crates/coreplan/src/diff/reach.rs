@@ -5,13 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use coreplan_analysis::search::{Purpose, Scope, may_reenter};
 use coreplan_coredns::Servers;
 use coreplan_coredns::server::{Block, Listener};
-use coreplan_coredns::world::Cluster;
-use coreplan_coredns::world::cluster::Catalogue;
 
 use super::cause::data_files;
 use super::edits::Edits;
 use super::expectations::Expectations;
-use super::{NEW, OLD, Sides};
+use super::{NEW, OLD, Sides, declarations};
 
 /// Each block is asked about each edited zone, so the search covers every name once there are more zones than this.
 const MAX_ZONES: usize = 64;
@@ -19,6 +17,11 @@ const MAX_ZONES: usize = 64;
 pub fn scope(sides: Sides, edits: &Edits, expectations: &Expectations) -> Scope {
     let mut scope = Scope::new(Purpose::Comparison);
     scope.borders.clone_from(&expectations.zones);
+    scope.patterns = expectations
+        .patterns
+        .iter()
+        .map(declarations::matcher)
+        .collect();
     if let Some(zones) = edited_zones(sides, edits)
         && have_same_surroundings(sides, &zones)
         && (zones.is_empty() || !sides.iter().any(|side| may_lead_to(&side.servers, &zones)))
@@ -47,12 +50,8 @@ fn edited_zones(sides: Sides, edits: &Edits) -> Option<Vec<String>> {
 }
 
 /// Whether all that a block outside `zones` can depend on is the same.
-fn have_same_surroundings(sides: Sides, zones: &[String]) -> bool {
+pub fn have_same_surroundings(sides: Sides, zones: &[String]) -> bool {
     let [old, new] = sides.map(|side| &side.servers);
-    let have_same_objects = match (&old.world.cluster, &new.world.cluster) {
-        (Some(before), Some(after)) => are_equal(before, after),
-        (before, after) => before.is_none() && after.is_none(),
-    };
     let [before, after] = [&old.world, &new.world];
     old.release == new.release
         && old.gaps.is_empty()
@@ -64,7 +63,7 @@ fn have_same_surroundings(sides: Sides, zones: &[String]) -> bool {
         && listeners(old, zones) == listeners(new, zones)
         && files(old) == files(new)
         && data_files(sides[OLD]).collect::<BTreeSet<_>>() == data_files(sides[NEW]).collect()
-        && have_same_objects
+        && before.cluster == after.cluster
 }
 
 /// Each listener, with the views that it tries in turn for each zone but `zones`.
@@ -113,20 +112,6 @@ fn files(servers: &Servers) -> BTreeMap<&str, (Option<bool>, Option<&str>)> {
             )
         })
         .collect()
-}
-
-fn are_equal(old: &Cluster, new: &Cluster) -> bool {
-    let same = |a: &Catalogue, b: &Catalogue| a.services == b.services && a.slices == b.slices;
-    old.namespaces().count() == new.namespaces().count()
-        && old
-            .namespaces()
-            .zip(new.namespaces())
-            .all(|((name, a), (other, b))| {
-                (name, &a.labels, a.is_declared, &a.pods)
-                    == (other, &b.labels, b.is_declared, &b.pods)
-                    && same(&a.local, &b.local)
-                    && same(&a.imported, &b.imported)
-            })
 }
 
 /// Whether a query for a name outside `zones` may enter the server again under a name inside them.

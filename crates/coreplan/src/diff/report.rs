@@ -33,7 +33,7 @@ pub struct Diff {
     pub gaps: Vec<Note>,
     /// What was taken for granted, each with the flag that would settle it.
     pub assumptions: Vec<String>,
-    /// The zones and paths that `--expect` and the `DNS-Expect` trailers name.
+    /// The zones, patterns and paths that `--expect` and the `DNS-Expect` trailers name.
     pub declared: Vec<String>,
     /// How much the logs hold by which the changes were weighed, if any were given.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -14,6 +14,7 @@ use coreplan_syntax::Span;
 use super::answers::witness;
 use super::cause::CauseFinder;
 use super::classify::{self, CatchAlls, ReplyWorth, source, worth_of};
+use super::declarations;
 use super::describe::{self, MAX_NAMES};
 use super::expectations::Expectations;
 use super::gaps::Gaps;
@@ -302,5 +303,5 @@ fn name_row(change: &mut Difference, batches: &[Batch]) {
     change.names = shown.map(|name| describe::bare(name).into()).collect();
     change.name_count = names.len();
     change.types = types.into_iter().map(codes::type_text).collect();
-    change.expect = describe::zones_holding(&names);
+    change.expect = declarations::zones_holding(&names);
 }

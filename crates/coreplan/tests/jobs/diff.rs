@@ -1,4 +1,4 @@
-use coreplan::diff::{Diff, DiffOptions};
+use coreplan::diff::{ChangeClass, Diff, DiffOptions};
 use coreplan::text::Color;
 use serde_json::{Value, json};
 
@@ -450,6 +450,37 @@ fn a_declared_zone_does_not_cover_the_rest_of_a_pattern() {
         );
         assert_eq!(found.worst().is_none(), is_declared, "{zone}");
     }
+}
+
+#[test]
+fn a_rule_that_takes_names_in_every_zone_is_declared_by_its_pattern() {
+    let cases = [
+        (r"regex (.*)\.old\.lan {1}.new.lan", r"/(.*)\.old\.lan/"),
+        ("prefix db-1 sql-1", "/^db-1/"),
+        ("substring .old. .new.", r"/\.old\./"),
+    ];
+    for (rule, value) in cases {
+        let new = with(&format!("rewrite name {rule}"));
+        assert_eq!(diff(&with(""), &new).undeclared(ChangeClass::Ttl), [value]);
+        let declared = |new: &str| {
+            let options = json!({"expect": [value]});
+            compare(&[("Corefile", &with(""))], &[("Corefile", new)], options)
+        };
+        assert_eq!(declared(&new).worst(), None, "{rule}");
+        let with_another_change = new.replace("10.0.0.1", "10.0.0.2");
+        assert_eq!(
+            declared(&with_another_change).undeclared(ChangeClass::Ttl),
+            ["."]
+        );
+    }
+}
+
+#[test]
+fn a_declared_pattern_does_not_cover_the_rest_of_a_zone() {
+    let [old, new] = ["10.0.0.2", "10.0.0.3"].map(|to| format!("lan {{\nforward . {to}\n}}\n"));
+    let options = json!({"expect": [r"/^[^_]*\.?lan\.$/"]});
+    let found = compare(&[("Corefile", &old)], &[("Corefile", &new)], options);
+    assert_eq!(found.undeclared(ChangeClass::Ttl), ["lan"]);
 }
 
 #[test]

@@ -81,6 +81,14 @@ fn route(answer: &Answer) -> String {
     format!("{:?}", (plugin, upstreams, lack))
 }
 
+/// Whether a zone, or a pattern between slashes, holds the name.
+fn declares(value: &str, asked: &str) -> bool {
+    match value.strip_prefix('/').and_then(|it| it.strip_suffix('/')) {
+        Some(pattern) => regex::Regex::new(pattern).unwrap().is_match(asked),
+        None => name::is_in(asked, &name::fqdn(value)),
+    }
+}
+
 fn compare(old: &str, new: &str) -> Diff {
     project(old)
         .diff(&project(new), &DiffOptions::default())
@@ -149,10 +157,7 @@ fn complete_comparisons_miss_nothing(cases: usize, longest: usize) {
                 .iter()
                 .filter(|change| change.class != ChangeClass::Ttl);
             let is_reported = rows.any(|change| {
-                let is_declared = change
-                    .expect
-                    .iter()
-                    .any(|zone| name::is_in(asked, &name::fqdn(zone)));
+                let is_declared = change.expect.iter().any(|value| declares(value, asked));
                 let shown =
                     [&change.before, &change.after].map(|answer| answer.as_ref().map(route));
                 is_declared && shown == [Some(route(&before)), Some(route(&after))]

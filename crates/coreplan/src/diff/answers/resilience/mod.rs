@@ -19,6 +19,7 @@ use coreplan_coredns::server::Reply;
 use coreplan_sources::Error;
 
 use crate::diff::answers::witness;
+use crate::diff::declarations::Declarations;
 use crate::diff::edits::Edits;
 use crate::diff::expectations::Expectations;
 use crate::diff::pairs::Projects;
@@ -174,7 +175,7 @@ impl Rehearsals<'_> {
         let [before, after] = finding.replies;
         let mut change = Difference {
             expected: group.is_expected,
-            expect: describe::zones(search, &subjects),
+            expect: Declarations::new(self.sides, search, &subjects).covering(&subjects),
             names,
             name_count,
             types: vec![codes::type_text(group.probe.record_type)],
