@@ -289,3 +289,28 @@ fn a_comment_in_one_quoted_corefile_does_not_reach_another_on_its_line() {
     );
     assert_eq!(lines(&report, "not-in-release"), [1]);
 }
+
+#[test]
+fn a_byte_order_mark_in_a_data_file_is_named_where_it_does_harm() {
+    let soa = "60 SOA ns admin 1 1 1 1 1\n";
+    let cases = [
+        ("hosts", "10.0.0.1 a.lan\n".to_string(), true),
+        ("hosts", "# The office\n10.0.0.1 a.lan\n".into(), false),
+        ("file", format!("@ {soa}"), true),
+        ("file", format!("$ORIGIN lan.\n@ {soa}"), true),
+    ];
+    for (plugin, text, is_harmful) in cases {
+        let corefile = format!("lan {{\n{plugin} data\n}}\n");
+        let marked = format!("\u{feff}{text}");
+        let project = open(&[("Corefile", &corefile), ("data", &marked)], json!({}));
+        let mut findings = project.check().unwrap().findings;
+        findings.retain(|it| it.severity > Severity::Note);
+        assert_eq!(findings.len(), usize::from(is_harmful), "{text}");
+        assert!(
+            findings
+                .iter()
+                .all(|it| it.message.contains("byte order mark")),
+            "{findings:?}"
+        );
+    }
+}

@@ -2,6 +2,7 @@
 
 mod advice;
 mod assist;
+mod block_lists;
 mod chains;
 mod check;
 mod diff;

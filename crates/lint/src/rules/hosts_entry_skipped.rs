@@ -8,7 +8,7 @@ use coreplan_coredns::suggest::nearest;
 use coreplan_syntax::Span;
 
 use super::evidence::shown;
-use super::reading::{FALSE_QUOTES, is_stand_in, respell, settings};
+use super::reading::{FALSE_QUOTES, byte_order_mark, is_stand_in, respell, settings};
 use super::{Check, Rule};
 use crate::finding::Severity;
 use crate::problem::Problem;
@@ -127,6 +127,13 @@ fn malformed(loaded: &Loaded, line: Span, first: &str) -> Option<Problem> {
         || written.contains(first) && first.contains('{')
     {
         return None;
+    }
+    // Before a comment or on an empty line, the mark costs no entry.
+    if written == "\u{feff}" {
+        return None;
+    }
+    if let Some(problem) = byte_order_mark(loaded, line, "CoreDNS skips it") {
+        return Some(problem);
     }
     if go::ip(first, release).is_some() {
         return Some(Problem::new(

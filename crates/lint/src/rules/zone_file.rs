@@ -6,7 +6,7 @@ use coreplan_coredns::server::Block;
 use coreplan_syntax::{Edit, Span};
 
 use super::evidence::{claims, shown};
-use super::reading::{refusal, settings};
+use super::reading::{byte_order_mark, refusal, settings};
 use super::{Check, Rule};
 use crate::finding::{Safety, Severity};
 use crate::problem::Problem;
@@ -191,6 +191,10 @@ pub(super) fn is_misplaced(zone: &Zone, records: &Records) -> bool {
 }
 
 fn misplaced(loaded: &Loaded, zone: &Zone, records: &Records) -> Problem {
+    let effect = "CoreDNS reads another name as the owner of the SOA record";
+    if let Some(problem) = byte_order_mark(loaded, records.soa.span, effect) {
+        return problem.severity(Severity::Warning);
+    }
     let owner = name::key(&records.soa.record.name);
     let meant = shown(&owner);
     let origin = shown(&zone.origin);

@@ -174,3 +174,10 @@ pub fn has_foreign_lines(loaded: &Loaded) -> bool {
 pub fn is_foreign(block: &Block) -> bool {
     !block.gaps.is_empty() || block.plugin::<OutOfTree>().is_some()
 }
+
+/// The problem that `line` starts with a byte order mark, if it does. Go's readers of hosts and zone files keep the mark.
+pub fn byte_order_mark(loaded: &Loaded, line: Span, effect: &str) -> Option<Problem> {
+    let is_marked = loaded.servers.sources.slice(line).starts_with('\u{feff}');
+    let message = format!("this line starts with a byte order mark (U+FEFF), so {effect}");
+    is_marked.then(|| Problem::new(line, message).help("save the file as UTF-8 without the mark"))
+}
