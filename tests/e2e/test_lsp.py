@@ -175,6 +175,16 @@ def test_a_fragment_is_checked_in_the_corefile_that_imports_it(folder, start, ha
     editor.await_codes("dns/parts/unsaved.conf")
 
 
+def test_an_error_in_a_closed_fragment_is_shown_in_the_corefile(folder, start):
+    folder.write({"extra.override": "cach 30\n"})
+    editor = start()
+    [finding] = editor.type("Corefile", ". {\n    import extra.override\n    whoami\n}\n")
+    assert finding["message"].startswith("extra.override:1")
+    assert finding["relatedInformation"][0]["location"]["uri"] == editor.uri("extra.override")
+    assert len(editor.type("extra.override", "cach 30\n")) == 1
+    editor.await_codes("Corefile")
+
+
 def test_a_coredns_custom_is_checked_over_the_base_beside_it(folder, start):
     base = ". {\n    cache\n    import /etc/coredns/custom/*.override\n    forward . 10.0.0.53\n}\n"
     folder.write({"k8s/coredns.yaml": carried(base)})

@@ -3,7 +3,7 @@
 use std::io;
 
 use coreplan::check::{Finding, Severity};
-use coreplan::{Error, Location, Project};
+use coreplan::{Error, Files, Location, Project};
 use lsp_types::{
     self as lsp, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Range, Uri,
 };
@@ -35,6 +35,7 @@ pub fn of(view: &View, checked: &Checked) -> Vec<Diagnostic> {
     match &checked.report {
         Ok(_) => findings(view, checked)
             .map(|shown| diagnostic(view, &shown))
+            .chain(errors_out_of_sight(view, checked))
             .collect(),
         Err(_) if checked.is_alone && is_unrelated(view) => Vec::new(),
         Err(error) => vec![failure(view, error)],
@@ -53,6 +54,34 @@ pub fn findings<'a>(view: &'a View, checked: &'a Checked) -> impl Iterator<Item 
             .into_iter()
             .find(|place| place.file == view.document.path)?;
         Some(Shown { finding, location })
+    })
+}
+
+/// The first error in a file that the editor does not have open, so that a broken configuration does not look clean.
+fn errors_out_of_sight(view: &View, checked: &Checked) -> Option<Diagnostic> {
+    let files = &view.opened.files;
+    let is_open = |place: &Location| files.documents.contains_key(&files.real_path(&place.file));
+    let all = checked.report.iter().flat_map(|report| &report.findings);
+    let mut unseen = all.filter(|finding| {
+        finding.severity == Severity::Error
+            && !is_open(&finding.location)
+            && !finding.labels.iter().any(|label| is_open(&label.location))
+    });
+    let first = unseen.next()?;
+    let mut message = format!("{}: {}", first.location, first.message);
+    if let more @ 1.. = unseen.count() {
+        message += &format!("\nnote: files that are not open have {more} more");
+    }
+    let takes_related = view.client.takes_related_information;
+    let place = takes_related.then(|| related(view, &first.location, &first.message));
+    Some(Diagnostic {
+        range: Range::default(),
+        severity: Some(DiagnosticSeverity::Error),
+        source: Some(SOURCE.into()),
+        code: Some(first.rule.to_string().into()),
+        message: message.into(),
+        related_information: place.map(Vec::from_iter),
+        ..Diagnostic::default()
     })
 }
 
