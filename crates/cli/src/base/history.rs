@@ -29,7 +29,7 @@ pub fn merge_base(top: &Path, reference: &str) -> Result<String, Error> {
             &commit,
         ],
     )?;
-    let help = "name a branch, a tag or a commit, and fetch it first if it is on a remote";
+    let help = "name a branch, a tag or a commit; a remote's branch is called origin/NAME, and must be fetched first";
     let commit =
         commit.ok_or_else(|| failure(format!("git knows no commit `{reference}`"), help))?;
     let base = output(top, &["merge-base", "--end-of-options", &commit, "HEAD"])?;

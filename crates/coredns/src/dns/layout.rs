@@ -203,7 +203,7 @@ pub fn encode(data: &RData) -> Vec<u8> {
         RData::TXT(data) => emit(&mut bytes, data),
         RData::HINFO(data) => emit(&mut bytes, data),
         RData::NAPTR(data) => emit(&mut bytes, data),
-        RData::Unsupplied(_) | RData::Unsendable(_) | RData::Unread(_) => {}
+        RData::Unsupplied(..) | RData::Unsendable(_) | RData::Unread(_) => {}
     }
     bytes
 }

@@ -70,12 +70,12 @@ impl Record {
 
     /// Takes the place of an answer that was not supplied, so that changes to its owner and TTL still show.
     pub fn stand_in(name: Name, record_type: RecordType) -> Self {
-        Self::from_rdata(name, Ttl::Unknown, RData::Unsupplied(record_type))
+        Self::from_rdata(name, Ttl::Unknown, RData::Unsupplied(record_type, None))
     }
 
     /// Whether its data was not supplied.
     pub fn is_stand_in(&self) -> bool {
-        matches!(self.data, RData::Unsupplied(_))
+        matches!(self.data, RData::Unsupplied(..))
     }
 
     pub fn record_type(&self) -> RecordType {
@@ -152,8 +152,9 @@ pub enum RData {
     NAPTR(rdata::NAPTR),
     /// The data of any other type, as it is sent.
     Opaque(RecordType, Vec<u8>),
-    /// It comes from an upstream or an object that was not supplied.
-    Unsupplied(RecordType),
+    /// It comes from an upstream or an object that was not supplied. An object is named, as in `web.shop.svc`, because
+    /// two of them have different addresses.
+    Unsupplied(RecordType, Option<String>),
     /// CoreDNS loads it but cannot put it in a message, so a reply that holds it is never sent.
     Unsendable(RecordType),
     /// Its type is too rare to be modelled.
@@ -175,7 +176,7 @@ impl RData {
             Self::HINFO(_) => RecordType::HINFO,
             Self::NAPTR(_) => RecordType::NAPTR,
             Self::Opaque(record_type, _)
-            | Self::Unsupplied(record_type)
+            | Self::Unsupplied(record_type, _)
             | Self::Unsendable(record_type)
             | Self::Unread(record_type) => *record_type,
         }

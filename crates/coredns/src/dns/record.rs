@@ -83,7 +83,7 @@ pub fn text(record: &Record) -> String {
 pub fn data_text(data: &RData) -> String {
     match data {
         RData::A(address) => return address.0.to_string(),
-        RData::Unsupplied(_) => return "?".into(),
+        RData::Unsupplied(..) => return "?".into(),
         RData::Unsendable(_) => return "(data that CoreDNS cannot pack)".into(),
         RData::Unread(_) => return "(data that coreplan does not read)".into(),
         _ => {}

@@ -114,8 +114,8 @@ impl Ruler {
         self.name(&record.name, true);
         self.length += RECORD_HEADER;
         match &record.data {
-            RData::A(_) | RData::Unsupplied(RecordType::A) => self.length += 4,
-            RData::AAAA(_) | RData::Unsupplied(RecordType::AAAA) => self.length += 16,
+            RData::A(_) | RData::Unsupplied(RecordType::A, _) => self.length += 4,
+            RData::AAAA(_) | RData::Unsupplied(RecordType::AAAA, _) => self.length += 16,
             RData::NS(target) => self.name(target, true),
             RData::CNAME(target) => self.name(target, true),
             RData::PTR(target) => self.name(target, true),

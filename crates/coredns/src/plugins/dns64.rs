@@ -156,7 +156,9 @@ impl Dns64 {
     fn translate(&self, record: Record, longest_ttl: u32) -> Record {
         let data = match &record.data {
             RData::A(address) => RData::AAAA(self.embed(address.0).into()),
-            RData::Unsupplied(RecordType::A) => RData::Unsupplied(RecordType::AAAA),
+            RData::Unsupplied(RecordType::A, object) => {
+                RData::Unsupplied(RecordType::AAAA, object.clone())
+            }
             _ => return record,
         };
         let mut made = Record::from_rdata(record.name, record.ttl.at_most(longest_ttl), data);

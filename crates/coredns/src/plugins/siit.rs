@@ -124,7 +124,9 @@ impl Siit {
     fn translate(&self, record: Record, longest_ttl: u32) -> Option<Record> {
         let data = match &record.data {
             RData::AAAA(address) => RData::A(self.extract(address.0)?.into()),
-            RData::Unsupplied(RecordType::AAAA) => RData::Unsupplied(RecordType::A),
+            RData::Unsupplied(RecordType::AAAA, object) => {
+                RData::Unsupplied(RecordType::A, object.clone())
+            }
             _ => return Some(record),
         };
         Some(Record::from_rdata(

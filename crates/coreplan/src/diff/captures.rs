@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use coreplan_analysis::Loaded;
 use coreplan_analysis::search::{Doubt, Probe, Search, Subject, branches_of, is_name};
 use coreplan_analysis::sets::{Agreement, Budget, Class, Partition, Style, TooLarge, agreement};
-use coreplan_coredns::dns::{Record, name};
+use coreplan_coredns::dns::name;
 use coreplan_coredns::mapping::Mapping;
 use coreplan_coredns::plugin::{Branch, Resumption};
 use coreplan_coredns::plugins::template;
@@ -126,9 +126,12 @@ fn differ(replies: &[Reply; 2]) -> bool {
 
 /// Whether another name of the class could get other records, or go upstream under another name.
 ///
-/// A template's fixed records are the same for every name, and so are those of a Service that is only assumed.
+/// A template's fixed records are the same for every name.
 fn shows_name(reply: &Reply, links: &[Link]) -> bool {
-    let mut answers = reply.message.iter().flat_map(|message| &message.answers);
+    let has_answers = reply
+        .message
+        .as_ref()
+        .is_some_and(|message| !message.answers.is_empty());
     let mut renamings = links.iter().filter_map(|link| link.branch.renaming());
     let has_fixed_owners =
         renamings.all(|renaming| renaming.restores && renaming.owner_rules.is_empty());
@@ -136,11 +139,7 @@ fn shows_name(reply: &Reply, links: &[Link]) -> bool {
         .trace
         .iter()
         .all(|step| step.act != Act::Answered || step.plugin == template::SPEC.name);
-    let is_fixed = |record: &Record| {
-        has_fixed_owners
-            && (is_from_template || record.is_stand_in() && record.record_type().is_ip_addr())
-    };
-    !reply.hops.is_empty() || !answers.all(is_fixed)
+    !reply.hops.is_empty() || has_answers && !(has_fixed_owners && is_from_template)
 }
 
 /// Whether a template could make no record of the name, though it may of others in the class. The classes themselves

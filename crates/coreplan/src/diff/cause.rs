@@ -7,7 +7,7 @@ use coreplan_coredns::plugins;
 use coreplan_coredns::server::{Act, Query, Reply, Step};
 use coreplan_syntax::{SourceId, Span};
 
-use super::classify::are_same;
+use super::classify::{are_same, differ_at_most_in_ttl};
 use super::edits::Edits;
 use super::{Cause, NEW, OLD, Sides, reach};
 
@@ -104,6 +104,11 @@ impl<'a> CauseFinder<'a> {
             return Culprit::Edit(0);
         }
         let parted = parted(replies);
+        // An edit that only changes the TTL is not to blame for a change of more than that.
+        let is_like = match differ_at_most_in_ttl(&replies[OLD], &replies[NEW]) {
+            true => are_same,
+            false => differ_at_most_in_ttl,
+        };
         let mut partly = None;
         let mut untried = None;
         for (at, is_on_path) in self.suspects(replies, &parted) {
@@ -112,13 +117,13 @@ impl<'a> CauseFinder<'a> {
                 .trial(at)
                 .map(|undone| undone.servers.ask(&queries[side]))
             {
-                Some(reply) if are_same(&reply, &replies[1 - side]) => {
+                Some(reply) if is_like(&reply, &replies[1 - side]) => {
                     self.involved.insert(at);
                     return Culprit::Edit(at);
                 }
                 Some(reply) if !are_same(&reply, &replies[side]) => {
                     self.involved.insert(at);
-                    partly = partly.or(Some(at));
+                    partly = partly.or((!is_like(&reply, &replies[side])).then_some(at));
                 }
                 // Another edit may do the same to this query, so that undoing one shows nothing.
                 Some(_) if !is_on_path => {}

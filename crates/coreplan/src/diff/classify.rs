@@ -138,6 +138,10 @@ pub fn are_same(before: &Reply, after: &Reply) -> bool {
     are_alike(before, after, true)
 }
 
+pub fn differ_at_most_in_ttl(before: &Reply, after: &Reply) -> bool {
+    are_alike(before, after, false)
+}
+
 /// `None` if they are the same, or are not known to differ.
 pub fn class(before: &Reply, after: &Reply) -> Option<ChangeClass> {
     if are_same(before, after) {

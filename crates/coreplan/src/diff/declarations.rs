@@ -1,7 +1,7 @@
 //! The values with which an author can declare a change: zones, or patterns where no zone holds its names.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use coreplan_analysis::search::{Search, Subject, branches_of};
 use coreplan_analysis::sets::{Budget, Partition, TooLarge};
@@ -48,15 +48,14 @@ impl<'a> Declarations<'a> {
         let mut budget = Budget::default();
         let mut patterns = Vec::new();
         // Most changes are confined to zones, and a search may have thousands of tests.
-        let tests = (!unconfined.is_empty()).then(|| tests_by_narrowness(sides));
-        for test in tests.into_iter().flatten() {
-            if !unconfined.iter().any(|subject| test.matches(&subject.name)) {
+        let candidates = (!unconfined.is_empty()).then(|| candidates(sides));
+        for (expression, pattern) in candidates.into_iter().flatten() {
+            if !unconfined
+                .iter()
+                .any(|subject| pattern.is_match(&subject.name))
+            {
                 continue;
             }
-            let expression = expression(&test);
-            let Some(pattern) = compile(&expression) else {
-                continue;
-            };
             let Ok(covered) = covered_by(&pattern, search, changed, &mut budget) else {
                 break;
             };
@@ -114,23 +113,33 @@ fn covered_by<'s>(
     Ok(covered)
 }
 
-/// The tests of both sides' rules. Those with the most fixed text come first, since they tend to take the fewest names.
-fn tests_by_narrowness(sides: Sides) -> Vec<Match> {
-    let branches = sides.iter().flat_map(|side| branches_of(&side.servers));
-    let mut tests = Vec::from_iter(branches.map(|(_, branch)| branch.test));
-    tests.sort_by_key(|test| Reverse(test.literal().len()));
-    tests
-}
-
-fn expression(test: &Match) -> String {
-    let fixed = || regex::escape(test.literal()).replace(r"\-", "-");
-    match test {
-        Match::Exact(_) => format!("^{}$", fixed()),
-        Match::Prefix(_) => format!("^{}", fixed()),
-        Match::Suffix(_) => format!("{}$", fixed()),
-        Match::Substring(_) => fixed(),
-        Match::Regex(_, written) => written.clone(),
+/// The patterns of both sides' rules. Those with the most fixed text come first, since they tend to take the fewest names.
+fn candidates(sides: Sides) -> Vec<(String, Pattern)> {
+    let mut expressions = BTreeSet::new();
+    for side in sides {
+        // A matcher has its regular expression in Rust's syntax, so the one that the user wrote is preferred.
+        let mut written = HashMap::new();
+        for (_, branch) in branches_of(&side.servers) {
+            if let Match::Regex(pattern, text) = branch.test {
+                written.insert(pattern.as_str().to_string(), text);
+            }
+        }
+        side.servers.matchers(&mut |_, matcher, _| {
+            let fixed = |text: &str| regex::escape(text).replace(r"\-", "-");
+            expressions.extend(match matcher {
+                Matcher::Prefix(text) => Some(format!("^{}", fixed(&text))),
+                Matcher::Suffix(text) => Some(format!("{}$", fixed(&text))),
+                Matcher::Substring(text) => Some(fixed(&text)),
+                Matcher::Regex(text) => Some(written.get(&text).cloned().unwrap_or(text)),
+                _ => None,
+            });
+        });
     }
+    let with_pattern =
+        |expression: String| compile(&expression).map(|pattern| (expression, pattern));
+    let mut all = Vec::from_iter(expressions.into_iter().filter_map(with_pattern));
+    all.sort_by_key(|(_, pattern)| Reverse(pattern.literal().len()));
+    all
 }
 
 /// The fewest zones that hold all of these names, which have their final dots.

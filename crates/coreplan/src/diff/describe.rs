@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use coreplan_analysis::search::{Origin, Subject};
-use coreplan_coredns::dns::{Message, ResponseCode, codes, name, record};
+use coreplan_coredns::dns::{Message, RData, ResponseCode, codes, name, record};
 use coreplan_coredns::server::{Outcome, Reply};
 use indexmap::IndexSet;
 
@@ -186,7 +186,7 @@ fn gist(reply: &Reply, asked: &str, detail: Detail) -> String {
 }
 
 /// What the gist leaves out.
-fn details(message: &Message) -> [String; 8] {
+fn details(message: &Message) -> [String; 9] {
     let flag = |is_set: bool, name: &str| format!("{}{name}", if is_set { "" } else { "not " });
     let [answer, authority, additional] = sections(message);
     let question = message.queries.first().map(|question| {
@@ -196,8 +196,13 @@ fn details(message: &Message) -> [String; 8] {
             codes::type_text(question.query_type)
         )
     });
+    let object = answer.iter().find_map(|record| match &record.data {
+        RData::Unsupplied(_, object) => object.as_deref(),
+        _ => None,
+    });
     [
         crate::text::count(answer.len(), "record"),
+        format!("the records of {}", object.unwrap_or("no Service")),
         format!(
             "owner {}",
             answer

@@ -90,7 +90,10 @@ impl Diff {
             .iter()
             .map(|line| format!("    {}\n", printable(line)))
             .collect();
-        format!("\nIf this is intended, end a commit message of the pull request with:\n\n{lines}")
+        let caution = self.caution(mildest);
+        format!(
+            "\n{caution}If this is intended, end a commit message of the pull request with:\n\n{lines}"
+        )
     }
 
     /// The report as a comment on a pull request.

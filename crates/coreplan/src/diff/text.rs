@@ -75,7 +75,19 @@ impl Diff {
             .iter()
             .map(|line| format!("{}\n", printable(line)))
             .collect();
-        format!("\nIf this is intended, end a commit message of the change with:\n\n{lines}")
+        let caution = self.caution(mildest);
+        format!(
+            "\n{caution}If this is intended, end a commit message of the change with:\n\n{lines}"
+        )
+    }
+
+    /// A sentence to go before the trailers, if one of them is the root zone.
+    pub(super) fn caution(&self, mildest: ChangeClass) -> &'static str {
+        if self.undeclared(mildest).contains(&".") {
+            "Declaring `.` lets every change of a name pass, so keep other edits for another pull request.\n"
+        } else {
+            ""
+        }
     }
 
     pub(super) fn trailers(&self, mildest: ChangeClass) -> Vec<String> {

@@ -1,3 +1,6 @@
+use std::sync::Arc;
+
+use coreplan::MemoryFiles;
 use coreplan::diff::{ChangeClass, Diff, DiffOptions};
 use coreplan::text::Color;
 use serde_json::{Value, json};
@@ -455,12 +458,16 @@ fn a_declared_zone_does_not_cover_the_rest_of_a_pattern() {
 #[test]
 fn a_rule_that_takes_names_in_every_zone_is_declared_by_its_pattern() {
     let cases = [
-        (r"regex (.*)\.old\.lan {1}.new.lan", r"/(.*)\.old\.lan/"),
-        ("prefix db-1 sql-1", "/^db-1/"),
-        ("substring .old. .new.", r"/\.old\./"),
+        (
+            r"name regex (.*)\.old\.lan {1}.new.lan",
+            r"/(.*)\.old\.lan/",
+        ),
+        ("name prefix db-1. sql-1.", r"/^db-1\./"),
+        ("name substring .old. .new.", r"/\.old\./"),
+        ("ttl prefix api. 5", r"/^api\./"),
     ];
     for (rule, value) in cases {
-        let new = with(&format!("rewrite name {rule}"));
+        let new = with(&format!("rewrite {rule}"));
         assert_eq!(diff(&with(""), &new).undeclared(ChangeClass::Ttl), [value]);
         let declared = |new: &str| {
             let options = json!({"expect": [value]});
@@ -468,11 +475,81 @@ fn a_rule_that_takes_names_in_every_zone_is_declared_by_its_pattern() {
         };
         assert_eq!(declared(&new).worst(), None, "{rule}");
         let with_another_change = new.replace("10.0.0.1", "10.0.0.2");
-        assert_eq!(
-            declared(&with_another_change).undeclared(ChangeClass::Ttl),
-            ["."]
-        );
+        let found = declared(&with_another_change);
+        assert!(found.undeclared(ChangeClass::Ttl).contains(&"."), "{rule}");
     }
+}
+
+#[test]
+fn another_version_has_the_services_of_its_own_files() {
+    let service = |address: &str| {
+        format!("kind: Service\nmetadata: {{name: web}}\nspec: {{clusterIP: {address}}}\n")
+    };
+    let settings = json!({"cluster": ["web.yaml"]});
+    let old = open(
+        &[("Corefile", STOCK), ("web.yaml", &service("10.96.0.5"))],
+        settings.clone(),
+    );
+    let settings = serde_json::from_value(settings).unwrap();
+    for (address, has_changed) in [("10.96.0.5", false), ("10.96.0.6", true)] {
+        let files = MemoryFiles::from_iter([("Corefile", STOCK), ("web.yaml", &service(address))]);
+        let new = old
+            .open_version(Arc::new(files), &["Corefile".into()], &settings)
+            .unwrap();
+        let found = old.diff(&new, &DiffOptions::default()).unwrap();
+        assert_eq!(found.worst().is_some(), has_changed, "{address}");
+    }
+}
+
+#[test]
+fn two_services_have_different_addresses_though_neither_was_supplied() {
+    let cases = [
+        ("exact a.lan web.prod.svc.cluster.local", "web.prod.svc"),
+        (
+            "exact a.lan db-0.db.prod.svc.cluster.local",
+            "db-0.db.prod.svc",
+        ),
+        (
+            "exact a.lan prod-0.db.shop.svc.cluster.local",
+            "prod-0.db.shop.svc",
+        ),
+        (
+            r"regex ^(web)\.lan\.$ {1}.prod.svc.cluster.local answer auto",
+            "web.prod.svc",
+        ),
+    ];
+    for (rule, object) in cases {
+        let old = with(&format!("rewrite name {rule}"));
+        let found = diff(&old, &old.replace("prod", "test"));
+        let change = &found.changes[0];
+        let other = object.replace("prod", "test");
+        assert_eq!(change.class, ChangeClass::Changed, "{rule}");
+        assert_eq!(
+            change.summary,
+            format!("the records of {object} → the records of {other}")
+        );
+        assert!(change.types.contains(&"A".into()), "{rule}");
+    }
+}
+
+#[test]
+fn a_rule_for_the_ttl_is_not_blamed_for_a_loss_beside_it() {
+    let block = |line: &str| format!(". {{\n{line}\nforward . 10.0.0.1\n}}\n");
+    let found = diff(
+        &block("forward lan 10.0.0.2"),
+        &block("rewrite ttl exact api.lan 5"),
+    );
+    let mut lost = found
+        .changes
+        .iter()
+        .filter(|it| it.class == ChangeClass::Lost)
+        .peekable();
+    assert!(lost.peek().is_some());
+    assert!(
+        lost.all(|it| it.cause.text.contains("forward")),
+        "{:?}",
+        gists(&found)
+    );
 }
 
 #[test]

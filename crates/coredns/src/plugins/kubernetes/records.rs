@@ -48,7 +48,7 @@ pub fn soa(
 pub fn address(owner: &Name, ttl: u32, target: &Target) -> Option<Record> {
     let data = match target.host {
         Host::Address(address) => address.into(),
-        Host::Unsupplied(kind) => RData::Unsupplied(kind),
+        Host::Unsupplied(kind) => RData::Unsupplied(kind, Some(target.owner.clone())),
         Host::Name(_) => return None,
     };
     Some(Record::from_rdata(owner.clone(), ttl, data))
@@ -87,7 +87,9 @@ pub fn services<'t>(
         };
         let data = match (target.port, name::parse(&host)) {
             (PortNumber::Absent, _) => return None,
-            (PortNumber::NotSupplied, _) => RData::Unsupplied(RecordType::SRV),
+            (PortNumber::NotSupplied, _) => {
+                RData::Unsupplied(RecordType::SRV, Some(target.owner.clone()))
+            }
             (PortNumber::Known(_), None) => RData::Unsendable(RecordType::SRV),
             (PortNumber::Known(port), Some(host)) => {
                 RData::SRV(rdata::SRV::new(0, weight, port, host))

@@ -7,6 +7,14 @@ use crate::dns::{RecordType, name};
 use crate::go;
 use crate::world::cluster::{Catalogue, Host, Namespace, Service, ServiceKind};
 
+/// The name of an endpoint of `service`, or that of the Service itself if no endpoint is asked for.
+fn with_endpoint(endpoint: &str, service: &str) -> String {
+    match endpoint {
+        "" => service.into(),
+        _ => format!("{endpoint}.{service}"),
+    }
+}
+
 impl<'a> Search<'_, 'a> {
     pub(super) fn find_services(&mut self, question: &Question, is_import: bool) -> Found {
         let view = self.view;
@@ -95,7 +103,7 @@ impl<'a> Search<'_, 'a> {
         let target = Target::stand_in(
             self.kind,
             PortNumber::NotSupplied,
-            format!("{service}.{namespace}.svc"),
+            with_endpoint(endpoint, &format!("{service}.{namespace}.svc")),
         );
         Some(vec![target])
     }
@@ -272,7 +280,13 @@ impl<'a> Search<'_, 'a> {
             ));
             let ports = question.ports.select(&service.ports, release).into_iter();
             return ports
-                .map(|_| Target::stand_in(self.kind, PortNumber::NotSupplied, owner.into()))
+                .map(|_| {
+                    Target::stand_in(
+                        self.kind,
+                        PortNumber::NotSupplied,
+                        with_endpoint(asked, owner),
+                    )
+                })
                 .collect();
         }
         let mut targets = Vec::new();
