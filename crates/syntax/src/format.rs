@@ -211,6 +211,15 @@ fn lines<'a>(
             .iter()
             .filter_map(|lexeme| Some((lexeme, lexeme.value(content)?)))
             .collect();
+        let is_glued = |word: &str| word.len() > 1 && word.ends_with('{') && !word.ends_with("{{");
+        if let Some((last, _)) = words.last()
+            && is_glued(&content[last.range.clone()])
+        {
+            return Err(decline(
+                last,
+                "this `{` opens nothing, since no space precedes it",
+            ));
+        }
         let closes = words.first().is_some_and(|(_, word)| word == "}");
         let depth = open.len().saturating_sub(usize::from(closes));
         let parent = open.last().map(|(line, _)| *line).filter(|_| !closes);

@@ -68,7 +68,9 @@ fn leaves_a_filled_placeholder_alone() {
 fn leaves_unpaired_braces_and_quotes_and_says_where() {
     for (text, line) in [
         (". {\n  log\n", 1),
-        (".{\n  log\n}\n", 3),
+        (".\n  log\n}\n", 3),
+        (".{\n  log\n}\n", 1),
+        (". {\n { log{\n} }\n", 2),
         (". {\n  log  \"a\n}\n", 2),
     ] {
         let done = format(&[("Corefile", text)], json!({}));
