@@ -820,7 +820,7 @@ export interface Diff {
    */
   assumptions: string[];
   /**
-   * The zones and paths that `--expect` and the `DNS-Expect` trailers name.
+   * The zones, patterns and paths that `--expect` and the `DNS-Expect` trailers name.
    */
   declared: string[];
   /**
@@ -1007,7 +1007,7 @@ export interface LogTotals {
  */
 export interface DiffOptions {
   /**
-   * Zones in which changes are intended, and files in which an unverified or unapplied edit is.
+   * Zones and `/PATTERN/`s in which changes are intended, and files in which an unverified or unapplied edit is.
    */
   expect?: string[];
   /**

@@ -20,7 +20,10 @@ pub const FALSE_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '\''];
 pub fn refusal(loaded: &Loaded, diagnostic: &Diagnostic) -> Problem {
     let cause = match diagnostic.code {
         Code::ZoneFile if diagnostic.suggestion.is_none() => {
-            super::zone_file::lacks_mailbox(loaded, diagnostic.span)
+            let mut labels = diagnostic.labels.iter();
+            let marked = labels
+                .find_map(|(line, _)| byte_order_mark(loaded, *line, "CoreDNS refuses the file"));
+            marked.or_else(|| super::zone_file::lacks_mailbox(loaded, diagnostic.span))
         }
         Code::BlockStructure => server_without_port(loaded),
         _ => None,
