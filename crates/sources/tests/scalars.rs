@@ -43,7 +43,8 @@ fn range_of(word: &str, text: &str) -> std::ops::Range<usize> {
 
 #[test]
 fn words_are_placed_on_themselves() {
-    for file in files() {
+    let with_bare_cr = STYLES.iter().map(|file| file.replace('\n', "\r"));
+    for file in files().chain(with_bare_cr) {
         let text = value(&file);
         for word in ["cache", "30", "log", "}"] {
             let place = text.place(range_of(word, text.content()));

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use coreplan_syntax::edit::line_start;
-
 use super::Style;
 use crate::text::{Located, Piece};
 
@@ -19,7 +17,7 @@ pub(super) fn pieces(
     let end = range.end - usize::from(is_quoted);
     // Only a block scalar has an indentation, and a line of JSON may be as long as its file.
     let indent = match style {
-        Style::Literal | Style::Folded => range.start - line_start(source.content(), range.start),
+        Style::Literal | Style::Folded => last_line(&source.content()[..range.start]).len(),
         _ => 0,
     };
     let mut raw = start;
@@ -61,18 +59,26 @@ pub(super) fn pieces(
     pieces
 }
 
+/// YAML ends a line at LF, at CRLF, and at a CR that stands alone.
+fn count_line_breaks(text: &str) -> usize {
+    text.matches(['\r', '\n']).count() - text.matches("\r\n").count()
+}
+
+fn last_line(text: &str) -> &str {
+    text.rsplit(['\r', '\n']).next().unwrap_or_default()
+}
+
 /// How many bytes of `written` make how many of `value`, for one character, escape or run of line breaks.
 fn step(written: &str, value: &str, style: Style, indent: usize) -> (usize, usize) {
     let width = |text: &str| text.chars().next().map_or(0, char::len_utf8);
     let blank = |text: &str| text.len() - text.trim_start_matches([' ', '\t', '\r', '\n']).len();
-    let breaks = |text: &str| text[..blank(text)].matches('\n').count();
+    let breaks = |text: &str| count_line_breaks(&text[..blank(text)]);
     match (style, written.as_bytes()) {
-        (Style::Literal | Style::Folded, [b'\n', ..] | [b'\r', b'\n', ..]) => {
+        (Style::Literal | Style::Folded, [b'\r' | b'\n', ..]) => {
             let read = blank(written);
             let made = blank(value);
-            let last_line = written[..read].rsplit('\n').next().unwrap_or_default();
             let kept = if read < written.len() {
-                last_line.len().saturating_sub(indent)
+                last_line(&written[..read]).len().saturating_sub(indent)
             } else {
                 0
             };
@@ -103,8 +109,10 @@ fn step(written: &str, value: &str, style: Style, indent: usize) -> (usize, usiz
 /// `value` with the text of the holes that were masked from the parser put back.
 pub(super) fn unmask(source: &Located, range: Range<usize>, value: &str, style: Style) -> String {
     let mut restored = String::with_capacity(value.len());
+    let mut done = 0;
     for piece in pieces(source, range, value, style) {
-        restored.push_str(&value[restored.len()..piece.at.start]);
+        restored.push_str(&value[done..piece.at.start]);
+        done = piece.at.end;
         let read = &value[piece.at.clone()];
         let written = &source.content()[piece.from.clone()];
         if piece.is_exact() && source.text().hole_in(&piece.from).is_some() {
@@ -118,6 +126,6 @@ pub(super) fn unmask(source: &Located, range: Range<usize>, value: &str, style: 
             restored.push_str(read);
         }
     }
-    restored.push_str(&value[restored.len()..]);
+    restored.push_str(&value[done..]);
     restored
 }
