@@ -235,3 +235,15 @@ fn a_template_that_fails_for_one_inventory_is_reported_though_another_renders_it
     ];
     assert_eq!(unread_files(&files), [TEMPLATE]);
 }
+
+#[test]
+fn a_stray_tag_in_a_manifest_is_reported_whatever_its_length() {
+    // The comment that takes the place of such a line has a character of several bytes.
+    for padding in 0..8 {
+        let line = format!("  {{{{ a{} }}}}", "a".repeat(padding));
+        let template = format!("kind: ConfigMap\n  Corefile: |\ndata: a\n{line}\n");
+        let tasks = "- template: {src: Corefile.j2, dest: /etc/dns.yaml}\n";
+        let unread = unread_files(&[(TASKS.0, tasks), (TEMPLATE, &template)]);
+        assert!(unread.iter().any(|file| file == TEMPLATE), "{line}");
+    }
+}

@@ -113,9 +113,10 @@ impl Located {
                 .iter()
                 .take_while(|hole| hole.range.start < piece.from.end)
             {
+                // A piece may be as long as its source by chance, and so have its characters at other offsets.
                 let shift = |offset: usize| {
-                    piece.at.start + offset.clamp(piece.from.start, piece.from.end)
-                        - piece.from.start
+                    let within = offset.clamp(piece.from.start, piece.from.end) - piece.from.start;
+                    content.floor_char_boundary(piece.at.start + within)
                 };
                 holes.push(Hole {
                     range: shift(hole.range.start)..shift(hole.range.end),
