@@ -237,11 +237,11 @@ fn a_template_that_fails_for_one_inventory_is_reported_though_another_renders_it
 }
 
 #[test]
-fn a_stray_tag_in_a_manifest_is_reported_whatever_its_length() {
+fn an_invalid_manifest_is_reported_whatever_the_length_of_its_unknown_line() {
     // The comment that takes the place of such a line has a character of several bytes.
     for padding in 0..8 {
         let line = format!("  {{{{ a{} }}}}", "a".repeat(padding));
-        let template = format!("kind: ConfigMap\n  Corefile: |\ndata: a\n{line}\n");
+        let template = format!("apiVersion: v1\n  Corefile: |\nkind: Deployment\n{line}\n");
         let tasks = "- template: {src: Corefile.j2, dest: /etc/dns.yaml}\n";
         let unread = unread_files(&[(TASKS.0, tasks), (TEMPLATE, &template)]);
         assert!(unread.iter().any(|file| file == TEMPLATE), "{line}");
