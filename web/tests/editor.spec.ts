@@ -20,7 +20,10 @@ import {
 test("Enter starts a line and indents it, and only takes a completion that was chosen", async ({ page }) => {
   await open(page, tabs({ Corefile: "" }));
   const option = (name: string) => page.getByRole("option", { name });
-  await editor(page).pressSequentially(". {\nforward . 10.0.0.1 {\nforce_tcp");
+  await editor(page).pressSequentially(". {\nforward . 10.0.0.1 {\n");
+  // An empty tab is in no project, so nothing is offered until its first lines have been checked.
+  await expect(findings(page)).toContainText("Will not start");
+  await page.keyboard.type("force_tcp");
   await expect(option("force_tcp")).toBeVisible();
   await page.keyboard.type("\nmax_fails 3", { delay: 150 });
   await page.keyboard.type("\nprefer_u");
