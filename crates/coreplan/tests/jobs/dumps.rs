@@ -333,6 +333,18 @@ fn compare(text: &str) -> Result<(), String> {
     }
 }
 
+#[test]
+fn an_entry_that_ends_in_an_empty_value_is_not_cut_in_half() {
+    for last in [": !a", "-", "? "] {
+        let spare = format!("    spare:\n      deeper:\n        {last}\n");
+        let metadata = format!("  metadata:\n    name: a\n{spare}    uid: b\n");
+        let text = format!(
+            "apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: Pod\n{metadata}kind: List\n"
+        );
+        assert_eq!(compare(&text), Ok(()), "{text}");
+    }
+}
+
 #[rustfmt::skip]
 const SLIPS: &[&str] = &[
     "", " ", "  ", "\n", "\r", "\t", "# a", "\"", "'", "\\", "{", "}", "[", "]", ",", ":", ": ", "- ", "? ", "|", "|+",

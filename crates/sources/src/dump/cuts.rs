@@ -75,9 +75,10 @@ impl Cutter<'_> {
             return None;
         }
         let end = last + rest.len();
-        // An empty item at the end of a list has no bytes, so its dash comes after `entry`, perhaps after a comment.
+        // An empty value has no bytes, so its dash, colon or tag comes after `entry`, perhaps after a comment.
         let next = self.part[end..].trim_start();
-        if next.starts_with(['-', '#']) && self.column(self.part.len() - next.len()) >= indent {
+        let column = self.column(self.part.len() - next.len());
+        if column > indent || column == indent && next.starts_with(['-', '#']) {
             return None;
         }
         Some(start..end)
