@@ -8,7 +8,7 @@ use coreplan_coredns::server::changes::dialect;
 use coreplan_sources::text::Lowered;
 use coreplan_sources::{Configuration, Error, Located, lower};
 use coreplan_syntax::format::{self, Frame};
-use coreplan_syntax::{Braces, expand, path};
+use coreplan_syntax::{Braces, Edit, expand, path};
 use serde::{Deserialize, Serialize};
 
 use crate::change::FileChange;
@@ -53,53 +53,84 @@ pub struct Unformatted {
 impl Project {
     /// Formats every Corefile and imported file. Refused unless CoreDNS would read the same words on the same lines.
     pub fn format(&self, options: &FormatOptions) -> Result<Formatted, Error> {
-        let wanted = options.file.as_deref().map(path::clean);
-        let before = self.map(|_, loaded| texts(&loaded.configuration))?;
-        let mut edits = Vec::new();
-        let mut unformatted = Vec::new();
-        let mut seen = HashSet::new();
-        for text in before
-            .iter()
-            .flatten()
-            .filter(|text| !text.is_preset() && !is_generated(text))
-        {
-            let whole = text.place(0..text.content().len());
-            let is_wanted = wanted.as_ref().is_none_or(|file| file == whole.file());
-            if !is_wanted || !seen.insert((whole.file().to_string(), whole.range.start)) {
-                continue;
-            }
-            match text_edits(text) {
-                Ok(own) => edits.extend(own),
-                Err(left) => unformatted.push(*left),
-            }
-        }
-        if edits.is_empty() {
-            return Ok(Formatted {
-                changes: Vec::new(),
-                unformatted,
-            });
-        }
+        let before = self.map(|_, loaded| texts(&loaded.configuration))?.concat();
+        let (mut edits, mut unformatted) = all_edits(&before, options);
         let purpose = if options.preview {
             Purpose::Preview
         } else {
             Purpose::Write
         };
-        let Rewritten { changes, after } = self.rewrite(edits, purpose)?;
-        let after: Vec<Located> = after.found.configurations.iter().flat_map(texts).collect();
-        for (at, old) in before.iter().flatten().enumerate() {
-            if !after
-                .get(at)
-                .is_some_and(|new| format::reads_alike(old.text(), new.text()))
-            {
-                let why = "nothing was formatted, since CoreDNS would read other words here";
-                return Err(Error::at(&old.first_line(), why).refusal());
+        while !edits.is_empty() {
+            let Rewritten { changes, after } = self.rewrite(edits.clone(), purpose)?;
+            let after: Vec<Located> = after.found.configurations.iter().flat_map(texts).collect();
+            require_same_words(&before, &after)?;
+            // A template that is included at two depths is never tidy in both, and each run would undo the last.
+            let Some(file) = untidy_file(&after, options) else {
+                return Ok(Formatted {
+                    changes,
+                    unformatted,
+                });
+            };
+            let place = |(text, edit): &(Located, Edit)| text.place(edit.range.clone());
+            let mut dropped = Vec::from_iter(edits.extract_if(.., |it| place(it).file() == file));
+            if dropped.is_empty() {
+                dropped = std::mem::take(&mut edits);
             }
+            unformatted.push(Unformatted {
+                location: Location::new(place(&dropped[0])),
+                message: "no one spacing is tidy everywhere that this text is used".into(),
+            });
         }
         Ok(Formatted {
-            changes,
+            changes: Vec::new(),
             unformatted,
         })
     }
+}
+
+/// The edits that tidy those of `texts` which `options` ask for, and the ones that stay as they are.
+fn all_edits(texts: &[Located], options: &FormatOptions) -> (Lowered, Vec<Unformatted>) {
+    let wanted = options.file.as_deref().map(path::clean);
+    let mut edits = Vec::new();
+    let mut unformatted = Vec::new();
+    let mut seen = HashSet::new();
+    for text in texts
+        .iter()
+        .filter(|text| !text.is_preset() && !is_generated(text))
+    {
+        let whole = text.place(0..text.content().len());
+        let is_wanted = wanted.as_ref().is_none_or(|file| file == whole.file());
+        if !is_wanted || !seen.insert((whole.file().to_string(), whole.range.start)) {
+            continue;
+        }
+        match text_edits(text) {
+            Ok(own) => edits.extend(own),
+            Err(left) => unformatted.push(*left),
+        }
+    }
+    (edits, unformatted)
+}
+
+/// The path of a file that formatting `texts` would change.
+fn untidy_file(texts: &[Located], options: &FormatOptions) -> Option<String> {
+    let (edits, _) = all_edits(texts, options);
+    // Some edits change nothing, since their YAML string cannot hold indentation.
+    let mut files = lower(edits).ok()?.into_iter();
+    let (file, _) = files.find(|(file, after)| file.content() != after)?;
+    Some(file.name().into())
+}
+
+fn require_same_words(before: &[Located], after: &[Located]) -> Result<(), Error> {
+    for (at, old) in before.iter().enumerate() {
+        if !after
+            .get(at)
+            .is_some_and(|new| format::reads_alike(old.text(), new.text()))
+        {
+            let why = "nothing was formatted, since CoreDNS would read other words here";
+            return Err(Error::at(&old.first_line(), why).refusal());
+        }
+    }
+    Ok(())
 }
 
 /// The edits that tidy one text, or why it stays as it is.

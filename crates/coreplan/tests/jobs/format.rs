@@ -1,5 +1,8 @@
+use std::sync::Arc;
+
 use coreplan::format::{FormatOptions, Formatted};
 use coreplan::render::Order;
+use coreplan::{MemoryFiles, Project};
 use coreplan_syntax::format::{self, Frame};
 use coreplan_syntax::{Shape, Text, Tree, edit};
 use proptest::prelude::*;
@@ -79,6 +82,25 @@ fn leaves_unpaired_braces_and_quotes_and_says_where() {
             (0, line)
         );
     }
+}
+
+#[test]
+fn leaves_a_template_that_two_depths_share() {
+    let map = |name: &str, indent: usize| {
+        let head = format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n");
+        let line = format!("{{{{- include \"log\" . | nindent {indent} }}}}");
+        format!("{head}  Corefile: |\n    . {{\n        whoami\n        {line}\n    }}\n")
+    };
+    let files = MemoryFiles::from_iter([
+        ("Chart.yaml", "apiVersion: v2\nname: dns\nversion: 0.1.0\n"),
+        ("templates/_log.tpl", "{{- define \"log\" }}log{{ end -}}\n"),
+        ("templates/a.yaml", &map("a", 6)),
+        ("templates/b.yaml", &map("b", 8)),
+    ]);
+    let project = Project::open(Arc::new(files), &[".".into()], &Default::default()).unwrap();
+    let done = project.format(&FormatOptions::default()).unwrap();
+    assert!(done.changes.is_empty());
+    assert_eq!(done.unformatted[0].location.file, "templates/_log.tpl");
 }
 
 #[test]
